@@ -1,0 +1,3 @@
+from clustergauge.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""One module per command. Each has a `command`, and is found by its file name."""

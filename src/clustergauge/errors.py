@@ -1,0 +1,60 @@
+"""What we tell users besides numbers: errors, warnings and notes."""
+
+import difflib
+import sys
+import warnings
+from collections.abc import Iterable
+from pathlib import Path
+from types import FrameType
+
+_PACKAGE_FOLDER = str(Path(__file__).parent)
+
+
+class InputError(ValueError):
+    """Input that cannot be used. The message says what, where, and how to mend it."""
+
+
+class ClusterGaugeWarning(UserWarning):
+    """A result was computed, but it may not mean what it seems to."""
+
+
+class UndefinedMeasureWarning(ClusterGaugeWarning):
+    """A measure has no value on this input, so NaN was returned."""
+
+
+class Notes(list[str]):
+    """What was done to the input, in sentences, each given once."""
+
+    def add(self, text: str) -> None:
+        if text not in self:
+            self.append(text)
+
+    def warn(self, text: str) -> None:
+        """Add a note that casts doubt on the result, and raise it as a warning too."""
+        if text not in self:
+            self.append(text)
+            warn(text)
+
+
+def warn(text: str, category: type[Warning] = ClusterGaugeWarning) -> None:
+    """Warn at the user's own line, however deep inside the package the cause lies."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame is not None and frame.f_code.co_filename.startswith(_PACKAGE_FOLDER):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(text, category, stacklevel=level)
+
+
+def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
+    """The error for a name that is not among `known`, with the nearest one as a suggestion."""
+    by_folded = {choice.casefold(): choice for choice in known}
+    nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
+    hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
+    choices = list(by_folded.values())
+    listed = ", ".join(choices[:12]) + (f" and {len(choices) - 12} more" if choices[12:] else "")
+    return InputError(f"There is no {kind} {name!r}.{hint} Choose from: {listed}.")
+
+
+def counted(count: int, noun: str, plural: str | None = None) -> str:
+    """`counted(1, "row")` is "1 row", and `counted(1200, "row")` is "1,200 rows"."""
+    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"

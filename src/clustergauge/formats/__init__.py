@@ -1,0 +1,1 @@
+"""Files to plain arrays and frames, and back."""

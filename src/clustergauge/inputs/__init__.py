@@ -1,0 +1,1 @@
+"""What users pass, turned into a few checked types. Later layers do not check again."""

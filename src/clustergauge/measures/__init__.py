@@ -1,0 +1,1 @@
+"""Short formulas over tallies, a file per family, each declared once in the catalog."""

@@ -1,0 +1,1 @@
+"""What every expensive pass needs: compiled kernels, threads and progress."""

@@ -1,0 +1,114 @@
+"""Runs the independent tasks of a pass on a short-lived pool of threads."""
+
+import contextlib
+import functools
+import itertools
+import numbers
+import os
+import sys
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sized
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from clustergauge.errors import InputError
+from clustergauge.runtime.progress import Progress
+
+Item = TypeVar("Item")
+Part = TypeVar("Part")
+
+_TASKS_AHEAD_PER_WORKER = 3
+
+
+@dataclass(frozen=True)
+class Runner:
+    """Where tasks run. Keep each task well under a second, so that Ctrl-C is answered."""
+
+    workers: int = 1
+
+    def map(
+        self, task: Callable[[Item], Part], items: Iterable[Item], label: str
+    ) -> Iterator[Part]:
+        """Yield `task(item)` in the order of `items`, so that merged sums repeat exactly.
+
+        Items are drawn only a few ahead of the results, so a stream stays in bounded memory.
+        `task` should be a module's function, or a `partial` of one, so that it can be pickled.
+        """
+        total = len(items) if isinstance(items, Sized) else None
+        alone = self.workers == 1 or total == 1
+        with Progress(label, total) as progress, one_blas_thread():
+            for part in map(task, items) if alone else self._on_threads(task, iter(items)):
+                progress.advance()
+                yield part
+
+    def run(self, task: Callable[[Item], object], items: Iterable[Item], label: str) -> None:
+        """As `map`, for tasks that write into their own part of a shared array."""
+        deque(self.map(task, items, label), maxlen=0)
+
+    def _on_threads(self, task: Callable[[Item], Part], items: Iterator[Item]) -> Iterator[Part]:
+        pool = ThreadPoolExecutor(self.workers, thread_name_prefix="clustergauge")
+        try:
+            first = itertools.islice(items, self.workers * _TASKS_AHEAD_PER_WORKER)
+            pending: deque[Future[Part]] = deque(pool.submit(task, item) for item in first)
+            while pending:
+                part = pending.popleft().result()
+                pending.extend(pool.submit(task, item) for item in itertools.islice(items, 1))
+                yield part
+        finally:
+            pool.shutdown(cancel_futures=True)
+
+
+def runner_for(n_jobs: int | None) -> Runner:
+    """Read `n_jobs` as scikit-learn does (-1 is every core), except that None is every core."""
+    cores = len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+    if n_jobs is None:
+        return Runner(cores)
+    if not isinstance(n_jobs, numbers.Integral) or n_jobs == 0:
+        raise InputError(f"n_jobs is {n_jobs!r}. Give a number of threads, or -1 for every core.")
+    return Runner(int(n_jobs) if n_jobs > 0 else max(1, cores + 1 + int(n_jobs)))
+
+
+class _BlasLimit:
+    """The limit is process-wide, and overlapping ones leave it stuck, so holders are counted."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._limiter: Any = None
+
+    @contextlib.contextmanager
+    def hold(self) -> Iterator[None]:
+        with self._lock:
+            if self._holders == 0:
+                self._limiter = _blas_libraries("scipy.linalg" in sys.modules).limit(limits=1)
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if self._holders == 0:
+                    self._limiter.restore_original_limits()
+
+    def forget_holders(self) -> None:
+        """In a forked child, the threads that held the limit no longer exist."""
+        if self._holders:
+            self._limiter.restore_original_limits()
+        self._lock = threading.Lock()
+        self._holders = 0
+
+
+@functools.cache
+def _blas_libraries(scipy_loaded: bool) -> Any:
+    """Searching takes milliseconds, so it is repeated only once SciPy has brought its own BLAS."""
+    import threadpoolctl
+
+    return threadpoolctl.ThreadpoolController().select(user_api="blas")
+
+
+_blas_limit = _BlasLimit()
+one_blas_thread = _blas_limit.hold
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_blas_limit.forget_holders)

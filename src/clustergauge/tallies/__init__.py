@@ -1,0 +1,1 @@
+"""The expensive passes over the data, each a list of tasks whose results merge."""

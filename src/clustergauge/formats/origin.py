@@ -1,0 +1,46 @@
+"""Where a frame's rows stood in their file, so that a message can point to them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+_ATTRIBUTE = "_clustergauge_origin"
+
+
+@dataclass(frozen=True)
+class Origin:
+    """`rows` numbers each row as a spreadsheet would. A frame made in Python has no file."""
+
+    file: str | None = None
+    rows: NDArray[np.int64] | None = None
+    has_header: bool = True
+    decimal_mark: str | None = None
+    # The rows below the header, blank ones included.
+    body: range = range(0)
+
+    def number(self, index: int) -> int:
+        return int(index if self.rows is None else self.rows[index])
+
+    def place(self, index: int) -> str:
+        where = "(counting from 0)" if self.file is None else f"of {self.file}"
+        return f"row {self.number(index)} {where}"
+
+    def places(self, indices: NDArray[np.intp]) -> str:
+        """The first few of several rows."""
+        if len(indices) == 1:
+            return self.place(indices[0])
+        listed = ", ".join(str(self.number(index)) for index in indices[:5])
+        more = f" and {len(indices) - 5:,} more" if len(indices) > 5 else ""
+        where = "(counting from 0)" if self.file is None else f"of {self.file}"
+        return f"rows {listed}{more} {where}"
+
+
+def remember_origin(frame: object, origin: Origin) -> None:
+    # Frames derived from this one do not inherit it, which is right: their rows may differ.
+    vars(frame)[_ATTRIBUTE] = origin
+
+
+def origin_of(frame: object) -> Origin:
+    origin: Origin = getattr(frame, "__dict__", {}).get(_ATTRIBUTE, Origin())
+    return origin

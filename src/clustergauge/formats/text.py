@@ -1,0 +1,82 @@
+"""Reads a file, or standard input, as bytes or as text."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from pathlib import Path
+
+from clustergauge.errors import InputError, Notes
+from clustergauge.formats.writing import StrPath
+
+MAX_UNPACKED_BYTES = 4 * 2**30
+_GZIP_MARK = b"\x1f\x8b"
+
+
+def display_name(path: StrPath) -> str:
+    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
+
+
+def unreadable(path: StrPath, error: OSError) -> InputError:
+    if isinstance(error, FileNotFoundError):
+        return InputError(f"There is no file {path}. Check its name and folder.")
+    if isinstance(error, IsADirectoryError):
+        return InputError(f"{path} is a folder. Name a file in it.")
+    return InputError(f"Cannot read {display_name(path)}: {error.strerror or error}.")
+
+
+def read_bytes(path: StrPath) -> bytes:
+    """The content of a file, unpacked if it is gzipped. `-` is standard input."""
+    try:
+        content = sys.stdin.buffer.read() if os.fspath(path) == "-" else Path(path).read_bytes()
+    except OSError as error:
+        raise unreadable(path, error) from error
+    return _unpack(content, display_name(path)) if content.startswith(_GZIP_MARK) else content
+
+
+def read_text(path: StrPath, *, encoding: str | None = None, notes: Notes | None = None) -> str:
+    """The text of a file, without a byte-order mark, and with "\\n" for every line end."""
+    return decode(read_bytes(path), display_name(path), encoding=encoding, notes=notes)
+
+
+def decode(content: bytes, name: str, *, encoding: str | None, notes: Notes | None) -> str:
+    if encoding is None:
+        from charset_normalizer import from_bytes
+
+        match = from_bytes(content).best()
+        if match is None:
+            raise InputError(f"{name} does not look like text. If it is, give its --encoding.")
+        text = str(match)
+        if notes is not None and not match.encoding.startswith(("ascii", "utf")):
+            notes.add(f"Read {name} as {match.encoding}. If letters look wrong, give --encoding.")
+    else:
+        try:
+            text = content.decode(encoding)
+        except LookupError as error:
+            raise InputError(
+                f"There is no encoding {encoding!r}. Common ones are utf-8, utf-16 and cp1252."
+            ) from error
+        except UnicodeError as error:
+            raise InputError(
+                f"{name} is not in {encoding} ({error}). Give another --encoding, or none."
+            ) from error
+    if "\r" in text:
+        text = text.replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff")
+
+
+def _unpack(content: bytes, name: str) -> bytes:
+    unpacked = io.BytesIO()
+    try:
+        with gzip.open(io.BytesIO(content)) as stream:
+            while block := stream.read(2**24):
+                unpacked.write(block)
+                if unpacked.tell() > MAX_UNPACKED_BYTES:
+                    raise InputError(
+                        f"{name} unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GB, the limit "
+                        "for gzipped files. Unpack it first."
+                    )
+    except (OSError, EOFError, zlib.error) as error:
+        raise InputError(f"{name} is a damaged gzip file ({error}). Save it again.") from error
+    return unpacked.getvalue()

@@ -1,0 +1,114 @@
+"""The flags for CLUTO files and raw text, and how a command loads them."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from clustergauge.errors import InputError, Notes
+
+if TYPE_CHECKING:
+    from clustergauge.inputs.documents import Documents
+
+Text = Annotated[
+    str | None, typer.Option("--text", help="The column of raw text, one document a row.")
+]
+RowModel = Annotated[
+    str | None,
+    typer.Option(
+        "--row-model", help="Damp a document's counts: maxtf, sqrt or log.", show_default="none"
+    ),
+]
+ColumnModel = Annotated[
+    str | None,
+    typer.Option(
+        "--column-model",
+        help="Weight the words: idf or none.",
+        show_default="idf for text and sparse CLUTO files",
+    ),
+]
+Similarity = Annotated[
+    str | None,
+    typer.Option(
+        "--similarity",
+        help="Between documents: cosine, correlation, or graph if the data holds similarities.",
+        show_default="cosine",
+    ),
+]
+StopWords = Annotated[
+    str | None,
+    typer.Option(
+        "--stop-words",
+        help="Words to leave out of raw text: english, none, or a file of words.",
+        show_default="english",
+    ),
+]
+
+
+def load_documents(
+    path: Path | str,
+    *,
+    text: str | None = None,
+    row_model: str | None = None,
+    column_model: str | None = None,
+    similarity: str | None = None,
+    stop_words: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    table: Any = None,
+) -> "Documents | None":
+    """The documents in `path`, or None if it is a table or an array of ordinary features.
+
+    Pass `table` if the file has been read as one already.
+    """
+    from clustergauge.inputs.documents import as_documents
+    from clustergauge.inputs.documents_source import is_documents_path
+
+    source: Any = Path(path)
+    notes = Notes()
+    if text is not None:
+        source = _text_column(source, text, table, sheet, encoding, notes)
+    elif not is_documents_path(source):
+        if (row_model, column_model, similarity, stop_words) == (None,) * 4:
+            return None
+        if source.suffix.lower() not in {".npy", ".npz"}:
+            raise InputError(
+                "--row-model, --column-model, --similarity and --stop-words apply to text, CLUTO "
+                "files and .npy or .npz matrices. For a table, name its text column with --text."
+            )
+        from clustergauge.formats.arrays import read_array
+
+        source = read_array(source)
+    documents = as_documents(
+        source,
+        row_model=row_model,
+        column_model=column_model,
+        similarity=similarity,
+        stop_words=_stop_words(stop_words),
+        encoding=encoding,
+    )
+    documents.notes[:0] = notes
+    return documents
+
+
+def _text_column(
+    path: Path, name: str, table: Any, sheet: str | None, encoding: str | None, notes: Notes
+) -> list[str]:
+    from clustergauge.formats.tables import read_table
+    from clustergauge.inputs.frames import find_column
+
+    if table is None:
+        table = read_table(path, sheet=sheet, encoding=encoding, notes=notes)
+    column = table[find_column(table, name)]
+    cells = column.to_list()
+    if not any(isinstance(cell, str) for cell in cells):
+        raise InputError(f"The column {column.name!r} holds no text. Give --text another column.")
+    return [cell or "" for cell in cells]
+
+
+def _stop_words(value: str | None) -> str | list[str] | None:
+    from clustergauge.formats.text import read_text
+
+    if value is None or value.lower() in {"english", "none"} or not Path(value).is_file():
+        return value
+    return read_text(value).replace(",", " ").split()

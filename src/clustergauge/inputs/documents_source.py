@@ -1,0 +1,60 @@
+"""Which files hold documents, and the texts in a folder or in a file of lines."""
+
+import os
+import re
+from pathlib import Path
+
+from clustergauge.errors import InputError, Notes, counted
+from clustergauge.formats.cluto import is_cluto_file, plain_suffix
+from clustergauge.formats.text import read_text
+
+_PROSE_SUFFIXES = {".txt", ".text"}
+_TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".npy", ".npz"}
+_SAMPLE_LINES = 20
+
+
+def is_documents_path(path: Path) -> bool:
+    """Whether this is a folder, a CLUTO file or lines of prose, and not a table."""
+    return path.is_dir() or is_cluto_file(path) or _is_prose(path)
+
+
+def _is_prose(path: Path) -> bool:
+    """A .txt file may hold a table too: mostly numbers, or as many separators on every line."""
+    if plain_suffix(path) not in _PROSE_SUFFIXES:
+        return False
+    lines = [line for line in read_text(path).split("\n", _SAMPLE_LINES)[:-1] if line.strip()]
+    fields = re.split(r"[\s,;]+", " ".join(lines))
+    wordy = sum(field[:1].isalpha() for field in fields) > len(fields) / 2
+    rows = lines[len(lines) // 2 :]
+    ruled = any(
+        len({row.count(mark) or -at for at, row in enumerate(rows)}) == 1 for mark in "\t;,"
+    )
+    return wordy and not (ruled and len(rows) > 2)
+
+
+def read_lines(path: Path, encoding: str | None, notes: Notes) -> list[str]:
+    if plain_suffix(path) in _TABLE_SUFFIXES:
+        raise InputError(
+            f"{path} is a table or an array. As a path, X is a CLUTO file, a file with one "
+            "document a line, or a folder. Load this file and pass its data."
+        )
+    text = read_text(path, encoding=encoding, notes=notes)
+    notes.add(f"Each line of {path.name} is one document.")
+    return text.rstrip().split("\n")
+
+
+def read_folder(folder: Path, encoding: str | None, notes: Notes) -> tuple[list[str], list[str]]:
+    """The names and texts of the files in and below a folder, in the order of their names."""
+    names = sorted(
+        (Path(parent) / name).relative_to(folder).as_posix()
+        for parent, _, files in os.walk(folder)
+        for name in files
+    )
+    names = [name for name in names if "/." not in f"/{name}" and (folder / name).is_file()]
+    if not names:
+        raise InputError(f"The folder {folder} holds no files. Each document needs its own file.")
+    texts = [name for name in names if name.lower().endswith(".txt")] or names
+    if len(texts) < len(names):
+        notes.add(f"Passed over {counted(len(names) - len(texts), 'file')} not named .txt.")
+    notes.add(f"Read {counted(len(texts), 'file')} as documents, in the order of their names.")
+    return texts, [read_text(folder / name, encoding=encoding) for name in texts]

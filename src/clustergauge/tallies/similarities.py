@@ -1,0 +1,69 @@
+"""Sums of similarities within and between clusters, in time linear in the non-zeros."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustergauge.inputs.documents import Documents
+from clustergauge.runtime.arrays import AnyArray, Floats, Ints
+from clustergauge.runtime.jit import kernel
+
+
+@dataclass(frozen=True)
+class SimilaritySums:
+    """Sums over ordered pairs, each row's similarity to itself included."""
+
+    sizes: Floats
+    within: Floats  # from a cluster's rows to its own rows
+    overall: Floats  # from a cluster's rows to all clustered rows
+    to_self: Floats  # from each of a cluster's rows to itself
+
+
+@dataclass(frozen=True)
+class RowSimilarities:
+    """For each clustered row, its summed similarity to its own cluster and to all clusters."""
+
+    rows: Ints
+    codes: Ints
+    own: Floats
+    overall: Floats
+    to_self: Floats
+
+    def by_cluster(self) -> SimilaritySums:
+        parts = (np.ones(len(self.codes)), self.own, self.overall, self.to_self)
+        return SimilaritySums(*(np.bincount(self.codes, part) for part in parts))
+
+
+def row_similarities(documents: Documents, codes: Ints) -> RowSimilarities:
+    """`codes` numbers the clusters from 0 without gaps. Rows with a negative code are left out."""
+    rows = np.flatnonzero(codes >= 0)
+    codes = codes[rows]
+    own = np.zeros(documents.n)
+    starts = np.concatenate([[0], np.cumsum(np.bincount(codes))])
+    order = rows[np.argsort(codes, kind="stable")]
+    _sum_within(documents.kernel_arrays, order, starts, np.zeros(documents.right.shape[1]), own)
+    if len(rows) == documents.n:
+        overall = documents.similarity_to_all
+    else:
+        overall = documents.left @ (np.ones(len(rows)) @ documents.right[rows])
+    return RowSimilarities(rows, codes, own[rows], overall[rows], documents.self_similarity[rows])
+
+
+@kernel
+def _sum_within(
+    factors: tuple[AnyArray, ...], order: Ints, starts: Ints, total: Floats, own: Floats
+) -> None:
+    left_starts, left_columns, left_values, right_starts, right_columns, right_values = factors
+    for cluster in range(len(starts) - 1):
+        members = order[starts[cluster] : starts[cluster + 1]]
+        for row in members:
+            for entry in range(right_starts[row], right_starts[row + 1]):
+                total[right_columns[entry]] += right_values[entry]
+        for row in members:
+            product = 0.0
+            for entry in range(left_starts[row], left_starts[row + 1]):
+                product += left_values[entry] * total[left_columns[entry]]
+            own[row] = product
+        for row in members:
+            for entry in range(right_starts[row], right_starts[row + 1]):
+                total[right_columns[entry]] = 0.0

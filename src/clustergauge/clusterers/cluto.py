@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from clustergauge.clusterers import cluto_kernel
-from clustergauge.clusterers.cluto_kernel import INTERNAL, OVERALL, SIZE, WITHIN
+from clustergauge.clusterers.cluto_kernel import INTERNAL, OVERALL, SIZE, STATES, WITHIN
 from clustergauge.errors import InputError, counted, unknown_name
 from clustergauge.inputs.documents import Documents
 from clustergauge.runtime.arrays import Floats, Ints
@@ -47,19 +47,21 @@ def optimise(
     _check_work(documents, wanted, method, criterion)
     terms = cluto_kernel.TERMS[criterion]
     search = _Search(documents, *terms, n_trials, n_iter, random_state, runner or Runner())
+    solutions = []
     if method == "direct":
         with Progress("Clustering", len(wanted)) as progress:
-            solutions = [search.direct(k, progress) for k in wanted]
-    else:
-        steps = zip(range(1, max(wanted, default=0) + 1), search.bisections(split), strict=False)
-        solutions = []
-        with Progress("Bisecting", max(wanted, default=0)) as progress:
-            for k, groups in steps:
+            for k in wanted:
+                solutions.append(search.direct(k))
                 progress.advance()
-                if k in wanted:
+    else:
+        last = max(wanted, default=0)
+        with Progress("Bisecting", last) as progress:
+            for groups in itertools.islice(search.bisections(split), last):
+                if len(groups) == wanted[len(solutions)]:
                     solutions.append(_join(groups, documents.n))
-        if method == "rbr":
-            solutions = list(search.runner.map(search.refine, solutions, "Refining"))
+                progress.advance()
+    if method == "rbr":
+        solutions = list(search.runner.map(search.refine, solutions, "Refining"))
     return {k: _in_cluto_order(solution) for k, solution in zip(wanted, solutions, strict=True)}
 
 
@@ -88,11 +90,14 @@ class _Group:
 
 @dataclass(frozen=True)
 class _Trial:
+    """It starts from `seeds`, which are places in `members`, or without any from `labels`."""
+
     members: Ints
+    k: int
     seeds: Ints
+    labels: Ints
     state: int
-    inner: float
-    outer: float
+    other_terms: Sequence[float] = (0.0, 0.0)
 
 
 @dataclass(frozen=True)
@@ -105,22 +110,19 @@ class _Search:
     random_state: int
     runner: Runner
 
-    def direct(self, k: int, progress: Progress) -> _Solution:
+    def direct(self, k: int) -> _Solution:
+        if k == 1:
+            return self._whole()
         trials = self._trials(np.arange(self.documents.n), k, np.zeros(2), self._generator(k))
-        progress.advance()
         return self._best_of_each([trials])[0]
 
     def refine(self, solution: _Solution) -> _Solution:
-        k = solution.sums.shape[1]
-        state = int(self._generator(k).integers(1, cluto_kernel.STATES))
-        trial = _Trial(np.arange(self.documents.n), _NO_SEEDS, state, 0.0, 0.0)
-        return self._climb(trial, k, solution.labels.copy())
+        return self._climb_from(solution.labels.copy(), solution.sums.shape[1])
 
     def bisections(self, split: str) -> Iterator[list[_Group]]:
         """The clusters for k = 1, 2, ... Each is halved once, and remembers the result."""
-        n, generator = self.documents.n, self._generator(0)
-        whole = self.refine(_Solution(np.zeros(n, dtype=np.int32), np.zeros((0, 1))))
-        groups = [_Group(np.arange(n), whole.sums[:, 0])]
+        generator = self._generator(0)
+        groups = [_Group(np.arange(self.documents.n), self._whole().sums[:, 0])]
         while True:
             yield groups
             terms = np.sum([group.sums[INTERNAL:] for group in groups], axis=0)
@@ -147,14 +149,15 @@ class _Search:
     def _trials(
         self, members: Ints, k: int, other_terms: Floats, generator: np.random.Generator
     ) -> list[_Trial]:
-        states = generator.integers(
-            1, cluto_kernel.STATES, size=self.n_trials if k > 1 else 1
-        ).tolist()
-        inner, outer = other_terms.tolist()
-        return [
-            _Trial(members, generator.choice(len(members), k, replace=False), state, inner, outer)
-            for state in states
-        ]
+        n, trials = len(members), []
+        for number, state in enumerate(generator.integers(1, STATES, self.n_trials).tolist()):
+            # Seed rows find a small, tight cluster. Random halves find the main divide more often.
+            if k == 2 and number % 2:
+                seeds, labels = _NO_SEEDS, generator.permutation(n).astype(np.int32) % 2
+            else:
+                seeds, labels = generator.choice(n, k, replace=False), np.empty(n, np.int32)
+            trials.append(_Trial(members, k, seeds, labels, state, other_terms.tolist()))
+        return trials
 
     def _best_of_each(self, problems: Sequence[Sequence[_Trial]]) -> list[_Solution]:
         width = self.documents.right.nnz / self.documents.n
@@ -169,14 +172,17 @@ class _Search:
         ]
 
     def _best_trial(self, task: tuple[int, Sequence[_Trial]]) -> _Solution:
-        solutions = (
-            self._climb(trial, len(trial.seeds), np.empty(len(trial.members), dtype=np.int32))
-            for trial in task[1]
-        )
-        return max(solutions, key=lambda solution: solution.merit)
+        return max(map(self._climb, task[1]), key=lambda solution: solution.merit)
 
-    def _climb(self, trial: _Trial, k: int, labels: Ints) -> _Solution:
-        documents = self.documents
+    def _whole(self) -> _Solution:
+        return self._climb_from(np.zeros(self.documents.n, dtype=np.int32), 1)
+
+    def _climb_from(self, labels: Ints, k: int) -> _Solution:
+        state = int(self._generator(k).integers(1, STATES))
+        return self._climb(_Trial(np.arange(len(labels)), k, _NO_SEEDS, labels, state))
+
+    def _climb(self, trial: _Trial) -> _Solution:
+        documents, k, labels = self.documents, trial.k, trial.labels
         sums = np.zeros((cluto_kernel.N_SUMS, k))
         merit = cluto_kernel.climb(
             documents.kernel_arrays,
@@ -184,8 +190,8 @@ class _Search:
             documents.similarity_to_all,
             self.internal,
             self.external,
-            trial.inner,
-            trial.outer,
+            trial.other_terms[0],
+            trial.other_terms[1],
             trial.members,
             trial.seeds,
             labels,

@@ -179,8 +179,8 @@ def _dense_rows(path: StrPath, rows: Sequence[_Line], n_columns: int) -> Sparse:
             f"the header promises {n_columns:,}. Mend the row, or, if this is a sparse graph, "
             "set the similarity to 'graph'."
         )
-    columns = np.tile(np.arange(n_columns), len(rows))
-    return csr_array((values, columns, np.arange(len(rows) + 1) * n_columns))
+    columns = np.tile(np.arange(n_columns, dtype=np.int32), len(rows))
+    return csr_array((values, columns, np.arange(len(rows) + 1, dtype=np.int32) * n_columns))
 
 
 def _sparse_rows(path: StrPath, rows: Sequence[_Line], n_columns: int) -> Sparse:
@@ -203,7 +203,7 @@ def _sparse_rows(path: StrPath, rows: Sequence[_Line], n_columns: int) -> Sparse
             f"{place(entry)}: there is no column {columns[entry]:.12g}. "
             f"Columns are whole numbers from 1 to {n_columns:,}."
         )
-    arrays = (values[1::2].copy(), columns.astype(np.int64) - 1, starts)
+    arrays = (values[1::2].copy(), columns.astype(np.int32) - 1, starts.astype(np.int32))
     matrix = csr_array(arrays, shape=(len(rows), n_columns))
     matrix.sort_indices()
     repeated = np.flatnonzero(np.diff(matrix.indices) == 0) + 1

@@ -25,40 +25,53 @@ class RowSimilarities:
 
     rows: Ints
     codes: Ints
+    weights: Floats
     own: Floats
     overall: Floats
     to_self: Floats
 
+    def totals(self, values: Floats | float) -> Floats:
+        """The sum of `values` over each cluster's rows."""
+        return np.bincount(self.codes, self.weights * values).astype(np.float64)
+
     def by_cluster(self) -> SimilaritySums:
-        parts = (np.ones(len(self.codes)), self.own, self.overall, self.to_self)
-        return SimilaritySums(*(np.bincount(self.codes, part) for part in parts))
+        return SimilaritySums(*map(self.totals, (1.0, self.own, self.overall, self.to_self)))
 
 
-def row_similarities(documents: Documents, codes: Ints) -> RowSimilarities:
+def row_similarities(
+    documents: Documents, codes: Ints, weights: Floats | None = None
+) -> RowSimilarities:
     """`codes` numbers the clusters from 0 without gaps. Rows with a negative code are left out."""
     rows = np.flatnonzero(codes >= 0)
+    if weights is None and len(rows) == documents.n:
+        weights, overall = np.ones(documents.n), documents.similarity_to_all
+    else:
+        weights = np.where(codes >= 0, 1.0 if weights is None else weights, 0.0)
+        overall = documents.left @ (weights @ documents.right)
     codes = codes[rows]
-    own = np.zeros(documents.n)
     starts = np.concatenate([[0], np.cumsum(np.bincount(codes))])
     order = rows[np.argsort(codes, kind="stable")]
-    _sum_within(documents.kernel_arrays, order, starts, np.zeros(documents.right.shape[1]), own)
-    if len(rows) == documents.n:
-        overall = documents.similarity_to_all
-    else:
-        overall = documents.left @ (np.ones(len(rows)) @ documents.right[rows])
-    return RowSimilarities(rows, codes, own[rows], overall[rows], documents.self_similarity[rows])
+    own, scratch = np.zeros(documents.n), np.zeros(documents.right.shape[1])
+    _sum_within(documents.kernel_arrays, weights, order, starts, scratch, own)
+    parts = (weights, own, overall, documents.self_similarity)
+    return RowSimilarities(rows, codes, *(part[rows] for part in parts))
 
 
 @kernel
 def _sum_within(
-    factors: tuple[AnyArray, ...], order: Ints, starts: Ints, total: Floats, own: Floats
+    factors: tuple[AnyArray, ...],
+    weights: Floats,
+    order: Ints,
+    starts: Ints,
+    total: Floats,
+    own: Floats,
 ) -> None:
     left_starts, left_columns, left_values, right_starts, right_columns, right_values = factors
     for cluster in range(len(starts) - 1):
         members = order[starts[cluster] : starts[cluster + 1]]
         for row in members:
             for entry in range(right_starts[row], right_starts[row + 1]):
-                total[right_columns[entry]] += right_values[entry]
+                total[right_columns[entry]] += weights[row] * right_values[entry]
         for row in members:
             product = 0.0
             for entry in range(left_starts[row], left_starts[row + 1]):

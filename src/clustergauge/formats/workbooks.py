@@ -1,0 +1,121 @@
+"""Reads one sheet of a spreadsheet as columns of text."""
+
+from __future__ import annotations
+
+import io
+import re
+import zipfile
+import zlib
+from typing import TYPE_CHECKING
+
+from clustergauge.errors import InputError, Notes, unknown_name
+from clustergauge.formats.layout import HEAD_ROWS, Layout, column_names, find_layout
+from clustergauge.formats.text import MAX_UNPACKED_BYTES
+
+if TYPE_CHECKING:
+    import fastexcel
+    import polars as pl
+
+MAX_SHEET_CELLS = 200_000_000
+
+
+def split_sheet(
+    content: bytes, name: str, sheet: str | int | None, notes: Notes
+) -> tuple[pl.DataFrame, Layout]:
+    """One frame row for each row below the header, with the layout."""
+    import fastexcel
+    import polars as pl
+
+    try:
+        if content.startswith(b"PK"):
+            _check_size(content, name)
+        book = fastexcel.read_excel(content)
+        cells = _cells(book, _choose_sheet(book, name, sheet, notes))
+    except InputError:
+        raise
+    except (
+        fastexcel.FastExcelError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        OSError,
+        RuntimeError,
+        ValueError,
+    ) as error:
+        raise InputError(
+            f"{name} cannot be opened as a spreadsheet: it is damaged, has a password, or is "
+            "another kind of archive. Save it again as .xlsx or CSV."
+        ) from error
+    filled = (
+        cells.select(pl.any_horizontal(pl.all().str.strip_chars() != "")) if cells.width else []
+    )
+    if not cells.width or not filled.to_series().any():
+        raise InputError(f"That sheet of {name} is empty. Name another with --sheet.")
+    head = cells.head(filled.to_series().arg_true()[0] + HEAD_ROWS)
+    rows = [[(cell or "").strip() for cell in row] for row in head.iter_rows()]
+    layout = find_layout(rows, name, notes)
+    frame = cells.slice(layout.start)
+    frame.columns = column_names(layout.header, frame.width)
+    return frame, layout
+
+
+def _check_size(content: bytes, name: str) -> None:
+    """The reader sets aside memory for every cell between a sheet's corners."""
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        too_large = sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES
+        for member in archive.namelist():
+            if member.startswith("xl/worksheets/sheet"):
+                with archive.open(member) as stream:
+                    too_large |= _claimed_cells(stream.read(4096)) > MAX_SHEET_CELLS
+    if too_large:
+        raise InputError(
+            f"{name} is past the limit for spreadsheets: {MAX_SHEET_CELLS:,} cells a sheet, empty "
+            f"ones included, and {MAX_UNPACKED_BYTES / 2**30:g} GB unpacked. Delete stray cells "
+            "far from the table, or save it as CSV."
+        )
+
+
+def _claimed_cells(opening: bytes) -> int:
+    corner = re.search(rb'<dimension ref="\w+:([A-Z]{1,9})([0-9]{1,18})"', opening)
+    if corner is None:
+        return 0
+    columns = sum((letter - 64) * 26**place for place, letter in enumerate(corner[1][::-1]))
+    return columns * int(corner[2])
+
+
+def _choose_sheet(
+    book: fastexcel.ExcelReader, name: str, wanted: str | int | None, notes: Notes
+) -> str:
+    names = book.sheet_names
+    if wanted is not None:
+        wanted = str(wanted).strip()
+        for sheet in names:
+            if sheet.strip().casefold() == wanted.casefold():
+                return sheet
+        if wanted in [str(number + 1) for number in range(len(names))]:
+            return names[int(wanted) - 1]
+        raise unknown_name("sheet", wanted, names)
+    if not names:
+        raise InputError(f"{name} has no sheets.")
+    if len(names) == 1:
+        return names[0]
+    # A cover sheet is passed over: it is hidden, empty, or a single column of remarks.
+    loaded = (book.load_sheet(sheet, header_row=None, n_rows=3, dtypes="string") for sheet in names)
+    tables = (s.name for s in loaded if s.visible == "visible" and s.width > 1 and s.height > 2)
+    chosen = next(tables, names[0])
+    others = ", ".join(repr(sheet) for sheet in names if sheet != chosen)
+    notes.add(f"Read the sheet {chosen!r} of {name}. --sheet chooses another: {others}.")
+    return chosen
+
+
+def _cells(book: fastexcel.ExcelReader, sheet: str) -> pl.DataFrame:
+    """As text, numbers come rounded to nine decimals, so a second read gives their digits."""
+    import polars as pl
+
+    texts = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="string").to_polars()
+    floats = book.load_sheet(sheet, header_row=None, skip_rows=0, dtypes="float").to_polars()
+    columns = []
+    for text, exact in zip(texts, floats, strict=True):
+        rounded = (text.cast(pl.Float64, strict=False) != exact).fill_null(False)
+        columns.append(exact.cast(pl.String).zip_with(rounded, text) if rounded.any() else text)
+    return pl.DataFrame(columns)

@@ -1,0 +1,168 @@
+"""Tells columns of numbers that measure something from ids, dates and labellings.
+
+Losing a real feature is as bad as keeping an id, so a name alone or a pattern alone decides only
+where it leaves no real doubt.
+"""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    import polars as pl
+
+AN_ID = "an id or row number"
+A_DATE = "dates"
+A_LABELLING = "another labelling"
+THE_LABELS = "the same as the labels or the truth"
+
+_ID_WORDS = r"ids?|uuid|guid|identifier|zip|zipcode|postcode|plz|phone|telephone|sku|isbn|ssn|ean"
+_ID_NAME = re.compile(
+    rf"(.* )?({_ID_WORDS}|(zip|postal|post) code|phone (number|no))( \d+)?|id .*"
+    r"|unnamed 0( \d+)?|index level \d+|row ?(number|num|no|names?|in file)"
+)
+# These also name real quantities, so their values must be distinct too.
+_MAYBE_ID_NAME = re.compile(
+    r"(.* )?(no|nr|num|number|code|key|ref|serial)|\w+(nummer|nr)|index|idx|row|"
+    r"|customer|client|user|account|member|patient|subject|participant|respondent|record"
+    r"|\w{3,}(?<!pa)(?<!ac)(?<!lip)(?<!val)(?<!hum)(?<!cov)(?<!liqu)(?<!flu)(?<!sol)(?<!br)id"
+)
+_DATE_NAME = re.compile(
+    r"(.* )?(date|datum|fecha|datetime|timestamp|dob|birthday|birthdate)( .*)?|.* (at|on|since)"
+    r"|(.* )?(created|updated|joined|signup|signed up|registered)|time|day"
+)
+# Spreadsheet serial days (1927 to 2064), yyyymmdd, and Unix time from seconds to nanoseconds.
+_DATE_RANGES = ((1e4, 6e4), (19e6, 21e6), *((3e8 * 1000**n, 4e9 * 1000**n) for n in range(4)))
+_METHODS = (
+    r"k ?means|k ?medoids|h?dbscan|optics|gmm|ward|agglomerative|hierarchical|hclust|spectral"
+    r"|birch|leiden|louvain|mean ?shift"
+)
+_LABEL_NAME = re.compile(
+    r"((?!(n|num|number|no|count|per) )(?!.* (per|of|in|to) ).* )?"
+    r"(cluster|clustering|label|labels|labell?ing|class|segment|group|truth|target|species"
+    rf"|category|partition|pred|predicted|prediction|assignment|{_METHODS})( k)?( \d+)*"
+    rf"|clusters|y true|({_METHODS}) (k|eps|single|complete|average|clusters)( \d+)*"
+    rf"|(cluster|labels?) ({_METHODS}|[a-z]|no|number|code)( \d+)*"
+)
+# As text, a class or a group is an ordinary category unless it is plainly a clustering.
+_CLUSTERING_NAME = re.compile(rf"\b(cluster|clustering|labels?|truth|segment|target|{_METHODS})\b")
+_DATE_TEXT = (
+    r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[ -]\w{3,9}[ -]\d{2,4}|\w{3,9} \d{1,2}, \d{4})"
+    r"([ T]\d{1,2}:\d\d.*)?$"
+)
+# Chance would give this many repeats among measured values. None at all has odds of 1 in 160,000.
+_REPEATS_EXPECTED = 12
+
+
+def words_of(name: str) -> str:
+    """`CustomerID` and `customer_id` both give "customer id"."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", name)
+    return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
+
+
+def is_id_name(name: str) -> bool:
+    return _ID_NAME.fullmatch(words_of(name)) is not None
+
+
+def may_be_id_name(name: str) -> bool:
+    return is_id_name(name) or _MAYBE_ID_NAME.fullmatch(words_of(name)) is not None
+
+
+def has_label_name(name: str) -> bool:
+    return _LABEL_NAME.fullmatch(words_of(name)) is not None
+
+
+def role_by_name(column: pl.Series) -> str | None:
+    """Why a numeric column is no feature, where its name and its values agree on that."""
+    words = words_of(column.name)
+    if _DATE_NAME.fullmatch(words):
+        least, most = _extremes(column)
+        ranges = _DATE_RANGES[1:] if words in ("time", "day") else _DATE_RANGES
+        if any(low <= least and most <= high for low, high in ranges):
+            return A_DATE
+    if not _is_whole(column):
+        return None
+    if _ID_NAME.fullmatch(words):
+        return AN_ID
+    if _LABEL_NAME.fullmatch(words) and _distinct(column) <= max(10, column.count() // 4):
+        return A_LABELLING
+    if _MAYBE_ID_NAME.fullmatch(words) and _distinct(column) >= 0.95 * column.count():
+        return AN_ID
+    return None
+
+
+def role_by_values(column: pl.Series, *, is_first: bool) -> str | None:
+    """Why a numeric column is no feature, whatever it is called."""
+    if not _is_whole(column):
+        return None
+    count = column.count()
+    least, most = _extremes(column)
+    span = most - least + 1
+    if least > 19e6 and most < 21e6 and count >= 8:
+        dates = column.cast(int).cast(str).str.to_date("%Y%m%d", strict=False)
+        if dates.count() == count:
+            return A_DATE
+    if span < 0.9 * count:
+        return None
+    repeats = count - _distinct(column)
+    if span == count and not repeats:
+        in_order = column.drop_nulls().is_sorted()
+        return AN_ID if count >= 12 or (in_order and count >= (4 if is_first else 8)) else None
+    # Measured whole numbers packed this closely would repeat. Ids with gaps do not.
+    expected = count + span * np.expm1(count * np.log1p(-1 / max(span, 2)))
+    return AN_ID if expected >= _REPEATS_EXPECTED + 10 * repeats else None
+
+
+def repeats_labels(column: pl.Series, labelings: Sequence[NDArray[Any]]) -> bool:
+    """Whether a column is one of these labellings, as it is or as codes 0, 1, 2..."""
+    if not labelings or not (not column.dtype.is_numeric() or _is_whole(column)):
+        return False
+    return any(_same_labels(column, labels) for labels in labelings if len(labels) == len(column))
+
+
+def _same_labels(column: pl.Series, labels: NDArray[Any]) -> bool:
+    # Nearly every column fails on its first rows, so the whole of it is seldom read.
+    for rows in (200, len(column)):
+        pairs = set(zip(column.head(rows).to_list(), labels[:rows].tolist(), strict=True))
+        pairs = {pair for pair in pairs if None not in pair and pair[1] == pair[1]}
+        cells = {cell for cell, _ in pairs}
+        if not len(pairs) == len(cells) == len({label for _, label in pairs}):
+            return False
+    if not pairs or not column.dtype.is_numeric() or all(cell == label for cell, label in pairs):
+        return bool(pairs)
+    # Two groups that follow a 0/1 flag are more likely caused by it than copied from it.
+    return len(cells) > 2 and min(cells) in (-1, 0, 1) and max(cells) - min(cells) < len(cells)
+
+
+def _is_whole(column: pl.Series) -> bool:
+    if not column.dtype.is_float():
+        return column.dtype.is_integer()
+    return all(bool((part % 1 == 0).all()) for part in (column.head(50), column))
+
+
+def _distinct(column: pl.Series) -> int:
+    return column.n_unique() - column.has_nulls()
+
+
+def _extremes(column: pl.Series) -> tuple[Any, Any]:
+    return column.min(), column.max()
+
+
+def role_of_text(text: pl.Series, labelings: Sequence[NDArray[Any]]) -> str | None:
+    """Why a column of text is not even a categorical feature."""
+    sample = text.drop_nulls().head(200)
+    if 2 * sample.str.contains(_DATE_TEXT).sum() > len(sample):
+        return A_DATE
+    if is_id_name(text.name):
+        return AN_ID
+    distinct = _distinct(text)
+    if distinct > 5 and 2 * distinct > text.count():
+        return AN_ID if may_be_id_name(text.name) else "names or free text"
+    if repeats_labels(text, labelings):
+        return THE_LABELS
+    return A_LABELLING if _CLUSTERING_NAME.search(words_of(text.name)) else None

@@ -1,14 +1,16 @@
 """CLUTO's partitional methods: repeated bisection (rb), rb refined (rbr), and direct."""
 
 import itertools
+import math
 import numbers
+import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from clustergauge.clusterers import cluto_kernel
-from clustergauge.clusterers.cluto_kernel import INTERNAL, OVERALL, SIZE, STATES, WITHIN
+from clustergauge.clusterers.cluto_kernel import INTERNAL, OVERALL, SIZE, WITHIN
 from clustergauge.errors import InputError, counted, unknown_name
 from clustergauge.inputs.documents import Documents
 from clustergauge.runtime.arrays import Floats, Ints
@@ -19,11 +21,13 @@ METHODS = ("rb", "rbr", "direct")
 CRITERIA = tuple(cluto_kernel.TERMS)
 SPLITS = ("best", "large")
 
+MAX_REPEATS = 100_000
 MAX_CENTROID_CELLS = 250_000_000
 
-# Below this many non-zeros a task costs less than handing it to a thread.
-_ENTRIES_PER_TASK = 100_000
-_NO_SEEDS = np.empty(0, dtype=np.int64)
+# Non-zeros times clusters. Less than this costs less than handing it to a thread.
+_WORK_PER_TASK = 400_000
+
+_merit_of = operator.attrgetter("merit")
 
 
 def optimise(
@@ -88,16 +92,14 @@ class _Group:
         self.gain = solution.sums[INTERNAL:].sum(axis=1) - self.sums[INTERNAL:]
 
 
-@dataclass(frozen=True)
-class _Trial:
-    """It starts from `seeds`, which are places in `members`, or without any from `labels`."""
+@dataclass(frozen=True, eq=False)
+class _Problem:
+    """Rows to put into k clusters, the other clusters' terms, and each trial's random state."""
 
     members: Ints
     k: int
-    seeds: Ints
-    labels: Ints
-    state: int
-    other_terms: Sequence[float] = (0.0, 0.0)
+    other_terms: Sequence[float]
+    states: Sequence[int]
 
 
 @dataclass(frozen=True)
@@ -111,18 +113,16 @@ class _Search:
     runner: Runner
 
     def direct(self, k: int) -> _Solution:
-        if k == 1:
-            return self._whole()
-        trials = self._trials(np.arange(self.documents.n), k, np.zeros(2), self._generator(k))
-        return self._best_of_each([trials])[0]
+        return self._best_of_each([self._whole_problem(k)])[0]
 
     def refine(self, solution: _Solution) -> _Solution:
-        return self._climb_from(solution.labels.copy(), solution.sums.shape[1])
+        problem = self._whole_problem(solution.sums.shape[1])
+        return self._climb(problem, 0, solution.labels.copy())
 
     def bisections(self, split: str) -> Iterator[list[_Group]]:
         """The clusters for k = 1, 2, ... Each is halved once, and remembers the result."""
         generator = self._generator(0)
-        groups = [_Group(np.arange(self.documents.n), self._whole().sums[:, 0])]
+        groups = [_Group(np.arange(self.documents.n), self.direct(1).sums[:, 0])]
         while True:
             yield groups
             terms = np.sum([group.sums[INTERNAL:] for group in groups], axis=0)
@@ -130,11 +130,11 @@ class _Search:
             if split == "large":
                 candidates = [max(candidates, key=lambda group: len(group.members))]
             fresh = [group for group in candidates if not group.halves]
-            trials = [
-                self._trials(group.members, 2, terms - group.sums[INTERNAL:], generator)
+            problems = [
+                self._problem(group.members, 2, terms - group.sums[INTERNAL:], generator)
                 for group in fresh
             ]
-            for group, halves in zip(fresh, self._best_of_each(trials), strict=True):
+            for group, halves in zip(fresh, self._best_of_each(problems), strict=True):
                 group.plan(halves)
             merits = [
                 cluto_kernel.merit(self.internal, self.external, *(terms + group.gain))
@@ -146,43 +146,40 @@ class _Search:
     def _generator(self, stream: int) -> np.random.Generator:
         return np.random.default_rng([self.random_state, stream])
 
-    def _trials(
+    def _whole_problem(self, k: int) -> _Problem:
+        return self._problem(np.arange(self.documents.n), k, np.zeros(2), self._generator(k))
+
+    def _problem(
         self, members: Ints, k: int, other_terms: Floats, generator: np.random.Generator
-    ) -> list[_Trial]:
-        n, trials = len(members), []
-        for number, state in enumerate(generator.integers(1, STATES, self.n_trials).tolist()):
-            # Seed rows find a small, tight cluster. Random halves find the main divide more often.
-            if k == 2 and number % 2:
-                seeds, labels = _NO_SEEDS, generator.permutation(n).astype(np.int32) % 2
-            else:
-                seeds, labels = generator.choice(n, k, replace=False), np.empty(n, np.int32)
-            trials.append(_Trial(members, k, seeds, labels, state, other_terms.tolist()))
-        return trials
+    ) -> _Problem:
+        states = generator.integers(1, cluto_kernel.STATES, self.n_trials if k > 1 else 1)
+        return _Problem(members, k, other_terms.tolist(), states.tolist())
 
-    def _best_of_each(self, problems: Sequence[Sequence[_Trial]]) -> list[_Solution]:
+    def _best_of_each(self, problems: Sequence[_Problem]) -> list[_Solution]:
         width = self.documents.right.nnz / self.documents.n
-        tasks = []
-        for problem, trials in enumerate(problems):
-            step = max(1, int(_ENTRIES_PER_TASK / (len(trials[0].members) * width)))
-            tasks += [(problem, trials[at : at + step]) for at in range(0, len(trials), step)]
-        results = zip(tasks, self.runner.map(self._best_trial, tasks, "Clustering"), strict=True)
-        return [
-            max((solution for _, solution in found), key=lambda solution: solution.merit)
-            for _, found in itertools.groupby(results, key=lambda result: result[0][0])
-        ]
+        tasks, work = [], 0.0
+        for problem in problems:
+            trials, cost = range(len(problem.states)), len(problem.members) * width * problem.k
+            step = math.ceil(_WORK_PER_TASK / cost)
+            tasks += [(problem, trials[first : first + step]) for first in trials[::step]]
+            work += cost * len(trials)
+        runner = self.runner if work > _WORK_PER_TASK else Runner()
+        best: dict[_Problem, _Solution] = {}
+        for solution, (problem, _) in zip(
+            runner.map(self._best_of, tasks, "Clustering"), tasks, strict=True
+        ):
+            best[problem] = max(best.get(problem, solution), solution, key=_merit_of)
+        return list(best.values())
 
-    def _best_trial(self, task: tuple[int, Sequence[_Trial]]) -> _Solution:
-        return max(map(self._climb, task[1]), key=lambda solution: solution.merit)
+    def _best_of(self, task: tuple[_Problem, range]) -> _Solution:
+        return max((self._climb(task[0], trial) for trial in task[1]), key=_merit_of)
 
-    def _whole(self) -> _Solution:
-        return self._climb_from(np.zeros(self.documents.n, dtype=np.int32), 1)
-
-    def _climb_from(self, labels: Ints, k: int) -> _Solution:
-        state = int(self._generator(k).integers(1, STATES))
-        return self._climb(_Trial(np.arange(len(labels)), k, _NO_SEEDS, labels, state))
-
-    def _climb(self, trial: _Trial) -> _Solution:
-        documents, k, labels = self.documents, trial.k, trial.labels
+    def _climb(self, problem: _Problem, trial: int, labels: Ints | None = None) -> _Solution:
+        documents, k, start = self.documents, problem.k, cluto_kernel.FROM_LABELS
+        if labels is None:
+            labels = np.empty(len(problem.members), dtype=np.int32)
+            # Seed rows find a small, tight cluster. Random labels find the main divides more often.
+            start = cluto_kernel.FROM_CHANCE if trial % 2 else cluto_kernel.FROM_SEEDS
         sums = np.zeros((cluto_kernel.N_SUMS, k))
         merit = cluto_kernel.climb(
             documents.kernel_arrays,
@@ -190,14 +187,14 @@ class _Search:
             documents.similarity_to_all,
             self.internal,
             self.external,
-            trial.other_terms[0],
-            trial.other_terms[1],
-            trial.members,
-            trial.seeds,
+            problem.other_terms[0],
+            problem.other_terms[1],
+            problem.members,
+            start,
             labels,
             np.arange(len(labels)),
             self.n_iter if k > 1 else 0,
-            trial.state,
+            problem.states[trial],
             np.zeros((documents.right.shape[1], k)),
             np.zeros(k),
             sums,
@@ -231,10 +228,11 @@ def _check_options(
     for kind, name, known in names:
         if name not in known:
             raise unknown_name(kind, name, known)
-    counts = [("n_trials", n_trials, 1), ("n_iter", n_iter, 1), ("random_state", random_state, 0)]
-    for name, count, least in counts:
-        if not isinstance(count, numbers.Integral) or not least <= count < 2**63:
-            raise InputError(f"{name} is {count!r}. Give a whole number of {least} or more.")
+    for name, count in [("n_trials", n_trials), ("n_iter", n_iter)]:
+        if not isinstance(count, numbers.Integral) or not 1 <= count <= MAX_REPEATS:
+            raise InputError(f"{name} is {count!r}. Give a whole number from 1 to {MAX_REPEATS:,}.")
+    if not isinstance(random_state, numbers.Integral) or random_state < 0:
+        raise InputError(f"random_state is {random_state!r}. Give a whole number of 0 or more.")
 
 
 def _check_work(documents: Documents, ks: Sequence[int], method: str, criterion: str) -> None:

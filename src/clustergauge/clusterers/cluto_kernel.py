@@ -26,6 +26,8 @@ TERMS = {
 N_SUMS = 5
 SIZE, WITHIN, OVERALL, INTERNAL, EXTERNAL = range(N_SUMS)
 
+FROM_LABELS, FROM_SEEDS, FROM_CHANCE = 0, 1, 2
+
 STATES = 2**31 - 1  # a trial's random state lies between 0 and this, both excluded
 
 _LEAST_GAIN = 1e-12
@@ -61,6 +63,16 @@ def _count(
     sums[OVERALL, cluster] += sign * overall
 
 
+@kernel
+def _shuffle(order: Ints, state: int) -> int:
+    """Draws from Park and Miller's generator, since NumPy's is slow to compile and to set up."""
+    for step in range(len(order)):
+        state = state * 48271 % STATES
+        pick = step + (state * (len(order) - step) >> 31)
+        order[step], order[pick] = order[pick], order[step]
+    return state
+
+
 @vector_kernel
 def climb(
     factors: tuple[AnyArray, ...],
@@ -71,7 +83,7 @@ def climb(
     inner: float,
     outer: float,
     members: Ints,
-    seeds: Ints,
+    start: int,
     labels: Ints,
     order: Ints,
     n_passes: int,
@@ -82,9 +94,9 @@ def climb(
 ) -> float:
     """Improve `labels`, those of the rows in `members`, in place, and return their merit.
 
-    `inner` and `outer` total the terms of all other clusters. With `seeds` (places in
-    `members`) the labels start from the most similar seed. `totals`, the sum of each cluster's
-    rows with a row for each column, and `sums` arrive as zeros.
+    `inner` and `outer` total the terms of all other clusters. `start` says whether rows begin
+    where `labels` has them, with the most similar of k random rows, or anywhere. `order` arrives
+    as 0, 1, 2, ..., and `sums` and `totals` (each cluster's vector sum, in a column) as zeros.
     """
     left_starts, left_columns, left_values, right_starts, right_columns, right_values = factors
     k, n = len(products), len(members)
@@ -108,18 +120,20 @@ def climb(
         for entry in range(right_starts[row], right_starts[row + 1]):
             totals[right_columns[entry], np.uint32(cluster)] += sign * right_values[entry]
 
-    if len(seeds):
+    if start != FROM_LABELS:
+        state = _shuffle(order, state)
+        for step in range(n):
+            labels[order[step]] = step % k
+    if start == FROM_SEEDS:
         for cluster in range(k):
-            add(members[seeds[cluster]], cluster, 1.0)
-        for place in range(n):
+            add(members[order[cluster]], cluster, 1.0)
+        for place in order[k:]:
             compare(members[place])
-            nearest = place % k  # spreads the rows that share nothing with any seed
             for cluster in range(k):
-                nearest = cluster if products[cluster] > products[nearest] else nearest
-            labels[place] = nearest
+                if products[cluster] > products[labels[place]]:
+                    labels[place] = cluster
         for cluster in range(k):
-            add(members[seeds[cluster]], cluster, -1.0)
-            labels[seeds[cluster]] = cluster
+            add(members[order[cluster]], cluster, -1.0)
     for place in range(n):
         row, home = members[place], np.int64(labels[place])
         compare(row)
@@ -134,12 +148,8 @@ def climb(
 
     for _ in range(n_passes):
         moved = False
-        for step in range(n):
-            # Shuffle on the way, by Park and Miller's generator: NumPy's is slow to compile.
-            state = state * 48271 % STATES
-            pick = step + (state * (n - step) >> 31)
-            place = order[pick]
-            order[pick], order[step] = order[step], place
+        state = _shuffle(order, state)
+        for place in order:
             row, home = members[place], np.int64(labels[place])
             if sums[SIZE, home] == 1:
                 continue

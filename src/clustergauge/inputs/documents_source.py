@@ -20,16 +20,15 @@ def is_documents_path(path: Path) -> bool:
 
 def _is_prose(path: Path) -> bool:
     """A .txt file may hold a table too: mostly numbers, or as many separators on every line."""
-    if plain_suffix(path) not in _PROSE_SUFFIXES:
+    if plain_suffix(path) not in _PROSE_SUFFIXES or not path.is_file():
         return False
-    lines = [line for line in read_text(path).split("\n", _SAMPLE_LINES)[:-1] if line.strip()]
+    lines = read_text(path).lstrip().split("\n", _SAMPLE_LINES)[:_SAMPLE_LINES]
+    lines = [line for line in lines if line.strip()]
     fields = re.split(r"[\s,;]+", " ".join(lines))
     wordy = sum(field[:1].isalpha() for field in fields) > len(fields) / 2
-    rows = lines[len(lines) // 2 :]
-    ruled = any(
-        len({row.count(mark) or -at for at, row in enumerate(rows)}) == 1 for mark in "\t;,"
-    )
-    return wordy and not (ruled and len(rows) > 2)
+    separators = [{line.count(mark) for line in lines} for mark in "\t;,"]
+    ruled = len(lines) > 2 and any(len(counts) == 1 and 0 not in counts for counts in separators)
+    return wordy and not ruled
 
 
 def read_lines(path: Path, encoding: str | None, notes: Notes) -> list[str]:

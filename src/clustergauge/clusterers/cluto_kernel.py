@@ -135,7 +135,7 @@ def climb(
         for cluster in range(k):
             add(members[order[cluster]], cluster, -1.0)
     for place in range(n):
-        row, home = members[place], np.int64(labels[place])
+        row, home = members[place], labels[place]
         compare(row)
         add(row, home, 1.0)
         _count(sums, home, 1.0, products[home], to_self[row], to_all[row])
@@ -150,7 +150,7 @@ def climb(
         moved = False
         state = _shuffle(order, state)
         for place in order:
-            row, home = members[place], np.int64(labels[place])
+            row, home = members[place], labels[place]
             if sums[SIZE, home] == 1:
                 continue
             compare(row)
@@ -167,7 +167,7 @@ def climb(
             best += _LEAST_GAIN * abs(best)
             target = home
             for other in range(k - 1):
-                cluster = other + (other >= home)
+                cluster = other if other < home else other + 1
                 new_inner, new_outer = _terms(
                     internal,
                     external,
@@ -181,7 +181,8 @@ def climb(
                 if new > best:
                     best, target, inner, outer = new, cluster, new_inner, new_outer
             if target != home:
-                for cluster, sign in ((home, -1.0), (target, 1.0)):
+                for sign in (-1.0, 1.0):
+                    cluster = home if sign < 0 else target
                     add(row, cluster, sign)
                     _count(sums, cluster, sign, products[cluster], to_self[row], to_all[row])
                     sums[INTERNAL, cluster], sums[EXTERNAL, cluster] = _terms(

@@ -195,7 +195,7 @@ def _sparse_rows(path: StrPath, rows: Sequence[_Line], n_columns: int) -> Sparse
     starts = np.concatenate([[0], np.cumsum(widths // 2)])
 
     def place(entry: int) -> str:
-        return f"{path}, line {rows[np.searchsorted(starts, entry, side='right') - 1][0]}"
+        return f"{path}, line {rows[int(np.searchsorted(starts, entry, side='right')) - 1][0]}"
 
     columns = values[::2]
     for entry in np.flatnonzero((columns < 1) | (columns > n_columns) | (columns % 1 != 0))[:1]:

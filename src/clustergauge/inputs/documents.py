@@ -9,17 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.errors import InputError, Notes, counted
+from clustergauge.errors import InputError, Notes
 from clustergauge.formats import cluto
 from clustergauge.inputs import documents_weighting as weights
+from clustergauge.inputs.documents_checks import as_stored_rows, rows_with_content, symmetric_graph
 from clustergauge.inputs.documents_source import read_folder, read_lines
 from clustergauge.inputs.documents_text import StopWords, as_texts, count_words
 from clustergauge.inputs.documents_weighting import Origin, Weighting
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints, Sparse
 
 _MAX_CENTRED_CELLS = 50_000_000
-_ASYMMETRY_FROM_ROUNDING = 1e-4
-_LARGEST_SIMILARITY = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +91,9 @@ class Documents:
 
     def like(self, counts: Sparse) -> "Documents":
         """Other counts, such as a shuffled copy of these, weighted in the same way."""
-        return _weigh(_stored(counts, self.weighting), self.weighting, Notes(), self.n_columns)
+        return _weigh(
+            as_stored_rows(counts, self.weighting), self.weighting, Notes(), self.n_columns
+        )
 
     def vectors(self) -> Sparse:
         """The unit vectors. Under correlation the rows are centred, and so full."""
@@ -151,7 +152,7 @@ def as_documents(
 
     notes = Notes()
     weighting = request.weighting("matrix", not issparse(source), notes)
-    documents = _weigh(_stored(source, weighting), weighting, notes)
+    documents = _weigh(as_stored_rows(source, weighting), weighting, notes)
     names = getattr(source, "columns", None)
     return documents if names is None else replace(documents, column_names=list(map(str, names)))
 
@@ -216,34 +217,6 @@ def _from_texts(texts: Sequence[str], request: _Request, notes: Notes) -> Docume
     return replace(documents, column_names=words)
 
 
-def _stored(matrix: Any, weighting: Weighting) -> Sparse:
-    """A checked copy as sparse rows. A dense matrix keeps its zeros where they will change."""
-    from scipy.sparse import csr_array, issparse
-
-    try:
-        given = matrix if issparse(matrix) else np.asarray(matrix)
-        usable = given.ndim == 2 and 0 not in given.shape and given.dtype.kind != "c"
-        stored = csr_array(given.astype(np.float64)) if usable else None
-    except (TypeError, ValueError):
-        stored = None
-    if stored is None:
-        raise InputError(
-            "X must be a matrix of real numbers with a row for each document, "
-            "a list of strings, or the path of a CLUTO file."
-        )
-    stored.sum_duplicates()
-    stored.eliminate_zeros()
-    for entry in np.flatnonzero(~np.isfinite(stored.data))[:1]:
-        raise InputError(
-            f"X holds {stored.data[entry]} at row {weights.row_of_each_entry(stored)[entry]}, "
-            f"column {stored.indices[entry]} (counting from 0). Remove or fill that row."
-        )
-    if weighting.dense and weighting.row_model == "maxtf":
-        values, stored = stored.toarray().ravel(), csr_array(np.ones(stored.shape))
-        stored.data = values
-    return stored
-
-
 def _weigh(
     raw: Sparse, weighting: Weighting, notes: Notes, n_columns: int | None = None
 ) -> Documents:
@@ -251,8 +224,8 @@ def _weigh(
 
     n_columns = n_columns or raw.shape[1]
     if weighting.similarity == "graph":
-        graph = _symmetric(raw, notes)
-        kept = _rows_with_content(graph, notes)
+        graph = symmetric_graph(raw, notes)
+        kept = rows_with_content(graph, notes)
         right = graph if kept.all() else graph[kept][:, kept]
         left, columns = eye_array(right.shape[0], format="csr"), np.flatnonzero(kept)
         return Documents(left, right, kept, weighting, notes, raw, columns, n_columns)
@@ -262,48 +235,12 @@ def _weigh(
         columns, indices = np.unique(raw.indices, return_inverse=True)
         raw = csr_array((raw.data, indices, raw.indptr), shape=(raw.shape[0], len(columns)))
     unit, offsets = weights.unit_rows(raw, n_columns, weighting, notes)
-    kept = _rows_with_content(unit, notes)
+    kept = rows_with_content(unit, notes)
     left = right = unit if kept.all() else unit[kept]
     if offsets.any():
         means = csr_array(offsets[kept, None])
         left, right = (hstack([right, last], "csr") for last in (-n_columns * means, means))
     return Documents(left, right, kept, weighting, notes, raw, columns, n_columns)
-
-
-def _rows_with_content(matrix: Sparse, notes: Notes) -> Bools:
-    kept: Bools = np.diff(matrix.indptr) > 0
-    if not kept.any():
-        raise InputError(
-            "Every row is empty once weighted. If each column occurs in every row, idf makes "
-            "them all zero: set the column model to 'none'."
-        )
-    if (empty := np.flatnonzero(~kept) + 1).size:
-        listed = ", ".join(map(str, empty[:5])) + (", ..." if len(empty) > 5 else "")
-        notes.add(
-            f"Left {counted(len(empty), 'empty document')} unclustered and out of every "
-            f"measure ({'rows' if len(empty) > 1 else 'row'} {listed}, counting from 1)."
-        )
-    return kept
-
-
-def _symmetric(graph: Sparse, notes: Notes) -> Sparse:
-    if graph.shape[0] != graph.shape[1]:
-        raise InputError(
-            f"A similarity graph is square, but X has {counted(graph.shape[0], 'row')} and "
-            f"{counted(graph.shape[1], 'column')}. For vectors use cosine or correlation."
-        )
-    if (largest := abs(graph).max()) > _LARGEST_SIMILARITY:
-        raise InputError(f"A similarity of {largest:g} is too large to add up. Scale the graph.")
-    if abs(graph - graph.T).max() > _ASYMMETRY_FROM_ROUNDING * largest:
-        notes.warn("The graph is not symmetric. Each edge got the mean of its two directions.")
-    if not graph.diagonal().any():
-        notes.warn(
-            "The graph's diagonal is zero, but CLUTO's criteria count each row's similarity to "
-            "itself. If these are distances, turn them into similarities first."
-        )
-    symmetric = ((graph + graph.T) / 2).tocsr()
-    symmetric.eliminate_zeros()
-    return symmetric
 
 
 def _unsigned(matrix: Sparse) -> tuple[AnyArray, ...]:

@@ -133,4 +133,4 @@ def _column_weights(counts: Sparse, weighting: Weighting, notes: Notes) -> Float
             f"Removed {counted(int(rare.sum()), 'column')} found in one row only, as CLUTO does "
             f"in a sparse matrix of {_PRUNES_FROM_ROWS} rows or more."
         )
-    return weights[counts.indices]
+    return np.asarray(weights[counts.indices])

@@ -35,7 +35,8 @@ class RowSimilarities:
         return np.bincount(self.codes, self.weights * values).astype(np.float64)
 
     def by_cluster(self) -> SimilaritySums:
-        return SimilaritySums(*map(self.totals, (1.0, self.own, self.overall, self.to_self)))
+        sums = map(self.totals, (self.own, self.overall, self.to_self))
+        return SimilaritySums(self.totals(1.0), *sums)
 
 
 def row_similarities(

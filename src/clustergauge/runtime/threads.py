@@ -11,7 +11,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from clustergauge.errors import InputError
 from clustergauge.runtime.progress import Progress
@@ -20,6 +20,20 @@ Item = TypeVar("Item")
 Part = TypeVar("Part")
 
 _TASKS_AHEAD_PER_WORKER = 3
+
+
+@dataclass(frozen=True)
+class Counted(Generic[Item]):
+    """Items that are made only when drawn, yet have a length for the progress bar."""
+
+    make: Callable[[], Iterator[Item]]
+    length: int
+
+    def __iter__(self) -> Iterator[Item]:
+        return self.make()
+
+    def __len__(self) -> int:
+        return self.length
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,187 @@
+"""Checks everything that describes the same rows, and lines it up."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from clustergauge.errors import InputError, Notes, counted, unknown_name
+from clustergauge.inputs import frames, matrices
+from clustergauge.inputs.features import read_points
+from clustergauge.inputs.labels import as_label_column, encode_labels
+from clustergauge.inputs.metrics import MetricLike, check_metric
+from clustergauge.inputs.partition import LEFT_OUT, Partition
+from clustergauge.inputs.points import Points
+from clustergauge.runtime.arrays import AnyArray, Floats, Ints, Sparse
+from clustergauge.runtime.threads import Runner
+
+_MISSING_POLICIES = ("error", "drop", "impute")
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """All parts have one entry per kept row. `rows` gives their places among the user's
+    `n_rows`, or is None when none was dropped."""
+
+    n_rows: int
+    rows: Ints | None = None
+    points: Points | None = None
+    feature_names: tuple[str, ...] | None = None
+    labelings: Mapping[Any, Partition] = field(default_factory=dict)
+    truth: Partition | None = None
+    graph: Sparse | None = None
+
+
+def check_dataset(
+    X: Any,
+    labelings: Mapping[Any, Any],
+    notes: Notes,
+    runner: Runner,
+    *,
+    truth: Any = None,
+    graph: Any = None,
+    sample_weight: Any = None,
+    metric: MetricLike | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    noise_label: object = -1,
+    missing: str | None = None,
+    columns: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
+    wants_points: bool = True,
+) -> Dataset:
+    """Where X is a frame, labellings, truth and weights may be names of its columns."""
+    checked_metric = check_metric(metric, metric_params)
+    if missing is not None and missing not in _MISSING_POLICIES:
+        raise unknown_name("policy for missing values", missing, _MISSING_POLICIES)
+    roles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
+    given = {roles[name]: labels for name, labels in labelings.items()}
+    extras = {"truth": truth, "sample_weight": sample_weight}
+    given |= {role: value for role, value in extras.items() if value is not None}
+    _refuse_shuffled_indexes({"X": X} | given, notes)
+
+    named = {
+        role: frames.find_column(X, value)
+        for role, value in given.items()
+        if isinstance(value, str) and frames.is_frame(X)
+    }
+    arrays = {
+        role: as_label_column(
+            frames.label_column(X, named[role], notes) if role in named else value, role
+        )
+        for role, value in given.items()
+    }
+    lengths = {role: len(array) for role, array in arrays.items()}
+    points = feature_names = kept = None
+    if X is not None and wants_points:
+        if frames.is_frame(X):
+            _common_length({"X": len(X)} | lengths)
+        points, feature_names, kept = read_points(
+            X,
+            checked_metric,
+            notes,
+            runner,
+            missing=missing,
+            columns=columns,
+            ignore=ignore,
+            label_names=list(named.values()),
+            labelings=[array for role, array in arrays.items() if role not in named],
+        )
+        lengths = {"X": points.n if kept is None else len(kept)} | lengths
+    if graph is not None:
+        graph = matrices.check_graph(graph, notes)
+        lengths["graph"] = graph.shape[0]
+    n_rows = _common_length(lengths)
+
+    weights = _check_weights(arrays.pop("sample_weight")) if "sample_weight" in arrays else None
+    partitions = {role: encode_labels(a, role, notes, weights) for role, a in arrays.items()}
+    for role in roles.values():
+        from_table = role in named or hasattr(given[role], "to_frame") or frames.is_frame(X)
+        policy = missing or ("drop" if from_table else "error")
+        _report_unlabelled_rows(partitions[role], kept, role, policy, notes)
+        partitions[role] = partitions[role].with_noise_label(noise_label)
+    rows = None if kept is None else np.flatnonzero(kept)
+    if rows is not None:
+        partitions = {role: partition.take(rows) for role, partition in partitions.items()}
+        graph = None if graph is None else graph[rows][:, rows]
+    if "truth" in partitions and (unclassed := len(_rows_without_label(partitions["truth"]))):
+        notes.add(f"External measures leave out {counted(unclassed, 'row')} with no true class.")
+    return Dataset(
+        n_rows=n_rows,
+        rows=rows,
+        points=points,
+        feature_names=feature_names,
+        labelings={name: partitions[role] for name, role in roles.items()},
+        truth=partitions.get("truth"),
+        graph=graph,
+    )
+
+
+def _common_length(lengths: Mapping[str, int]) -> int:
+    if not lengths:
+        raise InputError("X is None. Give the data, one row per point.")
+    (first, n_rows), *others = lengths.items()
+    for role, length in others:
+        if length != n_rows:
+            raise InputError(
+                f"{first} has {counted(n_rows, 'row')}, but {role} has {length:,}. "
+                "They must describe the same rows, in the same order."
+            )
+    return n_rows
+
+
+def _refuse_shuffled_indexes(parts: Mapping[str, Any], notes: Notes) -> None:
+    """Rows are paired by position. Whether pandas' index should overrule that cannot be known:
+    a fresh Series of labels for a shuffled frame has the same keys in another order too."""
+    indexes = {
+        role: part.index
+        for role, part in parts.items()
+        if type(part).__module__.startswith("pandas") and hasattr(part, "reindex_like")
+    }
+    first = next(iter(indexes), "")
+    for role, index in indexes.items():
+        if len(index) != len(indexes[first]) or index.equals(indexes[first]):
+            continue
+        if index.isin(indexes[first]).all() and indexes[first].isin(index).all():
+            raise InputError(
+                f"The indexes of {first} and {role} hold the same keys in another order. To pair "
+                f"rows by key, pass {role}.reindex({first}.index); to pair them by position, "
+                f"pass {role}.to_numpy()."
+            )
+        notes.add(f"The indexes of {first} and {role} differ; rows were paired by position.")
+
+
+def _check_weights(column: AnyArray) -> Floats:
+    weights = np.ascontiguousarray(matrices.as_floats(column, "sample_weight"), dtype=np.float64)
+    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if len(bad):
+        raise InputError(
+            f"sample_weight has {weights[bad[0]]} at row {bad[0]} (counted from 0). A weight is "
+            "the number of times that its row counts, so it must be finite and not negative."
+        )
+    if not weights.any():
+        raise InputError("Every sample_weight is zero, so there are no rows to score.")
+    return weights
+
+
+def _rows_without_label(partition: Partition) -> Ints:
+    if partition.weights is None and partition.n == len(partition.codes):
+        return np.empty(0, dtype=np.intp)
+    rows = np.flatnonzero(partition.codes == LEFT_OUT)
+    return rows[partition.weights_of(rows) > 0]
+
+
+def _report_unlabelled_rows(
+    partition: Partition, kept: AnyArray | None, role: str, policy: str, notes: Notes
+) -> None:
+    rows = _rows_without_label(partition)
+    rows = rows if kept is None else rows[kept[rows]]
+    if not partition.k:
+        raise InputError(f"Every row of {role} is empty.")
+    if len(rows) and policy == "error":
+        raise InputError(
+            f"{role} has no value at row {rows[0]} (counted from 0). Give it a label, mark it as "
+            'noise with -1, or pass missing="drop".'
+        )
+    if len(rows):
+        notes.add(f"Left out {counted(len(rows), 'row')} with no value in {role}.")

@@ -1,0 +1,98 @@
+"""From whatever was passed as X to `Points`."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from clustergauge.errors import InputError, Notes
+from clustergauge.inputs import frames, matrices
+from clustergauge.inputs.metrics import Metric
+from clustergauge.inputs.missing import handle_missing
+from clustergauge.inputs.points import Points, as_feature_matrix, check_points, check_precomputed
+from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Sparse
+from clustergauge.runtime.threads import Runner
+
+_MOST_DENSE_GOWER_COLUMNS = 256
+
+
+def read_points(
+    X: Any,
+    metric: Metric,
+    notes: Notes,
+    runner: Runner,
+    *,
+    missing: str | None = None,
+    columns: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
+    label_names: Sequence[str] = (),
+    labelings: Sequence[AnyArray] = (),
+) -> tuple[Points, tuple[str, ...] | None, Bools | None]:
+    """The points, their columns' names, and a mask of the rows kept (None if all were)."""
+    if isinstance(X, Points):
+        return X, None, None
+    is_frame = frames.is_frame(X)
+    if not is_frame and (columns or ignore):
+        raise InputError("columns and ignore name columns of a table, but X has no column names.")
+    if metric.name == "precomputed":
+        distances = _distances_in_frame(X, label_names) if is_frame else X
+        return check_precomputed(distances, metric, runner), None, None
+
+    names = kept = categorical = None
+    if is_frame:
+        features = frames.features_of(
+            X,
+            columns=columns,
+            ignore=ignore,
+            label_names=label_names,
+            labelings=labelings,
+            missing=missing,
+            categorical=metric.name == "gower",
+            notes=notes,
+        )
+        values, names, kept = features.values, tuple(features.names), features.kept
+        categorical = features.categorical
+    else:
+        values = as_feature_matrix(X)
+        if missing in ("drop", "impute") and isinstance(values, np.ndarray):
+            values, kept = handle_missing(values, missing, notes=notes)
+    kept = None if kept is None or kept.all() else kept
+    row_numbers = None if kept is None else np.flatnonzero(kept)
+    points = check_points(values, metric, notes, runner, names=names, row_numbers=row_numbers)
+    if metric.name == "gower":
+        points = Points(_gower_coordinates(points, categorical), metric)
+    return points, names, kept
+
+
+def _distances_in_frame(frame: Any, label_names: Sequence[str]) -> AnyArray:
+    """The square of numbers, without labels or a leading column of row names."""
+    import narwhals as nw
+
+    table = nw.from_native(frame, eager_only=True)
+    numeric = [
+        table.get_column(name).to_numpy()
+        for name, dtype in table.schema.items()
+        if dtype.is_numeric() and str(name) not in label_names
+    ]
+    if not numeric:
+        raise InputError("The table of precomputed distances has no column of numbers.")
+    return np.column_stack(numeric[1:] if len(numeric) == len(table) + 1 else numeric)
+
+
+def _gower_coordinates(points: Points, categorical: Bools | None) -> Floats | Sparse:
+    """Coordinates whose Manhattan distance is Gower's: the mean over columns of the difference
+    as a share of the range, or for a category, of 1 where it differs."""
+    from scipy import sparse
+
+    if points.is_sparse:
+        raise InputError("Gower's distance is for tables, not for sparse matrices.")
+    parts = []
+    for place, column in enumerate(points.values.T.astype(np.float64)):
+        if categorical is not None and categorical[place]:
+            cells = (np.arange(points.n), column.astype(np.intp))
+            parts.append(sparse.csr_array((np.full(points.n, 0.5), cells)))
+        else:
+            share = (column - column.min()) / (np.ptp(column) or 1.0)
+            parts.append(sparse.csr_array(share[:, None]))
+    joined = matrices.as_csr(sparse.hstack(parts) / points.d, "X")
+    return joined.toarray() if joined.shape[1] <= _MOST_DENSE_GOWER_COLUMNS else joined

@@ -1,0 +1,56 @@
+"""Puts columns in different units on one footing before they are clustered."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clustergauge.errors import InputError, Notes
+from clustergauge.runtime.arrays import Floats
+
+_VERY_DIFFERENT = 10
+_WORDS = {"auto": None, "standard": True, "true": True, "yes": True}
+_WORDS |= dict.fromkeys(("none", "false", "no"), False)
+
+
+def scale_choice(scale: str | bool | None) -> bool | None:
+    """Whether to standardise, or None to let the data decide."""
+    word = str(scale).strip().lower()
+    if word not in _WORDS:
+        raise InputError(f"scale is {scale!r}. Choose from: auto, standard, none.")
+    return _WORDS[word]
+
+
+def scaled(
+    values: Floats, wanted: bool | None, names: Sequence[str] | None, notes: Notes
+) -> Floats:
+    """The columns with mean 0 and deviation 1, or `values` itself if they are to stay as given.
+
+    The widest column is compared with the lower quartile and not with the narrowest, so that a
+    few nearly empty columns, such as the corners of images, do not set the scaling off.
+    """
+    if wanted is False:
+        return values
+    sizes = np.maximum(np.abs(values.max(axis=0)), np.abs(values.min(axis=0))).astype(float)
+    sizes[sizes == 0] = 1
+    standard = values / sizes  # squares of the raw values could overflow
+    standard -= standard.mean(axis=0)
+    deviations = np.sqrt(np.einsum("ij,ij->j", standard, standard) / len(values))
+    varies = np.ptp(standard, axis=0) > 8 * np.finfo(float).eps
+    if not varies.any():
+        return values
+    if wanted:
+        notes.add("Each column was standardised to mean 0 and standard deviation 1.")
+    else:
+        spreads = deviations * sizes
+        order = np.flatnonzero(varies)[np.argsort(spreads[varies], kind="stable")]
+        wide, narrow = order[-1], order[(len(order) - 1) // 4]
+        if spreads[wide] <= _VERY_DIFFERENT * spreads[narrow]:
+            return values
+        called = [repr(names[at]) if names else f"column {at}" for at in (wide, narrow)]
+        notes.add(
+            f"Each column was standardised, because {called[0]} spreads "
+            f"{spreads[wide] / spreads[narrow]:,.0f} times as widely as {called[1]} and would "
+            'decide the distances. To keep the units, pass scale="none" (--scale none).'
+        )
+    standard /= np.where(varies, deviations, np.inf)
+    return standard

@@ -1,0 +1,1 @@
+"""Stopping rules: pure functions from a curve over k to a choice."""

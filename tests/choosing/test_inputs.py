@@ -1,0 +1,49 @@
+"""Ranges of k, and scaling."""
+
+import itertools
+
+import numpy as np
+import pytest
+from sklearn.datasets import load_digits, load_iris, load_wine
+from sklearn.preprocessing import scale
+
+from clustergauge.errors import InputError, Notes
+from clustergauge.inputs.k_range import as_k_values
+from clustergauge.inputs.scaling import scaled
+
+
+@pytest.mark.parametrize(
+    "given",
+    ["1-4", " 1 - 4 ", "1..4", "1:4", "1\u20134", "1 to 4", "4", "1,2, 3-4", 4, [4, 2.0, 1, 3, 3]],
+)
+def test_ways_to_give_a_range(given):
+    assert as_k_values(given) == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize("given", ["1-1000000", range(1, 10**12), 10**6, itertools.count(1)])
+def test_a_huge_range_is_refused_without_being_listed(given):
+    with pytest.raises(InputError, match="1,000 values"):
+        as_k_values(given)
+
+
+@pytest.mark.parametrize("given", ["", "a-b", "9-2", "0-5", "-3", "2.5", 0, 2.5, [], [2.5], [True]])
+def test_bad_ranges(given):
+    with pytest.raises(InputError):
+        as_k_values(given)
+
+
+@pytest.mark.parametrize("load", [load_iris, load_digits])
+def test_columns_in_one_unit_are_left_alone(load):
+    values, notes = load().data, Notes()
+    assert scaled(values, None, None, notes) is values
+    assert not notes
+
+
+@pytest.mark.parametrize("factor", [1, 2.0**600, 2.0**-600])
+def test_columns_in_different_units_are_standardised(factor):
+    wine, notes = load_wine(), Notes()
+    with_constant = np.column_stack([wine.data, np.full(len(wine.data), 0.1)]) * factor
+    result = scaled(with_constant, None, [*wine.feature_names, "constant"], notes)
+    assert result[:, :-1] == pytest.approx(scale(wine.data))
+    assert not result[:, -1].any()
+    assert "'proline' spreads" in notes[0]

@@ -1,12 +1,18 @@
 """Finds, from a table's first rows, where its header is and where its data begins."""
 
+from __future__ import annotations
+
 import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 from clustergauge.errors import Notes
 from clustergauge.formats.numbers import ABSENT_AMONG_NUMBERS, looks_like_number
+
+if TYPE_CHECKING:
+    import polars as pl
 
 HEAD_ROWS = 100
 _COLUMNS_EXAMINED = 60
@@ -24,6 +30,16 @@ class Layout:
 
     header: Row
     start: int
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A frame row for each row below the header. `doubt` says that 1.234 may well be whole."""
+
+    frame: pl.DataFrame
+    layout: Layout | None
+    decimal_mark: str | None
+    doubt: bool = False
 
 
 def looks_like_unit(cell: str) -> bool:
@@ -79,12 +95,11 @@ def _above_numbers(rows: list[Row], wide: list[int], numeric: list[int]) -> tupl
     data: list[int] = []
     for index in wide:
         words, numbers = _words_and_numbers(rows[index], numeric)
-        named = words > 0 and (
-            words >= numbers or not (headers or data or _has_decimals(rows[index]))
-        )
         if data and not (words > numbers and _are_details(rows, data, index)):
             data.append(index)
-        elif named and (not headers or words > numbers):
+        elif not headers and words >= max(numbers, 1):
+            headers, data = [index], []
+        elif words > numbers and (data or words > 1 or _is_incomplete(rows, headers[-1], index)):
             headers, data = [*([] if data else headers), index], []
         elif not data and _is_numbered_header(rows, index, numeric, headers):
             return index, index + 1
@@ -98,6 +113,11 @@ def _above_numbers(rows: list[Row], wide: list[int], numeric: list[int]) -> tupl
     if last - 1 in headers and _is_below_header(rows[last], rows[last - 1]):
         return last - 1, last + 1
     return last, last + 1
+
+
+def _is_incomplete(rows: list[Row], header: int, below: int) -> bool:
+    """Whether a supposed header is a title. If not, one word below it is a mistyped cell."""
+    return below > header + 1 or len(set(rows[header]) - {""}) < len(set(rows[below]) - {""})
 
 
 def _has_decimals(row: Row) -> bool:
@@ -114,17 +134,27 @@ def _is_numbered_header(rows: list[Row], index: int, numeric: list[int], above: 
     """Whether a row of numbers names its columns: 0, 1, 2, years, or wavelengths."""
     if above and sum(map(bool, rows[above[-1]])) >= sum(map(bool, rows[index])):
         return False
-    steps = _even_steps(rows[index], numeric)
-    below = [row for row in rows[index + 1 : index + 21] if any(row)]
-    if not steps or not below or any(_even_steps(row, numeric) for row in below[:2]):
+    row = rows[index]
+    below = [other for other in rows[index + 1 : index + 21] if any(other)]
+    if not below:
         return False
-    words = _words_and_numbers(rows[index], numeric)[0]
-    if words or not rows[index][0] or len(steps) >= 6:
-        return True
-    counting = steps[0] in (0, 1) and steps[1] - steps[0] == 1
-    if counting and not _has_decimals(rows[index]):
-        return all(map(_has_decimals, below[:3]))
-    return len(steps) >= 3 and all(step.is_integer() and 1900 <= step <= 2100 for step in steps)
+    if _are_years(row, numeric):
+        return not any(_are_years(other, numeric) for other in below)
+    if row == ["", "0"]:
+        return all(other[0] for other in below)
+    steps = _even_steps(row, numeric)
+    if not steps or any(_even_steps(other, numeric) == steps for other in below):
+        return False
+    if len(steps) >= (3 if _words_and_numbers(row, numeric)[0] else 6):
+        return not _even_steps(below[0], numeric)
+    counting = steps[0] in (0, 1) and steps[1] - steps[0] == 1 and not _has_decimals(row)
+    return counting and (not row[0] or all(map(_has_decimals, below[:3])))
+
+
+def _are_years(row: Row, numeric: list[int]) -> bool:
+    cells = [row[column] for column in numeric if column < len(row) and row[column]]
+    years = all(re.fullmatch("(19|20)[0-9][0-9]", cell) for cell in cells)
+    return years and len(cells) > 1 and cells == sorted(set(cells))
 
 
 def _even_steps(row: Row, numeric: list[int]) -> list[float]:

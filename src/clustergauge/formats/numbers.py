@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import unicodedata
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -27,6 +28,7 @@ _DRESSED = (
     f"^[(]?[-+]? ?(?:{_CURRENCY} ?)?[-+(]?[.,]?[0-9][0-9.,' ]*(?:[eE][-+]?[0-9]+)?"
     f" ?(?:{_CURRENCY}|%)?[)]?$"
 )
+_SAMPLED = 200
 _LOOKALIKES = {"\u2212": "-", "\u2019": "'"}
 
 
@@ -45,13 +47,26 @@ def looks_like_number(cell: str) -> bool:
     try:
         float(cell)
     except ValueError:
-        return re.match(_DRESSED, re.sub(r"\s", " ", cell.replace("\u2212", "-"))) is not None
+        return re.match(_DRESSED, _plain_characters(cell)) is not None
     return "_" not in cell
+
+
+def _plain_characters(cell: str) -> str:
+    if cell.isascii():
+        return cell
+    return unicodedata.normalize("NFKC", cell).translate(str.maketrans(_LOOKALIKES))
 
 
 def leading_zeros(text: pl.Series) -> bool:
     """Whether digits such as 00417 occur, which mark a code and would be lost in a number."""
     return bool(text.str.contains("^0[0-9]+$").any())
+
+
+def may_hold_numbers(text: pl.Series) -> bool:
+    """Looks at cells from all over a column, to spare plain text the work of parsing."""
+    text = text.drop_nulls()
+    sample = text.gather_every(len(text) // _SAMPLED + 1)
+    return any(looks_like_number(cell) for cell in sample.to_list())
 
 
 @dataclass(frozen=True)
@@ -94,14 +109,15 @@ class NumberText:
         self.ambiguous: str | None = None
         """A cell such as 1,234, if the column has one and proves no mark."""
         self.is_percent = False
-        if self._plain.null_count() == text.null_count():
-            if not text.str.contains(".", literal=True).any():
+        unread = text.filter(self._plain.is_null()).drop_nulls()
+        if unread.str.to_lowercase().is_in(ABSENT_AMONG_NUMBERS).all():
+            pointed = text.filter(self._plain.is_not_null() & text.str.contains(".", literal=True))
+            if pointed.is_empty():
                 return
-            if (text.str.contains(".", literal=True) & ~text.str.contains(_DIGITS[","])).any():
+            if not pointed.head(_SAMPLED).str.contains(_DIGITS[","]).all():
                 self.mark = "."
                 return
-        if text.str.contains("^[^a-z]*\\d").any() or text.str.contains(_DRESSED).any():
-            self._undress()
+        self._undress()
 
     def _undress(self) -> None:
         import polars as pl

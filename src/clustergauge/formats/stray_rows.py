@@ -48,15 +48,18 @@ def data_rows(
 
 class _Table:
     def __init__(self, columns: dict[str, pl.Series], numbers: dict[str, Numbers]) -> None:
+        import polars as pl
+
         self.columns = list(columns.values())
         self.height = len(self.columns[0]) if columns else 0
         self.kept = np.ones(self.height, dtype=bool)
         read = {name: read for name, read in numbers.items() if read.found > read.failed}
         self.mistyped = [column.mistyped.to_numpy() for column in read.values() if column.failed]
-        self.texts = [columns[name] for name in numbers]
+        self.texts = [column for column in self.columns if column.dtype == pl.String]
         self.numeric = [column.values for column in read.values()] + [
             column for column in self.columns if column.dtype.is_numeric() and column.count()
         ]
+        self.numbers_only = {name for name, column in read.items() if not column.failed}
         self.numeric_names = {column.name for column in self.numeric}
 
     def _empty_in(self, columns: list[pl.Series]) -> NDArray[np.bool_]:
@@ -96,6 +99,8 @@ class _Table:
         ends = {int(rows[0]), *map(int, rows[-_LAST_ROWS:])}
         captioned: dict[int, pl.Series] = {}
         for text in self.texts:
+            if text.name in self.numbers_only:
+                continue
             hits = text.str.contains(_SUMMARY).arg_true().to_list()
             if len(hits) <= max(_LAST_ROWS, len(rows) // 3) and len(hits) <= 1000:
                 captioned |= {row: text for row in hits if self.kept[row]}

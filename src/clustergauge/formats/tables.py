@@ -12,7 +12,7 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.delimited import split_text
-from clustergauge.formats.layout import Layout
+from clustergauge.formats.layout import Cells
 from clustergauge.formats.origin import Origin, remember_origin
 from clustergauge.formats.text import decode, display_name, read_bytes
 from clustergauge.formats.tidying import tidy
@@ -38,21 +38,20 @@ def read_table(
     is_workbook = content.startswith(_WORKBOOK_MARKS)
     if sheet is not None and not is_workbook:
         raise InputError(f"{name} is not a spreadsheet, so it has no sheets. Leave out --sheet.")
-    separator = None
     if is_workbook:
         from clustergauge.formats.workbooks import split_sheet
 
-        frame, layout = split_sheet(content, name, sheet, notes)
+        cells = split_sheet(content, name, sheet, notes)
     elif content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content[:200]):
-        frame, layout = _read_parquet(content, name), None
+        cells = Cells(_read_parquet(content, name), layout=None, decimal_mark=None)
     elif content.startswith(np.lib.format.MAGIC_PREFIX):
         raise InputError(f"{name} is a NumPy array. Pass it as a file whose name ends in .npy.")
     else:
         text = decode(content, name, encoding=encoding, notes=notes)
         del content
-        frame, layout, separator = split_text(text, name, notes)
+        cells = split_text(text, name, notes)
         del text
-    return _data_of(frame, layout, name, separator, notes)
+    return _data_of(cells, name, notes)
 
 
 def _read_parquet(content: bytes, name: str) -> pl.DataFrame:
@@ -64,19 +63,13 @@ def _read_parquet(content: bytes, name: str) -> pl.DataFrame:
         raise InputError(f"{name} is a damaged Parquet file. Save it again.") from error
 
 
-def _data_of(
-    frame: pl.DataFrame, layout: Layout | None, name: str, separator: str | None, notes: Notes
-) -> pl.DataFrame:
-    import polars as pl
-
-    first = 1 if layout is None else layout.start + 1
-    body = range(first, first + frame.height)
+def _data_of(cells: Cells, name: str, notes: Notes) -> pl.DataFrame:
+    first = 1 if cells.layout is None else cells.layout.start + 1
+    body = range(first, first + cells.frame.height)
     rows = np.arange(body.start, body.stop, dtype=np.int64)
-    has_points = separator is None or pl.Float64 in frame.dtypes
-    origin = Origin(
-        name, rows, layout is None or bool(layout.header), "." if has_points else None, body
-    )
-    tidied = tidy(frame, origin, notes, find_strays=True, doubt=separator in (";", "\0"))
+    has_header = cells.layout is None or bool(cells.layout.header)
+    origin = Origin(name, rows, has_header, cells.decimal_mark, body)
+    tidied = tidy(cells.frame, origin, notes, find_strays=True, doubt=cells.doubt)
     if tidied.frame.is_empty():
         raise InputError(f"{name} has no rows of data.")
     # Separators at the end of each line make a column with neither name nor cells.

@@ -12,6 +12,14 @@ from clustergauge.formats.writing import StrPath
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 _GZIP_MARK = b"\x1f\x8b"
+# Unicode and Windows' code pages. A table has too few words to tell rarer encodings from these.
+_ENCODINGS = [
+    *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("cp932", "gb18030", "cp949", "cp950"),
+]
+# The default suits prose, and rejects tables full of symbols and codes.
+_MOST_CHAOS = 1.0
 
 
 def display_name(path: StrPath) -> str:
@@ -44,7 +52,11 @@ def decode(content: bytes, name: str, *, encoding: str | None, notes: Notes | No
     if encoding is None:
         from charset_normalizer import from_bytes
 
-        match = from_bytes(content).best()
+        matches = from_bytes(
+            content, cp_isolation=_ENCODINGS, threshold=_MOST_CHAOS, preemptive_behaviour=False
+        )
+        # Matches come best first, but valid UTF-8 is no accident, however odd its words.
+        match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
         if match is None:
             raise InputError(f"{name} does not look like text. If it is, give its --encoding.")
         text = str(match)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -9,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustergauge.errors import Notes
-from clustergauge.formats.numbers import Numbers, NumberText, leading_zeros
+from clustergauge.formats.numbers import Numbers, NumberText, leading_zeros, may_hold_numbers
 from clustergauge.formats.origin import Origin
 from clustergauge.formats.stray_rows import data_rows
 
@@ -41,7 +42,11 @@ def tidy(
     import polars as pl
 
     columns = {column.name: _without_blanks(column) for column in frame}
-    scans = {name: NumberText(text) for name, text in columns.items() if text.dtype == pl.String}
+    scans = {
+        name: NumberText(text)
+        for name, text in columns.items()
+        if text.dtype == pl.String and may_hold_numbers(text)
+    }
     mark = _shared_mark(list(scans.values()), origin)
     numbers = {name: scan.read(mark or ".") for name, scan in scans.items()}
     kept = np.ones(frame.height, dtype=bool)
@@ -70,7 +75,7 @@ def _without_blanks(column: pl.Series) -> pl.Series:
 
     if column.dtype == pl.String:
         return stripped(column)
-    if column.dtype.is_float() and column.is_nan().any():
+    if column.dtype.is_float() and math.isnan(column.sum()):
         return column.fill_nan(None)
     return column
 

@@ -9,7 +9,7 @@ import zlib
 from typing import TYPE_CHECKING
 
 from clustergauge.errors import InputError, Notes, unknown_name
-from clustergauge.formats.layout import HEAD_ROWS, Layout, column_names, find_layout
+from clustergauge.formats.layout import HEAD_ROWS, Cells, column_names, find_layout
 from clustergauge.formats.text import MAX_UNPACKED_BYTES
 
 if TYPE_CHECKING:
@@ -19,10 +19,7 @@ if TYPE_CHECKING:
 MAX_SHEET_CELLS = 200_000_000
 
 
-def split_sheet(
-    content: bytes, name: str, sheet: str | int | None, notes: Notes
-) -> tuple[pl.DataFrame, Layout]:
-    """One frame row for each row below the header, with the layout."""
+def split_sheet(content: bytes, name: str, sheet: str | int | None, notes: Notes) -> Cells:
     import fastexcel
     import polars as pl
 
@@ -46,17 +43,16 @@ def split_sheet(
             f"{name} cannot be opened as a spreadsheet: it is damaged, has a password, or is "
             "another kind of archive. Save it again as .xlsx or CSV."
         ) from error
-    filled = (
-        cells.select(pl.any_horizontal(pl.all().str.strip_chars() != "")) if cells.width else []
-    )
-    if not cells.width or not filled.to_series().any():
+    filled = pl.any_horizontal(pl.all().str.strip_chars() != "")
+    first = cells.select(filled).to_series().arg_true().first() if cells.width else None
+    if not isinstance(first, int):
         raise InputError(f"That sheet of {name} is empty. Name another with --sheet.")
-    head = cells.head(filled.to_series().arg_true()[0] + HEAD_ROWS)
+    head = cells.head(first + HEAD_ROWS)
     rows = [[(cell or "").strip() for cell in row] for row in head.iter_rows()]
     layout = find_layout(rows, name, notes)
     frame = cells.slice(layout.start)
     frame.columns = column_names(layout.header, frame.width)
-    return frame, layout
+    return Cells(frame, layout, decimal_mark=".")
 
 
 def _check_size(content: bytes, name: str) -> None:

@@ -231,6 +231,12 @@ class _Chooser:
         reason = None if self.asked else roles.role_of_text(text, self.labelings)
         if reason or not self.categorical:
             self.left_out[text.name] = reason or _CATEGORIES
+            if example := roles.number_with_unit(text):
+                self.left_out[text.name] = "numbers with text attached"
+                self.notes.warn(
+                    f"Column {text.name!r} was left out, since its numbers have text attached, as "
+                    f"in {example!r}. Remove that to use it. If it looks garbled, give --encoding."
+                )
             return
         labels = labels_of(text, self.notes)
         codes = labels.rank("dense") - 1

@@ -70,8 +70,8 @@ def _one_spelling(text: pl.Series, notes: Notes) -> pl.Series:
         listed = "; ".join(" = ".join(map(repr, found[:4])) for found in merged[:_MERGES_LISTED])
         more = f"; and {len(merged) - _MERGES_LISTED:,} more" if merged[_MERGES_LISTED:] else ""
         notes.add(
-            f"In {text.name!r}, labels that differ only in case, spacing or the way a number is "
-            f"written count as one: {listed}{more}."
+            f"In {text.name!r}, labels that differ only in case, spacing or a final point or .0 "
+            f"count as one: {listed}{more}."
         )
     changes = {
         label: None if key in absent else found[0].strip()
@@ -85,8 +85,8 @@ def _one_spelling(text: pl.Series, notes: Notes) -> pl.Series:
 
 
 def _folded(label: str) -> str:
-    folded = " ".join(unicodedata.normalize("NFC", label).casefold().split())
-    return re.sub(r"^(-?[0-9]+)[.,]0+$", r"\1", folded) if folded.endswith("0") else folded
+    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return re.sub(r"^(-?[0-9]+)[.,]0+$|(?<=[^\W\d]{2})\.$", r"\1", folded)
 
 
 def number_column(frame: Any, name: object) -> NDArray[np.float64]:

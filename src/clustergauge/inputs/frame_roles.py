@@ -55,6 +55,7 @@ _DATE_TEXT = (
     r"^(\d{1,4}[-/.]\d{1,2}[-/.]\d{1,4}|\d{1,2}[ -]\w{3,9}[ -]\d{2,4}|\w{3,9} \d{1,2}, \d{4})"
     r"([ T]\d{1,2}:\d\d.*)?$"
 )
+_NUMBER_WITH_UNIT = r"^(-?[0-9][0-9.,]* ?[^0-9]{1,8}|[^ -~] ?[0-9][0-9.,]*)$"
 # Chance would give this many repeats among measured values. None at all has odds of 1 in 160,000.
 _REPEATS_EXPECTED = 12
 
@@ -142,7 +143,9 @@ def _same_labels(column: pl.Series, labels: NDArray[Any]) -> bool:
 def _is_whole(column: pl.Series) -> bool:
     if not column.dtype.is_float():
         return column.dtype.is_integer()
-    return all(bool((part % 1 == 0).all()) for part in (column.head(50), column))
+    if any(cell is not None and cell % 1 for cell in column.head(20).to_list()):
+        return False
+    return bool((column % 1 == 0).all())
 
 
 def _distinct(column: pl.Series) -> int:
@@ -166,3 +169,12 @@ def role_of_text(text: pl.Series, labelings: Sequence[NDArray[Any]]) -> str | No
     if repeats_labels(text, labelings):
         return THE_LABELS
     return A_LABELLING if _CLUSTERING_NAME.search(words_of(text.name)) else None
+
+
+def number_with_unit(text: pl.Series) -> str | None:
+    """A cell such as `12.5 kg`, if most are numbers with one and the same unit or strange sign."""
+    sample = text.drop_nulls().head(200)
+    sample = sample.filter(sample.str.contains(_NUMBER_WITH_UNIT))
+    units = sample.str.replace("-?[0-9][0-9.,]*", "")
+    usual = 2 * len(sample) > min(200, text.count()) and units.n_unique() == 1
+    return str(sample[0]) if usual and not may_be_id_name(text.name) else None

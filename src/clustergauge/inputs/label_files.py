@@ -54,6 +54,9 @@ def _from_array(array: Any, name: str) -> NDArray[Any]:
 def _from_table(
     table: pl.DataFrame, data: Any, n_rows: int | None, column: str | None, notes: Notes
 ) -> NDArray[Any]:
+    if table.height == 1 and table.width == n_rows and not origin_of(table).has_header:
+        table = table.transpose()
+        return label_column(table, table.columns[0], notes)
     if table.width == 1:
         labels = label_column(table, column or table.columns[0], notes)
         return labels if n_rows is None else _fitted(labels, table, n_rows, notes)

@@ -1,0 +1,26 @@
+import pytest
+
+from clustergauge.errors import Notes
+from clustergauge.formats.tables import read_table
+
+
+@pytest.fixture
+def notes():
+    return Notes()
+
+
+@pytest.fixture
+def saved(tmp_path, monkeypatch):
+    """Writes a file in the current folder, so that messages have its short name."""
+    monkeypatch.chdir(tmp_path)
+
+    def save(content, name="t.csv"):
+        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return name
+
+    return save
+
+
+@pytest.fixture
+def table(saved, notes):
+    return lambda content, **options: read_table(saved(content), notes=notes, **options)

@@ -1,0 +1,86 @@
+"""Whatever a file holds, reading it ends in a result or an InputError."""
+
+import contextlib
+import io
+import random
+
+import numpy as np
+import polars as pl
+import pytest
+from scipy import sparse
+
+from clustergauge.cli.loading import load_data, load_labels
+from clustergauge.errors import InputError, Notes
+from clustergauge.inputs.frames import features_of, is_frame, label_column
+
+pytestmark = pytest.mark.filterwarnings("ignore::clustergauge.errors.ClusterGaugeWarning")
+
+CASES = 100
+CELLS = [
+    *("", "", " ", "1", "2", "0", "-1", "3.5", "1,234", "1.234", "007", "1e999", "nan", "inf"),
+    *("NA", "Total", "Average", "id", "x", "^.*$", "*", "cluster", "kg", "$5", "7%", "(3)", "é"),
+    *('"', '""', '"a\nb"', "\0", "\x01", "2024-01-31", "TRUE", "9" * 25, "column 1", "sep=;"),
+]
+
+
+def text_table(draw):
+    width = draw.randint(1, 4)
+    usual = [draw.sample(CELLS, 3) if draw.random() < 0.4 else CELLS[3:8] for _ in range(width)]
+    rows = [
+        draw.choices(CELLS, k=draw.choice([1, width, width])) for _ in range(draw.randint(0, 2))
+    ]
+    for _ in range(draw.randint(0, 9)):
+        rows.append([draw.choice(CELLS if draw.random() < 0.15 else cells) for cells in usual])
+    separator = draw.choice(",,;\t |")
+    return "\n".join(map(separator.join, rows)).encode(draw.choice(["utf-8"] * 5 + ["utf-16"]))
+
+
+def damaged(content, draw):
+    content = bytearray(content)
+    for _ in range(draw.randint(1, 3)):
+        content[draw.randrange(len(content))] = draw.randrange(256)
+    return bytes(content[: draw.choice([None, None, None, draw.randrange(len(content))])])
+
+
+def use(name):
+    notes = Notes()
+    with contextlib.suppress(InputError):
+        load_labels(name, np.eye(4), notes=notes)
+    with contextlib.suppress(InputError):
+        data = load_data(name, notes=notes)
+        if is_frame(data):
+            assert len(label_column(data, data.columns[-1], notes)) == len(data)
+            with contextlib.suppress(InputError):
+                assert len(load_labels(name, data, notes=notes)) == len(data)
+            features = features_of(data, categorical=len(data) % 2 == 0, notes=notes)
+            assert features.values.shape == (features.kept.sum(), len(features.names))
+            assert np.isfinite(features.values).all()
+
+
+def binary_sample(suffix):
+    output = io.BytesIO()
+    frame = pl.DataFrame({"x": [1.5, 2.5, 4], "kind": ["a", "b", "a"]})
+    {
+        "xlsx": frame.write_excel,
+        "parquet": frame.write_parquet,
+        "npy": lambda stream: np.save(stream, np.eye(2)),
+        "npz": lambda stream: sparse.save_npz(stream, sparse.eye_array(3).tocsr()),
+    }[suffix](output)
+    return output.getvalue()
+
+
+def test_text(saved):
+    for seed in range(CASES):
+        use(saved(text_table(random.Random(seed))))
+
+
+def test_noise(saved):
+    for seed in range(CASES):
+        use(saved(random.Random(seed).randbytes(seed)))
+
+
+@pytest.mark.parametrize("suffix", ["xlsx", "parquet", "npy", "npz"])
+def test_damaged_files(saved, suffix):
+    content = binary_sample(suffix)
+    for seed in range(CASES // 3):
+        use(saved(damaged(content, random.Random(seed)), f"t.{suffix}"))

@@ -1,0 +1,291 @@
+import datetime
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from sklearn import datasets
+
+from clustergauge.errors import ClusterGaugeWarning, InputError
+from clustergauge.inputs.frames import (
+    features_of,
+    find_column,
+    is_frame,
+    label_column,
+    number_column,
+)
+from clustergauge.inputs.missing import handle_missing
+
+N = 120
+random = np.random.default_rng(0)
+X = random.normal(size=N)
+GROUPS = random.integers(0, 3, N)
+FIRST_DAY = datetime.date(2023, 1, 1)
+DAYS = [FIRST_DAY + datetime.timedelta(int(day)) for day in random.integers(0, 700, N)]
+
+
+@pytest.fixture(params=[pd.DataFrame, pl.DataFrame], ids=["pandas", "polars"])
+def frame_of(request):
+    return request.param
+
+
+NO_FEATURES = {
+    "a": (np.arange(N), "an id"),
+    "b": (random.permutation(N) + 5000.0, "an id"),
+    "c": (np.sort(random.choice(2 * N, N, replace=False)), "an id"),
+    "CustomerID": (random.integers(0, 10**9, N), "an id"),
+    "customerid": (random.integers(0, 10**9, N), "an id"),
+    "store_id": (GROUPS * 17, "an id"),
+    "Account No.": (random.integers(0, 10**9, N), "an id"),
+    "Unnamed: 0": (random.integers(0, 10**4, N), "an id"),
+    "Zip Code": (random.integers(10000, 99999, N), "an id"),
+    "d": ([f"{code:05}" for code in random.integers(0, 30000, N)], "an id"),
+    "e": (DAYS, "dates"),
+    "f": ([day.strftime("%d/%m/%Y") for day in DAYS], "dates"),
+    "g": ([int(day.strftime("%Y%m%d")) for day in DAYS], "dates"),
+    "Order date": (random.integers(44000, 45000, N), "dates"),
+    "created_at": (1.7e9 + random.uniform(0, 1e7, N), "dates"),
+    "h": ([f"remark {number} of many" for number in range(N)], "free text"),
+    "i": (np.array(["north", "south", "west"])[GROUPS], "categories"),
+    "j": (np.full(N, 1e9), "the same in every row"),
+    "k": (np.full(N, np.nan), "empty"),
+    "kmeans_3": (GROUPS, "another labelling"),
+    "KMeans": (GROUPS, "another labelling"),
+    "ward": (GROUPS, "another labelling"),
+    "True Label": (GROUPS.astype(float), "another labelling"),
+}
+FEATURES = {
+    "rating": random.integers(1, 6, N),
+    "flag": random.integers(0, 2, N),
+    "member": random.integers(0, 2, N).astype(bool),
+    "active": random.choice(["TRUE", "FALSE"], N),
+    "sorted_age": np.sort(random.integers(18, 90, N)),
+    "sorted_income": np.sort(random.choice(200_000, N, replace=False)),
+    "paid": random.choice(200_000, N, replace=False),
+    "number of visits": random.poisson(4, N),
+    "visit number": random.poisson(4, N),
+    "cluster_size": random.poisson(4, N),
+    "students per class": random.poisson(20, N),
+    "price index": random.choice(5000, N, replace=False),
+    "days since signup": random.integers(0, 900, N),
+    "time": random.uniform(1e4, 6e4, N),
+    "year": random.integers(1990, 2024, N),
+    "month": [f"{month:02}" for month in random.integers(1, 13, N)],
+    "step": np.linspace(0, 1, N),
+    "price": [f"${price:,.2f}" for price in random.uniform(0, 9000, N)],
+}
+
+
+@pytest.mark.parametrize("name", NO_FEATURES)
+def test_what_is_no_feature_is_left_out_with_its_reason(frame_of, notes, name):
+    cells, reason = NO_FEATURES[name]
+    features = features_of(frame_of({name: cells, "x": X}), notes=notes)
+    assert features.names == ["x"]
+    assert (features.values[:, 0] == X).all()
+    assert notes[-1].startswith(f"Left out {name} (")
+    assert reason in notes[-1]
+
+
+def test_real_features_are_not_mistaken(frame_of, notes):
+    features = features_of(frame_of(FEATURES), labelings=[GROUPS], notes=notes)
+    assert features.names == list(FEATURES)
+    assert features.kept.all()
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
+def test_public_data_keeps_every_column_that_varies(notes, name):
+    bunch = getattr(datasets, f"load_{name}")(as_frame=True)
+    features = features_of(bunch.frame.reset_index(), notes=notes)
+    varying = bunch.data.loc[:, bunch.data.nunique() > 1]
+    assert features.names == list(varying)
+    assert (features.values == varying.to_numpy()).all()
+
+
+@pytest.mark.parametrize(
+    "cells", [[0, 1, 2, 10, 11, 13], [0, 0, 0, 1, 1, 1], [0, 1, 2, 3, 4, 5], [7] * 6]
+)
+def test_the_only_column_is_the_data(frame_of, notes, cells):
+    frame = frame_of({"x": cells, "c": [0, 0, 0, 1, 1, 1]})
+    assert features_of(frame, label_names=["c"], notes=notes).values.ravel().tolist() == cells
+
+
+def test_ids_and_text_alone_are_refused(frame_of, notes):
+    with pytest.raises(InputError, match=r"No column .* a \(an id or row number\)"):
+        features_of(frame_of({name: NO_FEATURES[name][0] for name in "ai"}), notes=notes)
+
+
+def test_copies_of_the_labels_are_left_out_but_not_their_causes(frame_of, notes):
+    flag = random.integers(0, 2, N)
+    names = np.array(["u", "v", "w"])[GROUPS]
+    frame = frame_of({"x": X, "coded": GROUPS + 1, "dose": GROUPS * 50, "flag": flag, "t": names})
+    features = features_of(frame, label_names=["T"], labelings=[list(1 - flag)], notes=notes)
+    assert features.names == ["x", "dose", "flag"]
+    assert features_of(frame, labelings=[flag], notes=notes).names == ["x", "coded", "dose"]
+
+
+def test_columns_and_ignore_overrule(frame_of, notes):
+    frame = frame_of({"Row Id": np.arange(N), "x": X, "y": -X, "kind": NO_FEATURES["i"][0]})
+    assert features_of(frame, columns=["Y", "row_id"], notes=notes).names == ["y", "Row Id"]
+    assert features_of(frame, ignore="X", notes=notes).names == ["y"]
+    with pytest.raises(InputError, match="'kind' holds text"):
+        features_of(frame, columns=["kind"], notes=notes)
+
+
+def test_names_match_loosely_but_never_by_guessing(frame_of):
+    frame = frame_of({"Petal Width": [1], "ab": [1], "AB": [1]})
+    assert find_column(frame, " petal_width") == "Petal Width"
+    assert find_column(frame, "AB") == "AB"
+    with pytest.raises(InputError, match="Did you mean 'Petal Width'"):
+        find_column(frame, "petal widht")
+    with pytest.raises(InputError, match="could mean"):
+        find_column(frame, "Ab")
+
+
+def test_categories_come_as_codes_on_request(frame_of, notes):
+    frame = frame_of({"x": [1.5, 2, 7, 4], "town": ["Bern", "bern ", None, "Chur"]})
+    features = features_of(frame, categorical=True, missing="impute", notes=notes)
+    assert features.categorical.tolist() == [False, True]
+    assert features.values[:, 1].tolist() == [0, 0, 0, 1]
+
+
+def test_float32_stays_float32(frame_of, notes):
+    small = X.astype(np.float32)
+    frame = frame_of({"id": np.arange(N), "a": small, "b": -small})
+    assert features_of(frame, notes=notes).values.dtype == np.float32
+    assert features_of(frame_of({"a": small, "b": X}), notes=notes).values.dtype == np.float64
+
+
+def test_a_column_of_vectors_is_spread_out(frame_of, notes):
+    vectors = random.normal(size=(5, 3))
+    features = features_of(frame_of({"embedding": list(vectors)}), notes=notes)
+    assert (features.values == vectors).all()
+
+
+def test_pandas_types(notes):
+    frame = pd.DataFrame(
+        {
+            0: pd.array([1, None, 7, 3], dtype="Int64"),
+            "mixed": [1, "2.5", 9.0, "$4"],
+            "half": np.array([1, 2, 8, 3], dtype=np.float16),
+            "coded": pd.Categorical([1, 2, 1, 2]),
+            "when": pd.date_range("2024-01-01", periods=4, tz="Europe/Paris"),
+            "span": pd.to_timedelta([1, 2, 3, 9], unit="D"),
+            "period": pd.period_range("2024-01", periods=4, freq="M"),
+        }
+    )
+    features = features_of(frame, missing="impute", notes=notes)
+    assert features.names == ["0", "mixed", "half"]
+    assert features.values.T.tolist() == [[1, 3, 7, 3], [1, 2.5, 9, 4], [1, 2, 8, 3]]
+    assert label_column(frame, "coded", notes).tolist() == [1, 2, 1, 2]
+    with pytest.raises(InputError, match="its own name"):
+        features_of(pd.DataFrame([[1, 2]], columns=["a", "a"]), notes=notes)
+
+
+def test_lazy_and_arrow_frames(notes):
+    for frame in (pl.LazyFrame({"x": X}), pa.table({"x": X})):
+        assert is_frame(frame)
+        assert (features_of(frame, notes=notes).values[:, 0] == X).all()
+
+
+def test_is_frame_imports_no_frame_library():
+    code = (
+        "import sys; from clustergauge.inputs.frames import is_frame; assert not is_frame([1]);"
+        "assert not {'pandas', 'polars', 'narwhals'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_units_totals_and_blank_rows_of_a_frame_are_no_points(frame_of, notes):
+    frame = frame_of(
+        {
+            "id": [None, "1", "2", "3", "4", "Total", None],
+            "x": ["kg", "1.5", "2", "7", "4", "14.5", None],
+            "y": ["cm", "9", "3", "3", "5", "20", None],
+        }
+    )
+    features = features_of(frame, missing="impute", notes=notes)
+    assert features.values.tolist() == [[1.5, 9], [2, 3], [7, 3], [4, 5]]
+    assert features.kept.tolist() == [False, True, True, True, True, False, False]
+    assert any("row 5 (counting from 0): totals" in note for note in notes)
+
+
+def test_a_mistyped_cell_is_named_and_costs_only_its_row(table, notes):
+    frame = table("Title\n\nx,y\n" + "1.5,2\n3,4\n" * 10 + "\n4.O,5\n6,7\n")
+    where = r"row 25 of t.csv, column 'x', '4.O' is not a number"
+    with pytest.warns(ClusterGaugeWarning, match=where):
+        features = features_of(frame, notes=notes)
+    assert features.names == ["x", "y"]
+    assert np.flatnonzero(~features.kept).tolist() == [20]
+    with pytest.raises(InputError, match=where):
+        features_of(frame, missing="error", notes=notes)
+    with pytest.raises(InputError, match=where):
+        number_column(frame, "X")
+
+
+@pytest.mark.parametrize(
+    ("cells", "message"),
+    [
+        (["1", "2", "5", "7", "low", "high"], "With so many, the column was left out"),
+        (["1 kg", "2 kg", "5 kg", "7 kg", "1 kg", "3 kg"], "have text attached, as in '1 kg'"),
+        ([1.5, 2.5, None, None, None, None], "is empty in 4 of 6 rows"),
+    ],
+)
+def test_losing_a_column_of_numbers_is_a_warning(frame_of, notes, cells, message):
+    with pytest.warns(ClusterGaugeWarning, match=message):
+        assert features_of(frame_of({"x": X[:6], "y": cells}), notes=notes).names == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("cells", "labels"),
+    [
+        (["Gold", "gold ", "Gold", " ", None, "n/a", "Tin"], [*["Gold"] * 3, *[None] * 3, "Tin"]),
+        (["1", "1.0", "2", "-1"], [1, 1, 2, -1]),
+        (["1", "1.0", "other"], ["1", "1", "other"]),
+        ([1.0, None, 2.0], [1, None, 2]),
+        (["EU", "NA", "APAC"], ["EU", "NA", "APAC"]),
+        (["None", "Mild", "NA"], ["None", "Mild", None]),
+        (["C", "C++", "A-", "A+"], ["C", "C++", "A-", "A+"]),
+        ([2**62 + 1, 2**62], [2**62 + 1, 2**62]),
+    ],
+)
+def test_labels(frame_of, notes, cells, labels):
+    assert label_column(frame_of({"c": cells}), "C", notes).tolist() == labels
+
+
+def test_merged_labels_are_noted(notes):
+    label_column(pl.DataFrame({"c": ["Gold", "GOLD", "Gold"]}), "c", notes)
+    assert "'Gold' = 'GOLD'" in notes[0]
+
+
+def test_missing_value_policies(notes):
+    values = np.array([[1, 10], [np.nan, 20], [2, 30], [9, 40]], dtype=np.float32)
+    with pytest.raises(InputError, match=r"row 1 \(counting from 0\), column 0"):
+        handle_missing(values, None, notes=notes)
+    filled, kept = handle_missing(values, "impute", notes=notes)
+    assert (filled[1, 0], filled.dtype, kept.all()) == (2, np.float32, True)
+    assert np.isnan(values[1, 0])
+    with pytest.warns(ClusterGaugeWarning, match="Dropped 1 of 4 rows.*column 'a'"):
+        rest, kept = handle_missing(values, "drop", names=["a", "b"], notes=notes)
+    assert (rest == values[[0, 2, 3]]).all()
+    assert kept.tolist() == [True, False, True, True]
+
+
+@pytest.mark.parametrize(
+    ("values", "policy", "message"),
+    [
+        ([[1, np.inf]], "drop", "infinite value in row 0 .*column 1"),
+        ([[1, np.nan], [np.nan, 1]], "drop", "Every row"),
+        ([[1, np.nan], [2, np.nan]], "impute", "no value at all in column 1"),
+        ([[1.0]], "imput", "Did you mean 'impute'"),
+    ],
+)
+def test_missing_value_refusals(notes, values, policy, message):
+    with pytest.raises(InputError, match=message):
+        handle_missing(np.array(values), policy, notes=notes)
+
+
+def test_a_sum_that_overflows_is_no_missing_value(notes):
+    assert handle_missing(np.full((3, 2), 1e308), "error", notes=notes)[1].all()

@@ -4,8 +4,20 @@ Only the names exported here are public. Besides those listed below, every clust
 in `list_measures()` is a function of its name, such as `silhouette(X, labels)`.
 """
 
-import importlib
-from typing import Any
+import importlib as _importlib
+import typing as _typing
+
+if _typing.TYPE_CHECKING:
+    from clustergauge.analyses.choosing.choose_k import choose_k as choose_k
+    from clustergauge.analyses.choosing.stopping import stopping_rules as stopping_rules
+    from clustergauge.analyses.comparing.compare import compare as compare
+    from clustergauge.analyses.scoring.evaluate import evaluate as evaluate
+    from clustergauge.analyses.topics.compare import compare_topics as compare_topics
+    from clustergauge.analyses.topics.evaluate import evaluate_topics as evaluate_topics
+    from clustergauge.errors import ClusterGaugeWarning as ClusterGaugeWarning
+    from clustergauge.errors import InputError as InputError
+    from clustergauge.errors import UndefinedMeasureWarning as UndefinedMeasureWarning
+    from clustergauge.measures.catalog import list_measures as list_measures
 
 # Names are loaded on first use, so that importing the package is instant.
 _HOMES = {
@@ -14,6 +26,7 @@ _HOMES = {
     "UndefinedMeasureWarning": "errors",
     "choose_k": "analyses.choosing.choose_k",
     "compare": "analyses.comparing.compare",
+    "compare_topics": "analyses.topics.compare",
     "evaluate": "analyses.scoring.evaluate",
     "evaluate_topics": "analyses.topics.evaluate",
     "list_measures": "measures.catalog",
@@ -21,7 +34,26 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> _typing.Any:
     if name in _HOMES:
-        return getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return _load(_HOMES[name], name)
+    if name == "__all__":
+        return __dir__()
+    if name == "__version__":
+        return _importlib.import_module("importlib.metadata").version(__name__)
+    if not name.startswith("_") and (measure := _clustering_measures().get(name)):
+        return _load("analyses.scoring.functions", "function_for")(measure)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_clustering_measures()])
+
+
+def _load(module: str, name: str) -> _typing.Any:
+    return getattr(_importlib.import_module(f"{__name__}.{module}"), name)
+
+
+def _clustering_measures() -> dict[str, _typing.Any]:
+    measures = _load("measures.catalog", "list_measures")()
+    return {m.name: m for m in measures if m.kind in ("internal", "external")}

@@ -22,7 +22,7 @@ def is_sparse(value: object) -> bool:
 def as_floats(value: Any, role: str) -> Floats:
     """float32 and float64 arrays pass without a copy."""
     if isinstance(value, np.ma.MaskedArray):
-        value = value.astype(np.float64).filled(np.nan)
+        value = np.ma.filled(value.astype(np.float64), np.nan)
     try:
         array = np.asarray(value)
         if array.dtype.kind in "cMmV":
@@ -119,7 +119,9 @@ def _fault_of_distances(distances: Floats) -> str | None:
         return f"have a NaN or an infinity at {place}. Every pair needs a finite distance."
     tolerance = _ROUNDING * max(high, 0)
     if low < -tolerance:
-        return f"have {low:g} at {_place(distances, int(distances.argmin()))}: none may be negative."
+        return (
+            f"have {low:g} at {_place(distances, int(distances.argmin()))}: none may be negative."
+        )
     if distances.ndim == 1:
         return None
     row = int(distances.diagonal().argmax())

@@ -129,8 +129,8 @@ def group_totals(codes: Ints, k: int, weights: Floats | None = None) -> AnyArray
 def check_noise_policy(noise: str | None) -> NoisePolicy | None:
     if noise is None:
         return None
-    policy: NoisePolicy
-    for policy in get_args(NoisePolicy):
+    policies: tuple[NoisePolicy, ...] = get_args(NoisePolicy)
+    for policy in policies:
         if policy == str(noise).strip().lower():
             return policy
-    raise unknown_name("noise policy", noise, get_args(NoisePolicy))
+    raise unknown_name("noise policy", noise, policies)

@@ -84,9 +84,9 @@ def given_distances(distances: Floats, rows: Ints, columns: Ints) -> Floats:
         n = matrices.rows_of_condensed(len(distances))
         low, high = np.minimum.outer(rows, columns), np.maximum.outer(rows, columns)
         block = distances[low * (2 * n - low - 3) // 2 + high - 1]
-    block = np.maximum(block, 0, dtype=np.float64, order="C")
-    block[rows[:, None] == columns] = 0
-    return block
+    cleaned: Floats = np.maximum(block, 0, dtype=np.float64, order="C")
+    cleaned[rows[:, None] == columns] = 0
+    return cleaned
 
 
 def spread_sample(values: Floats, size: int) -> Floats:
@@ -174,10 +174,12 @@ def _sum_of_squares(values: Floats, step: int, start: int) -> float:
 
 
 def _refuse_zero_rows(points: Points, row_numbers: Ints | None) -> None:
-    if points.is_sparse:
-        zero = np.flatnonzero(np.diff(points.values.indptr) == 0)
+    values = points.values
+    if isinstance(values, np.ndarray):
+        suspects = np.flatnonzero(values[:, 0] == 0)
+        zero = suspects[~values.any(axis=1)[suspects]] if len(suspects) else suspects
     else:
-        zero = np.flatnonzero(~points.values.any(axis=1))
+        zero = np.flatnonzero(np.diff(values.indptr) == 0)
     if len(zero):
         row = zero[0] if row_numbers is None else row_numbers[zero[0]]
         others = f", as are {len(zero) - 1:,} more" if len(zero) > 1 else ""

@@ -3,9 +3,9 @@
 import functools
 import importlib
 import pkgutil
+import sys
 from collections.abc import Iterable
 
-from clustergauge import measures
 from clustergauge.errors import unknown_name
 from clustergauge.measures.declaration import Kind, Measure
 
@@ -14,7 +14,8 @@ _KINDS: tuple[Kind, ...] = ("internal", "external", "topic")
 
 @functools.cache
 def catalog() -> dict[str, Measure]:
-    found = pkgutil.walk_packages(measures.__path__, prefix=f"{measures.__name__}.")
+    package = sys.modules[__package__]
+    found = pkgutil.walk_packages(package.__path__, prefix=f"{__package__}.")
     modules = [importlib.import_module(module.name) for module in found]
     families = [module.FAMILY for module in modules if hasattr(module, "FAMILY")]
     families.sort(key=lambda family: (_KINDS.index(family.kind), family.title))

@@ -1,0 +1,81 @@
+"""The catalog of measures, for people to read."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from clustergauge.analyses.result import FORMAT_VERSION
+from clustergauge.measures.declaration import Measure
+from clustergauge.views.document import Document, Paragraph, Table
+
+_KINDS = {
+    "internal": "from the data alone",
+    "external": "against known classes",
+    "topic": "of topic models",
+}
+_FIELDS = ("kind", "family", "better", "range", "compares_k", "options", "meaning", "source")
+
+_INTRODUCTION = """\
+# Measures
+
+<!-- Generated: clustergauge measures --markdown > docs/measures.md -->
+
+Each measure of a clustering is a function of its name, such as `cg.silhouette(X, labels)` or
+`cg.purity(truth, labels)`, and a name for `measures=` and `--measures`. "Compares k" says whether
+its values for different numbers of clusters may be set against each other. The name in brackets
+is where the measure, or this form of it, is defined.
+"""
+
+
+def overview(measures: Sequence[Measure]) -> Document:
+    tables = [
+        Table(
+            title,
+            {
+                "measure": [measure.name for measure in family],
+                "better": [measure.better for measure in family],
+                "range": [measure.range for measure in family],
+                "compares k": [measure.compares_k for measure in family],
+            },
+            max_rows=None,
+        )
+        for title, family in _families(measures)
+    ]
+    return Document("Measures", "`clustergauge measures NAME` says what one means.", tables)
+
+
+def entry(measure: Measure) -> Document:
+    facts = [
+        "Neither direction is better." if measure.better == "neither" else "",
+        f"{measure.better.capitalize()} is better." if measure.better != "neither" else "",
+        f"Range: {measure.range}.",
+        f"It {'can' if measure.compares_k else 'cannot'} compare different numbers of clusters.",
+        f"Options: {', '.join(measure.options)}." if measure.options else "",
+        f"Source: {measure.source}.",
+    ]
+    title = f"{measure.name} ({_KINDS[measure.kind]})"
+    return Document(title, measure.meaning, [Paragraph(" ".join(filter(None, facts)))])
+
+
+def as_dict(measures: Sequence[Measure]) -> dict[str, Any]:
+    entries = {m.name: {field: getattr(m, field) for field in _FIELDS} for m in measures}
+    return {"format_version": FORMAT_VERSION, "kind": "measures", "measures": entries}
+
+
+def as_markdown(measures: Sequence[Measure]) -> str:
+    lines = [_INTRODUCTION]
+    for title, family in _families(measures):
+        lines += [f"## {title}\n", "| measure | better | range | compares k | meaning |"]
+        lines.append("|---|---|---|---|---|")
+        for m in family:
+            options = f" Options: {', '.join(f'`{o}`' for o in m.options)}." if m.options else ""
+            cells = [f"`{m.name}`", m.better, m.range, "yes" if m.compares_k else "no"]
+            cells.append(f"{m.meaning}{options} ({m.source})")
+            lines.append("| " + " | ".join(cell.replace("|", r"\|") for cell in cells) + " |")
+        lines.append("")
+    return "\n".join(lines)
+
+
+def _families(measures: Sequence[Measure]) -> Iterator[tuple[str, list[Measure]]]:
+    for (kind, family), members in itertools.groupby(measures, lambda m: (m.kind, m.family)):
+        yield f"{family} ({_KINDS[kind]})", list(members)

@@ -1,0 +1,91 @@
+"""Score one clustering."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from clustergauge.analyses.scoring.evaluation import Evaluation
+from clustergauge.analyses.scoring.request import run_request
+from clustergauge.analyses.scoring.selection import MeasureNames
+from clustergauge.inputs.metrics import MetricLike
+
+
+def evaluate(
+    X: Any,
+    labels: Any,
+    *,
+    truth: Any = None,
+    measures: MeasureNames = None,
+    metric: MetricLike | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    noise: str | None = None,
+    noise_label: object = -1,
+    missing: str | None = None,
+    columns: Sequence[str] | None = None,
+    ignore: Sequence[str] | None = None,
+    base: float = math.e,
+    sigma: float | None = None,
+    graph: Any = None,
+    sample_weight: Any = None,
+    n_jobs: int | None = None,
+) -> Evaluation:
+    """Score a clustering on a panel of measures, with a table per cluster and per point.
+
+    Parameters
+    ----------
+    X
+        An array, list of rows, data frame or sparse matrix; distances, square or condensed,
+        with `metric="precomputed"`; or None, to score against `truth` or `graph` alone.
+    labels, truth
+        One hashable label a row, or the name of a column of the frame `X`. Rows with no true
+        class are left out of the external measures.
+    measures
+        Names from `list_measures()`, or "all". By default, a short panel.
+    metric, metric_params
+        "euclidean" (the default), "sqeuclidean", "cosine", "manhattan", "gower", "precomputed",
+        any other metric of SciPy's with its parameters, or a function of two rows.
+    noise, noise_label
+        Rows labelled `noise_label` (None for no such label) are noise. By default internal
+        measures leave them out and external ones keep them as one group; "drop", "cluster" or
+        "singletons" sets both.
+    missing
+        "error", "drop" or "impute". By default an array's NaN is an error, and a frame's row is
+        dropped with a note.
+    columns, ignore
+        The columns of a frame to use, or to leave out. By default, its measurements.
+    base
+        Of the logarithm in entropies; 2 gives bits.
+    sigma, graph
+        What the measures named `*_affinity` use: the width of a Gaussian kernel (by default the
+        median distance), or a square matrix of similarities.
+    sample_weight
+        How many times each row counts.
+    n_jobs
+        Threads; by default every core.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> result = cg.evaluate([0, 1, 2, 10, 11, 13], [0, 0, 0, 1, 1, 1])
+    >>> round(result["silhouette"], 3), result.clusters["size"].tolist()
+    (0.838, [3, 3])
+    """
+    outcome = run_request(
+        X,
+        {"labels": labels},
+        truth=truth,
+        measures=measures,
+        metric=metric,
+        metric_params=metric_params,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        columns=columns,
+        ignore=ignore,
+        base=base,
+        sigma=sigma,
+        graph=graph,
+        sample_weight=sample_weight,
+        n_jobs=n_jobs,
+    )
+    return Evaluation(outcome, "labels")

@@ -1,0 +1,110 @@
+"""The result of scoring one clustering."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from clustergauge.analyses.result import Result
+from clustergauge.analyses.scoring import breakdown, remarks
+from clustergauge.analyses.scoring.breakdown import Columns
+from clustergauge.analyses.scoring.request import Outcome
+from clustergauge.analyses.scoring.selection import COUNT_CARRIERS
+from clustergauge.errors import Notes
+from clustergauge.measures.catalog import catalog
+from clustergauge.measures.declaration import Score
+from clustergauge.runtime.lazy import lazy
+from clustergauge.views.document import Column, Document
+
+
+class Evaluation(Result):
+    """The scores of one clustering. `result["silhouette"]` is a score's value.
+
+    Attributes
+    ----------
+    measures
+        Each score by name, with `.value` and, where it is undefined, `.reason`.
+    clusters
+        Columns with a line per cluster: `size` and `silhouette`; with a truth, the commonest
+        `class`, `precision`, `recall` and `f_measure` for it, the `entropy` of the classes, and
+        the `matched_class` of the best one-to-one pairing.
+    points
+        Columns with a line per row of the input: `cluster`, `silhouette`, `nearest_cluster`.
+    contingency
+        Columns with a line per cluster and class that share rows: `count`, `matched`.
+    counts
+        The raw counts behind the measures, which are attributes too: `pair_tp`, `pair_fp`,
+        `pair_fn`, `pair_tn`, `w_in`, `w_out`, `n_in`, `n_out`, `bss`, `wss`.
+    n, k, coverage
+        The rows with a label, the clusters besides noise, and the share of rows not in noise.
+    notes, settings
+        What was done to the input, and the options used.
+    """
+
+    _kind = "score"
+
+    def __init__(self, outcome: Outcome, name: Any) -> None:
+        scored, dataset = outcome.scored[name], outcome.dataset
+        given = scored.partition
+        self.measures: dict[str, Score] = scored.scores
+        self.n: float = given.n
+        self.k: int = given.k - (given.noise is not None)
+        self.coverage: float = given.coverage
+        self.counts: dict[str, float] = breakdown.raw_counts(scored)
+        self.clusters: Columns = breakdown.cluster_table(scored, dataset.truth)
+        self.contingency: Columns = breakdown.contingency_cells(scored, dataset.truth)
+        self.notes = Notes([*outcome.notes, *remarks.remarks(scored, outcome.measures)])
+        sigma = remarks.median_sigma(scored, outcome.measures)
+        self.settings = outcome.settings | ({} if sigma is None else {"sigma": sigma})
+        self._point_facts = breakdown.PointFacts.of(scored, dataset)
+
+    @lazy
+    def points(self) -> Columns:
+        return self._point_facts.table()
+
+    def __getitem__(self, name: str) -> float:
+        if name in self.measures:
+            return self.measures[name].value
+        if name in self.counts:
+            return self.counts[name]
+        raise KeyError(f"{name!r} was not computed. Name it in measures=, or pass measures='all'.")
+
+    def __contains__(self, name: object) -> bool:
+        return name in self.measures or name in self.counts
+
+    def __getattr__(self, name: str) -> float:
+        if name in self.__dict__.get("counts", ()):
+            return self.counts[name]
+        hint = f": name {name!r} in measures= to have it counted" if name in COUNT_CARRIERS else ""
+        raise AttributeError(f"This result has no {name!r}{hint}.")
+
+    def _content(self) -> dict[str, Any]:
+        return {
+            "n": self.n,
+            "k": self.k,
+            "coverage": self.coverage,
+            "measures": {name: score.to_dict() for name, score in self.measures.items()},
+            "counts": self.counts,
+            "clusters": self.clusters,
+            "contingency": self.contingency,
+        }
+
+    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
+        scores = self.measures.values()
+        measures: dict[str, Column] = {
+            "measure": list(self.measures),
+            "value": np.array([score.value for score in scores]),
+            "better": [catalog()[name].better for name in self.measures],
+            "reason": [score.reason for score in scores],
+        }
+        return {
+            "measures": measures,
+            "clusters": self.clusters,
+            "points": self.points,
+            "contingency": self.contingency,
+        }
+
+    def _document(self) -> Document:
+        from clustergauge.analyses.scoring.document import describe
+
+        return describe(self)

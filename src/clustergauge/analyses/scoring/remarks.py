@@ -1,0 +1,89 @@
+"""What a reader needs to know about one labelling's scores, in words."""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+import numpy as np
+
+from clustergauge.analyses.scoring.panel import Scored
+from clustergauge.errors import counted
+from clustergauge.measures.declaration import Measure, Score
+
+# The silhouette's bands are Kaufman and Rousseeuw's (1990). Both scales are rules of thumb.
+_SEPARATION = (
+    (0.7, "are well separated"),
+    (0.5, "are fairly well separated"),
+    (0.25, "are only weakly separated"),
+    (-np.inf, "touch, overlap or are not round"),
+)
+_AGREEMENT = (
+    (1.0, "match the true classes exactly"),
+    (0.9, "agree closely with the true classes"),
+    (0.65, "agree fairly well with the true classes"),
+    (0.3, "agree in part with the true classes"),
+    (0.05, "agree little with the true classes"),
+    (-np.inf, "agree with the true classes hardly better than chance"),
+)
+_TREATMENTS = {
+    "drop": "leave them out",
+    "cluster": "keep them as one group",
+    "singletons": "make each a cluster of its own",
+}
+
+
+def verdict(scores: Mapping[str, Score], n: float, k: int, coverage: float) -> str:
+    noise = f", with {1 - coverage:.1%} of the rows as noise" if coverage < 1 else ""
+    findings = [
+        f"{next(text for least, text in bands if scores[name].value >= least)} "
+        f"({title} {scores[name].value:.2f})"
+        for name, title, bands in (
+            ("silhouette", "silhouette", _SEPARATION),
+            ("adjusted_rand", "adjusted Rand", _AGREEMENT),
+        )
+        if name in scores and scores[name].defined
+    ]
+    opening = f"{counted(round(n), 'row')} in {counted(k, 'cluster')}{noise}."
+    return f"{opening} The clusters {' and '.join(findings)}." if findings else opening
+
+
+def remarks(scored: Scored, measures: Sequence[Measure]) -> Iterator[str]:
+    given, internal = scored.partition, scored.internal
+    computed = [measure for measure in measures if scored.scores[measure.name].defined]
+    needs = {need for measure in computed for need in measure.needs}
+    if given.noise is not None:
+        yield _noise_remark(scored, {measure.kind for measure in measures})
+    if "neighbours" in needs and scored.options.internal_noise != "singletons":
+        alone = int(np.count_nonzero(internal.partition.sizes <= 1))
+        if alone:
+            yield f"{counted(alone, 'row')} alone in a cluster: such a row's silhouette is 0."
+    on_centroids = [m.name for m in computed if m.needs & {"moments", "centroids"}]
+    if on_centroids and internal.points.metric.name not in ("euclidean", "sqeuclidean"):
+        yield (
+            f"Measures built on centroids ({', '.join(on_centroids)}) use Euclidean distance, "
+            f"not {internal.points.metric.name}."
+        )
+    if (sigma := median_sigma(scored, measures)) is not None:
+        yield f"Affinities are Gaussian, with the median distance, {sigma:.6g}, as sigma."
+    if "affinities" in needs and internal.graph is not None and internal.graph.diagonal().any():
+        yield "Cut and modularity ignore the graph's edges from a row to itself."
+
+
+def median_sigma(scored: Scored, measures: Sequence[Measure]) -> float | None:
+    """The width of the Gaussian affinity, where it was used and taken from the data."""
+    internal = scored.internal
+    used = any("affinities" in m.needs and scored.scores[m.name].defined for m in measures)
+    if used and internal.graph is None and internal.sigma is None:
+        return internal.gaussian_width * internal.distance.unit
+    return None
+
+
+def _noise_remark(scored: Scored, kinds: set[str]) -> str:
+    given, options = scored.partition, scored.options
+    policies = {"internal": options.internal_noise, "external": options.external_noise}
+    treatments = [
+        f"{kind} measures {_TREATMENTS[p]}" for kind, p in policies.items() if kind in kinds
+    ]
+    return (
+        f"{counted(round(given.noise_size), 'row is', 'rows are')} noise (label "
+        f"{given.names[given.noise]}), so coverage is {given.coverage:.1%}: "
+        f"{', and '.join(treatments)}."
+    )

@@ -1,0 +1,125 @@
+"""Measures of whether the short distances are those inside clusters."""
+
+import bisect
+import math
+
+import numpy as np
+
+from clustergauge.measures.declaration import Family, Undefined
+from clustergauge.tallies.internal import InternalTallies
+from clustergauge.tallies.ordered import MOST_ROWS, OrderedDistances
+from clustergauge.tallies.pair_correlation import PairMeans
+
+FAMILY = Family("Distances: concordance", "internal")
+
+_ALL_ALIKE = "all distances are equal"
+_LIMIT = f"It sorts all distances, so it is limited to {MOST_ROWS:,} rows."
+# A variance below this share of the mean square is what rounding leaves of zero.
+_ROUNDING = 1e-13
+_LOOKUPS_AT_ONCE = 1 << 20
+
+
+def _within_among_smallest(ordered: OrderedDistances, count: int) -> int:
+    """How many of the `count` smallest distances lie within a cluster."""
+    within, between = ordered.within, ordered.between
+    possible = range(max(0, count - len(between)), min(count, len(within)))
+    return possible.start + bisect.bisect_left(
+        possible, True, key=lambda taken: bool(within[taken] >= between[count - taken - 1])
+    )
+
+
+def _correlation(means: PairMeans, constant_gap: str) -> float:
+    d_variance, g_variance = means.dd - means.d**2, means.gg - means.g**2
+    if d_variance <= _ROUNDING * means.dd:
+        raise Undefined(_ALL_ALIKE)
+    if g_variance <= _ROUNDING * means.gg:
+        raise Undefined(constant_gap)
+    covariance = means.dg - means.d * means.g
+    return max(-1.0, min(1.0, covariance / math.sqrt(d_variance * g_variance)))
+
+
+@FAMILY.measure(
+    better="lower",
+    range="[0, 1]",
+    compares_k=True,
+    needs=("ordered",),
+    options=("metric",),
+    meaning="Where the total distance inside clusters lies between the least and the greatest "
+    f"that so many pairs could have. At 0, the closest pairs are exactly those. {_LIMIT}",
+    source="Hubert and Levin 1976",
+)
+def c_index(t: InternalTallies) -> float:
+    within, between = t.ordered.within, t.ordered.between
+    if min(within[0], between[0]) >= max(within[-1], between[-1]) * (1 - _ROUNDING):
+        raise Undefined(_ALL_ALIKE)
+    # Distances common to both sums cancel, so only those that differ are added up.
+    low = _within_among_smallest(t.ordered, len(within))
+    above_least = float((within[low:] - between[: len(within) - low]).sum())
+    high = _within_among_smallest(t.ordered, len(between))
+    below_greatest = float((between[len(between) - high :] - within[:high]).sum())
+    return above_least / (above_least + below_greatest)
+
+
+@FAMILY.measure(
+    better="higher",
+    range="[-1, 1]",
+    compares_k=True,
+    needs=("ordered",),
+    options=("metric",),
+    meaning="Gamma: how much more often a distance inside a cluster is shorter than one between "
+    f"clusters than it is longer. Ties count as neither. {_LIMIT}",
+    source="Baker and Hubert 1975",
+)
+def baker_hubert_gamma(t: InternalTallies) -> float:
+    within, between = t.ordered.within, t.ordered.between
+    longer = not_shorter = 0
+    for start in range(0, len(within), _LOOKUPS_AT_ONCE):
+        some = within[start : start + _LOOKUPS_AT_ONCE]
+        longer += int(np.searchsorted(between, some, side="left").sum())
+        not_shorter += int(np.searchsorted(between, some, side="right").sum())
+    shorter = len(within) * len(between) - not_shorter
+    if shorter + longer == 0:
+        raise Undefined(_ALL_ALIKE)
+    return (shorter - longer) / (shorter + longer)
+
+
+@FAMILY.measure(
+    better="higher",
+    range="[-1, 1]",
+    compares_k=True,
+    needs=("correlation",),
+    options=("metric",),
+    meaning="The correlation, over all pairs of rows, between their distance and their being in "
+    "different clusters.",
+    source="Milligan 1981",
+)
+def point_biserial(t: InternalTallies) -> float:
+    return _correlation(t.means_with_separation, "no two rows share a cluster")
+
+
+@FAMILY.measure(
+    better="higher",
+    range="[0, inf)",
+    compares_k=False,
+    needs=("centroids", "correlation"),
+    meaning="The mean, over all pairs of rows, of their distance times the distance between "
+    "their centroids.",
+    source="Zaki and Meira 2014, ch. 17",
+)
+def hubert_internal(t: InternalTallies) -> float:
+    return t.means_with_centroid_gap.dg * t.euclidean.unit * t.euclidean.unit
+
+
+@FAMILY.measure(
+    better="higher",
+    range="[-1, 1]",
+    compares_k=False,
+    needs=("centroids", "correlation"),
+    meaning="The correlation, over all pairs of rows, between their distance and the distance "
+    "between their centroids.",
+    source="Zaki and Meira 2014, ch. 17",
+)
+def hubert_internal_normalized(t: InternalTallies) -> float:
+    if t.between_squares == 0:
+        raise Undefined("all centroids coincide")
+    return _correlation(t.means_with_centroid_gap, "all centroids coincide")

@@ -1,0 +1,67 @@
+"""What each tally requires of the data, so that an undefined measure costs no work."""
+
+from collections.abc import Set
+
+import numpy as np
+
+from clustergauge.inputs.partition import Partition
+from clustergauge.tallies.contingency import Contingency
+from clustergauge.tallies.internal import InternalTallies
+from clustergauge.tallies.ordered import MOST_ROWS
+
+_ON_COORDINATES = {"moments", "centroids"}
+_FOR_ANY_K = {"moments", "similarities"}
+
+
+def internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:
+    """Why a measure with these needs is undefined, or None if it can be computed."""
+    if reason := missing_input(needs, tallies):
+        return reason
+    if tallies.k == 0:
+        return "every row is noise"
+    if needs <= _FOR_ANY_K:
+        return None
+    if tallies.k == 1:
+        return "there is only one cluster"
+    if tallies.k >= tallies.n:
+        if tallies.partition.weights is not None:
+            return "the weights, which count rows, add up to no more than the number of clusters"
+        return "every row is a cluster of its own"
+    if "ordered" in needs:
+        return past_limit(needs, tallies.partition) or _fractional(tallies.partition.weights)
+    return None
+
+
+def missing_input(needs: Set[str], tallies: InternalTallies) -> str | None:
+    if needs == {"affinities"} and tallies.graph is not None:
+        return None
+    if tallies.data is None:
+        return "it needs the data, X"
+    if needs & _ON_COORDINATES and not tallies.data.has_coordinates:
+        return "it needs coordinates, and precomputed distances have none"
+    return None
+
+
+def past_limit(needs: Set[str], partition: Partition) -> str | None:
+    if "ordered" in needs and partition.n > MOST_ROWS:
+        return (
+            f"it sorts all distances, so it is limited to {MOST_ROWS:,} rows, "
+            f"and there are {partition.n:,.0f}"
+        )
+    return None
+
+
+def external_obstacle(needs: Set[str], table: Contingency) -> str | None:
+    if table.n == 0:
+        return "no row has both a cluster and a class"
+    if "pairs" in needs and table.n < 2:
+        return "it counts pairs, and there are fewer than two rows"
+    if "pairs" in needs and table.counts.min() < 1:
+        return "it counts pairs, and weights below 1 leave a negative number of them"
+    return _fractional(table.counts) if "chance" in needs else None
+
+
+def _fractional(counts: np.ndarray | None) -> str | None:
+    if counts is not None and (counts != np.rint(counts)).any():
+        return "it needs weights that are whole numbers"
+    return None

@@ -1,0 +1,1 @@
+"""Distances between two blocks of rows, a tile at a time, for every metric."""

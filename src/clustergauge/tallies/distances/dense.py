@@ -1,0 +1,201 @@
+"""Tiles of distances between dense rows.
+
+|x|² - 2x·y + |y|² takes half the work of summing differences, but cancels for close pairs. So
+rows are first moved near zero, and whatever still cancels is computed again from differences.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from clustergauge.runtime.arrays import Floats
+from clustergauge.runtime.jit import kernel, vector_kernel
+from clustergauge.tallies.distances import lanes
+from clustergauge.tallies.distances.forms import CANCELLED_BELOW, MANHATTAN, ROOT, Strip
+
+# Up to the first width, differences cost no more than the square root beside them. Past the
+# second, BLAS outruns our own products.
+_MOST_COLUMNS_FOR_DIFFERENCES = 8
+_MOST_COLUMNS_WITHOUT_BLAS = 96
+_FEWEST_SOURCES_FOR_PRODUCTS = 32
+
+_TILE_VALUES = 1 << 16
+_BLAS_TILE_VALUES = 1 << 19
+_SOURCES_AT_ONCE = 4
+_WIDTH = lanes.WIDTH
+
+
+def strips(sources: Floats, queries: Floats, form: int) -> Iterator[Strip]:
+    count, d = sources.shape
+    if form == MANHATTAN or d <= _MOST_COLUMNS_FOR_DIFFERENCES:
+        return _own_strips(sources, queries, form, None)
+    if d > _MOST_COLUMNS_WITHOUT_BLAS:
+        return _blas_strips(sources, queries, form)
+    few = count < _FEWEST_SOURCES_FOR_PRODUCTS
+    return _own_strips(sources, queries, form, None if few else _typical_row(sources))
+
+
+def _own_strips(
+    sources: Floats, queries: Floats, form: int, centre: Floats | None
+) -> Iterator[Strip]:
+    """Products about `centre`, or without one, differences throughout."""
+    width = len(queries)
+    height = _SOURCES_AT_ONCE * max(1, _TILE_VALUES // (_SOURCES_AT_ONCE * width))
+    panels = _panels(queries)
+    moved, moved_panels = sources[:0], panels[:0]
+    if centre is not None:
+        moved, moved_panels = _moved(sources, centre, -2.0), _panels(_moved(queries, centre, 1.0))
+    buffer = np.empty((min(height, len(sources)) + _SOURCES_AT_ONCE) * width + _WIDTH)
+    for start in range(0, len(sources), height):
+        block = sources[start : start + height]
+        _fill(block, panels, moved[start : start + height], moved_panels, width, form, buffer)
+        yield start, buffer[: len(block) * width].reshape(len(block), width)
+
+
+def _blas_strips(sources: Floats, queries: Floats, form: int) -> Iterator[Strip]:
+    centre = _typical_row(sources)
+    left, right = _moved(sources, centre, -2.0), _moved(queries, centre, 1.0)
+    left_norms, right_norms = left[:, -1].copy(), right[:, -1].copy()
+    buffer = np.empty((min(len(left), max(1, _BLAS_TILE_VALUES // len(right))), len(right)))
+    for start in range(0, len(sources), len(buffer)):
+        rows = slice(start, start + len(buffer))
+        tile = np.matmul(left[rows, :-1], right[:, :-1].T, out=buffer[: len(left) - start])
+        _finish_products(tile, sources[rows], queries, left_norms[rows], right_norms, form)
+        yield start, tile
+
+
+def _typical_row(rows: Floats) -> Floats:
+    """One of the rows, since a mean would spoil the exact distances of whole numbers."""
+    sample = rows[:: max(1, len(rows) // 9)]
+    gaps = sample - sample.sum(axis=0) / len(sample)
+    return sample[np.einsum("ij,ij->i", gaps, gaps).argmin()]  # type: ignore[no-any-return]
+
+
+def _moved(rows: Floats, centre: Floats, factor: float) -> Floats:
+    """`factor` times each row's offset from `centre`, then the offset's squared length."""
+    moved = np.empty((rows.shape[0], rows.shape[1] + 1))
+    _move(rows, centre, factor, moved)
+    return moved
+
+
+def _panels(rows: Floats) -> Floats:
+    """Eight rows side by side in each panel; the last is padded with the last row."""
+    panels = np.empty((-(-len(rows) // _WIDTH), rows.shape[1], _WIDTH))
+    _pack(rows, panels)
+    return panels
+
+
+@vector_kernel
+def _move(rows: Floats, centre: Floats, factor: float, moved: Floats) -> None:
+    for row in range(rows.shape[0]):
+        total = 0.0
+        for column in range(rows.shape[1]):
+            offset = rows[row, column] - centre[column]
+            moved[row, column] = factor * offset
+            total += offset * offset
+        moved[row, rows.shape[1]] = total
+
+
+@kernel
+def _pack(rows: Floats, panels: Floats) -> None:
+    last = len(rows) - 1
+    for panel in range(panels.shape[0]):
+        for column in range(panels.shape[1]):
+            for lane in range(_WIDTH):
+                row = panel * _WIDTH + lane
+                panels[panel, column, lane] = rows[np.uint64(row if row < last else last), column]
+
+
+@kernel
+def _fill(
+    sources: Floats,
+    panels: Floats,
+    moved: Floats,
+    moved_panels: Floats,
+    width: int,
+    form: int,
+    out: Floats,
+) -> None:
+    """Write rows of `width` distances, four sources by eight queries at a time.
+
+    A padded last panel spills into the next row, so it goes first and is then overwritten.
+    """
+    count, d = sources.shape
+    for r0 in range(0, count, _SOURCES_AT_ONCE):
+        r1 = r0 + (r0 + 1 < count)
+        r2 = r1 + (r1 + 1 < count)
+        r3 = r2 + (r2 + 1 < count)
+        for step in range(len(panels)):
+            panel = step - 1 if step else len(panels) - 1
+            s0 = s1 = s2 = s3 = lanes.zeros()
+            by_differences = len(moved) == 0
+            if not by_differences:
+                e = d + 1
+                norms = lanes.load(moved_panels, (panel * e + d) * _WIDTH)
+                s0 = lanes.add(norms, lanes.repeat(moved, r0 * e + d))
+                s1 = lanes.add(norms, lanes.repeat(moved, r1 * e + d))
+                s2 = lanes.add(norms, lanes.repeat(moved, r2 * e + d))
+                s3 = lanes.add(norms, lanes.repeat(moved, r3 * e + d))
+                for column in range(d):
+                    x = lanes.load(moved_panels, (panel * e + column) * _WIDTH)
+                    s0 = lanes.add_product(s0, x, lanes.repeat(moved, r0 * e + column))
+                    s1 = lanes.add_product(s1, x, lanes.repeat(moved, r1 * e + column))
+                    s2 = lanes.add_product(s2, x, lanes.repeat(moved, r2 * e + column))
+                    s3 = lanes.add_product(s3, x, lanes.repeat(moved, r3 * e + column))
+                # Two rows cancel only if their norms are alike, so the query's stands for both.
+                least = lanes.smaller(lanes.smaller(s0, s1), lanes.smaller(s2, s3))
+                by_differences = lanes.any_below(least, norms, 2 * CANCELLED_BELOW)
+            if by_differences:
+                s0 = s1 = s2 = s3 = lanes.zeros()
+                if form == MANHATTAN:
+                    for column in range(d):
+                        x = lanes.load(panels, (panel * d + column) * _WIDTH)
+                        s0 = lanes.add_absolute_gap(s0, x, lanes.repeat(sources, r0 * d + column))
+                        s1 = lanes.add_absolute_gap(s1, x, lanes.repeat(sources, r1 * d + column))
+                        s2 = lanes.add_absolute_gap(s2, x, lanes.repeat(sources, r2 * d + column))
+                        s3 = lanes.add_absolute_gap(s3, x, lanes.repeat(sources, r3 * d + column))
+                else:
+                    for column in range(d):
+                        x = lanes.load(panels, (panel * d + column) * _WIDTH)
+                        s0 = lanes.add_squared_gap(s0, x, lanes.repeat(sources, r0 * d + column))
+                        s1 = lanes.add_squared_gap(s1, x, lanes.repeat(sources, r1 * d + column))
+                        s2 = lanes.add_squared_gap(s2, x, lanes.repeat(sources, r2 * d + column))
+                        s3 = lanes.add_squared_gap(s3, x, lanes.repeat(sources, r3 * d + column))
+            if form == ROOT:
+                s0 = lanes.root(s0)
+                s1 = lanes.root(s1)
+                s2 = lanes.root(s2)
+                s3 = lanes.root(s3)
+            at = r0 * width + panel * _WIDTH
+            lanes.store(out, at, s0)
+            lanes.store(out, at + width, s1)
+            lanes.store(out, at + 2 * width, s2)
+            lanes.store(out, at + 3 * width, s3)
+
+
+@vector_kernel
+def _finish_products(
+    tile: Floats,
+    sources: Floats,
+    queries: Floats,
+    source_norms: Floats,
+    query_norms: Floats,
+    form: int,
+) -> None:
+    """Turn -2x·y into distances, in place."""
+    for row in range(tile.shape[0]):
+        cancelled, own = 0, source_norms[row]
+        for query in range(tile.shape[1]):
+            tile[row, query] += own + query_norms[query]
+            cancelled += tile[row, query] < 2 * CANCELLED_BELOW * own
+        if cancelled:
+            for query in range(tile.shape[1]):
+                if tile[row, query] < 2 * CANCELLED_BELOW * own:
+                    squared = 0.0
+                    for column in range(sources.shape[1]):
+                        gap = sources[row, column] - queries[query, column]
+                        squared += gap * gap
+                    tile[row, query] = squared
+        if form == ROOT:
+            for query in range(tile.shape[1]):
+                tile[row, query] = np.sqrt(tile[row, query])

@@ -1,0 +1,15 @@
+"""What the tile kernels agree on."""
+
+from typing import TypeAlias
+
+from clustergauge.runtime.arrays import Floats
+
+# What a kernel makes of the differences between two rows.
+SQUARED, ROOT, MANHATTAN = range(3)
+
+# A distance got by subtracting from two norms has lost too many digits below this share of them.
+CANCELLED_BELOW = 1e-4
+
+# The place of a strip's first source, and its distances: a row per source, a column per query.
+# The array is reused for the next strip.
+Strip: TypeAlias = tuple[int, Floats]

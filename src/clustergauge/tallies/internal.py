@@ -1,0 +1,172 @@
+"""The tallies of one labelling of some data, each made when first read."""
+
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from clustergauge.inputs.partition import Partition
+from clustergauge.inputs.points import Points
+from clustergauge.runtime.arrays import Sparse
+from clustergauge.runtime.lazy import lazy
+from clustergauge.runtime.threads import Runner
+from clustergauge.tallies import affinities, centroid_distances, pruned
+from clustergauge.tallies.distances.forms import SQUARED
+from clustergauge.tallies.distances.metric import Distance
+from clustergauge.tallies.moments import Moments, cluster_moments
+from clustergauge.tallies.ordered import OrderedDistances, ordered_distances
+from clustergauge.tallies.pair_correlation import PairMeans, pair_means
+from clustergauge.tallies.pairs import pass_over_pairs
+from clustergauge.tallies.point_distances import ClusterSums, PointDistances
+from clustergauge.tallies.spanning import longest_tree_edge
+
+# The needs that `PointDistances` serves, from the cheapest to the dearest.
+POINT_NEEDS = frozenset({"neighbours", "sums", "extremes", "closest_per_row"})
+
+# More labellings than this are quicker in one shared pass than pruned one by one.
+_MOST_PRUNED_LABELINGS = 2
+
+
+@dataclass(eq=False)
+class InternalTallies:
+    """What internal measures read. `sigma`, if given, is in the user's units."""
+
+    data: Points | None
+    partition: Partition
+    runner: Runner
+    graph: Sparse | None = None
+    sigma: float | None = None
+    _found: PointDistances | None = field(default=None, init=False)
+    _served: frozenset[str] = field(default=frozenset(), init=False)
+
+    @property
+    def points(self) -> Points:
+        assert self.data is not None
+        return self.data
+
+    @property
+    def n(self) -> float:
+        return self.partition.n
+
+    @property
+    def k(self) -> int:
+        return self.partition.k
+
+    @lazy
+    def distance(self) -> Distance:
+        return Distance.of(self.points)
+
+    @lazy
+    def euclidean(self) -> Distance:
+        """Centroids have a meaning under this distance only, whatever the user's metric."""
+        return Distance.of(self.points.euclidean())
+
+    def per_point(self, need: str) -> PointDistances:
+        gather_point_distances([self], {need})
+        assert self._found is not None
+        return self._found
+
+    def has(self, need: str) -> bool:
+        return need in self._served
+
+    @lazy
+    def distance_sums(self) -> ClusterSums:
+        return self.per_point("sums").cluster_sums(self.k)
+
+    @lazy
+    def gaussian_width(self) -> float:
+        """In the units of `distance`."""
+        if self.sigma is not None:
+            return self.sigma / self.distance.unit
+        return affinities.median_distance(self.points, self.per_point("sums"), self.distance)
+
+    @lazy
+    def affinity_sums(self) -> ClusterSums:
+        if self.graph is not None:
+            return affinities.graph_sums(self.graph, self.partition)
+        return affinities.gaussian_sums(
+            self.points, self.partition, self.distance, self.gaussian_width, self.runner
+        )
+
+    @lazy
+    def ordered(self) -> OrderedDistances:
+        return ordered_distances(self.points, self.partition, self.distance, self.runner)
+
+    @lazy
+    def longest_tree_edge(self) -> float:
+        return longest_tree_edge(self.points, self.partition, self.distance, self.runner)
+
+    @lazy
+    def means_with_separation(self) -> PairMeans:
+        return pair_means(self.points, self.partition, self.distance, self.runner)
+
+    @lazy
+    def means_with_centroid_gap(self) -> PairMeans:
+        centroids = self.moments.centroids
+        return pair_means(self.points, self.partition, self.euclidean, self.runner, centroids)
+
+    @lazy
+    def moments(self) -> Moments:
+        return cluster_moments(self.points, self.partition, self.euclidean, self.runner)
+
+    @lazy
+    def overall_moments(self) -> Moments:
+        """Those of all clustered rows as one group."""
+        whole = self.partition
+        merged = Partition.from_codes(np.minimum(whole.codes, 0), whole.names[:1], whole.weights)
+        return cluster_moments(self.points, merged, self.euclidean, self.runner)
+
+    @lazy
+    def between_squares(self) -> float:
+        return centroid_distances.between_squares(self.moments)
+
+    @lazy
+    def centroid_gaps(self) -> centroid_distances.CentroidGaps:
+        return centroid_distances.centroid_gaps(self.moments, self.runner)
+
+    @lazy
+    def squares_to_centroids(self) -> PointDistances:
+        return centroid_distances.squared_point_distances(
+            self.points, self.partition, self.moments, self.runner, to_members=False
+        )
+
+    def _keep(self, found: PointDistances, served: Set[str]) -> None:
+        if self.distance.resolution:
+            found.zero_below(self.distance.resolution, self.partition)
+        self._found, self._served = found, frozenset(served)
+
+    def _try_shortcut(self, needs: Set[str], may_prune: bool) -> None:
+        points, partition, runner = self.points, self.partition, self.runner
+        if self.distance.form == SQUARED and needs <= {"neighbours", "sums"}:
+            moments = cluster_moments(points, partition, self.distance, runner)
+            squared = centroid_distances.squared_point_distances(
+                points, partition, moments, runner, to_members=True
+            )
+            self._keep(squared, {"neighbours", "sums"})
+        elif needs == {"neighbours"} and may_prune and pruned.worth_trying(points, partition):
+            found = pruned.pruned_point_distances(points, partition, self.moments, runner)
+            if found is not None:
+                self._keep(found, needs)
+
+
+def gather_point_distances(labelings: Sequence[InternalTallies], needs: Set[str]) -> None:
+    """Serve `needs` for several labellings of the same data, by the cheapest exact way."""
+    needs = needs & POINT_NEEDS
+    for tallies in labelings:
+        if not needs <= tallies._served:
+            tallies._try_shortcut(needs, may_prune=len(labelings) <= _MOST_PRUNED_LABELINGS)
+    waiting = [tallies for tallies in labelings if not needs <= tallies._served]
+    if not waiting:
+        return
+    extremes = bool(needs & {"extremes", "closest_per_row"})
+    results = pass_over_pairs(
+        waiting[0].points,
+        [tallies.partition for tallies in waiting],
+        waiting[0].distance,
+        waiting[0].runner,
+        extremes=extremes,
+        each_pair_once="closest_per_row" not in needs,
+    )
+    served = {"neighbours", "sums", *needs, *(["extremes"] if extremes else [])}
+    for tallies, found in zip(waiting, results, strict=True):
+        tallies._keep(found, served)

@@ -37,7 +37,7 @@ def as_curve(values: Any, notes: Notes, role: str = "The curve") -> dict[int, fl
         listed = ", ".join(map(str, empty[:8])) + (", ..." if empty[8:] else "")
         notes.add(f"{role} has no value at k = {listed}.")
     if len(curve) == len(empty):
-        raise InputError(f"{role} has no values. {_HOW}")
+        raise InputError(f"{role} has no values: it is empty at every k.")
     return {k: value for k, value in sorted(curve.items()) if not math.isnan(value)}
 
 

@@ -13,7 +13,7 @@ from clustergauge.rules.choice import (
 _NO_BEND = "the curve does not level off anywhere"
 
 
-def second_differences(curve: Curve, *, rises: bool) -> Curve:
+def _second_differences(curve: Curve, *, rises: bool) -> Curve:
     """Signed so that levelling off is positive."""
     sign, error = -1 if rises else 1, rounding_error(curve)
     bends = {k: sign * (curve[k - 1] - 2 * curve[k] + curve[k + 1]) for k in interior(curve)}
@@ -22,7 +22,7 @@ def second_differences(curve: Curve, *, rises: bool) -> Curve:
 
 def knee(curve: Curve, *, rises: bool, name: str = "knee", lowest: int = 2) -> RuleChoice:
     """The largest second difference."""
-    scores = second_differences(curve, rises=rises)
+    scores = _second_differences(curve, rises=rises)
     if not scores:
         return too_short(name, 3)
     if max(scores.values()) <= 0:

@@ -12,7 +12,7 @@ from clustergauge.rules.choice import (
     quotient,
     too_short,
 )
-from clustergauge.rules.shape import second_differences
+from clustergauge.rules.shape import knee
 
 HARTIGAN_THRESHOLD = 10
 
@@ -28,8 +28,7 @@ def calinski_harabasz(within: Curve, n: int, total: float) -> RuleChoice:
 def ch_second_difference(index: Curve) -> RuleChoice:
     """The sharpest peak or shoulder of the Calinski-Harabasz `index` (Zaki and Meira)."""
     finite = {k: value for k, value in index.items() if math.isfinite(value)}
-    scores, name = second_differences(finite, rises=True), "ch_second_difference"
-    return best(name, scores, lowest=3) if scores else too_short(name, 3)
+    return knee(finite, rises=True, name="ch_second_difference", lowest=3)
 
 
 def hartigan(within: Curve, n: int) -> RuleChoice:

@@ -1,0 +1,197 @@
+"""The data of a search, checked, scaled and ready to be clustered."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from clustergauge.errors import InputError, Notes, counted
+from clustergauge.inputs import matrices
+from clustergauge.inputs.dataset import check_dataset
+from clustergauge.inputs.documents import Documents, as_documents
+from clustergauge.inputs.metrics import MetricLike, check_metric
+from clustergauge.inputs.partition import LEFT_OUT, Partition
+from clustergauge.inputs.points import Points, check_points
+from clustergauge.inputs.scaling import scale_choice, scaled
+from clustergauge.runtime.arrays import AnyArray, Ints
+from clustergauge.runtime.threads import Runner
+
+_MAX_DENSE_CELLS = 50_000_000
+_SWAYED_BY_SCALE = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
+_BLIND_TO_SCALE = "canberra"
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """`rows` gives the places of the rows in use among the user's `n_rows`; None means all.
+
+    A table has `table`, text has `documents`, and a table judged by CLUTO's criteria has both.
+    """
+
+    n_rows: int
+    rows: Ints | None
+    table: Points | None = None
+    documents: Documents | None = None
+    labelings: Mapping[Any, Partition] = field(default_factory=dict)
+
+    @property
+    def n(self) -> int:
+        return self.n_rows if self.rows is None else len(self.rows)
+
+    @property
+    def is_graph(self) -> bool:
+        return self.documents is not None and self.documents.is_graph
+
+    @property
+    def n_features(self) -> int | None:
+        if self.documents is None:
+            return self.points.d
+        return None if self.is_graph else self.documents.n_columns
+
+    @cached_property
+    def points(self) -> Points:
+        """What the measures see. A graph has none."""
+        if self.table is not None:
+            return self.table
+        assert self.documents is not None
+        return Points(self.documents.vectors(), check_metric("cosine"))
+
+    def labels_of(self, partition: Partition) -> AnyArray:
+        """A label for each of the user's rows, with -1 for those that were left out."""
+        labelled = np.flatnonzero(partition.codes != LEFT_OUT)
+        names = partition.names
+        labels = np.full(self.n_rows, -1, np.int64 if names.dtype.kind == "i" else object)
+        places = labelled if self.rows is None else self.rows[labelled]
+        labels[places] = names[partition.codes[labelled]]
+        return labels
+
+    def count_distinct(self, enough: int) -> int:
+        """The number of different rows, counted only as far as `enough`."""
+        values = self.points.values if self.documents is None else self.documents.right
+        if self.documents is None and not self.points.has_coordinates:
+            return min(self.n, enough)
+        seen: set[bytes] = set()
+        for row in range(self.n):
+            if isinstance(values, np.ndarray):
+                seen.add((values[row] + 0.0).tobytes())  # adding zero turns -0.0 into 0.0
+            else:
+                entries = slice(values.indptr[row], values.indptr[row + 1])
+                seen.add(
+                    values.indices[entries].tobytes() + values.data[entries].round(14).tobytes()
+                )
+            if len(seen) == enough:
+                break
+        return len(seen)
+
+
+def table_subject(
+    X: Any,
+    labelings: Mapping[Any, Any],
+    notes: Notes,
+    runner: Runner,
+    *,
+    scale: str | bool | None,
+    metric: MetricLike | None,
+    missing: str | None,
+    columns: Sequence[str] | None,
+    ignore: Sequence[str] | None,
+    noise_label: object,
+) -> Subject:
+    wanted, checked_metric = scale_choice(scale), check_metric(metric)
+    sparse = matrices.is_sparse(X)
+    if wanted and (sparse or checked_metric.name in ("precomputed", "gower")):
+        kind = "a sparse matrix" if sparse else f"the metric {checked_metric.name!r}"
+        raise InputError(f"Columns cannot be standardised for {kind}. Leave scale out.")
+    may_scale = wanted or (wanted is None and checked_metric.name in _SWAYED_BY_SCALE)
+    dataset = check_dataset(
+        X,
+        labelings,
+        notes,
+        runner,
+        # Until the columns are scaled, a warning that one decides the distances would be untrue.
+        metric=_BLIND_TO_SCALE if may_scale and not sparse else metric,
+        missing=missing,
+        columns=columns,
+        ignore=ignore,
+        noise_label=noise_label,
+    )
+    points, names = dataset.points, dataset.feature_names
+    if points is None:
+        raise InputError("X is None. Give the data, or for a curve alone use stopping_rules.")
+    if may_scale and not sparse:
+        values = scaled(points.values, wanted, names, notes)
+        points = check_points(
+            values, checked_metric, notes, runner, names=names, row_numbers=dataset.rows
+        )
+    return Subject(dataset.n_rows, dataset.rows, points, labelings=dataset.labelings)
+
+
+def documents_subject(
+    X: Any,
+    labelings: Mapping[Any, Any],
+    notes: Notes,
+    runner: Runner,
+    *,
+    noise_label: object,
+    weighting: Mapping[str, Any],
+) -> Subject:
+    if _holds_word_counts(X) and not any(weighting.values()):
+        notes.add(
+            "X holds counts, so they were weighted by idf, lest the commonest columns decide. "
+            'To use them as given, pass column_model="none".'
+        )
+        weighting = {**weighting, "column_model": "idf"}
+    documents = as_documents(X, **weighting)
+    for note in documents.notes:
+        notes.add(note)
+    partitions: Mapping[Any, Partition] = {}
+    if labelings:
+        given = check_dataset(None, labelings, notes, runner, noise_label=noise_label)
+        if given.n_rows != documents.n_input:
+            raise InputError(
+                f"There are {counted(documents.n_input, 'document')}, but the labellings have "
+                f"{counted(given.n_rows, 'row')}. Give one label for each document, in order."
+            )
+        partitions = {name: part.take(documents.kept) for name, part in given.labelings.items()}
+    rows = None if documents.kept.all() else np.flatnonzero(documents.kept)
+    return Subject(documents.n_input, rows, documents=documents, labelings=partitions)
+
+
+def with_directions(subject: Subject, notes: Notes, weighting: Mapping[str, Any]) -> Subject:
+    """A table's rows as unit vectors too, which CLUTO's methods and criteria work on."""
+    if not subject.points.has_coordinates:
+        raise InputError("CLUTO's methods and criteria need vectors, not precomputed distances.")
+    documents = as_documents(subject.points.values, **weighting)
+    for note in documents.notes:
+        notes.add(note)
+    if documents.kept.all():
+        return replace(subject, documents=documents)
+    kept = np.flatnonzero(documents.kept)
+    return Subject(
+        subject.n_rows,
+        kept if subject.rows is None else subject.rows[kept],
+        subject.points.take(kept),
+        documents,
+        {name: partition.take(kept) for name, partition in subject.labelings.items()},
+    )
+
+
+def dense_rows(rows: Any, purpose: str) -> AnyArray:
+    if isinstance(rows, np.ndarray):
+        return rows
+    if (cells := rows.shape[0] * rows.shape[1]) > _MAX_DENSE_CELLS:
+        raise InputError(
+            f"{purpose} needs a full matrix, which would have {cells:,} cells; the limit is "
+            f"{_MAX_DENSE_CELLS:,}. Use rbr, which works on sparse rows."
+        )
+    return np.asarray(rows.toarray())
+
+
+def _holds_word_counts(X: Any) -> bool:
+    if not matrices.is_sparse(X) or X.ndim != 2 or X.dtype.kind not in "iuf":
+        return False
+    values = X.tocsr().data
+    mostly_empty = len(values) < X.shape[0] * X.shape[1] / 2
+    return bool(mostly_empty and (values >= 0).all() and (values == np.rint(values)).all())

@@ -1,0 +1,157 @@
+"""`clustergauge choose-k`"""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from clustergauge.cli import documents as text_flags
+from clustergauge.cli import loading, rule_flags
+from clustergauge.cli.output import AsJson, Jobs, Seed, emit, split_names
+from clustergauge.errors import Notes
+from clustergauge.inputs.k_range import as_k_values
+from clustergauge.rules import pk
+from clustergauge.rules.gap import SELECTIONS
+
+
+def command(
+    data: Annotated[
+        Path, typer.Argument(help="A table, an array, a CLUTO file, or a file or folder of texts.")
+    ],
+    algorithm: Annotated[
+        str | None,
+        typer.Option(
+            help="kmeans, ward, gmm, rb, rbr or direct.",
+            show_default="kmeans; rbr for text and sparse data",
+        ),
+    ] = None,
+    k: Annotated[
+        str | None,
+        typer.Option("--k", help="A range, or a list such as 2,4,8.", show_default="1-20"),
+    ] = None,
+    labels: Annotated[
+        list[str] | None,
+        typer.Option(help="Choose among ready labellings: a column or a file. Repeat it for each."),
+    ] = None,
+    save_labels: Annotated[
+        Path | None,
+        typer.Option(help="Write the recommended labels: a table, or for CLUTO a solution file."),
+    ] = None,
+    criterion: Annotated[
+        str | None,
+        typer.Option(help="i1, i2, e1, h1, h2 or wss.", show_default="wss; i2 for documents"),
+    ] = None,
+    measures: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Also say where these measures are best.")
+    ] = None,
+    gap: Annotated[
+        bool, typer.Option("--gap", help="Add the gap statistic, which is slow.")
+    ] = False,
+    n_references: Annotated[int, typer.Option(help="References for the gap statistic.")] = 20,
+    gap_selection: rule_flags.GapSelection = SELECTIONS[0],
+    pk1_threshold: rule_flags.Pk1Threshold = pk.PK1_THRESHOLD,
+    compat: rule_flags.Compat = None,
+    delta: rule_flags.Delta = None,
+    precision: rule_flags.Precision = None,
+    scale: Annotated[
+        str, typer.Option(help="auto (standardise if spreads differ widely), standard or none.")
+    ] = "auto",
+    metric: Annotated[
+        str | None, typer.Option(help="The distance for the measures.", show_default="euclidean")
+    ] = None,
+    noise: Annotated[
+        str | None, typer.Option(help="How to count noise rows: drop, cluster or singletons.")
+    ] = None,
+    noise_label: Annotated[str, typer.Option(help="The label of noise rows, or 'none'.")] = "-1",
+    columns: loading.Columns = None,
+    ignore: loading.Ignore = None,
+    missing: loading.Missing = None,
+    sheet: loading.Sheet = None,
+    encoding: loading.Encoding = None,
+    text: text_flags.Text = None,
+    row_model: text_flags.RowModel = None,
+    column_model: text_flags.ColumnModel = None,
+    similarity: text_flags.Similarity = None,
+    stop_words: text_flags.StopWords = None,
+    n_trials: Annotated[int, typer.Option(help="Random starts for each fit or split.")] = 10,
+    n_iter: Annotated[int, typer.Option(help="Passes in a trial of rb, rbr or direct.")] = 10,
+    split: Annotated[str, typer.Option(help="The cluster that rb halves: best or large.")] = "best",
+    random_state: Seed = 0,
+    n_jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Cluster the data for each k, recommend one, and show what each stopping rule said."""
+    from clustergauge.analyses.choosing.choose_k import choose_k
+    from clustergauge.formats import cluto
+    from clustergauge.formats.writing import refuse_overwriting
+    from clustergauge.inputs.documents_source import is_documents_path
+
+    ks = None if k is None else as_k_values(k)
+    inputs = [
+        data,
+        *(name for spec in labels or () for name in (spec, spec.rpartition(":")[0]) if name),
+    ]
+    as_solution = (
+        save_labels is not None
+        and save_labels.suffix.lower() not in (".csv", ".tsv", ".parquet", ".xlsx")
+        and (".clustering" in save_labels.suffixes or cluto.is_cluto_file(data))
+    )
+    if save_labels is not None:
+        (refuse_overwriting if as_solution else loading.check_labels_path)(save_labels, inputs)
+
+    notes = Notes()
+    table: Any = None
+    is_documents = text is None and is_documents_path(data)
+    if not is_documents:
+        table = loading.load_data(data, sheet=sheet, encoding=encoding, notes=notes)
+    weighting = {"row_model": row_model, "column_model": column_model, "similarity": similarity}
+    weighting["stop_words"] = stop_words
+    X = table
+    if is_documents or text is not None:
+        weighting["column_model"] = column_model or ("none" if compat else None)
+        X = text_flags.load_documents(data, text=text, table=table, encoding=encoding, **weighting)
+        weighting = {}
+    labelings = {
+        spec: loading.load_labels(spec, table, encoding=encoding, notes=notes)
+        for spec in labels or ()
+    }
+    if text is not None:
+        labelings = {
+            spec: table[found] if isinstance(found, str) else found
+            for spec, found in labelings.items()
+        }
+    result = choose_k(
+        X,
+        algorithm=algorithm,
+        k=ks,
+        labelings=labelings or None,
+        criterion=criterion,
+        measures="all" if measures == "all" else split_names(measures),
+        gap=gap,
+        n_references=n_references,
+        gap_selection=gap_selection,
+        pk1_threshold=pk1_threshold,
+        compat=compat,
+        delta=delta,
+        precision=precision,
+        scale=scale,
+        metric=metric,
+        missing=missing,
+        columns=split_names(columns),
+        ignore=split_names(ignore),
+        noise=noise,
+        noise_label=None if noise_label.lower() == "none" else noise_label,
+        n_trials=n_trials,
+        n_iter=n_iter,
+        split=split,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        **weighting,
+    )
+    if save_labels is not None:
+        if as_solution:
+            cluto.write_solution(save_labels, result.labels, inputs)
+        else:
+            loading.save_labels(save_labels, table, result.labels, inputs)
+    emit(replace(result, notes=notes + result.notes), as_json=as_json)

@@ -1,0 +1,1 @@
+"""How good is a topic model, and which of several is best?"""

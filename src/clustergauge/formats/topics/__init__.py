@@ -1,0 +1,1 @@
+"""Topic models in files: word lists, tables of weights, and MALLET's output."""

@@ -1,0 +1,184 @@
+"""MALLET's files, each recognised by its first lines."""
+
+import array
+import itertools
+import re
+from collections.abc import Iterable
+
+import numpy as np
+
+from clustergauge.errors import InputError
+from clustergauge.formats.topics.parts import Assignments, TopicId, TopicParts
+from clustergauge.runtime.arrays import Floats
+
+MAX_CELLS = 200_000_000
+_NUMBER = r"\d+(?:[.,]\d+)?(?:[eE]-?\d+)?"
+_FIRST_LINES = {
+    "state": re.compile(r"#doc source pos typeindex type topic\s*"),
+    "keys": re.compile(rf"\d+\t{_NUMBER}\t(?:[^\t,; ]+ )+[^\t,; ]*"),
+    "weights": re.compile(rf"0\t[^\t]+\t{_NUMBER}"),
+    "counts": re.compile(r"\d+ \S+(?: \d+:\d+)+ ?"),
+    "doc-topics": re.compile(rf"#doc (?:name|source) topic.*|\d+\t[^\t]*(?:\t{_NUMBER}){{2,}}\t?"),
+}
+
+
+def mallet_kind(opening: str) -> str | None:
+    """Which of MALLET's files begins like this, if any."""
+    first, second, *_ = [*opening.split("\n", 2), "", ""]
+    for kind, pattern in _FIRST_LINES.items():
+        if pattern.fullmatch(first) and (kind != "weights" or pattern.fullmatch(second)):
+            return kind
+    return None
+
+
+def parse_state(lines: Iterable[str], name: str) -> TopicParts:
+    documents, words, topics = array.array("i"), array.array("i"), array.array("i")
+    spelled: dict[int, str] = {}
+    lines, number = iter(lines), 2
+    try:
+        _, alphas, betas = itertools.islice(lines, 3)
+        alpha = np.array(alphas.removeprefix("#alpha :").split(), float)
+        beta = float(betas.removeprefix("#beta :"))
+        for number, line in enumerate(lines, 4):  # noqa: B007, the error names the line
+            if line:
+                # The source may hold spaces, so the fields are taken from both ends.
+                start, index, word, topic = line.rsplit(" ", 3)
+                documents.append(int(start[: start.index(" ")]))
+                words.append(int(index))
+                topics.append(int(topic))
+                spelled[words[-1]] = word
+    except (ValueError, OverflowError) as error:
+        raise _damaged(name, number, "state") from error
+    homes, assigned = np.array(documents), np.array(topics)
+    if not (
+        len(homes)
+        and 0 <= assigned.min() <= assigned.max() < len(alpha)
+        and (np.diff(homes, prepend=0) >= 0).all()
+        and 0 <= beta < np.inf
+        and ((alpha >= 0) & (alpha < np.inf)).all()
+    ):
+        raise InputError(f"{name} is an incomplete MALLET state. Have MALLET write it again.")
+    indexes = sorted(spelled)
+    _check_size(len(alpha), max(len(indexes), int(homes[-1]) + 1), name)
+    types = np.searchsorted(indexes, words).astype(np.int32)
+    starts = np.searchsorted(homes, np.arange(int(homes[-1]) + 2))
+    return assigned_parts(
+        [spelled[i] for i in indexes], Assignments(types, assigned, starts), alpha, beta
+    )
+
+
+def assigned_parts(
+    vocabulary: list[str], assignments: Assignments, alpha: Floats, beta: float
+) -> TopicParts:
+    """The model that a Gibbs sampler's assignments and priors define."""
+    k, lengths = len(alpha), np.diff(assignments.starts)
+    topics = assignments.topics.astype(np.int64)
+    by_word = np.bincount(
+        topics * len(vocabulary) + assignments.words, minlength=k * len(vocabulary)
+    )
+    homes = np.repeat(np.arange(len(lengths)), lengths)
+    by_document = np.bincount(homes * k + topics, minlength=k * len(lengths))
+    return TopicParts(
+        vocabulary=vocabulary,
+        topic_word=by_word.reshape(k, -1),
+        doc_topic=by_document.reshape(-1, k) + alpha,
+        alpha=alpha,
+        beta=beta,
+        assignments=assignments,
+    )
+
+
+def parse_keys(text: str, name: str) -> TopicParts:
+    ids: list[TopicId] = []
+    alpha, words = [], []
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            try:
+                topic, weight, listed = [*line.split("\t", 2), ""][:3]
+                ids.append(int(topic))
+                alpha.append(float(weight.replace(",", ".")))
+            except ValueError as error:
+                raise _damaged(name, number, "topic-keys") from error
+            words.append(listed.split())
+    return TopicParts(ids=ids, words=words, alpha=np.array(alpha))
+
+
+def parse_weights(text: str) -> TopicParts | None:
+    """None unless every topic lists the same words in the same order, as MALLET writes them."""
+    import polars as pl
+
+    schema = {"topic": pl.Int64, "word": pl.String, "weight": pl.Float64}
+    try:
+        table = pl.read_csv(
+            text.strip().encode(), has_header=False, separator="\t", quote_char=None, schema=schema
+        )
+    except pl.exceptions.PolarsError:
+        return None
+    k = table["topic"].n_unique()
+    if table.height % k or any(column.has_nulls() for column in table):
+        return None
+    vocabulary = table["word"][: table.height // k]
+    topics = np.repeat(np.arange(k), len(vocabulary))
+    if (table["topic"].to_numpy() != topics).any() or not table["word"].equals(
+        pl.concat([vocabulary] * k)
+    ):
+        return None
+    weights = table["weight"].to_numpy().reshape(k, -1)
+    beta = float(weights.min())
+    if np.isfinite(weights).all() and weights.max() >= 1 > beta >= 0:
+        counts = np.rint(weights - beta)
+        if np.allclose(counts + beta, weights, rtol=0, atol=1e-6):
+            return TopicParts(vocabulary=vocabulary.to_list(), topic_word=counts, beta=beta)
+    return TopicParts(vocabulary=vocabulary.to_list(), topic_word=weights)
+
+
+def parse_counts(text: str, name: str) -> TopicParts:
+    vocabulary, cells = [], []
+    for number, line in enumerate(text.split("\n"), 1):
+        if line.strip():
+            if not re.fullmatch(r"\d+ \S+(?: \d{1,9}:\d{1,15})* ?", line):
+                raise _damaged(name, number, "word-topic-counts")
+            _, word, *pairs = line.split()
+            cells += [(len(vocabulary), *map(int, pair.split(":"))) for pair in pairs]
+            vocabulary.append(word)
+    columns, topics, counts = np.array(cells).T
+    _check_size(int(topics.max()) + 1, len(vocabulary), name)
+    topic_word = np.zeros((topics.max() + 1, len(vocabulary)))
+    topic_word[topics, columns] = counts
+    return TopicParts(vocabulary=vocabulary, topic_word=topic_word, beta=0.0)
+
+
+def parse_doc_topics(text: str, name: str, k: int) -> Floats:
+    """Both layouts: every topic's proportion, or, below a header, pairs of topic and proportion."""
+    paired = text.startswith("#doc")
+    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()][paired:]
+    _check_size(k, len(lines), name)
+    proportions = np.zeros((len(lines), k))
+    for row, (number, line) in zip(proportions, lines, strict=True):
+        cells = line.strip().replace(",", ".").split("\t" if "\t" in line else None)[2:]
+        if not paired and len(cells) != k:
+            raise InputError(
+                f"Line {number} of {name} has {len(cells)} proportions, but there are {k} topics. "
+                "Give the files of one and the same run."
+            )
+        try:
+            topics = [int(cell) for cell in cells[::2]] if paired else slice(None)
+            row[topics] = [float(cell) for cell in (cells[1::2] if paired else cells)]
+        except (ValueError, IndexError, OverflowError) as error:
+            raise _damaged(name, number, "doc-topics") from error
+    return proportions
+
+
+def _check_size(k: int, width: int, name: str) -> None:
+    if k * width > MAX_CELLS:
+        raise InputError(
+            f"{name} describes a matrix of {k:,} by {width:,}, and the limit is {MAX_CELLS:,} "
+            "cells. Give the topics' top words instead."
+        )
+
+
+def _damaged(name: str, line: int, kind: str) -> InputError:
+    return InputError(
+        f"{name} begins like MALLET's {kind} file, but line {line} does not fit. "
+        "Have MALLET write it again."
+    )

@@ -1,0 +1,92 @@
+"""Recognises a table of weights, with the words along either side."""
+
+import re
+
+import numpy as np
+
+from clustergauge.errors import InputError
+from clustergauge.formats.topics.lines import Rows
+from clustergauge.formats.topics.parts import TopicId, TopicParts, topic_id, topic_number
+from clustergauge.runtime.arrays import Floats
+
+_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?%?")
+
+
+def number_in(cell: str) -> float | None:
+    if not (cell.isascii() and _NUMBER.fullmatch(cell)):
+        return None
+    return float(cell.replace(",", ".").rstrip("%")) / (100 if cell.endswith("%") else 1)
+
+
+def as_matrix(rows: Rows, name: str) -> TopicParts | None:
+    """None unless the cells below the first row and right of the first column are numbers."""
+    if all(len(row) == 1 for row in rows[:3]):
+        if not _are_numbers(rows[-1][0].split()[1:]):
+            return None
+        rows = [" ".join(row).split() for row in rows]
+    if not (_are_numbers(rows[-1][1:]) and _are_numbers(rows[len(rows) // 2][1:])):
+        return None
+    header, body = rows[0], rows[1:]
+    labels = [row[0] for row in body]
+    if len(header) + 1 == len(rows[-1]):
+        header = ["", *header]  # R leaves out the corner
+    if _are_numbers(header) and not (body and _count_up(header)):
+        return TopicParts(topic_word=_numbers(rows, name))
+    if not body:
+        return None
+    if _are_numbers(labels) and not (_count_up(labels) and _is_corner(header[0])):
+        weights = _numbers(body, name, len(header))
+        return TopicParts(vocabulary=None if _count_up(header) else header, topic_word=weights)
+    if _are_numbers(header[1:]) and not _count_up(header[1:]):
+        if _is_corner(header[0]):
+            return None
+        weights = _numbers([row[1:] for row in rows], name)
+        return TopicParts(vocabulary=[row[0] for row in rows], topic_word=weights.T)
+    weights = _numbers([row[1:] for row in body], name, len(header) - 1)
+    if _are_topics(header[1:]) and _are_topics(labels):
+        return TopicParts(ids=_ids(labels), topic_word=weights)
+    if _are_topics(header[1:]) or (not _are_topics(labels) and len(labels) > len(header)):
+        return TopicParts(ids=_ids(header[1:]), vocabulary=labels, topic_word=weights.T)
+    return TopicParts(ids=_ids(labels), vocabulary=header[1:], topic_word=weights)
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    return bool(cells) and all(number_in(cell) is not None for cell in cells[:50])
+
+
+def _count_up(cells: list[str]) -> bool:
+    numbers = [topic_number(cell) for cell in cells]
+    return any(numbers == list(range(first, first + len(cells))) for first in (-1, 0, 1))
+
+
+def _is_corner(cell: str) -> bool:
+    return bool(re.fullmatch(r"(?:topic|cluster)?[ _]?(?:id|number|no|index)?", cell, re.I))
+
+
+def _are_topics(cells: list[str]) -> bool:
+    return all(topic_number(cell) is not None for cell in cells)
+
+
+def _ids(cells: list[str]) -> list[TopicId]:
+    return [topic_id(cell) for cell in cells]
+
+
+def _numbers(rows: Rows, name: str, width: int | None = None) -> Floats:
+    width = width or len(rows[0])
+    for number, row in enumerate(rows, 1):
+        if len(row) != width:
+            raise InputError(
+                f"Row {number} of the weights in {name} has {len(row):,} cells, not {width:,}. "
+                "Fill every cell, with 0 where a word has no weight."
+            )
+    try:
+        return np.array(rows, float)
+    except ValueError:
+        values = [[number_in(cell) for cell in row] for row in rows]
+    for number, (row, read) in enumerate(zip(rows, values, strict=True), 1):
+        if None in read:
+            raise InputError(
+                f"Row {number} of the weights in {name} holds {row[read.index(None)]!r:.40}, "
+                "which is not a number. Mend that cell."
+            )
+    return np.array(values, float)

@@ -1,0 +1,56 @@
+"""The pieces of a topic model as a file or a library gives them, before any check."""
+
+import re
+from dataclasses import dataclass, fields, replace
+from typing import Any, TypeAlias
+
+from clustergauge.runtime.arrays import Floats, Ints
+
+TopicId: TypeAlias = int | str
+
+TOPIC_LABEL = r"(?:topic|cluster|theme|component)[ _.-]*#? ?"
+_NUMBERED = re.compile(
+    rf"(?:{TOPIC_LABEL}|#)?((?<![a-z])-?\d{{1,9}}|\d{{1,9}})(?:\.0)?[:.)]?", re.I
+)
+
+
+@dataclass(frozen=True)
+class Assignments:
+    """Every token's word and topic. Document d has the tokens `starts[d]` to `starts[d + 1]`."""
+
+    words: Ints
+    topics: Ints
+    starts: Ints
+
+
+@dataclass(frozen=True)
+class TopicParts:
+    """`topic_word` has any scale, unless `beta` is known: then it holds counts of tokens, to which
+    the model adds `beta`. `sizes` is proportional to the tokens of each topic."""
+
+    ids: list[TopicId] | None = None
+    words: list[list[str]] | None = None
+    word_weights: list[list[float]] | None = None
+    vocabulary: list[str] | None = None
+    topic_word: Any = None
+    doc_topic: Any = None
+    doc_labels: Ints | None = None
+    sizes: Floats | None = None
+    alpha: Floats | None = None
+    beta: float | None = None
+    assignments: Assignments | None = None
+
+    def filled_from(self, other: "TopicParts") -> "TopicParts":
+        absent = [field.name for field in fields(self) if getattr(self, field.name) is None]
+        return replace(self, **{name: getattr(other, name) for name in absent})
+
+
+def topic_number(label: str) -> int | None:
+    """3 for "3", "3." or "Topic #3:", and None for anything else."""
+    found = _NUMBERED.fullmatch(label.strip().replace("opic-", "opic "))
+    return int(found[1]) if found else None
+
+
+def topic_id(label: Any) -> TopicId:
+    number = topic_number(str(label))
+    return str(label).strip() if number is None else number

@@ -274,3 +274,9 @@ def test_what_the_csv_module_writes_comes_back(table, rows, separator):
     output = io.StringIO()
     csv.writer(output, delimiter=separator).writerows([("word", "x", "n"), *rows])
     assert table(output.getvalue()).rows() == rows
+
+
+def test_cells_may_hold_whole_documents(table):
+    documents = ["one; two, three\n" * 20_000 + "end", "a, b"]
+    frame = table("kind,text\n" + "".join(f'x,"{document}"\n' for document in documents))
+    assert frame["text"].to_list() == documents

@@ -21,7 +21,7 @@ def labels(table, saved, notes):
 def test_a_column_comes_before_a_file(table, saved, notes):
     saved("1\n2\n1\n2\n", "kind")
     assert load_labels("kind", table(DATA), notes=notes) == "Kind"
-    with pytest.raises(InputError, match="no column or file 'knid'. Did you mean 'Kind'"):
+    with pytest.raises(InputError, match=r"no column or file 'knid'\. Did you mean 'Kind'"):
         load_labels("knid", table(DATA), notes=notes)
 
 

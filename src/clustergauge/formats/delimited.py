@@ -28,12 +28,12 @@ def split_text(text: str, name: str, notes: Notes) -> Cells:
         separator, text = declared[1], text[len(lines[0]) - 1 :]
         lines[0] = "\n"
     else:
-        separator = _find_separator(lines, name)
+        separator = _find_separator(lines)
     if separator == " ":
         text = _single_spaces(text)
         lines = _head(text)
     rows, ends = [], [0]
-    for row, lines_read in records(lines, separator, name):
+    for row, lines_read in records(lines, separator):
         rows.append([cell.strip() for cell in row])
         ends.append(lines_read)
     if not any(map(any, rows)):
@@ -63,14 +63,14 @@ def _head(text: str) -> list[str]:
     return lines
 
 
-def _find_separator(lines: list[str], name: str) -> str:
+def _find_separator(lines: list[str]) -> str:
     """The one that gives the most rows the same number of cells."""
     lines = [line for line in lines if line.strip()]
     best, most = _ONE_COLUMN, 0.0
     for separator in _SEPARATORS:
         if not any(separator in line for line in lines):
             continue
-        rows = [row for row, _ in records(lines, separator, name)]
+        rows = [row for row, _ in records(lines, separator)]
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if 2 * widths.total() >= len(rows):
             # A row that splits at all counts for more than one that splits evenly.

@@ -46,17 +46,13 @@ class Body:
         return offset
 
 
-def records(lines: Iterable[str], separator: str, name: str) -> Iterator[tuple[Row, int]]:
+def records(lines: Iterable[str], separator: str) -> Iterator[tuple[Row, int]]:
     """Each row with the number of lines read so far, since a cell may span several."""
+    # A cell may hold a whole document, far past the module's own limit.
+    csv.field_size_limit(max(csv.field_size_limit(), 2**31 - 1))
     reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    try:
-        for row in reader:
-            yield row, reader.line_num
-    except csv.Error as error:
-        raise InputError(
-            f"{name} has a cell of more than {csv.field_size_limit():,} characters. "
-            "Look for a quotation mark that is never closed."
-        ) from error
+    for row in reader:
+        yield row, reader.line_num
 
 
 def read_body(
@@ -175,7 +171,7 @@ def _mended(body: Body, width: int, notes: Notes) -> Body:
     lines_before = 0
     # A quotation mark that is never closed swallows the last line, which is ours.
     text = body.content[body.offset :].decode().removesuffix("\n") + f"\n{_END}\n"
-    rows = records(io.StringIO(text), body.separator, body.name)
+    rows = records(io.StringIO(text), body.separator)
     for number, (row, lines_read) in enumerate(rows, body.first_row):
         if lines_read > lines_before + 1 and _swallows_rows(row, body.separator, width):
             raise InputError(

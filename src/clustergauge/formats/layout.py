@@ -51,7 +51,8 @@ def find_layout(rows: list[Row], name: str, notes: Notes) -> Layout:
     filled = {index: sum(map(bool, row)) for index, row in enumerate(rows) if any(row)}
     counts = list(filled.values())
     typical = sorted(counts[len(counts) // 3 :])[(len(counts) - len(counts) // 3) // 2]
-    wide = [index for index, count in filled.items() if 2 * count > typical]
+    # A header may leave its first cell empty, above the row names.
+    wide = [index for index, count in filled.items() if 2 * count + (not rows[index][0]) > typical]
     numeric = _numeric_columns([rows[index] for index in wide[len(wide) // 3 :]])
     if numeric:
         header, start = _above_numbers(rows, wide, numeric)
@@ -63,6 +64,9 @@ def find_layout(rows: list[Row], name: str, notes: Notes) -> Layout:
         while top - 1 in filled and _words_and_numbers(rows[top - 1], numeric)[1]:
             start = top = top - 1
         notes.add(f"{name} has no header, so its columns are named 'column 1' and so on.")
+    elif all(looks_like_number(cell) for cell in rows[header] if cell):
+        listed = ", ".join(rows[header][:3])
+        notes.add(f"Took the numbers in row {header + 1} of {name} ({listed}...) as column names.")
     if skipped := [index for index in filled if index < top]:
         title = next(cell for cell in rows[skipped[0]] if cell)
         span = f"row {top}" if top == 1 else f"rows 1 to {top}"

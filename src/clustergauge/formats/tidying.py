@@ -31,8 +31,7 @@ class Tidied:
 
 
 def stripped(text: pl.Series) -> pl.Series:
-    text = text.str.strip_chars()
-    return text.set((text == "").fill_null(False), None)
+    return text.str.strip_chars().replace("", None)
 
 
 def tidy(

@@ -21,15 +21,16 @@ A_DATE = "dates"
 A_LABELLING = "another labelling"
 THE_LABELS = "the same as the labels or the truth"
 
-_ID_WORDS = r"ids?|uuid|guid|identifier|zip|zipcode|postcode|plz|phone|telephone|sku|isbn|ssn|ean"
+_PEOPLE = "customer|client|user|account|member|patient|subject|participant|respondent|record"
 _ID_NAME = re.compile(
-    rf"(.* )?({_ID_WORDS}|(zip|postal|post) code|phone (number|no))( \d+)?|id .*"
-    r"|unnamed 0( \d+)?|index level \d+|row ?(number|num|no|names?|in file)"
+    r"(.* )?(ids?|uuid|guid|identifier|code|zipcode|postcode|plz|sku|isbn|ssn|ean)( \d+)?|id .*"
+    rf"|({_PEOPLE}|phone|telephone|invoice|row) ?(number|num|no|nr)|zip"
+    r"|unnamed 0( \d+)?|index level \d+|row ?(names?|in file)"
 )
 # These also name real quantities, so their values must be distinct too.
 _MAYBE_ID_NAME = re.compile(
-    r"(.* )?(no|nr|num|number|code|key|ref|serial)|\w+(nummer|nr)|index|idx|row|"
-    r"|customer|client|user|account|member|patient|subject|participant|respondent|record"
+    rf"(.* )?(no|nr|num|number|key|ref|serial)|\w+(nummer|nr)|index|idx|row||{_PEOPLE}"
+    r"|phone|telephone|mobile"
     r"|\w{3,}(?<!pa)(?<!ac)(?<!lip)(?<!val)(?<!hum)(?<!cov)(?<!liqu)(?<!flu)(?<!sol)(?<!br)id"
 )
 _DATE_NAME = re.compile(
@@ -42,12 +43,17 @@ _METHODS = (
     r"k ?means|k ?medoids|h?dbscan|optics|gmm|ward|agglomerative|hierarchical|hclust|spectral"
     r"|birch|leiden|louvain|mean ?shift"
 )
+_LINKS = "(per|of|in|to|on)"
+_QUALIFIERS = f"true|actual|gold|ground|pred|predicted|assigned|cluster|{_METHODS}"
 _LABEL_NAME = re.compile(
-    r"((?!(n|num|number|no|count|per) )(?!.* (per|of|in|to) ).* )?"
-    r"(cluster|clustering|label|labels|labell?ing|class|segment|group|truth|target|species"
-    rf"|category|partition|pred|predicted|prediction|assignment|{_METHODS})( k)?( \d+)*"
-    rf"|clusters|y true|({_METHODS}) (k|eps|single|complete|average|clusters)( \d+)*"
-    rf"|(cluster|labels?) ({_METHODS}|[a-z]|no|number|code)( \d+)*"
+    # Any word may go before these, unless it makes a quantity: "points per cluster".
+    rf"((?!(n|num|number|no|count) )(?!(.* )?{_LINKS} ).* )?"
+    rf"(cluster|clustering|labels?|labell?ing|segment|truth|partition|{_METHODS})( k)?( \d+)*"
+    # An age group or an energy class is a feature.
+    rf"|(({_QUALIFIERS}) )?(class|group|category|target|species|assignment)"
+    r"|clusters|(y )?(pred|predicted|prediction)|y true"
+    rf"|({_METHODS}) (k|eps|single|complete|average|clusters)( \d+)*"
+    rf"|(cluster|labels?) ({_QUALIFIERS}|[a-z]|no|number)( \d+)*"
 )
 # As text, a class or a group is an ordinary category unless it is plainly a clustering.
 _CLUSTERING_NAME = re.compile(rf"\b(cluster|clustering|labels?|truth|segment|target|{_METHODS})\b")
@@ -88,8 +94,12 @@ def role_by_name(column: pl.Series) -> str | None:
             return A_DATE
     if not _is_whole(column):
         return None
-    if _ID_NAME.fullmatch(words):
+    # "Lines of code" and a "used promo code" flag are features.
+    is_quantity = re.search(f" {_LINKS} ", words) or _extremes(column) == (0, 1)
+    if _ID_NAME.fullmatch(words) and not (is_quantity and words.endswith("code")):
         return AN_ID
+    if (k := re.fullmatch(r"k (\d+)", words)) and _distinct(column) == int(k[1]):
+        return A_LABELLING
     if _LABEL_NAME.fullmatch(words) and _distinct(column) <= max(10, column.count() // 4):
         return A_LABELLING
     if _MAYBE_ID_NAME.fullmatch(words) and _distinct(column) >= 0.95 * column.count():

@@ -7,6 +7,7 @@ from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhou
 
 import clustergauge as cg
 from benchmarks.planted_topics import as_texts, planted_counts
+from clustergauge.tallies import documents_neighbours
 
 COUNTS, TRUTH = planted_counts("blocks", 5, seed=100)
 VECTORS = TfidfTransformer().fit_transform(COUNTS)
@@ -63,6 +64,16 @@ def test_other_forms_of_the_same_documents():
     assert cg.choose_k(VECTORS, similarity="correlation", k=9).k == 5
     assert cg.choose_k(as_texts(COUNTS), algorithm="ward", k=9).k == 5
     assert cg.choose_k(as_texts(COUNTS), labelings=[TRUTH % 2, TRUTH]).k == 5
+
+
+def test_the_silhouette_of_documents_in_blocks_and_with_noise(monkeypatch):
+    monkeypatch.setattr(documents_neighbours, "_CELLS_AT_ONCE", 2 * VECTORS.shape[1])
+    labels = np.where(np.arange(len(TRUTH)) % 7, TRUTH, -1)
+    kept = labels >= 0
+    expected = silhouette_score(VECTORS[kept], labels[kept], metric="cosine") * kept.mean()
+    for data, similarity in (VECTORS, "cosine"), (5 * VECTORS @ VECTORS.T, "graph"):
+        result = cg.choose_k(data, similarity=similarity, labelings=[labels])
+        assert result.candidates[0].scores["silhouette"] == pytest.approx(expected)
 
 
 def test_adapted_gap():

@@ -32,7 +32,7 @@ def scaled(
         return values
     sizes = np.maximum(np.abs(values.max(axis=0)), np.abs(values.min(axis=0))).astype(float)
     sizes[sizes == 0] = 1
-    standard = values / sizes  # squares of the raw values could overflow
+    standard: Floats = values / sizes  # squares of the raw values could overflow
     standard -= standard.mean(axis=0)
     deviations = np.sqrt(np.einsum("ij,ij->j", standard, standard) / len(values))
     varies = np.ptp(standard, axis=0) > 8 * np.finfo(float).eps

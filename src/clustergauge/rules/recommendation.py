@@ -97,7 +97,7 @@ def from_sweep(ratio: RuleChoice, silhouette: RuleChoice, criterion: Criterion) 
     choice = from_curve(ratio, criterion)
     if peaked or top <= ratio.k:
         return choice
-    rising = f" The silhouette is still high at k = {last}, so there may be finer clusters too."
+    rising = f" The silhouette has not fallen off by k = {last}, so finer clusters may exist."
     return replace(choice, reason=choice.reason + rising)
 
 

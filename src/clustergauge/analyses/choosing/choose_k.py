@@ -236,7 +236,7 @@ def _with_silhouette(
             notes.warn(
                 f"{measure.name} drifts with k whatever the data, so its best k means little."
             )
-    if any(measure.name == "silhouette" for measure in measures) or subject.is_graph:
+    if any(measure.name == "silhouette" for measure in measures):
         return measures
     if optional and subject.documents is None and subject.n > _SILHOUETTE_UP_TO_ROWS:
         notes.add(

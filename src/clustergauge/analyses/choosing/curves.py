@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,13 +11,16 @@ import numpy as np
 from clustergauge.analyses.choosing.subject import Subject
 from clustergauge.analyses.scoring.panel import Options, score_labelings
 from clustergauge.inputs.dataset import Dataset
+from clustergauge.inputs.documents import Documents
 from clustergauge.inputs.partition import Partition
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.cluto import criterion_values
 from clustergauge.measures.declaration import Measure
+from clustergauge.measures.silhouettes import point_silhouettes
 from clustergauge.rules.choice import Curve
 from clustergauge.rules.criteria import Criterion
 from clustergauge.rules.panel import Curves
+from clustergauge.tallies.documents_neighbours import document_distances
 
 # Each holds several numbers a row until its pass ends.
 _PARTITIONS_PER_PASS = 50
@@ -30,14 +34,20 @@ def measure_all(
 ) -> dict[Any, dict[str, float]]:
     """Each partition's scores for ranking. One pass over the data serves many partitions."""
     found: dict[Any, dict[str, float]] = {key: {} for key in partitions}
+    if (documents := subject.documents) and any(m.name == "silhouette" for m in measures):
+        measures = [measure for measure in measures if measure.name != "silhouette"]
+        task = partial(_silhouette_of_documents, documents, options)
+        values = options.runner.map(task, list(partitions.values()), "Silhouettes")
+        found = {key: {"silhouette": v} for key, v in zip(partitions, values, strict=True)}
     keys = list(partitions) if measures else []
     for start in range(0, len(keys), _PARTITIONS_PER_PASS):
         batch = {key: partitions[key] for key in keys[start : start + _PARTITIONS_PER_PASS]}
         dataset = Dataset(subject.n, points=subject.points, labelings=batch)
         for key, scored in score_labelings(dataset, measures, options).items():
-            found[key] = {measure.name: scored.ranking_score(measure.name) for measure in measures}
-            if "silhouette" in found[key]:  # a row without a label earns no more than noise does
-                found[key]["silhouette"] *= batch[key].n / subject.n
+            found[key] |= {measure.name: scored.ranking_score(measure.name) for measure in measures}
+    for key, scores in found.items():
+        if "silhouette" in scores:  # a row without a label earns no more than noise does
+            scores["silhouette"] *= partitions[key].n / subject.n
     return found
 
 
@@ -78,6 +88,15 @@ def curves_of(
         h1=curve("h1"),
     )
     return curves, curve(criterion.name, counted if 2 in by_k else by_k)
+
+
+def _silhouette_of_documents(documents: Documents, options: Options, given: Partition) -> float:
+    """As `ranking_score` gives it, but from similarities, which is quicker and serves graphs."""
+    partition = given.with_noise(options.internal_noise)
+    if not 1 < partition.k < partition.n:
+        return math.nan
+    each = point_silhouettes(document_distances(documents, partition), partition.sizes)
+    return float(each.sum() / (given.n if options.noise is None else partition.n))
 
 
 def _remainder(total: float, part: float) -> float:

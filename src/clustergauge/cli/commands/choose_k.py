@@ -88,7 +88,7 @@ def command(
     from clustergauge.inputs.documents_source import is_documents_path
 
     ks = None if k is None else as_k_values(k)
-    inputs = [
+    inputs: list[Path | str] = [
         data,
         *(name for spec in labels or () for name in (spec, spec.rpartition(":")[0]) if name),
     ]

@@ -30,9 +30,11 @@ def best_time(function, repeats=3, warm_up=True):
     return best, result
 
 
-def speed_row(work, ours, peer, target, detail=""):
+def speed_row(work, ours, peer, target=None, detail=""):
     times = f"{ours:.3g} s against {peer:.3g} s"
     detail = f"{times}; {detail}" if detail else times
+    if target is None:
+        return Row(work, f"{peer / ours:.1f}x", detail=detail)
     return Row(work, f"{peer / ours:.1f}x", f"{target:g}x", peer / ours >= target, detail)
 
 

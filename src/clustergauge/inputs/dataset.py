@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -15,6 +15,9 @@ from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints, Sparse
 from clustergauge.runtime.threads import Runner
+
+if TYPE_CHECKING:
+    from clustergauge.inputs.documents import Documents
 
 _MISSING_POLICIES = ("error", "drop", "impute")
 
@@ -31,6 +34,8 @@ class Dataset:
     labelings: Mapping[Any, Partition] = field(default_factory=dict)
     truth: Partition | None = None
     graph: Sparse | None = None
+    documents: "Documents | None" = None
+    whole_truth: Partition | None = None  # with the rows of empty documents
 
 
 def check_dataset(

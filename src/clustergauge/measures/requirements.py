@@ -9,7 +9,7 @@ from clustergauge.tallies.contingency import Contingency
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.ordered import MOST_ROWS
 
-_ON_COORDINATES = {"moments", "centroids"}
+_ON_COORDINATES = {"moments", "centroids", "similarities"}
 _FOR_ANY_K = {"moments", "similarities"}
 
 
@@ -33,7 +33,9 @@ def internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:
 
 
 def missing_input(needs: Set[str], tallies: InternalTallies) -> str | None:
-    if needs == {"affinities"} and tallies.graph is not None:
+    if needs in ({"affinities"}, {"similarities"}) and tallies.graph is not None:
+        return None
+    if tallies.given_documents is not None and "similarities" in needs:
         return None
     if tallies.data is None:
         return "it needs the data, X"

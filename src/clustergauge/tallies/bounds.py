@@ -1,16 +1,18 @@
 """Which clusters could be a row's nearest, judged from their moments alone.
 
-Let D be the distance from a row to a random member of a cluster, and r the distance to its
-centroid. Then E[D] is at most sqrt(E[D²]) and at least r (both by Jensen's inequality), and at
-least E[D²]^1.5 / sqrt(E[D⁴]) (by Hölder's). With z a member's offset from the centroid:
+Let D be the distance from a row to a random member of a cluster, u the row's offset from the
+centroid and z the member's. Then E[D] is at most sqrt(E[D²]) and at least |u| (both by Jensen's
+inequality), and at least E[D²]^1.5 / sqrt(E[D⁴]) (by Hölder's), where
 
-    E[D²]   = r² + E|z|²
-    Var(D²) ≤ 4 r² λ + 4 r |E[z |z|²]| + Var(|z|²)
+    E[D²]   = |u|² + E|z|²
+    Var(D²) = 4 E[(u·z)²] - 4 u·E[z |z|²] + Var(|z|²)
 
-where λ is any bound on the largest eigenvalue of the cluster's covariance. A cluster whose lower
-bound exceeds another's upper bound cannot be the nearest.
+A cluster whose lower bound exceeds another's upper bound cannot be the nearest. The covariance
+in E[(u·z)²] would cost d² per row, so it is taken exactly along a few long axes of the cluster,
+and bounded by the largest eigenvalue of what remains.
 """
 
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -25,75 +27,113 @@ from clustergauge.tallies.distances.metric import coordinate_matrix
 from clustergauge.tallies.moments import Moments
 
 _ROUNDING_MARGIN = 1 + 1e-9
-_FLOAT32_MARGIN = 1.01
+_FLOAT32_MARGIN = 1e-4
 _SQUARINGS = 3
+_FEW_AXES = 6
+_MOST_COLUMNS_FOR_ALL_AXES = 16
+_MEMBERS_PER_AXIS = 32
 _TILE_VALUES = 1 << 18
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """Per cluster, the last of `axes` is E[z |z|²]. With A the others, E[(u·z)²] is at most
+    |A·u|² + remainder·|u|²."""
+
+    axes: Floats
+    remainder: Floats
 
 
 def cluster_shapes(
     points: Points, partition: Partition, moments: Moments, runner: Runner
-) -> Floats:
-    """Per cluster: λ, and |E[z |z|²]|."""
+) -> Shapes:
+    wanted = points.d if points.d <= _MOST_COLUMNS_FOR_ALL_AXES else _FEW_AXES
+    n_axes = min(wanted, 1 + len(partition.rows_by_group) // (partition.k * _MEMBERS_PER_AXIS))
     members = map(partition.members, range(partition.k))
     items = (
         (code, points.rows(rows), partition.weights_of(rows)) for code, rows in enumerate(members)
     )
-    counted = Counted(lambda: items, partition.k)
-    return np.array(list(runner.map(partial(_shape, moments), counted, "Cluster shapes")))
+    task = partial(_shape, moments, n_axes)
+    shapes = runner.map(task, Counted(lambda: items, partition.k), "Cluster shapes")
+    return Shapes(*map(np.array, zip(*shapes, strict=True)))
 
 
-def candidates(moments: Moments, shapes: Floats, values: Floats, codes: Ints) -> tuple[Ints, Ints]:
+def candidates(moments: Moments, shapes: Shapes, values: Floats, codes: Ints) -> tuple[Ints, Ints]:
     """Pairs of a cluster and a row of `values` whose nearest other cluster it could be."""
-    k = len(moments.sizes)
+    k, n_axes, d = shapes.axes.shape
     variances = np.maximum(moments.fourth_powers / moments.sizes - moments.mean_squares**2, 0)
-    step = max(8, min(2048, _TILE_VALUES // k))
+    centres = np.einsum("cad,cd->ca", shapes.axes, moments.centroids)
+    per_cluster = moments.mean_squares, variances, shapes.remainder
+    step = max(8, min(2048, _TILE_VALUES // (k * n_axes)))
     found = []
     for first in range(0, len(codes), step):
         span = slice(first, first + step)
-        squares = coordinate_matrix(moments.centroids, moments.frame.place(values[span]), SQUARED)
-        possible, best = np.empty(squares.shape, dtype=bool), np.full(squares.shape[1], np.inf)
-        _mark(squares, codes[span], moments.mean_squares, variances, shapes, best, possible)
-        clusters, places = np.divmod(np.flatnonzero(possible), squares.shape[1])
+        rows = moments.frame.place(values[span])
+        squares = coordinate_matrix(moments.centroids, rows, SQUARED)
+        along = (shapes.axes.reshape(-1, d) @ rows.T).reshape(k, n_axes, -1)
+        along -= centres[:, :, None]
+        on_axes = np.einsum("car,car->cr", along[:, :-1], along[:, :-1]) - along[:, -1]
+        possible, best = np.empty(squares.shape, dtype=bool), np.full(len(rows), np.inf)
+        _mark(squares, on_axes, codes[span], *per_cluster, best, possible)
+        clusters, places = np.divmod(np.flatnonzero(possible), len(rows))
         found.append((clusters, places + first))
     clusters, places = map(np.concatenate, zip(*found, strict=True))
     return clusters, places
 
 
-def _shape(moments: Moments, item: tuple[int, Floats, Floats]) -> tuple[float, float]:
+def _shape(moments: Moments, n_axes: int, item: tuple[int, Floats, Floats]) -> tuple[Floats, float]:
     code, values, weights = item
-    trace = float(moments.mean_squares[code])
+    axes, trace = np.zeros((n_axes + 1, values.shape[1])), float(moments.mean_squares[code])
     if trace == 0:
-        return 0.0, 0.0
+        return axes, 0.0
     offsets = moments.frame.place(values)
     offsets -= moments.centroids[code]
     shares = weights / moments.sizes[code]
-    skew = np.linalg.norm((shares * np.einsum("ij,ij->i", offsets, offsets)) @ offsets)
-    scaled = np.empty(offsets.shape, dtype=np.float32)
-    np.multiply(offsets, np.sqrt(shares / trace)[:, None], out=scaled, casting="same_kind")
-    return trace * _eigenvalue_bound(scaled), float(skew)
+    axes[-1] = (shares * np.einsum("ij,ij->i", offsets, offsets)) @ offsets
+    rows = np.empty(offsets.shape, dtype=np.float32)
+    np.multiply(offsets, np.sqrt(shares / trace)[:, None], out=rows, casting="same_kind")
+    found, remainder = _split_spread(rows, n_axes)
+    axes[: len(found)] = found * np.sqrt(trace)
+    return axes, trace * (remainder + _FLOAT32_MARGIN)
+
+
+def _split_spread(rows: Floats, n_axes: int) -> tuple[Floats, float]:
+    """Axes A and a number λ such that rowsᵀ·rows is at most Aᵀ·A + λ. Any orthonormal basis of
+    rows gives a true bound; a few power iterations make it a tight one."""
+    if n_axes == rows.shape[1]:
+        spreads, directions = np.linalg.eigh(rows.T.astype(np.float64) @ rows)
+        return (directions * np.sqrt(np.maximum(spreads, 0))).T, 0.0
+    axes = rows[:: -(-len(rows) // n_axes)]
+    for _ in range(3):
+        basis = np.linalg.qr(rows @ axes.T)[0]
+        axes = basis.T @ rows
+    rows -= basis @ axes
+    return axes, _eigenvalue_bound(rows)
 
 
 def _eigenvalue_bound(rows: Floats) -> float:
     """The Frobenius norm of a power of rowsᵀ·rows bounds that power of its largest eigenvalue,
     the more tightly the higher the power, for far less work than finding the eigenvalue."""
     power = rows.T @ rows if len(rows) > rows.shape[1] else rows @ rows.T
-    bound = _FLOAT32_MARGIN
+    bound = 1.0
     for squaring in range(_SQUARINGS + 1):
         norm = float(np.linalg.norm(power))
         bound *= norm ** (0.5**squaring)
-        if squaring < _SQUARINGS:
-            power /= norm
-            power = power.T @ power
+        if norm == 0 or squaring == _SQUARINGS:
+            break
+        power /= norm
+        power = power.T @ power
     return bound
 
 
 @kernel
 def _mark(
     squares: Floats,
+    on_axes: Floats,
     codes: Ints,
     mean_squares: Floats,
     variances: Floats,
-    shapes: Floats,
+    remainders: Floats,
     best: Floats,
     possible: Bools,
 ) -> None:
@@ -104,14 +144,12 @@ def _mark(
             lowers_best = (upper < best[place]) & (codes[place] != cluster)
             best[place] = upper if lowers_best else best[place]
     for cluster in range(squares.shape[0]):
-        eigenvalue, skew = shapes[cluster, 0], shapes[cluster, 1]
         for place in range(squares.shape[1]):
-            square = squares[cluster, place]
+            square, limit = squares[cluster, place], best[place]
             mean = square + mean_squares[cluster]
-            variance = 4 * (square * eigenvalue + np.sqrt(square) * skew) + variances[cluster]
-            too_far = (square > best[place]) | (
-                (mean - best[place]) * mean * mean > best[place] * variance
-            )
+            crosswise = on_axes[cluster, place] + square * remainders[cluster]
+            variance = 4 * crosswise + variances[cluster]
+            too_far = (square > limit) | ((mean - limit) * mean * mean > limit * variance)
             possible[cluster, place] = (
                 (not too_far) & (codes[place] != cluster) & (codes[place] != LEFT_OUT)
             )

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from clustergauge.errors import InputError
+from clustergauge.inputs.documents import Documents, as_documents
 from clustergauge.inputs.partition import Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Sparse
@@ -18,6 +20,7 @@ from clustergauge.tallies.ordered import OrderedDistances, ordered_distances
 from clustergauge.tallies.pair_correlation import PairMeans, pair_means
 from clustergauge.tallies.pairs import pass_over_pairs
 from clustergauge.tallies.point_distances import ClusterSums, PointDistances
+from clustergauge.tallies.similarities import RowSimilarities, row_similarities
 from clustergauge.tallies.spanning import longest_tree_edge
 
 # The needs that `PointDistances` serves, from the cheapest to the dearest.
@@ -36,6 +39,7 @@ class InternalTallies:
     runner: Runner
     graph: Sparse | None = None
     sigma: float | None = None
+    given_documents: Documents | None = None
     _found: PointDistances | None = field(default=None, init=False)
     _served: frozenset[str] = field(default=frozenset(), init=False)
 
@@ -129,6 +133,32 @@ class InternalTallies:
         return centroid_distances.squared_point_distances(
             self.points, self.partition, self.moments, self.runner, to_members=False
         )
+
+    @lazy
+    def row_similarities(self) -> RowSimilarities:
+        """Of the documents; without any, of the graph, or else the cosines between points."""
+        documents, codes, weights = (
+            self.given_documents,
+            self.partition.codes,
+            self.partition.weights,
+        )
+        if documents is None:
+            source = self.points.values if self.graph is None else self.graph
+            documents = as_documents(source, similarity="cosine" if self.graph is None else "graph")
+            codes, weights = (
+                codes[documents.kept],
+                None if weights is None else weights[documents.kept],
+            )
+        return row_similarities(documents, codes, weights)
+
+    @lazy
+    def first_empty_row(self) -> int | None:
+        """Of the clustered rows, the first with no direction, or no edge in the graph."""
+        if self.given_documents is not None:
+            return None
+        source = self.points.values if self.graph is None else self.graph
+        empty = np.flatnonzero(((source != 0).sum(axis=1) == 0) & (self.partition.codes >= 0))
+        return int(empty[0]) if len(empty) else None
 
     def _keep(self, found: PointDistances, served: Set[str]) -> None:
         if self.distance.resolution:

@@ -55,7 +55,7 @@ def pruned_point_distances(
 
 
 def _askers_by_cluster(
-    points: Points, rows: Ints, codes: Ints, moments: Moments, shapes: Floats, runner: Runner
+    points: Points, rows: Ints, codes: Ints, moments: Moments, shapes: bounds.Shapes, runner: Runner
 ) -> list[Ints]:
     """For each cluster, the places in `rows` of those whose nearest it could be."""
     spans = _spans(0, len(rows), _ROWS_PER_TASK)
@@ -63,11 +63,13 @@ def _askers_by_cluster(
     found = list(runner.map(partial(_candidates, moments, shapes), items, "Bounds"))
     clusters = np.concatenate([part[0] for part in found])
     places = np.concatenate([part[1] + span.start for part, span in zip(found, spans, strict=True)])
-    ends = np.cumsum(np.bincount(clusters, minlength=len(shapes)))
+    ends = np.cumsum(np.bincount(clusters, minlength=len(moments.sizes)))
     return np.split(places[np.argsort(clusters, kind="stable")], ends[:-1])
 
 
-def _candidates(moments: Moments, shapes: Floats, item: tuple[Floats, Ints]) -> tuple[Ints, Ints]:
+def _candidates(
+    moments: Moments, shapes: bounds.Shapes, item: tuple[Floats, Ints]
+) -> tuple[Ints, Ints]:
     return bounds.candidates(moments, shapes, *item)
 
 

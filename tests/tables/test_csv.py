@@ -137,9 +137,10 @@ def test_data_that_resembles_a_summary_stays(table, content):
         ("x,x,\n1,5,7\n3,2,8\n", ["x", "x (2)", "column 3"], (1, 5, 7)),
         ('"net\nspend",y\n1,5\n3,2\n', ["net spend", "y"], (1, 5)),
         ("x,y,m\nkg,cm,s\n1,5,7\n3,2,8\n", ["x", "y", "m"], (1, 5, 7)),
+        ("*,^a$\n1,5\n3,2\n", ["* ", "^a$ "], (1, 5)),
         ("h,s,l\n1,5,7\n3,2,8\n", ["h", "s", "l"], (1, 5, 7)),
         ("Report,Sales\nYear,2024\n\nx,y\n1,5\n3,2\n4,4\n", ["x", "y"], (1, 5)),
-        ("x,y\n1,5\nlow,high\n3,2\n4,4\n", ["x", "y"], (1, 5)),
+        ("x,y,z\nmetres,kilos,litres\n1,5,7\n3,2,8\n", ["x", "y", "z"], (1, 5, 7)),
         ("name,x\na,oops\nb,2\nc,4\nd,1\n", ["name", "x"], ("a", "oops")),
         ("length\n5,1\n4,9\n", ["length"], (5.1,)),
         ("cluster 1\ncluster 2\ncluster 1\n", ["column 1"], ("cluster 1",)),
@@ -280,3 +281,8 @@ def test_cells_may_hold_whole_documents(table):
     documents = ["one; two, three\n" * 20_000 + "end", "a, b"]
     frame = table("kind,text\n" + "".join(f'x,"{document}"\n' for document in documents))
     assert frame["text"].to_list() == documents
+
+
+def test_a_second_table_below_the_first_is_a_warning(table):
+    with pytest.warns(ClusterGaugeWarning, match="below row 6 of t.csv"):
+        assert table("x,y\n1,5\n3,2\n4,4\n\nlow,high\n7,9\n").columns == ["x", "y"]

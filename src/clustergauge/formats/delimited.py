@@ -14,51 +14,51 @@ MAX_COLUMNS = 100_000
 # On a tie the earlier wins, since commas also occur inside numbers.
 _SEPARATORS = ("\t", ";", "|", ",")
 _ONE_COLUMN = "\0"
-_HEAD_CHARACTERS = 2**18
+_HEAD_BYTES = 2**18
 _FEWEST_HEAD_ROWS = 12
 
 
-def split_text(text: str, name: str, notes: Notes) -> Cells:
-    if "\0" in text:
-        text = text.replace("\0", "")
-    if text.startswith("```"):
-        text = re.sub(r"(?m)^```.*$", "", text)
-    lines = _head(text)
-    if declared := re.fullmatch(r'(?i)"?sep=([\t -!#-~])"?[,;\t]*\n', lines[0] if lines else ""):
-        separator, text = declared[1], text[len(lines[0]) - 1 :]
+def split_text(content: bytes, name: str, notes: Notes) -> Cells:
+    """`content` is UTF-8 with plain line ends."""
+    if b"\0" in content:
+        content = content.replace(b"\0", b"")
+    if content.startswith(b"```"):
+        content = re.sub(rb"(?m)^```.*$", b"", content)
+    lines = _head(content)
+    if declared := re.fullmatch(r'(?ia)"?sep=([\t -!#-~])"?[,;\t]*\n', lines[0] if lines else ""):
+        separator, content = declared[1], content[len(lines[0]) - 1 :]
         lines[0] = "\n"
     else:
         separator = _find_separator(lines)
     if separator == " ":
-        text = _single_spaces(text)
-        lines = _head(text)
+        content = _single_spaces(content)
+        lines = _head(content)
     rows, ends = [], [0]
     for row, lines_read in records(lines, separator):
         rows.append([cell.strip() for cell in row])
         ends.append(lines_read)
     if not any(map(any, rows)):
-        raise InputError(f"{name} is empty, or begins with {HEAD_ROWS} blank rows.")
+        more = f" in its first {HEAD_ROWS} rows" if len(rows) == HEAD_ROWS else ""
+        raise InputError(f"{name} is empty{more}.")
     if max(map(len, rows)) > MAX_COLUMNS:
         raise InputError(f"{name} has more than {MAX_COLUMNS:,} columns. Save it as .npy or .npz.")
     layout = find_layout(rows, name, notes)
     sample = [row for row in rows[layout.start :] if any(row)]
     layout, width = _fit_header(layout, sample)
-    body = Body(
-        text.encode(errors="replace"), ends[layout.start], separator, layout.start + 1, name
-    )
+    body = Body(content, ends[layout.start], separator, layout.start + 1, name)
     frame, mark = read_body(body, sample, width, notes)
     frame.columns = column_names(layout.header, width)
     return Cells(frame, layout, mark, doubt=separator in (";", _ONE_COLUMN))
 
 
-def _head(text: str) -> list[str]:
+def _head(content: bytes) -> list[str]:
     lines: list[str] = []
     start = 0
-    while start < len(text) and len(lines) < HEAD_ROWS:
-        if start > _HEAD_CHARACTERS and len(lines) >= _FEWEST_HEAD_ROWS:
+    while start < len(content) and len(lines) < HEAD_ROWS:
+        if start > _HEAD_BYTES and len(lines) >= _FEWEST_HEAD_ROWS:
             break
-        end = text.find("\n", start) + 1 or len(text)
-        lines.append(text[start:end])
+        end = content.find(b"\n", start) + 1 or len(content)
+        lines.append(content[start:end].decode())
         start = end
     return lines
 
@@ -93,11 +93,12 @@ def _is_spaced(lines: list[str]) -> bool:
     return len(cells) >= 2 * len(rows) > 0 and 2 * sum(map(looks_like_number, cells)) > len(cells)
 
 
-def _single_spaces(text: str) -> str:
-    text = text.replace("\t", " ")
-    while "  " in text:
-        text = text.replace("  ", " ")
-    return text.replace(" \n", "\n").replace("\n ", "\n").strip(" ").removeprefix("# ")
+def _single_spaces(content: bytes) -> bytes:
+    content = content.replace(b"\t", b" ")
+    while b"  " in content:
+        content = content.replace(b"  ", b" ")
+    # numpy.savetxt begins its header with "# ".
+    return content.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ").removeprefix(b"# ")
 
 
 def _fit_header(layout: Layout, sample: list[Row]) -> tuple[Layout, int]:

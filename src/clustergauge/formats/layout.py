@@ -174,7 +174,8 @@ def _is_below_header(row: Row, above: Row) -> bool:
     def names(cells: Row) -> int:
         return len({cell for cell in cells if cell and not looks_like_unit(cell)})
 
-    return names(above) > names(row) or (names(above) == names(row) and row == above)
+    # Group names leave gaps or repeat. Two cells may be a line such as `Report,Sales`.
+    return names(above) > names(row) or names(above) == names(row) > 2 or row == above
 
 
 def _above_text(rows: list[Row], wide: list[int]) -> tuple[int | None, int]:
@@ -203,6 +204,11 @@ def _completed(rows: list[Row], header: int, filled: dict[int, int]) -> Row:
     ]
 
 
+def is_pattern(name: str) -> bool:
+    """Whether Polars would take a column's name for a pattern that selects columns."""
+    return name == "*" or (name.startswith("^") and name.endswith("$"))
+
+
 def column_names(header: Row, width: int) -> list[str]:
     """A distinct name for each column, whatever the header lacks or repeats."""
     names: dict[str, None] = {}
@@ -210,6 +216,8 @@ def column_names(header: Row, width: int) -> list[str]:
     for index in range(width):
         given = " ".join(header[index].split()) if index < len(header) else ""
         name = given = given or f"column {index + 1}"
+        if is_pattern(name):
+            name = f"{name} "
         while name in names:
             repeats[given] += 1
             name = f"{given} ({repeats[given] + 1})"

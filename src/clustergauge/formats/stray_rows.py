@@ -43,6 +43,11 @@ def data_rows(
                 notes.add(f"Left out {origin.places(rows)}: {kind}.")
             elif origin.file is None:
                 notes.add(f"Left out {origin.places(rows)}: blank.")
+    if (heading := table.inner_heading()) is not None:
+        notes.warn(
+            f"The rows below {origin.place(heading)} were read as data, though that row looks like "
+            "the header of another table. If it is, remove them."
+        )
     return table.kept
 
 
@@ -91,6 +96,17 @@ class _Table:
             remark = words[row] or not self.kept[row - 1] or re.search("[ `#]", str(filled[0]))
             stray[row] |= len(filled) == 1 and len(self.columns) > 1 and bool(remark)
         return np.flatnonzero(stray)
+
+    def inner_heading(self) -> int | None:
+        """A row of words amid the data that does not simply repeat the header."""
+        if len(self.mistyped) < 2 or not self.kept.any():
+            return None
+        first, last = np.flatnonzero(self.kept)[[0, -1]]
+        worded = (sum(self.mistyped) >= 2) & ~self.kept
+        for row in map(int, first + np.flatnonzero(worded[first:last])):
+            if not any(text[row] == text.name for text in self.texts):
+                return row
+        return None
 
     def summary_rows(self) -> NDArray[np.intp]:
         rows = np.flatnonzero(self.kept)

@@ -12,9 +12,9 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.delimited import split_text
-from clustergauge.formats.layout import Cells
+from clustergauge.formats.layout import Cells, column_names
 from clustergauge.formats.origin import Origin, remember_origin
-from clustergauge.formats.text import decode, display_name, read_bytes
+from clustergauge.formats.text import as_utf8, display_name, read_bytes
 from clustergauge.formats.tidying import tidy
 from clustergauge.formats.writing import StrPath, write_atomically
 
@@ -47,10 +47,9 @@ def read_table(
     elif content.startswith(np.lib.format.MAGIC_PREFIX):
         raise InputError(f"{name} is a NumPy array. Pass it as a file whose name ends in .npy.")
     else:
-        text = decode(content, name, encoding=encoding, notes=notes)
-        del content
-        cells = split_text(text, name, notes)
-        del text
+        content = as_utf8(content, name, encoding=encoding, notes=notes)
+        cells = split_text(content, name, notes)
+    del content
     return _data_of(cells, name, notes)
 
 
@@ -58,9 +57,11 @@ def _read_parquet(content: bytes, name: str) -> pl.DataFrame:
     import polars as pl
 
     try:
-        return pl.read_parquet(io.BytesIO(content))
+        frame = pl.read_parquet(io.BytesIO(content))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{name} is a damaged Parquet file. Save it again.") from error
+    frame.columns = column_names(frame.columns, frame.width)
+    return frame
 
 
 def _data_of(cells: Cells, name: str, notes: Notes) -> pl.DataFrame:

@@ -1,5 +1,6 @@
 """Reads a file, or standard input, as bytes or as text."""
 
+import codecs
 import gzip
 import io
 import os
@@ -49,33 +50,46 @@ def read_text(path: StrPath, *, encoding: str | None = None, notes: Notes | None
 
 
 def decode(content: bytes, name: str, *, encoding: str | None, notes: Notes | None) -> str:
-    if encoding is None:
-        from charset_normalizer import from_bytes
+    return as_utf8(content, name, encoding=encoding, notes=notes).decode()
 
-        matches = from_bytes(
-            content, cp_isolation=_ENCODINGS, threshold=_MOST_CHAOS, preemptive_behaviour=False
-        )
-        # Matches come best first, but valid UTF-8 is no accident, however odd its words.
-        match = min(matches, key=lambda m: "utf_8" not in m.could_be_from_charset, default=None)
-        if match is None:
-            raise InputError(f"{name} does not look like text. If it is, give its --encoding.")
-        text = str(match)
-        if notes is not None and not match.encoding.startswith(("ascii", "utf")):
-            notes.add(f"Read {name} as {match.encoding}. If letters look wrong, give --encoding.")
+
+def as_utf8(content: bytes, name: str, *, encoding: str | None, notes: Notes | None) -> bytes:
+    """UTF-8 with plain line ends and no byte-order mark. Content that is so is not copied."""
+    if encoding is None:
+        encoding = _detect_encoding(content, name)
+        if notes is not None and not encoding.startswith("utf"):
+            notes.add(f"Read {name} as {encoding}. If letters look wrong, give --encoding.")
+        if encoding != "utf_8":
+            content = _recoded(content, name, encoding)
     else:
-        try:
-            text = content.decode(encoding)
-        except LookupError as error:
-            raise InputError(
-                f"There is no encoding {encoding!r}. Common ones are utf-8, utf-16 and cp1252."
-            ) from error
-        except UnicodeError as error:
-            raise InputError(
-                f"{name} is not in {encoding} ({error}). Give another --encoding, or none."
-            ) from error
-    if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    return text.removeprefix("\ufeff")
+        content = _recoded(content, name, encoding)
+    if b"\r" in content:
+        content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    return content.removeprefix(codecs.BOM_UTF8)
+
+
+def _detect_encoding(content: bytes, name: str) -> str:
+    from charset_normalizer import from_bytes
+
+    matches = from_bytes(
+        content, cp_isolation=_ENCODINGS, threshold=_MOST_CHAOS, preemptive_behaviour=False
+    )
+    if not matches:
+        raise InputError(f"{name} does not look like text. If it is, give its --encoding.")
+    # Matches come best first, but valid UTF-8 is no accident, however odd its words.
+    is_utf8 = any({"ascii", "utf_8"} & set(match.could_be_from_charset) for match in matches)
+    return "utf_8" if is_utf8 else matches[0].encoding
+
+
+def _recoded(content: bytes, name: str, encoding: str) -> bytes:
+    try:
+        return content.decode(encoding).encode()
+    except LookupError as error:
+        raise InputError(
+            f"There is no encoding {encoding!r}. Common ones are utf-8, utf-16 and cp1252."
+        ) from error
+    except UnicodeError as error:
+        raise InputError(f"{name} is not in {encoding} ({error}). Give its --encoding.") from error
 
 
 def _unpack(content: bytes, name: str) -> bytes:

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from clustergauge.errors import InputError, unknown_name
+from clustergauge.formats.layout import is_pattern
 from clustergauge.formats.origin import origin_of
 
 if TYPE_CHECKING:
@@ -73,6 +74,8 @@ def as_polars(frame: Any, only: str | None = None) -> pl.DataFrame:
     """The frame, or one of its columns, in Polars, which parses text without a Python loop."""
     import polars as pl
 
+    if odd := next(filter(is_pattern, names_of(frame) if only is None else [only]), None):
+        raise InputError(f"Rename the column {odd!r}: its name would be read as a pattern.")
     if _is_polars(frame):
         whole: pl.DataFrame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
         return whole if only is None else whole.get_column(only).to_frame()

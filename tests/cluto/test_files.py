@@ -117,11 +117,11 @@ def test_a_label_file_of_the_wrong_length_is_refused(write, text, message):
 
 
 def test_solutions_are_read_with_or_without_z_scores_and_written_back(write, tmp_path):
-    labels = cluto.read_solution(write("-1 0.000000 0.000000\n2 1.39 -1.66\n0\n"), 3)
+    labels = cluto.read_row_labels(write("-1 0.000000 0.000000\n2 1.39 -1.66\n0\n"), 3)
     cluto.write_solution(tmp_path / "out", labels)
     assert (tmp_path / "out").read_text() == "-1\n2\n0\n"
     with pytest.raises(InputError, match="line 2: 'b' is not a cluster number"):
-        cluto.read_solution(write("0\nb\n"), 2)
+        cluto.read_row_labels(write("0\nb\n", "data.mat.clustering.2"), 2)
 
 
 @pytest.mark.parametrize(
@@ -159,7 +159,7 @@ def test_any_bytes_give_a_result_or_an_input_error(tmp_path_factory, content, si
     path.write_bytes(content)
     readers = [
         lambda: as_documents(path, similarity=similarity, row_model=model).similarity_to_all,
-        lambda: cluto.read_solution(path, 2),
+        lambda: np.array([label is None for label in cluto.read_row_labels(path, 2)]),
     ]
     for read in readers:
         with warnings.catch_warnings():

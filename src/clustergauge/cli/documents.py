@@ -1,11 +1,15 @@
 """The flags for CLUTO files and raw text, and how a command loads them."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from clustergauge.cli import loading, scoring
 from clustergauge.errors import InputError, Notes
+from clustergauge.formats.cluto import read_row_labels
+from clustergauge.inputs.documents_source import is_documents_path, is_named_as_table
 
 if TYPE_CHECKING:
     from clustergauge.inputs.documents import Documents
@@ -43,6 +47,40 @@ StopWords = Annotated[
         show_default="english",
     ),
 ]
+TopFeatures = Annotated[
+    int, typer.Option("--top-features", help="Features to list for each cluster of documents.")
+]
+
+
+def load_for_scoring(
+    path: Path,
+    specs: Sequence[str | None],
+    notes: Notes,
+    *,
+    text: str | None,
+    sheet: str | None,
+    encoding: str | None,
+    **weighting: str | None,
+) -> tuple[Any, Any, list[Any]]:
+    """The table if the file is one, what to score, and what each COLUMN|FILE in `specs` names."""
+    table = None
+    if text is not None or not is_documents_path(path):
+        table = loading.load_data(path, sheet=sheet, encoding=encoding, notes=notes)
+    documents = load_documents(
+        path, text=text, table=table, encoding=encoding, sheet=sheet, **weighting
+    )
+    if documents is None:
+        return table, table, scoring.load_columns(table, encoding, notes, *specs)
+
+    def load(spec: str | None) -> Any:
+        if spec is None:
+            return None
+        if table is None and Path(spec).is_file() and not is_named_as_table(Path(spec)):
+            return read_row_labels(spec, documents.n_input)
+        found = loading.load_labels(spec, table, encoding=encoding, notes=notes)
+        return table[found] if table is not None and isinstance(found, str) else found
+
+    return table, documents, [load(spec) for spec in specs]
 
 
 def load_documents(
@@ -62,7 +100,6 @@ def load_documents(
     Pass `table` if the file has been read as one already.
     """
     from clustergauge.inputs.documents import as_documents
-    from clustergauge.inputs.documents_source import is_documents_path
 
     source: Any = Path(path)
     notes = Notes()

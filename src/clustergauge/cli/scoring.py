@@ -8,6 +8,7 @@ import typer
 
 from clustergauge.cli import loading
 from clustergauge.errors import Notes
+from clustergauge.formats import cluto
 from clustergauge.formats.tables import write_table
 from clustergauge.formats.writing import StrPath
 from clustergauge.inputs.frame_ids import own_ids
@@ -90,6 +91,8 @@ def load_columns(table: Any, encoding: str | None, notes: Notes, *specs: str | N
 
 
 def load_graph(path: Path | None, encoding: str | None, notes: Notes) -> Any:
+    if path is not None and cluto.is_cluto_file(path):
+        return cluto.read_matrix(path, notes, graph=True).entries
     return None if path is None else loading.load_data(path, encoding=encoding, notes=notes)
 
 

@@ -21,6 +21,7 @@ _SUFFIXES = {".mat", ".graph", ".vectors", ".simat"}
 _HEADER = re.compile(r"\s*[0-9]+(\s+[0-9]+){0,2}\s*")
 _NUMBERS = re.compile(r"[-+.eE0-9\s]*")
 _CLUSTER_ID = re.compile(r"-1|[0-9]{1,9}")
+_SOLUTION_LINE = re.compile(rf"({_CLUSTER_ID.pattern})((\s+-?([0-9]+\.[0-9]+|nan|inf)){{2}})?")
 _FIELDS_AT_ONCE = 200_000
 
 _Line = tuple[int, str]
@@ -122,9 +123,17 @@ def read_names(path: StrPath, count: int, noun: str = "row") -> list[str]:
     return names[:count]
 
 
-def read_solution(path: StrPath, n_rows: int) -> Ints:
+def read_row_labels(path: StrPath, n_rows: int) -> Ints | list[str | None]:
+    """A solution, or else any label on each line. A blank line is a row without a label."""
+    lines = read_names(path, n_rows)
+    if ".clustering" in Path(path).suffixes or all(map(_SOLUTION_LINE.fullmatch, lines)):
+        return _solution(path, lines)
+    return [line or None for line in lines]
+
+
+def _solution(path: StrPath, lines: Sequence[str]) -> Ints:
     """The cluster of each row, -1 for none. Z-scores after it are passed over."""
-    ids = [(line.split() or [""])[0] for line in read_names(path, n_rows)]
+    ids = [(line.split() or [""])[0] for line in lines]
     for number, cluster in enumerate(ids, start=1):
         if not _CLUSTER_ID.fullmatch(cluster):
             raise InputError(

@@ -1,6 +1,5 @@
 """Documents as unit vectors or as a similarity graph, from a CLUTO file, raw text or a matrix."""
 
-import functools
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -17,6 +16,7 @@ from clustergauge.inputs.documents_source import read_folder, read_lines
 from clustergauge.inputs.documents_text import StopWords, as_texts, count_words
 from clustergauge.inputs.documents_weighting import Origin, Weighting
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints, Sparse
+from clustergauge.runtime.lazy import lazy
 
 _MAX_CENTRED_CELLS = 50_000_000
 
@@ -68,16 +68,16 @@ class Documents:
         """The kept rows before weighting."""
         return self.raw[self.kept][:, self.kept] if self.is_graph else self.raw[self.kept]
 
-    @functools.cached_property
+    @lazy
     def self_similarity(self) -> Floats:
         return self.right.diagonal() if self.is_graph else np.ones(self.n)
 
-    @functools.cached_property
+    @lazy
     def similarity_to_all(self) -> Floats:
         """Each row's summed similarity to every row, itself included."""
         return np.asarray(self.left @ (np.ones(self.n) @ self.right))
 
-    @functools.cached_property
+    @lazy
     def kernel_arrays(self) -> tuple[AnyArray, ...]:
         """Both factors with unsigned indices, which spare a kernel the test for negative ones."""
         right = _unsigned(self.right)

@@ -18,6 +18,10 @@ def is_documents_path(path: Path) -> bool:
     return path.is_dir() or is_cluto_file(path) or _is_prose(path)
 
 
+def is_named_as_table(path: Path) -> bool:
+    return plain_suffix(path) in _TABLE_SUFFIXES
+
+
 def _is_prose(path: Path) -> bool:
     """A .txt file may hold a table too: mostly numbers, or as many separators on every line."""
     if plain_suffix(path) not in _PROSE_SUFFIXES or not path.is_file():
@@ -32,7 +36,7 @@ def _is_prose(path: Path) -> bool:
 
 
 def read_lines(path: Path, encoding: str | None, notes: Notes) -> list[str]:
-    if plain_suffix(path) in _TABLE_SUFFIXES:
+    if is_named_as_table(path):
         raise InputError(
             f"{path} is a table or an array. As a path, X is a CLUTO file, a file with one "
             "document a line, or a folder. Load this file and pass its data."

@@ -6,9 +6,12 @@ from collections.abc import Callable
 import numpy as np
 
 from clustergauge.inputs.documents import Documents
-from clustergauge.measures.declaration import Undefined
+from clustergauge.measures.declaration import Better, Family, Formula, Undefined
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.similarities import SimilaritySums, row_similarities
+
+FAMILY = Family("CLUTO's criteria", "internal")
 
 # A mean similarity below this share of the largest is what rounding leaves of zero.
 _ROUNDING = 1e-13
@@ -89,3 +92,80 @@ def criterion_values(documents: Documents, labels: Ints) -> dict[str, float]:
     codes[clustered] = np.unique(labels[clustered], return_inverse=True)[1]
     sums = row_similarities(documents, codes).by_cluster()
     return {name: criterion_value(name, sums) for name in _FORMULAS}
+
+
+def _criterion(better: Better, range: str, meaning: str) -> Callable[[Formula], Formula]:
+    return FAMILY.measure(
+        better=better,
+        range=range,
+        compares_k=False,
+        needs=("similarities",),
+        options=("row_model", "column_model", "similarity", "stop_words", "graph"),
+        meaning=meaning,
+        source="Zhao and Karypis 2001, as CLUTO 2.1 prints it",
+    )
+
+
+def _sums(t: InternalTallies) -> SimilaritySums:
+    if (row := t.first_empty_row) is not None:
+        raise Undefined(f"row {row} (counted from 0) is all zeros, so it is similar to nothing")
+    return t.row_similarities.by_cluster()
+
+
+@_criterion(
+    "higher",
+    "[0, n]",
+    "Each cluster's mean cosine similarity, times its size, summed. It favours a few small, "
+    "tight clusters.",
+)
+def cluto_i1(t: InternalTallies) -> float:
+    return _i1(_sums(t))
+
+
+@_criterion(
+    "higher",
+    "[0, n]",
+    "Each row's cosine similarity to its cluster's centroid, summed. CLUTO's default, and what "
+    "spherical k-means optimises.",
+)
+def cluto_i2(t: InternalTallies) -> float:
+    return _i2(_sums(t))
+
+
+@_criterion(
+    "lower",
+    "(-inf, inf)",
+    "Each centroid's cosine similarity to the overall centroid, times its cluster's size, "
+    "summed and scaled by the length of the sum of all rows.",
+)
+def cluto_e1(t: InternalTallies) -> float:
+    return _e1(_sums(t))
+
+
+@_criterion(
+    "lower",
+    "(-inf, inf)",
+    "Each cluster's similarity to all rows over its similarity to itself, summed: the min-max "
+    "cut plus k.",
+)
+def cluto_g1(t: InternalTallies) -> float:
+    return _g1(_sums(t))
+
+
+@_criterion(
+    "lower",
+    "(-inf, inf)",
+    "G1 with each cluster weighted by the square of its size. CLUTO prints it as G1'.",
+)
+def cluto_g1p(t: InternalTallies) -> float:
+    return _g1p(_sums(t))
+
+
+@_criterion("higher", "[0, inf)", "I1 over E1: tight clusters that also differ from the whole.")
+def cluto_h1(t: InternalTallies) -> float:
+    return _h1(_sums(t))
+
+
+@_criterion("higher", "[0, inf)", "I2 over E1: tight clusters that also differ from the whole.")
+def cluto_h2(t: InternalTallies) -> float:
+    return _h2(_sums(t))

@@ -12,6 +12,7 @@ from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.chance import expected_mutual_information
 from clustergauge.tallies.matching import best_matching
+from clustergauge.tallies.senseclusters import Pairing, pair_clusters
 
 _ROWS_PER_TASK = 1 << 18
 
@@ -35,7 +36,9 @@ class Contingency:
     """The cells that are not empty, sorted by row (cluster) and then column (class).
 
     No row or column is empty: `cluster_codes` and `class_codes` say which of the partitions'
-    groups they are. `base` is that of the logarithms.
+    groups they are. `base` is that of the logarithms. `noise_code` marks a cluster that is
+    really noise. `n_empty` counts the empty documents left out, and `n_classes_given` includes
+    their classes.
     """
 
     rows: Ints
@@ -44,6 +47,9 @@ class Contingency:
     cluster_codes: Ints
     class_codes: Ints
     base: float = math.e
+    noise_code: int | None = None
+    n_empty: float = 0
+    n_classes_given: int = 0
 
     @lazy
     def cluster_sizes(self) -> Floats:
@@ -79,6 +85,12 @@ class Contingency:
     def matching(self) -> Ints:
         """The cells of the one-to-one pairing that holds the most rows."""
         return self.best_cells(self.counts)
+
+    @lazy
+    def pairing(self) -> Pairing:
+        is_noise = self.cluster_codes == self.noise_code
+        noise_row = int(is_noise.argmax()) if is_noise.any() else None
+        return pair_clusters(self.rows, self.columns, self.counts, self.shape[1], noise_row)
 
     @lazy
     def expected_information(self) -> float:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clustergauge.errors import InputError
 from clustergauge.inputs.documents import Documents, as_documents
 from clustergauge.inputs.partition import Partition
 from clustergauge.inputs.points import Points

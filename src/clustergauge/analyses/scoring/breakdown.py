@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clustergauge.analyses.scoring.documents import DocumentReport
 from clustergauge.analyses.scoring.panel import Scored
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.partition import LEFT_OUT, NoisePolicy, Partition
-from clustergauge.measures import cuts, information, set_matching, silhouettes
+from clustergauge.measures import cuts, information, senseclusters, set_matching, silhouettes
 from clustergauge.measures.pair_counting import confusion_of_pairs
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.tallies.contingency import Contingency
@@ -32,7 +33,9 @@ def raw_counts(scored: Scored) -> dict[str, float]:
     return counts
 
 
-def cluster_table(scored: Scored, truth: Partition | None) -> Columns:
+def cluster_table(
+    scored: Scored, truth: Partition | None, report: DocumentReport | None = None
+) -> Columns:
     """A row per label as given. Noise has one unless every measure dropped it."""
     given, options = scored.partition, scored.options
     columns: Columns = {"cluster": given.names, "size": given.sizes}
@@ -40,13 +43,22 @@ def cluster_table(scored: Scored, truth: Partition | None) -> Columns:
         places = _given_codes(given, options.internal_noise, scored.internal.k)
         values = silhouettes.cluster_silhouettes(scored.internal)
         columns["silhouette"] = _spread(values, places, given.k)
+    if report is not None:
+        places = _given_codes(given, options.internal_noise, scored.internal.k)
+        own = (places != given.noise) | (options.internal_noise != "singletons")
+        for name, column in report.clusters.items():
+            columns[name] = _spread(column[own], places[own], given.k)
     if scored.external is not None and truth is not None and scored.external.n:
         table = scored.external
         places = _given_codes(given, options.external_noise, table.cluster_codes[-1] + 1)
         places = places[table.cluster_codes]
         own = (places != given.noise) | (options.external_noise != "singletons")
         matched = "maximum_matching" in scored.scores
-        for name, column in _against_classes(table, truth.names, matched).items():
+        against = _against_classes(table, truth.names, matched)
+        if "cluto_entropy" in scored.scores:
+            against["cluto_entropy"] = senseclusters.scaled_entropies(table)
+            against["purity"] = against["precision"]
+        for name, column in against.items():
             columns[name] = _spread(column[own], places[own], given.k)
     policy = options.internal_noise if scored.external is None else options.external_noise
     if given.noise is not None and policy == "drop":
@@ -93,7 +105,7 @@ class PointFacts:
         values = silhouettes.point_silhouettes(found, internal.partition.sizes)
         return cls(dataset.n_rows, dataset.rows, given, found.rows, values, neighbours)
 
-    def table(self) -> Columns:
+    def table(self, report: DocumentReport | None = None) -> Columns:
         """A line for every row of the input. What a row lacks is NaN or None."""
         names, codes = self.partition.names, self.partition.codes
         places = np.arange(self.n_rows) if self.kept is None else self.kept
@@ -106,6 +118,11 @@ class PointFacts:
             measured = places[self.measured]
             columns["silhouette"] = _spread(self.silhouettes, measured, self.n_rows)
             columns["nearest_cluster"] = _spread(names[self.neighbours], measured, self.n_rows)
+        if report is not None:
+            for name, column in report.points.items():
+                columns[name] = _spread(column, places[report.rows], self.n_rows)
+            if report.row_names is not None:
+                columns["name"] = np.array(report.row_names, dtype=object)
         return columns
 
 

@@ -2,6 +2,7 @@
 
 from typing import TYPE_CHECKING, Any
 
+from clustergauge.analyses.scoring import documents
 from clustergauge.analyses.scoring.remarks import verdict
 from clustergauge.measures.catalog import catalog
 from clustergauge.views.cells import format_cell
@@ -20,11 +21,14 @@ _LABEL_COLUMNS = ("cluster", "class", "matched_class")
 
 def describe(result: "Evaluation") -> Document:
     blocks: list[Block] = [_scores(result), _clusters(result)]
+    if result.features:
+        blocks.append(documents.feature_table(result.features))
     if result.counts:
         blocks.append(Paragraph(_counts(result)))
     return Document(
         title="Clustering scores",
-        verdict=verdict(result.measures, result.n, result.k, result.coverage),
+        verdict=verdict(result.measures, result.n, result.k, result.coverage)
+        + documents.similarity_verdict(result.clusters),
         blocks=blocks,
         notes=result.notes,
         settings=result.settings,
@@ -50,6 +54,9 @@ def _clusters(result: "Evaluation") -> Table:
         name: [_cell(name, value) for value in column.tolist()]
         for name, column in result.clusters.items()
     }
+    if "isim" in columns:
+        return documents.cluto_table(columns, result.settings["similarity"] == "graph")
+    columns.pop("purity", None)  # the same as precision
     caption = ""
     if "class" in columns:
         caption = "Precision, recall and F are for the cluster's commonest class."

@@ -7,6 +7,7 @@ from typing import Any
 from clustergauge.analyses.scoring.evaluation import Evaluation
 from clustergauge.analyses.scoring.request import run_request
 from clustergauge.analyses.scoring.selection import MeasureNames
+from clustergauge.inputs.documents_text import StopWords
 from clustergauge.inputs.metrics import MetricLike
 
 
@@ -27,6 +28,11 @@ def evaluate(
     sigma: float | None = None,
     graph: Any = None,
     sample_weight: Any = None,
+    row_model: str | None = None,
+    column_model: str | None = None,
+    similarity: str | None = None,
+    stop_words: StopWords = None,
+    top_features: int = 5,
     n_jobs: int | None = None,
 ) -> Evaluation:
     """Score a clustering on a panel of measures, with a table per cluster and per point.
@@ -36,9 +42,12 @@ def evaluate(
     X
         An array, list of rows, data frame or sparse matrix; distances, square or condensed,
         with `metric="precomputed"`; or None, to score against `truth` or `graph` alone.
+        Documents get CLUTO's report: a list of strings, or the path of a CLUTO file, of a
+        file with a document a line, or of a folder.
     labels, truth
         One hashable label a row, or the name of a column of the frame `X`. Rows with no true
-        class are left out of the external measures.
+        class are left out of the external measures. Beside documents, either may be the path of
+        a file with one label a line, such as a CLUTO solution.
     measures
         Names from `list_measures()`, or "all". By default, a short panel.
     metric, metric_params
@@ -60,6 +69,12 @@ def evaluate(
         median distance), or a square matrix of similarities.
     sample_weight
         How many times each row counts.
+    row_model, column_model, similarity, stop_words
+        How documents become vectors: "none", "maxtf", "sqrt" or "log"; "idf" or "none";
+        "cosine", "correlation", or "graph" if X holds similarities; "english", "none" or a list.
+        Giving any of these makes a matrix count as documents too.
+    top_features
+        How many descriptive and discriminating features to list for each cluster of documents.
     n_jobs
         Threads; by default every core.
 
@@ -86,6 +101,11 @@ def evaluate(
         sigma=sigma,
         graph=graph,
         sample_weight=sample_weight,
+        row_model=row_model,
+        column_model=column_model,
+        similarity=similarity,
+        stop_words=stop_words,
+        top_features=top_features,
         n_jobs=n_jobs,
     )
     return Evaluation(outcome, "labels")

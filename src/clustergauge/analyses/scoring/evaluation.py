@@ -8,6 +8,7 @@ import numpy as np
 from clustergauge.analyses.result import Result
 from clustergauge.analyses.scoring import breakdown, remarks
 from clustergauge.analyses.scoring.breakdown import Columns
+from clustergauge.analyses.scoring.documents import document_report
 from clustergauge.analyses.scoring.request import Outcome
 from clustergauge.analyses.scoring.selection import COUNT_CARRIERS
 from clustergauge.errors import Notes
@@ -27,9 +28,14 @@ class Evaluation(Result):
     clusters
         Columns with a line per cluster: `size` and `silhouette`; with a truth, the commonest
         `class`, `precision`, `recall` and `f_measure` for it, the `entropy` of the classes, and
-        the `matched_class` of the best one-to-one pairing.
+        the `matched_class` of the best one-to-one pairing. Documents have CLUTO's columns:
+        `isim`, `isdev`, `esim`, `esdev`, and with a truth `cluto_entropy` and `purity`.
     points
-        Columns with a line per row of the input: `cluster`, `silhouette`, `nearest_cluster`.
+        Columns with a line per row of the input: `cluster`, `silhouette`, `nearest_cluster`;
+        for documents, CLUTO's z-scores, `internal_z` and `external_z`.
+    features
+        For documents, columns with a line per leading `feature` of a `cluster`: its `kind`
+        (descriptive or discriminating), its `share`, and whether the cluster is `lacking` it.
     contingency
         Columns with a line per cluster and class that share rows: `count`, `matched`.
     counts
@@ -51,7 +57,9 @@ class Evaluation(Result):
         self.k: int = given.k - (given.noise is not None)
         self.coverage: float = given.coverage
         self.counts: dict[str, float] = breakdown.raw_counts(scored)
-        self.clusters: Columns = breakdown.cluster_table(scored, dataset.truth)
+        self._report = document_report(scored, outcome.top_features)
+        self.clusters: Columns = breakdown.cluster_table(scored, dataset.truth, self._report)
+        self.features: Columns = self._report.features if self._report else {}
         self.contingency: Columns = breakdown.contingency_cells(scored, dataset.truth)
         self.notes = Notes([*outcome.notes, *remarks.remarks(scored, outcome.measures)])
         sigma = remarks.median_sigma(scored, outcome.measures)
@@ -60,7 +68,7 @@ class Evaluation(Result):
 
     @lazy
     def points(self) -> Columns:
-        return self._point_facts.table()
+        return self._point_facts.table(self._report)
 
     def __getitem__(self, name: str) -> float:
         if name in self.measures:
@@ -87,6 +95,7 @@ class Evaluation(Result):
             "counts": self.counts,
             "clusters": self.clusters,
             "contingency": self.contingency,
+            **({"features": self.features} if self.features else {}),
         }
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
@@ -102,6 +111,7 @@ class Evaluation(Result):
             "clusters": self.clusters,
             "points": self.points,
             "contingency": self.contingency,
+            "features": self.features,
         }
 
     def _document(self) -> Document:

@@ -3,7 +3,7 @@
 import math
 import numbers
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from clustergauge.errors import InputError
@@ -105,10 +105,16 @@ def _with_tallies(
     kinds = {measure.kind for measure in measures}
     clustered = partition.with_noise(options.internal_noise) if "internal" in kinds else partition
     internal = InternalTallies(
-        dataset.points, clustered, options.runner, dataset.graph, options.sigma
+        dataset.points, clustered, options.runner, dataset.graph, options.sigma, dataset.documents
     )
     external = None
     if dataset.truth is not None and "external" in kinds:
         clusters = partition.with_noise(options.external_noise)
-        external = contingency_of(clusters, dataset.truth, options.runner, options.base)
+        whole_truth = dataset.whole_truth or dataset.truth
+        external = replace(
+            contingency_of(clusters, dataset.truth, options.runner, options.base),
+            noise_code=partition.noise if options.noise is None else None,
+            n_empty=whole_truth.n - dataset.truth.n,
+            n_classes_given=whole_truth.k,
+        )
     return Scored(partition, options, internal, external)

@@ -1,6 +1,7 @@
 """From a user's arguments to scored labellings: the steps shared by every way of asking."""
 
 import math
+import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -8,8 +9,10 @@ from typing import Any
 from clustergauge.analyses.scoring.panel import Options, Scored, check_options, score_labelings
 from clustergauge.analyses.scoring.selection import Available, MeasureNames, select_measures
 from clustergauge.errors import InputError, Notes
+from clustergauge.inputs import documents_dataset
 from clustergauge.inputs.dataset import Dataset, check_dataset
-from clustergauge.inputs.metrics import MetricLike
+from clustergauge.inputs.documents_text import StopWords
+from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.measures.declaration import Measure
 
 
@@ -21,6 +24,7 @@ class Outcome:
     scored: dict[Any, Scored]
     notes: Notes
     settings: dict[str, Any]
+    top_features: int = 5
 
 
 def run_request(
@@ -40,15 +44,44 @@ def run_request(
     sigma: float | None = None,
     graph: Any = None,
     sample_weight: Any = None,
+    row_model: str | None = None,
+    column_model: str | None = None,
+    similarity: str | None = None,
+    stop_words: StopWords = None,
+    top_features: int = 5,
     n_jobs: int | None = None,
 ) -> Outcome:
     """The keywords are those of `evaluate`."""
     options = check_options(n_jobs=n_jobs, noise=noise, base=base, sigma=sigma)
     if sigma is not None and graph is not None:
         raise InputError("Both sigma and graph set the affinities. Pass one of them.")
-    available = Available(data=X is not None, truth=truth is not None, graph=graph is not None)
-    selection = select_measures(measures, available)
+    if not isinstance(top_features, numbers.Integral) or top_features < 0:
+        raise InputError(f"top_features is {top_features!r}. Give a whole number of 0 or more.")
     notes = Notes()
+    documents = documents_dataset.documents_in(
+        X,
+        notes,
+        row_model=row_model,
+        column_model=column_model,
+        similarity=similarity,
+        stop_words=stop_words,
+    )
+    if documents is not None:
+        if columns or ignore:
+            raise InputError("columns and ignore choose among a table's features, not documents'.")
+        labelings = {
+            name: documents_dataset.labels_for(documents, labels)
+            for name, labels in labelings.items()
+        }
+        truth = documents_dataset.truth_for(documents, truth, notes)
+    is_graph = documents is not None and documents.is_graph
+    available = Available(
+        data=X is not None and not is_graph,
+        truth=truth is not None,
+        graph=graph is not None or is_graph,
+        documents=documents is not None,
+    )
+    selection = select_measures(measures, available)
     dataset = check_dataset(
         X,
         labelings,
@@ -63,8 +96,13 @@ def run_request(
         missing=missing,
         columns=columns,
         ignore=ignore,
-        wants_points=selection.has_internal,
+        wants_points=selection.has_internal and documents is None,
     )
+    if documents is not None:
+        dataset = documents_dataset.with_documents(dataset, documents)
+        if selection.has_distances and not is_graph:
+            distance = check_metric(metric or "cosine", metric_params)
+            dataset = documents_dataset.with_vectors(dataset, distance, notes, options.runner)
     selection.refuse_past_limits(dataset, options.internal_noise)
     scored = score_labelings(dataset, selection.measures, options)
     settings = {
@@ -77,5 +115,6 @@ def run_request(
         "base": base,
         "sigma": sigma,
         "weighted": sample_weight is not None,
+        **(documents.settings if documents else {}),
     }
-    return Outcome(dataset, selection.measures, options, scored, notes, settings)
+    return Outcome(dataset, selection.measures, options, scored, notes, settings, top_features)

@@ -16,6 +16,11 @@ _DEFAULT_INTERNAL = (
     *("silhouette", "calinski_harabasz", "davies_bouldin"),
     *("beta_cv", "normalized_cut_distance", "dunn"),
 )
+_CRITERIA = tuple(f"cluto_{name}" for name in ("i1", "i2", "e1", "g1", "g1p", "h1", "h2"))
+_DEFAULT_EXTERNAL_ON_DOCUMENTS = (
+    *("cluto_entropy", "purity", "senseclusters_precision", "senseclusters_recall"),
+    *("senseclusters_f", "nmi_arithmetic", "adjusted_rand"),
+)
 _DEFAULT_ON_GRAPH = ("normalized_cut_affinity", "modularity_affinity")
 _DEFAULT_EXTERNAL = (
     *("purity", "maximum_matching", "f_measure", "conditional_entropy"),
@@ -35,13 +40,14 @@ class Available:
     data: bool
     truth: bool
     graph: bool
+    documents: bool = False
 
     def lack(self, measure: Measure) -> str | None:
         if measure.kind == "external":
             return None if self.truth else "the true classes. Pass truth (--truth)"
         if self.data or (self.graph and "graph" in measure.options):
             return None
-        return "the data. Pass X"
+        return "vectors, and X is a graph" if self.documents else "the data. Pass X"
 
 
 @dataclass(frozen=True)
@@ -52,6 +58,11 @@ class Selection:
     @property
     def has_internal(self) -> bool:
         return any(measure.kind == "internal" for measure in self.measures)
+
+    @property
+    def has_distances(self) -> bool:
+        """Whether any measure needs more of documents than their similarities."""
+        return any(m.kind == "internal" and m.needs != {"similarities"} for m in self.measures)
 
     def refuse_past_limits(self, dataset: Dataset, noise: NoisePolicy) -> None:
         """A measure asked for by name is refused before any work; in "all" it is undefined."""
@@ -68,7 +79,9 @@ def select_measures(names: MeasureNames, available: Available) -> Selection:
     if not (available.data or available.truth or available.graph):
         raise InputError("There is nothing to score the labels against. Pass X, truth, or both.")
     listed = names.split(",") if isinstance(names, str) else list(names or ())
-    if names is None:
+    if names is None and available.documents:
+        listed = [*_CRITERIA] + [*_DEFAULT_EXTERNAL_ON_DOCUMENTS] * available.truth
+    elif names is None:
         listed = [*_DEFAULT_INTERNAL] * available.data + [*_DEFAULT_ON_GRAPH] * available.graph
         listed += [*_DEFAULT_EXTERNAL] * available.truth
     if not listed:

@@ -6,13 +6,15 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.cli import loading, scoring
+from clustergauge.cli import documents, loading, scoring
 from clustergauge.cli.output import AsJson, Jobs, emit, split_names
 from clustergauge.errors import Notes
 
 
 def command(
-    data: Annotated[Path, typer.Argument(help="A table, .npy or .npz file, with a row per point.")],
+    data: Annotated[
+        Path, typer.Argument(help="A table, an array, a CLUTO file, or a file or folder of texts.")
+    ],
     labels: Annotated[
         str, typer.Option(metavar="COLUMN|FILE", help="The clustering: one label a row.")
     ],
@@ -30,9 +32,17 @@ def command(
     missing: loading.Missing = None,
     sheet: loading.Sheet = None,
     encoding: loading.Encoding = None,
+    text: documents.Text = None,
+    row_model: documents.RowModel = None,
+    column_model: documents.ColumnModel = None,
+    similarity: documents.Similarity = None,
+    stop_words: documents.StopWords = None,
+    top_features: documents.TopFeatures = 5,
     save_points: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Write each row's silhouette and nearest other cluster."),
+        typer.Option(
+            metavar="FILE", help="Write each row's silhouette, or z-scores for documents."
+        ),
     ] = None,
     n_jobs: Jobs = None,
     as_json: AsJson = False,
@@ -44,10 +54,20 @@ def command(
     if save_points:
         loading.check_labels_path(save_points, inputs)
     notes = Notes()
-    table = loading.load_data(data, sheet=sheet, encoding=encoding, notes=notes)
-    per_row = scoring.load_columns(table, encoding, notes, labels, truth, sample_weight)
+    table, X, per_row = documents.load_for_scoring(
+        data,
+        [labels, truth, sample_weight],
+        notes,
+        text=text,
+        row_model=row_model,
+        column_model=column_model,
+        similarity=similarity,
+        stop_words=stop_words,
+        sheet=sheet,
+        encoding=encoding,
+    )
     result = evaluate(
-        table,
+        X,
         per_row[0],
         truth=per_row[1],
         sample_weight=per_row[2],
@@ -61,6 +81,7 @@ def command(
         columns=split_names(columns),
         ignore=split_names(ignore),
         missing=missing,
+        top_features=top_features,
         n_jobs=n_jobs,
     )
     result.notes[:0] = notes

@@ -71,8 +71,10 @@ def as_utf8(content: bytes, name: str, *, encoding: str | None, notes: Notes | N
 def _detect_encoding(content: bytes, name: str) -> str:
     from charset_normalizer import from_bytes
 
+    # The start of an ASCII file says as much as all of it, which would take as long as parsing.
+    sample = content[: 2**20] if content.isascii() else content
     matches = from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=_MOST_CHAOS, preemptive_behaviour=False
+        sample, cp_isolation=_ENCODINGS, threshold=_MOST_CHAOS, preemptive_behaviour=False
     )
     if not matches:
         raise InputError(f"{name} does not look like text. If it is, give its --encoding.")

@@ -33,7 +33,7 @@ def test_ward_states_its_limit():
 
 
 def test_a_mixtures_bic_is_in_the_units_of_the_data():
-    rows = 1000 * make_blobs(300, centers=3, random_state=1)[0]
+    rows = make_blobs(300, centers=3, random_state=1)[0] @ [[1000, 500], [0, 800]]
     ours = gmm(rows, [3], n_trials=3, random_state=0, runner=Runner())[3].bic
     assert ours == pytest.approx(GaussianMixture(3, random_state=0).fit(rows).bic(rows), rel=1e-4)
 

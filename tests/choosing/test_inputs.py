@@ -39,6 +39,15 @@ def test_columns_in_one_unit_are_left_alone(load):
     assert not notes
 
 
+def test_gaps_between_clusters_are_not_taken_for_another_unit():
+    rng = np.random.default_rng(0)
+    levels = np.repeat([0, 30, 60], 50)
+    in_a_line = rng.normal(size=(150, 2)) + np.outer(levels, [1, 0])
+    assert scaled(in_a_line, None, None, Notes()) is in_a_line
+    for values in in_a_line * [100, 1], np.column_stack([levels, in_a_line[:, 1]]):
+        assert scaled(values, None, None, Notes()).std(axis=0) == pytest.approx(1)
+
+
 @pytest.mark.parametrize("factor", [1, 2.0**600, 2.0**-600])
 def test_columns_in_different_units_are_standardised(factor):
     wine, notes = load_wine(), Notes()

@@ -64,6 +64,14 @@ def test_two_clusters_are_found_when_the_range_starts_at_two():
     assert cg.choose_k(X[TRUTH < 2], algorithm="ward", k=range(2, 10)).k == 2
 
 
+def test_mixtures_count_long_clusters_and_round_ones_in_many_columns():
+    rng = np.random.default_rng(0)
+    long = np.vstack([rng.normal(size=(150, 2)) * [6, 0.5] + [0, 4 * i] for i in range(3)])
+    assert cg.choose_k(long, algorithm="gmm", k=6).k == 3
+    wide = make_blobs(200, n_features=40, centers=4, cluster_std=3, random_state=0)[0]
+    assert cg.choose_k(wide, algorithm="gmm", k=7).k == 4
+
+
 def test_scores_match_scikit_learn():
     result = cg.choose_k(X, algorithm="ward", k=range(2, 7), measures=["davies_bouldin"])
     peers = {
@@ -191,7 +199,7 @@ def test_precomputed_distances():
         ({"labelings": [TRUTH[:9]]}, "same rows"),
         ({"labelings": [TRUTH], "k": 5}, "do not apply"),
         ({"labelings": [np.full(len(X), -1)]}, "noise"),
-        ({"measures": ["purity"]}, "no measure"),
+        ({"measures": ["purity"]}, "needs the true classes"),
         ({"scale": "robust"}, "auto, standard, none"),
         ({"n_trials": 0}, "n_trials"),
         ({"algorithm": "rb", "metric": "manhattan"}, "by angle"),

@@ -26,7 +26,8 @@ def scaled(
     """The columns with mean 0 and deviation 1, or `values` itself if they are to stay as given.
 
     The widest column is compared with the lower quartile and not with the narrowest, so that a
-    few nearly empty columns, such as the corners of images, do not set the scaling off.
+    few nearly empty columns, such as the corners of images, do not set the scaling off. Nor
+    does a column that is wide only because of gaps: that is clusters, and not another unit.
     """
     if wanted is False:
         return values
@@ -43,8 +44,14 @@ def scaled(
     else:
         spreads = deviations * sizes
         order = np.flatnonzero(varies)[np.argsort(spreads[varies], kind="stable")]
-        wide, narrow = order[-1], order[(len(order) - 1) // 4]
-        if spreads[wide] <= _VERY_DIFFERENT * spreads[narrow]:
+        narrow = order[(len(order) - 1) // 4]
+        bound = _VERY_DIFFERENT * spreads[narrow]
+        suspects = (at for at in order[::-1] if spreads[at] > bound)
+        wide = next(
+            (at for at in suspects if _share_without_gaps(standard[:, at]) * spreads[at] > bound),
+            None,
+        )
+        if wide is None:
             return values
         called = [repr(names[at]) if names else f"column {at}" for at in (wide, narrow)]
         notes.add(
@@ -54,3 +61,14 @@ def scaled(
         )
     standard /= np.where(varies, deviations, np.inf)
     return standard
+
+
+def _share_without_gaps(column: Floats) -> float:
+    """The share of a column's deviation that is left within its unbroken runs of values."""
+    ordered, deviation = np.sort(column), column.std()
+    # Few rows leave wide gaps by chance.
+    is_gap = np.diff(ordered, prepend=ordered[0]) > max(0.1, 20 / len(column)) * deviation
+    runs = np.cumsum(is_gap)
+    means = np.bincount(runs, ordered) / np.bincount(runs)
+    share = float((ordered - means[runs]).std() / deviation)
+    return share if share > 1e-9 else 1.0  # a column of a few levels is nothing but gaps

@@ -77,11 +77,18 @@ def from_silhouette(silhouette: RuleChoice) -> Recommendation:
     return Recommendation(silhouette.k, reason, _doubt(silhouette))
 
 
-def from_sweep(ratio: RuleChoice, silhouette: RuleChoice, criterion: Criterion) -> Recommendation:
+def from_bic(bic: RuleChoice) -> Recommendation:
+    reason = "Its mixture fits best for its number of parameters (the lowest BIC)."
+    return Recommendation(bic.k, reason, _doubt(bic))
+
+
+def from_sweep(
+    ratio: RuleChoice, silhouette: RuleChoice, criterion: Criterion, *, topical: bool
+) -> Recommendation:
     """Join the two views of a sweep over consecutive k.
 
-    For documents a peak of the silhouette is the surest sign, as splitting one topic ruins it.
-    On real collections it often climbs for ever, and for sums of squares it merges clusters that
+    For documents (`topical`) a peak of the silhouette is the surest sign, as splitting one topic
+    ruins it. On real collections it often climbs for ever, and in tables it merges clusters that
     lie close, so there the gain ratio decides. That ratio cannot see the ends of the range.
     """
     scores = {k: score for k, score in silhouette.scores.items() if not math.isnan(score)}
@@ -90,9 +97,11 @@ def from_sweep(ratio: RuleChoice, silhouette: RuleChoice, criterion: Criterion) 
         return from_curve(ratio, criterion)
     last = max(scores)
     peaked = scores[last] < (1 - _PEAK_FALL) * scores[top] and scores[top] > 0
-    if ratio.k is None or len(ratio.scores) < 3 or (peaked and criterion.name != "wss"):
+    if ratio.k is None or len(ratio.scores) < 3 or (peaked and topical):
         return from_silhouette(silhouette)
     if top not in ratio.scores and (peaked or scores[top] >= _GOOD_SILHOUETTE):
+        return from_silhouette(silhouette)
+    if peaked and scores.get(ratio.k, 0) < scores[top] / 2:
         return from_silhouette(silhouette)
     choice = from_curve(ratio, criterion)
     if peaked or top <= ratio.k:

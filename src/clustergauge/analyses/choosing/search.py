@@ -156,10 +156,15 @@ class Judge:
             rules = {ratio.name: ratio} | rules | panel.apply_rules(curves, self.rule_options)
             if self.rule_options.compat:
                 choice = panel.senseclusters_answer(rules)
+            elif "bic" in rules and rules["bic"].k and self.subject.documents is None:
+                choice = recommendation.from_bic(rules["bic"])
             elif not silhouette.scores:
                 choice = recommendation.from_curve(ratio, curves.criterion)
             elif is_sweep:
-                choice = recommendation.from_sweep(ratio, silhouette, curves.criterion)
+                topical = self.subject.documents is not None or self.subject.points.is_sparse
+                choice = recommendation.from_sweep(
+                    ratio, silhouette, curves.criterion, topical=topical
+                )
         return Judgement(candidates, by_k, rules, curves, choice)
 
     def _criterion_curve(self, drawn: Sequence[Drawn]) -> Curve:

@@ -10,7 +10,7 @@ import numpy as np
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs import matrices
 from clustergauge.inputs.dataset import check_dataset
-from clustergauge.inputs.documents import Documents, as_documents
+from clustergauge.inputs.documents import Documents, as_documents, holds_documents
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points, check_points
@@ -86,96 +86,101 @@ class Subject:
         return len(seen)
 
 
-def table_subject(
-    X: Any,
-    labelings: Mapping[Any, Any],
-    notes: Notes,
-    runner: Runner,
-    *,
-    scale: str | bool | None,
-    metric: MetricLike | None,
-    missing: str | None,
-    columns: Sequence[str] | None,
-    ignore: Sequence[str] | None,
-    noise_label: object,
-) -> Subject:
-    wanted, checked_metric = scale_choice(scale), check_metric(metric)
-    sparse = matrices.is_sparse(X)
-    if wanted and (sparse or checked_metric.name in ("precomputed", "gower")):
-        kind = "a sparse matrix" if sparse else f"the metric {checked_metric.name!r}"
-        raise InputError(f"Columns cannot be standardised for {kind}. Leave scale out.")
-    may_scale = wanted or (wanted is None and checked_metric.name in _SWAYED_BY_SCALE)
-    dataset = check_dataset(
-        X,
-        labelings,
-        notes,
-        runner,
-        # Until the columns are scaled, a warning that one decides the distances would be untrue.
-        metric=_BLIND_TO_SCALE if may_scale and not sparse else metric,
-        missing=missing,
-        columns=columns,
-        ignore=ignore,
-        noise_label=noise_label,
-    )
-    points, names = dataset.points, dataset.feature_names
-    if points is None:
-        raise InputError("X is None. Give the data, or for a curve alone use stopping_rules.")
-    if may_scale and not sparse:
-        values = scaled(points.values, wanted, names, notes)
-        points = check_points(
-            values, checked_metric, notes, runner, names=names, row_numbers=dataset.rows
-        )
-    return Subject(dataset.n_rows, dataset.rows, points, labelings=dataset.labelings)
+@dataclass(frozen=True)
+class Reading:
+    """The user's options for reading X. `weighting` holds those of `as_documents`."""
 
+    scale: str | bool | None
+    metric: MetricLike | None
+    missing: str | None
+    columns: Sequence[str] | None
+    ignore: Sequence[str] | None
+    noise_label: object
+    weighting: Mapping[str, Any]
 
-def documents_subject(
-    X: Any,
-    labelings: Mapping[Any, Any],
-    notes: Notes,
-    runner: Runner,
-    *,
-    noise_label: object,
-    weighting: Mapping[str, Any],
-) -> Subject:
-    if _holds_word_counts(X) and not any(weighting.values()):
-        notes.add(
-            "X holds counts, so they were weighted by idf, lest the commonest columns decide. "
-            'To use them as given, pass column_model="none".'
-        )
-        weighting = {**weighting, "column_model": "idf"}
-    documents = as_documents(X, **weighting)
-    for note in documents.notes:
-        notes.add(note)
-    partitions: Mapping[Any, Partition] = {}
-    if labelings:
-        given = check_dataset(None, labelings, notes, runner, noise_label=noise_label)
-        if given.n_rows != documents.n_input:
+    def means_documents(self, X: Any) -> bool:
+        return holds_documents(X) or any(value is not None for value in self.weighting.values())
+
+    def subject(
+        self, X: Any, labelings: Mapping[Any, Any], notes: Notes, runner: Runner, *, by_angle: bool
+    ) -> Subject:
+        """`by_angle` asks for unit vectors, as CLUTO's methods and criteria need."""
+        if X is None:
+            raise InputError("X is None. Give the data, or for a curve alone use stopping_rules.")
+        if not by_angle:
+            return self._table(X, labelings, notes, runner, self.metric)
+        if self.metric is not None and check_metric(self.metric).name != "cosine":
             raise InputError(
-                f"There are {counted(documents.n_input, 'document')}, but the labellings have "
-                f"{counted(given.n_rows, 'row')}. Give one label for each document, in order."
+                f"metric is {self.metric!r}, but documents and CLUTO's methods are compared by "
+                "angle. Leave it out, or for a table use kmeans, ward or gmm and the criterion wss."
             )
-        partitions = {name: part.take(documents.kept) for name, part in given.labelings.items()}
-    rows = None if documents.kept.all() else np.flatnonzero(documents.kept)
-    return Subject(documents.n_input, rows, documents=documents, labelings=partitions)
+        is_graph = str(self.weighting["similarity"]).strip().lower() == "graph"
+        if not (holds_documents(X) or matrices.is_sparse(X) or is_graph):
+            table = self._table(X, labelings, notes, runner, "cosine")
+            return _with_directions(table, notes, self.weighting)
+        if self.columns or self.ignore or scale_choice(self.scale):
+            raise InputError("columns, ignore and scale are for tables, but X holds documents.")
+        return self._documents(X, labelings, notes, runner)
 
+    def _table(
+        self,
+        X: Any,
+        labelings: Mapping[Any, Any],
+        notes: Notes,
+        runner: Runner,
+        metric: MetricLike | None,
+    ) -> Subject:
+        wanted, checked_metric = scale_choice(self.scale), check_metric(metric)
+        sparse = matrices.is_sparse(X)
+        if wanted and (sparse or checked_metric.name in ("precomputed", "gower")):
+            kind = "a sparse matrix" if sparse else f"the metric {checked_metric.name!r}"
+            raise InputError(f"Columns cannot be standardised for {kind}. Leave scale out.")
+        may_scale = wanted or (wanted is None and checked_metric.name in _SWAYED_BY_SCALE)
+        dataset = check_dataset(
+            X,
+            labelings,
+            notes,
+            runner,
+            # Until the columns are scaled, a warning that one decides the distances would be untrue.
+            metric=_BLIND_TO_SCALE if may_scale and not sparse else metric,
+            missing=self.missing,
+            columns=self.columns,
+            ignore=self.ignore,
+            noise_label=self.noise_label,
+        )
+        points, names = dataset.points, dataset.feature_names
+        assert points is not None
+        if may_scale and not sparse:
+            values = scaled(points.values, wanted, names, notes)
+            points = check_points(
+                values, checked_metric, notes, runner, names=names, row_numbers=dataset.rows
+            )
+        return Subject(dataset.n_rows, dataset.rows, points, labelings=dataset.labelings)
 
-def with_directions(subject: Subject, notes: Notes, weighting: Mapping[str, Any]) -> Subject:
-    """A table's rows as unit vectors too, which CLUTO's methods and criteria work on."""
-    if not subject.points.has_coordinates:
-        raise InputError("CLUTO's methods and criteria need vectors, not precomputed distances.")
-    documents = as_documents(subject.points.values, **weighting)
-    for note in documents.notes:
-        notes.add(note)
-    if documents.kept.all():
-        return replace(subject, documents=documents)
-    kept = np.flatnonzero(documents.kept)
-    return Subject(
-        subject.n_rows,
-        kept if subject.rows is None else subject.rows[kept],
-        subject.points.take(kept),
-        documents,
-        {name: partition.take(kept) for name, partition in subject.labelings.items()},
-    )
+    def _documents(
+        self, X: Any, labelings: Mapping[Any, Any], notes: Notes, runner: Runner
+    ) -> Subject:
+        weighting = self.weighting
+        if _holds_word_counts(X) and not self.means_documents(X):
+            notes.add(
+                "X holds counts, so they were weighted by idf, lest the commonest columns decide. "
+                'To use them as given, pass column_model="none".'
+            )
+            weighting = {**weighting, "column_model": "idf"}
+        documents = as_documents(X, **weighting)
+        for note in documents.notes:
+            notes.add(note)
+        partitions: Mapping[Any, Partition] = {}
+        if labelings:
+            given = check_dataset(None, labelings, notes, runner, noise_label=self.noise_label)
+            if given.n_rows != documents.n_input:
+                raise InputError(
+                    f"There are {counted(documents.n_input, 'document')}, but the labellings have "
+                    f"{counted(given.n_rows, 'row')}. Give one label for each document, in order."
+                )
+            partitions = {name: part.take(documents.kept) for name, part in given.labelings.items()}
+        rows = None if documents.kept.all() else np.flatnonzero(documents.kept)
+        return Subject(documents.n_input, rows, documents=documents, labelings=partitions)
 
 
 def dense_rows(rows: Any, purpose: str) -> AnyArray:
@@ -195,3 +200,20 @@ def _holds_word_counts(X: Any) -> bool:
     values = X.tocsr().data
     mostly_empty = len(values) < X.shape[0] * X.shape[1] / 2
     return bool(mostly_empty and (values >= 0).all() and (values == np.rint(values)).all())
+
+
+def _with_directions(subject: Subject, notes: Notes, weighting: Mapping[str, Any]) -> Subject:
+    """A table's rows as unit vectors too, which CLUTO's methods and criteria work on."""
+    documents = as_documents(subject.points.values, **weighting)
+    for note in documents.notes:
+        notes.add(note)
+    if documents.kept.all():
+        return replace(subject, documents=documents)
+    kept = np.flatnonzero(documents.kept)
+    return Subject(
+        subject.n_rows,
+        kept if subject.rows is None else subject.rows[kept],
+        subject.points.take(kept),
+        documents,
+        {name: partition.take(kept) for name, partition in subject.labelings.items()},
+    )

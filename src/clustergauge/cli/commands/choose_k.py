@@ -127,7 +127,7 @@ def command(
         k=ks,
         labelings=labelings or None,
         criterion=criterion,
-        measures="all" if measures == "all" else split_names(measures),
+        measures=split_names(measures),
         gap=gap,
         n_references=n_references,
         gap_selection=gap_selection,

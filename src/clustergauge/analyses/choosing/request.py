@@ -1,0 +1,106 @@
+"""Checks what a search for k was asked to do, and fits it to the data."""
+
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from clustergauge.analyses.choosing.subject import Subject
+from clustergauge.analyses.scoring.selection import Available, MeasureNames, select_measures
+from clustergauge.errors import InputError, Notes, counted
+from clustergauge.inputs import frames
+from clustergauge.inputs.k_range import MAX_VALUES
+from clustergauge.measures.catalog import find_measure
+from clustergauge.measures.declaration import Measure
+from clustergauge.rules.criteria import Criterion, find_criterion
+
+_MAX_LABELS = 200_000_000
+# The Euclidean silhouette visits every pair of rows, and a sweep can be judged without it.
+_SILHOUETTE_UP_TO_ROWS = 20_000
+
+
+def labelings_by_name(labelings: Any) -> dict[Any, Any]:
+    if frames.is_frame(labelings):
+        labelings = {name: labelings[name] for name in labelings.columns}
+    if isinstance(labelings, np.ndarray) and labelings.ndim == 2:
+        labelings = labelings.T if len(labelings) > labelings.shape[1] else labelings
+    if isinstance(labelings, str) or not isinstance(labelings, Iterable):
+        labelings = [labelings]
+    if not isinstance(labelings, Mapping):
+        listed = list(labelings)
+        if any(isinstance(labels, numbers.Number | np.bool_) for labels in listed):
+            raise InputError("labelings is one labelling. Give a list of several: [a, b, c].")
+        labelings = {
+            labels if isinstance(labels, str) else f"labelings[{at}]": labels
+            for at, labels in enumerate(listed)
+        }
+    if not 1 <= len(labelings) <= MAX_VALUES:
+        raise InputError(f"There are {len(labelings):,} labellings. Give 1 to {MAX_VALUES:,}.")
+    return dict(labelings)
+
+
+def check_counts(**counts: object) -> None:
+    for name, count in counts.items():
+        if not isinstance(count, numbers.Integral) or not 1 <= int(count) <= 10_000:
+            raise InputError(f"{name} is {count!r}. Give a whole number from 1 to 10,000.")
+
+
+def asked_measures(names: MeasureNames) -> list[Measure]:
+    if not names:
+        return []
+    selection = select_measures(names, Available(data=True, truth=True, graph=False))
+    if not selection.by_name:
+        internal = [m for m in selection.measures if m.kind == "internal"]
+        return [m for m in internal if m.compares_k and m.better != "neither"]
+    for measure in selection.measures:
+        if measure.kind != "internal":
+            raise InputError(f"{measure.name} needs the true classes, so it cannot choose k.")
+        if measure.better == "neither":
+            raise InputError(f"{measure.name} has no better direction, so it cannot choose k.")
+    return list(selection.measures)
+
+
+def with_silhouette(
+    measures: list[Measure], subject: Subject, notes: Notes, *, optional: bool
+) -> list[Measure]:
+    for measure in measures:
+        if not measure.compares_k:
+            notes.warn(
+                f"{measure.name} drifts with k whatever the data, so its best k means little."
+            )
+    if any(measure.name == "silhouette" for measure in measures):
+        return measures
+    if optional and subject.documents is None and subject.n > _SILHOUETTE_UP_TO_ROWS:
+        notes.add(
+            f"The silhouette was skipped, as it is slow above {_SILHOUETTE_UP_TO_ROWS:,} rows. "
+            "To see it, name it among the measures."
+        )
+        return measures
+    return [find_measure("silhouette"), *measures]
+
+
+def default_criterion(subject: Subject) -> Criterion | None:
+    if subject.documents is not None:
+        return find_criterion("i2")
+    return find_criterion("wss") if subject.points.has_coordinates else None
+
+
+def within_reach(
+    ks: list[int], subject: Subject, notes: Notes, *, split_equal_rows: bool
+) -> list[int]:
+    distinct = subject.n if split_equal_rows else subject.count_distinct(ks[-1] + 1)
+    # A cluster for every row says nothing, and has no silhouette.
+    most = max(1, min(distinct, subject.n - 1))
+    rows = counted(distinct, "row" if distinct == subject.n else "different row")
+    if ks[0] > most:
+        raise InputError(f"The data has {rows}, too few for k = {ks[0]:,}. Try k up to {most:,}.")
+    if ks[-1] > most:
+        notes.add(f"The data has {rows}, so k stops at {most:,}.")
+    ks = [k for k in ks if k <= most]
+    if len(ks) * subject.n > _MAX_LABELS:
+        raise InputError(
+            f"{len(ks):,} values of k for {subject.n:,} rows would need {len(ks) * subject.n:,} "
+            f"labels, and the limit is {_MAX_LABELS:,}. Try fewer values, or a sample of the rows."
+        )
+    return ks

@@ -1,18 +1,21 @@
-"""What every result can do: print, display, and turn into JSON or a data frame."""
+"""What every result can do: print, display, plot, and turn into a page, JSON or a frame."""
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 import numpy as np
 
-from clustergauge.errors import unknown_name
-from clustergauge.views.document import Column, Document
+from clustergauge.errors import InputError, unknown_name
+from clustergauge.formats.writing import StrPath, refuse_overwriting, write_atomically
+from clustergauge.views.document import Chart, Column, Document, Embedded
 
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
+    from matplotlib.axes import Axes
 
 FORMAT_VERSION = 1
 
@@ -54,6 +57,32 @@ class Result(ABC):
         columns = self._table(table).items()
         return pl.DataFrame({name: _of_one_type(column) for name, column in columns}, strict=False)
 
+    @overload
+    def to_html(self, path: None = None) -> str: ...
+
+    @overload
+    def to_html(self, path: StrPath) -> None: ...
+
+    def to_html(self, path: StrPath | None = None) -> str | None:
+        """Write the report as one page that works offline. Without a path, return its text."""
+        from clustergauge.views.page import as_page
+
+        if path is None:
+            return as_page(self._document())
+        path = Path(path).expanduser()
+        check_page_path(path)
+        write_atomically(path, as_page(self._document()))
+        return None
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the report's main chart on `ax`, or on a new figure, and return the axes."""
+        from clustergauge.views.drawing import plot
+
+        for block in self._document().page_blocks():
+            if isinstance(block, Chart) or (isinstance(block, Embedded) and block.draw):
+                return plot(block, ax)
+        raise InputError("This result has no defined value to plot. Print it to see why.")
+
     def __repr__(self) -> str:
         from clustergauge.views.terminal import as_text
 
@@ -69,6 +98,30 @@ class Result(ABC):
         if name is not None and name not in tables:
             raise unknown_name("table", name, tables)
         return tables[name or next(iter(tables))]
+
+
+def check_page_path(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    """A page replaces only a page, which also spares the files read beside an input."""
+    target = Path(path)
+    try:
+        refuse_overwriting(target, inputs)
+        if target.is_dir():
+            raise InputError(
+                f"{target} is a folder. Name a file, such as {target / 'report.html'}."
+            )
+        if not target.parent.is_dir():
+            raise InputError(f"Cannot write {target}: there is no folder {target.parent}.")
+        named_as_page = target.suffix.lower() in (".html", ".htm")
+        if (
+            not named_as_page
+            and target.exists()
+            and (target.stat().st_size or not target.is_file())
+        ):
+            raise InputError(
+                f"{target} exists, and the report would replace it. Give a name that ends in .html."
+            )
+    except OSError as error:
+        raise InputError(f"Cannot write {target}: {error.strerror}.") from error
 
 
 def strict_json(value: Any) -> Any:

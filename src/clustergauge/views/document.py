@@ -1,10 +1,13 @@
 """What a result says about itself, as plain data that every view can draw."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, TypeAlias
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from numpy.typing import NDArray
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 Column: TypeAlias = Sequence[Any] | NDArray[Any]
 
@@ -17,6 +20,7 @@ class Table:
     columns: Mapping[str, Column]
     caption: str = ""
     max_rows: int | None = 40
+    warning_columns: Sequence[str] = ()
 
     @property
     def n_rows(self) -> int:
@@ -28,7 +32,74 @@ class Paragraph:
     text: str
 
 
-Block: TypeAlias = Table | Paragraph
+@dataclass(frozen=True)
+class Heading:
+    """Opens a section of the page."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    label: str
+    value: object
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class KeyFigures:
+    """The few numbers to take away, set large."""
+
+    figures: Sequence[KeyFigure]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    """What the kinds in `charts` share. The caption says how to read the chart."""
+
+    title: str
+    caption: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    small: bool = False  # one of many, three to a row
+
+
+@dataclass(frozen=True)
+class Card:
+    """One topic or cluster: a cloud of weighted `words`, `warnings`, and (source, text) quotes."""
+
+    title: str
+    remark: str = ""
+    words: Mapping[str, float] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+    quotes: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(frozen=True)
+class Cards:
+    cards: Sequence[Card]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A fragment of HTML with its own style and script. Its maker has escaped users' text."""
+
+    title: str
+    html: str
+    caption: str = ""
+    draw: "Callable[[Axes], object] | None" = None
+
+
+@dataclass(frozen=True)
+class OnPage:
+    """Blocks that are made only for a page or a plot. Other views show `instead`."""
+
+    make: "Callable[[], Iterable[Block]]"
+    instead: "Sequence[Block]" = ()
+
+
+Block: TypeAlias = Table | Paragraph | Heading | KeyFigures | Chart | Cards | Embedded | OnPage
 
 
 @dataclass(frozen=True)
@@ -40,3 +111,16 @@ class Document:
     blocks: Sequence[Block] = ()
     notes: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
+
+    def text_blocks(self) -> Iterator[Block]:
+        for block in self.blocks:
+            yield from block.instead if isinstance(block, OnPage) else [block]
+
+    def page_blocks(self) -> Iterator[Block]:
+        """Each is made as it is reached, so a plot pays for nothing after its chart."""
+        return _made(self.blocks)
+
+
+def _made(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from _made(block.make()) if isinstance(block, OnPage) else [block]

@@ -8,7 +8,7 @@ from clustergauge.views.document import Document, Paragraph, Table
 
 def as_fragment(document: Document) -> str:
     parts = [_tag("h4", document.title), _tag("p", document.verdict)]
-    for block in document.blocks:
+    for block in document.text_blocks():
         if isinstance(block, Table):
             parts.append(_table(block))
         elif isinstance(block, Paragraph):

@@ -21,7 +21,7 @@ def print_document(document: Document, stream: IO[str]) -> None:
     console = Console(file=stream, width=width, force_jupyter=False, highlight=False)
     _print_text(console, document.title, "bold")
     _print_text(console, document.verdict)
-    for block in document.blocks:
+    for block in document.text_blocks():
         if isinstance(block, Table):
             console.print()
             _print_table(console, block)

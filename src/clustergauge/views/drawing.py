@@ -1,0 +1,274 @@
+"""Draws each kind of chart on Matplotlib axes, for `plot` and for pages alike."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
+
+from clustergauge.views import palette
+from clustergauge.views.cells import printable
+from clustergauge.views.charts import Curves, HeatMap, Intervals, Profile, Scatter
+from clustergauge.views.document import Chart, Column, Embedded
+from clustergauge.views.lettering import em_width, literal, shortened
+
+_WIDTH, _SMALL_WIDTH = 4.9, 3.3  # inches
+_LABEL_EM = 12
+_LEGEND_ENTRIES = 12
+_SHADES = LinearSegmentedColormap.from_list("shades", ["#f1f6fb", "#7db5dc", "#08508a"])
+
+
+def plot(block: Chart | Embedded, ax: Axes | None) -> Axes:
+    if ax is None:
+        import matplotlib.pyplot as plt
+
+        size = np.multiply(size_of(block), 1.3) if isinstance(block, Chart) else (8, 8)
+        ax = plt.subplots(figsize=tuple(size), layout="constrained")[1]
+    if isinstance(block, Chart):
+        draw(block, ax)
+    elif block.draw:
+        block.draw(ax)
+    ax.set_title(printable(block.title), **literal([block.title]))
+    return ax
+
+
+def size_of(chart: Chart) -> tuple[float, float]:
+    """In inches. Charts are narrow enough for a phone, and grow downwards."""
+    if isinstance(chart, HeatMap):
+        return max(_WIDTH, 1.3 + 0.3 * len(chart.columns)), max(3.2, 1.4 + 0.26 * len(chart.rows))
+    if isinstance(chart, Intervals):
+        return _WIDTH, 1.0 + 0.25 * max(len(chart.labels), 3)
+    if chart.small:
+        return _SMALL_WIDTH, 3.0 if isinstance(chart, Scatter) else 2.1
+    return _WIDTH, 3.1 if isinstance(chart, Curves) else 4.1
+
+
+def draw(chart: Chart, ax: Axes) -> None:
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.set_axisbelow(True)
+    ax.set_xlabel(shortened(chart.x_label, 32), **literal([chart.x_label]))
+    ax.set_ylabel(shortened(chart.y_label, 24), **literal([chart.y_label]))
+    _draw(chart, ax)
+
+
+@functools.singledispatch
+def _draw(chart: Chart, ax: Axes) -> None:
+    raise TypeError(f"{type(chart).__name__} is not a kind of chart.")
+
+
+@_draw.register
+def _curves(chart: Curves, ax: Axes) -> None:
+    entries: list[tuple[Artist, str]] = []
+    for place, line in enumerate(chart.lines):
+        colour = palette.colour(None if line.faint else place)
+        x, y = list(line.values), _finite(list(line.values.values()))
+        shape = "" if line.faint or len(x) > 40 else palette.marker(place)
+        drawn = ax.plot(x, y, color=colour, marker=shape, markersize=3.5, linewidth=1.5)
+        entries.append((drawn[0], line.name))
+        if line.low:
+            low, high = (_finite([side[at] for at in line.low]) for side in (line.low, line.high))
+            ax.fill_between(list(line.low), low, high, color=colour, alpha=0.18, linewidth=0)
+        for at in (at for at, value in line.values.items() if np.isinf(value)):
+            edge = float(line.values[at] > 0)
+            on_edge: dict[str, Any] = {"transform": ax.get_xaxis_transform(), "clip_on": False}
+            drawn = ax.plot(at, edge, "^" if edge else "v", color=colour, **on_edge)
+            entries.append((drawn[0], "infinite"))
+    entries = entries[len(chart.lines) == 1 :]
+    for place, (name, at) in enumerate(chart.marks.items()):
+        colour, dashes = (palette.MUTED, ":") if place else (palette.WARNING, "-")
+        entries.append((ax.axvline(at, color=colour, ls=dashes, lw=1.3, zorder=1.5), name))
+    for name, level in chart.levels.items():
+        entries.append((ax.axhline(level, color=palette.MUTED, ls="--", lw=1), name))
+    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    ax.grid(axis="y", color=palette.LINE, linewidth=0.6)
+    _legend(ax, entries, chart)
+
+
+@_draw.register
+def _scatter(chart: Scatter, ax: Axes) -> None:
+    n_points = sum(len(group.x) for group in chart.groups)
+    size = float(np.clip(60 / np.sqrt(n_points + 1), 2.6, 6.5)) * (0.8 if chart.small else 1)
+    entries: list[tuple[Artist, str]] = []
+    for group in chart.groups:
+        drawn = ax.plot(
+            _finite(group.x),
+            _finite(group.y),
+            linestyle="",
+            marker=palette.marker(group.colour),
+            markersize=size * (1.5 if len(group.x) * 200 < n_points and chart.is_map else 1),
+            markeredgewidth=0,
+            color=palette.colour(group.colour),
+            alpha=0.8,
+            zorder=2 + (group.colour is not None) / len(group.x) if len(group.x) else 2,
+        )
+        entries.append((drawn[0], group.name))
+    entries = entries if len(entries) > 1 else []
+    if len(entries) > _LEGEND_ENTRIES or (chart.small and chart.is_map):
+        entries = []
+    if chart.is_map:
+        ax.set(xticks=[], yticks=[])
+        ax.set_aspect("equal", adjustable="datalim")
+        ax.spines[:].set(visible=True, color=palette.LINE)
+    else:
+        ax.grid(color=palette.LINE, linewidth=0.6)
+        ax.margins(0.08)
+    _legend(ax, entries + _levels(ax, chart.x_levels), chart, 7 / size)
+    _label_points(chart, ax)
+
+
+def _label_points(chart: Scatter, ax: Axes) -> None:
+    """Each label takes the first free side of its point. One with no room is left out."""
+    named = [row for g in chart.groups for row in zip(g.x, g.y, g.labels, strict=False)]
+    if not named:
+        return
+    ax.autoscale_view()
+    extent = np.multiply(size_of(chart), 72 * 0.8)  # in points, roughly
+    places = ax.transLimits.transform([row[:2] for row in named]) * extent
+    taken = [(*place, 2.5, 2.5) for place in places]
+    for (x, y, label), place in zip(named, places, strict=True):
+        text = shortened(label, 7)
+        half = np.array([em_width(text) * 4.2 + 1, 4.5])
+        for side in np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1)]):
+            offset, boxes = side * (half + 3.5), np.array(taken)
+            centre = place + offset
+            inside = centre[0] - half[0] > 0 and centre[0] + half[0] < extent[0] + 8
+            if inside and not (np.abs(boxes[:, :2] - centre) < boxes[:, 2:] + half).all(1).any():
+                taken.append((*centre, *half))
+                style = literal([text]) | {"ha": "center", "va": "center_baseline", "size": 8}
+                ax.annotate(text, (x, y), tuple(offset), textcoords="offset points", **style)
+                break
+
+
+@_draw.register
+def _intervals(chart: Intervals, ax: Axes) -> None:
+    values, rows = _finite(chart.values), np.arange(len(chart.labels))
+    strong = [True] * len(rows) if chart.strong is None else chart.strong
+    colours = [palette.ACCENT if is_strong else palette.GREY for is_strong in strong]
+    if chart.bars:
+        ax.barh(rows, np.nan_to_num(values), height=0.62, color=colours)
+    else:
+        ax.scatter(values, rows, s=36, c=colours, zorder=3)
+    if chart.low is not None and chart.high is not None:
+        ink = palette.INK if chart.bars else colours
+        ax.hlines(rows, _finite(chart.low), _finite(chart.high), colors=ink, linewidth=1.8)
+    _name_ticks(ax, "y", rows, chart.labels)
+    ax.set_ylim(len(rows) - 0.4, -0.6)
+    ax.spines["left"].set_visible(False)
+    ax.grid(axis="x" if chart.bars else "both", color=palette.LINE, linewidth=0.6)
+    ax.locator_params(axis="x", nbins=5)
+    _legend(ax, _levels(ax, chart.levels), chart)
+
+
+@_draw.register
+def _profile(chart: Profile, ax: Axes) -> None:
+    sizes = np.array([blade.size for blade in chart.blades], dtype=float)
+    # A rare group keeps room for its name.
+    heights = np.maximum(sizes / sizes.sum(), min(0.05, 1 / len(sizes)))
+    starts = np.cumsum(heights + 0.012) - heights
+    for blade, start, height in zip(chart.blades, starts, heights, strict=True):
+        values = _finite(blade.values)
+        edges = np.linspace(start, start + height, len(values) + 1)
+        colour = palette.colour(blade.colour)
+        ax.stairs(values, edges, orientation="horizontal", fill=True, color=colour, linewidth=0)
+    _name_ticks(ax, "y", starts + heights / 2, [blade.name for blade in chart.blades])
+    ax.set_ylim(starts[-1] + heights[-1] + 0.012, 0)
+    lowest = min(np.nanmin(_finite(blade.values), initial=0) for blade in chart.blades)
+    ax.set_xlim(lowest - 0.03, 1)
+    ax.axvline(0, color=palette.MUTED, linewidth=0.8)
+    ax.spines["left"].set_visible(False)
+    ax.grid(axis="x", color=palette.LINE, linewidth=0.6)
+    _legend(ax, _levels(ax, chart.levels), chart)
+
+
+@_draw.register
+def _heat_map(chart: HeatMap, ax: Axes) -> None:
+    n_rows, n_columns = chart.values.shape
+    for row, column in np.argwhere(chart.values != 0):
+        shade = float(chart.shades[row, column])
+        ax.add_artist(Rectangle((column - 0.48, row - 0.47), 0.96, 0.94, fc=_SHADES(shade), lw=0))
+        ax.text(
+            column,
+            row,
+            _brief(chart.values[row, column], 7 if n_columns < 7 else 4),
+            color="white" if shade > 0.65 else palette.INK,
+            size=9 if n_columns < 9 else 7.5,
+            ha="center",
+            va="center_baseline",
+            in_layout=False,
+        )
+    for row, column in chart.marked:
+        frame = {"fill": False, "edgecolor": palette.WARNING, "linewidth": 1.8, "clip_on": False}
+        ax.add_artist(Rectangle((column - 0.48, row - 0.47), 0.96, 0.94, zorder=2, **frame))
+    _name_ticks(ax, "y", np.arange(n_rows), chart.rows)
+    room = 26 * size_of(chart)[0] / _WIDTH / n_columns
+    slanted = max(min(em_width(name), _LABEL_EM) for name in chart.columns) > room
+    slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
+    _name_ticks(ax, "x", np.arange(n_columns), chart.columns, **slant)
+    ax.set(xlim=(-0.5, n_columns - 0.5), ylim=(n_rows - 0.5, -0.5))
+    ax.spines[:].set_visible(False)
+
+
+def _brief(value: float, digits: int) -> str:
+    """A count in about so many characters."""
+    if value < 10**digits:
+        return f"{value:,.0f}".replace(",", "," * (digits > 4)) if value >= 100 else f"{value:.3g}"
+    for unit, suffix in ((1e3, "k"), (1e6, "M"), (1e9, "G")):
+        if value < 999.5 * unit:
+            return f"{value / unit:.{int(value < 10 * unit)}f}{suffix}"
+    return f"{value:.0e}"
+
+
+def _finite(values: Column) -> NDArray[np.float64]:
+    array = np.array(values, dtype=np.float64)
+    return np.where(np.isfinite(array), array, np.nan)
+
+
+def _name_ticks(
+    ax: Axes, axis: Literal["x", "y"], places: Column, names: Sequence[str], **style: Any
+) -> None:
+    labels = [shortened(name, _LABEL_EM) for name in names]
+    (ax.xaxis if axis == "x" else ax.yaxis).set_ticks(places, labels, **literal(labels), **style)
+    ax.tick_params(axis=axis, length=0)
+
+
+def _levels(ax: Axes, levels: Mapping[str, float]) -> list[tuple[Artist, str]]:
+    dashes = ("--", ":", "-.")
+    return [
+        (ax.axvline(level, color=palette.MUTED, ls=dashes[place % 3], lw=1.1), name)
+        for place, (name, level) in enumerate(levels.items())
+        if np.isfinite(level)
+    ]
+
+
+def _legend(
+    ax: Axes, entries: list[tuple[Artist, str]], chart: Chart, marker_scale: float = 1
+) -> None:
+    """Below the chart, where it hides nothing."""
+    if not entries:
+        return
+    named = {name: handle for handle, name in entries}
+    names = [shortened(name, _LABEL_EM) for name in named]
+    room = size_of(chart)[0] * 72 / 8.5 * 0.9
+    legend = ax.legend(
+        list(named.values()),
+        ["name"] * len(names),  # Matplotlib would drop those that start with an underscore
+        loc="upper center",
+        bbox_to_anchor=(0.5, 0),
+        borderaxespad=0.6 + 1.6 * bool(len(ax.get_xticks())) + 1.5 * bool(chart.x_label),
+        borderpad=0,
+        ncols=max(1, int(room / (max(map(em_width, names)) + 3))),
+        frameon=False,
+        fontsize=8.5,
+        handlelength=1.4,
+        handletextpad=0.4,
+        columnspacing=1.2,
+        markerscale=marker_scale,
+    )
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set(text=name, **literal([name]))

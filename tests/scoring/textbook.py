@@ -98,7 +98,8 @@ def best_pairing_total(table):
 def expected_mutual_information(cluster_sizes, class_sizes):
     n = sum(cluster_sizes)
     return sum(
-        m / n * math.log(n * m / (a * b)) * (math.comb(b, m) * math.comb(n - b, a - m) / math.comb(n, a))
+        m / n * math.log(n * m / (a * b))
+        * (math.comb(b, m) * math.comb(n - b, a - m) / math.comb(n, a))
         for a in cluster_sizes
         for b in class_sizes
         for m in range(max(1, a + b - n), min(a, b) + 1)

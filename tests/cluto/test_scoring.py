@@ -149,3 +149,12 @@ def test_senseclusters_scores_come_from_a_best_pairing(rows):
 def test_bad_requests_are_explained(X, options, message):
     with pytest.raises(cg.InputError, match=message):
         cg.evaluate(X, LABELS, **options)
+
+
+def test_an_array_file_is_documents_once_a_similarity_is_named(cli, tmp_path):
+    np.save(tmp_path / "graph.npy", GRAPH)
+    np.save(tmp_path / "labels.npy", [0, 0, 1, 1])
+    arguments = ["score", tmp_path / "graph.npy", "--labels", tmp_path / "labels.npy"]
+    scores = cli(*arguments, "--similarity", "graph", "--json").json["measures"]
+    assert scores["cluto_i1"]["value"] == pytest.approx(3.4)
+    assert "holds an array" in cli(*arguments, "--text", "body").err

@@ -2,17 +2,17 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from clustergauge.cli import loading, scoring
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.cluto import read_row_labels
+from clustergauge.formats.text import read_text
+from clustergauge.inputs.documents import Documents, as_documents
 from clustergauge.inputs.documents_source import is_documents_path, is_named_as_table
-
-if TYPE_CHECKING:
-    from clustergauge.inputs.documents import Documents
+from clustergauge.inputs.frames import find_column, is_frame
 
 Text = Annotated[
     str | None, typer.Option("--text", help="The column of raw text, one document a row.")
@@ -66,9 +66,7 @@ def load_for_scoring(
     table = None
     if text is not None or not is_documents_path(path):
         table = loading.load_data(path, sheet=sheet, encoding=encoding, notes=notes)
-    documents = load_documents(
-        path, text=text, table=table, encoding=encoding, sheet=sheet, **weighting
-    )
+    documents = load_documents(path, text=text, table=table, encoding=encoding, **weighting)
     if documents is None:
         return table, table, scoring.load_columns(table, encoding, notes, *specs)
 
@@ -91,32 +89,26 @@ def load_documents(
     column_model: str | None = None,
     similarity: str | None = None,
     stop_words: str | None = None,
-    sheet: str | None = None,
     encoding: str | None = None,
     table: Any = None,
-) -> "Documents | None":
+) -> Documents | None:
     """The documents in `path`, or None if it is a table or an array of ordinary features.
 
-    Pass `table` if the file has been read as one already.
+    `table` is what was read from `path` if it is a table or an array, and otherwise None.
     """
-    from clustergauge.inputs.documents import as_documents
-
     source: Any = Path(path)
-    notes = Notes()
     if text is not None:
-        source = _text_column(source, text, table, sheet, encoding, notes)
-    elif not is_documents_path(source):
+        source = _text_column(table, text)
+    elif table is not None:
         if (row_model, column_model, similarity, stop_words) == (None,) * 4:
             return None
-        if source.suffix.lower() not in {".npy", ".npz"}:
+        if is_frame(table):
             raise InputError(
                 "--row-model, --column-model, --similarity and --stop-words apply to text, CLUTO "
                 "files and .npy or .npz matrices. For a table, name its text column with --text."
             )
-        from clustergauge.formats.arrays import read_array
-
-        source = read_array(source)
-    documents = as_documents(
+        source = table
+    return as_documents(
         source,
         row_model=row_model,
         column_model=column_model,
@@ -124,18 +116,11 @@ def load_documents(
         stop_words=_stop_words(stop_words),
         encoding=encoding,
     )
-    documents.notes[:0] = notes
-    return documents
 
 
-def _text_column(
-    path: Path, name: str, table: Any, sheet: str | None, encoding: str | None, notes: Notes
-) -> list[str]:
-    from clustergauge.formats.tables import read_table
-    from clustergauge.inputs.frames import find_column
-
-    if table is None:
-        table = read_table(path, sheet=sheet, encoding=encoding, notes=notes)
+def _text_column(table: Any, name: str) -> list[str]:
+    if not is_frame(table):
+        raise InputError("--text names a column of a table, and this file holds an array.")
     column = table[find_column(table, name)]
     cells = column.to_list()
     if not any(isinstance(cell, str) for cell in cells):
@@ -144,8 +129,6 @@ def _text_column(
 
 
 def _stop_words(value: str | None) -> str | list[str] | None:
-    from clustergauge.formats.text import read_text
-
     if value is None or value.lower() in {"english", "none"} or not Path(value).is_file():
         return value
     return read_text(value).replace(",", " ").split()

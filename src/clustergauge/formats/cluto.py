@@ -109,7 +109,9 @@ def file_beside(path: StrPath, suffix: str) -> Path | None:
 
 def read_names(path: StrPath, count: int, noun: str = "row") -> list[str]:
     """One name or class a line, with no header. Blanks around it are dropped."""
-    names = [line.strip() for line in read_text(path).removesuffix("\n").split("\n")]
+    if not (text := read_text(path)):
+        raise InputError(f"{path} is empty. It needs one line for each {noun}.")
+    names = [line.strip() for line in text.removesuffix("\n").split("\n")]
     if len(names) < count:
         raise InputError(
             f"{path} ends at line {len(names)}, but the matrix has {counted(count, noun)}. "

@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from clustergauge.errors import InputError, Notes
-from clustergauge.formats.text import decode, display_name, unreadable
+from clustergauge.errors import InputError, Notes, counted
+from clustergauge.formats.text import _detect_encoding, decode, display_name, unreadable
 from clustergauge.formats.writing import StrPath
 
 BLOCK_CHARACTERS = 2**21
@@ -45,30 +45,29 @@ def stream_lines(path: StrPath, encoding: str | None, notes: Notes) -> Iterator[
         raise unreadable(path, error) from error
 
 
-def document_files(folder: Path) -> list[Path]:
-    """The files under a folder in the order of their names, except hidden ones."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.is_file() and not any(p.startswith(".") for p in path.relative_to(folder).parts)
-    )
+def document_files(folder: Path, notes: Notes) -> list[Path]:
+    """The visible files under a folder, by name. If some are named .txt, only those."""
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+    files = [
+        folder / name for name in names if "/." not in f"/{name}" and (folder / name).is_file()
+    ]
+    texts = [file for file in files if file.name.lower().endswith((".txt", ".txt.gz"))] or files
+    if len(texts) < len(files):
+        notes.add(f"Passed over {counted(len(files) - len(texts), 'file')} not named .txt.")
+    return texts
 
 
 def _encoding_of(head: bytes, name: str, encoding: str | None, notes: Notes) -> str:
     if encoding is not None:
         decode(b"\n\0\0\0", name, encoding=encoding, notes=None)  # refuses an unknown name
         return encoding
-    from charset_normalizer import from_bytes
-
     if len(head) == _SAMPLE_BYTES:
         # A sample must not end inside a character, in UTF-8 or UTF-16.
         head = head[: next((i for i in range(len(head) - 2, 0, -2) if head[i] < 0x80), None)]
-    match = from_bytes(head).best()
-    if match is None:
-        raise InputError(f"{name} does not look like text. If it is, give its --encoding.")
-    if not match.encoding.startswith(("ascii", "utf")):
-        notes.add(f"Read {name} as {match.encoding}. If letters look wrong, give --encoding.")
-    return "utf_8" if match.encoding == "ascii" else str(match.encoding)
+    encoding = _detect_encoding(head, name)
+    if not encoding.startswith("utf"):
+        notes.add(f"Read {name} as {encoding}. If letters look wrong, give --encoding.")
+    return encoding
 
 
 def _whole_lines(text: io.TextIOBase, name: str, notes: Notes) -> Iterator[str]:

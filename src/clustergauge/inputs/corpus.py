@@ -48,7 +48,7 @@ class Chunk:
         """The openings of documents, which are numbered within the chunk."""
         if self.text is None:
             tokens = self.tokens()
-            texts = {n: " ".join(tokens.document(n, length // 2 + 1)) for n in numbers}
+            texts = {n: " ".join(tokens.document(n, length // 4)) for n in numbers}
         else:
             lines = self.text.split("\n")
             texts = {n: " ".join(lines[n][: 4 * length].split()) for n in numbers}
@@ -92,7 +92,8 @@ class Corpus:
 
     def excerpts(self, numbers: Iterable[int], length: int = _EXCERPT_CHARACTERS) -> dict[int, str]:
         """The openings of the documents with these numbers. This reads the corpus again."""
-        wanted, found = {int(number) for number in numbers}, {}
+        wanted = {int(number) for number in numbers}
+        found: dict[int, str] = {}
         for chunk in self.chunks():
             end = chunk.first + chunk.n_documents
             here = [number - chunk.first for number in wanted if chunk.first <= number < end]
@@ -139,7 +140,7 @@ def as_corpus(
 def _stored(path: Path, encoding: str | None, notes: Notes) -> Corpus:
     name = display_name(path)
     if path.is_dir():
-        files = corpora.document_files(path)
+        files = corpora.document_files(path, notes)
         notes.add(f"Read the {counted(len(files), 'file')} of {name} as one document each.")
 
         def of_files() -> Iterator[Chunk]:

@@ -24,8 +24,8 @@ def text_column_of(frame: Any, name: str | None, notes: Notes) -> list[Any]:
 
     table = nw.from_native(frame, eager_only=True)
     if name is not None:
-        return table.get_column(find_column(frame, name)).to_list()
-    columns = {column: table.get_column(column).to_list() for column in table.columns}
+        return list(table.get_column(find_column(frame, name)).to_list())
+    columns = {column: list(table.get_column(column).to_list()) for column in table.columns}
     sizes = {column: _text_size(cells) for column, cells in columns.items()}
     if not any(sizes.values()):
         raise InputError("The table has no column of text. Give one with a document in each row.")

@@ -102,7 +102,7 @@ def _transform(transform: Callable[[list[str]], Any], corpus: Corpus) -> Any:
 def _of_gensim(model: Any) -> Fitted:
     weights = np.asarray(model.get_topics())
     vocabulary = [str(model.id2word[number]) for number in range(weights.shape[1])]
-    state = getattr(model, "state", None)
+    state: Any = getattr(model, "state", None)
     sizes = state.get_lambda().sum(axis=1, dtype=float) if hasattr(state, "get_lambda") else None
     parts = TopicParts(vocabulary=vocabulary, topic_word=weights, sizes=sizes)
     if not (hasattr(model, "get_document_topics") and hasattr(model.id2word, "doc2bow")):

@@ -89,20 +89,19 @@ def spellings_in(corpus: Corpus, words: Sequence[str]) -> list[Spellings]:
         lines = "".join(word.replace("\n", " ") + "\n" for word in words)
         split = split_lines(lines, corpus.splitter or "words")
         return [_phrase_forms(split.document(number)) for number in range(len(words))]
-    known = corpus.known_words or frozenset()
+    if (known := corpus.known_words) is None:
+        return [_phrase_forms(word.split()) for word in words]
     unknown = {word.lower() for word in words if word not in known}
     other_cases = defaultdict(set)
     for token in known if unknown else ():
         if token.lower() in unknown:
             other_cases[token.lower()].add((token,))
-    return [
-        frozenset({(word,)})
-        if word in known
-        else _phrase_forms(word.split())
-        | _phrase_forms(word.lower().split() if known else [])
-        | other_cases[word.lower()]
-        for word in words
-    ]
+
+    def loosely(word: str) -> Spellings:
+        forms = _phrase_forms(word.split()) | _phrase_forms(word.lower().split())
+        return frozenset(filter(known.issuperset, forms)) | other_cases[word.lower()]
+
+    return [frozenset({(word,)}) if word in known else loosely(word) for word in words]
 
 
 def _phrase_forms(tokens: list[str]) -> Spellings:

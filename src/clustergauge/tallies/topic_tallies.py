@@ -52,7 +52,7 @@ class TopicTallies:
         assert assignments is not None
         order = np.argsort(assignments.topics, kind="stable")
         bounds = np.searchsorted(assignments.topics[order], np.arange(self.topics.k + 1))
-        joint = []
+        joint: list[Floats] = []
         for k, columns in enumerate(self.topics.columns):
             top, tokens = columns[:top_n], order[bounds[k] : bounds[k + 1]]
             ranks = np.full(len(self.topics.vocabulary or ()) + 1, -1)

@@ -22,7 +22,7 @@ def recurrence_of(
     """
     from scipy.optimize import linear_sum_assignment
 
-    by_topic = {name: np.zeros(len(lists)) for name, lists in models.items()}
+    by_topic: dict[Any, Floats] = {name: np.zeros(len(lists)) for name, lists in models.items()}
     rows = []
     for first, second in itertools.combinations(models, 2):
         overlaps = _overlaps(models[first], models[second])
@@ -32,7 +32,7 @@ def recurrence_of(
         by_topic[second][theirs] += paired / (len(models) - 1)
         rows.append((first, second, paired.mean(), (paired >= _RECURS_FROM).sum(), len(paired)))
     types = {"first": object, "second": object, "overlap": float, "recurring": int, "paired": int}
-    table = {
+    table: dict[str, AnyArray] = {
         name: np.fromiter((row[i] for row in rows), kind, len(rows))
         for i, (name, kind) in enumerate(types.items())
     }

@@ -10,6 +10,7 @@ import numpy as np
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.topics.parts import TopicParts, topic_id
 from clustergauge.inputs.corpus import Corpus, as_corpus
+from clustergauge.inputs.labels import as_label_column, encode_labels
 from clustergauge.inputs.text_columns import is_table
 from clustergauge.inputs.tokens import Splitter, Tokens
 from clustergauge.inputs.topic_models import analyzer_of
@@ -150,11 +151,9 @@ def _of_clusters(
     labels: Any, corpus: Corpus | None, runner: Runner, notes: Notes, n_words: int
 ) -> Topics:
     """A cluster's top words are those that add most to its divergence from the whole corpus."""
-    from clustergauge.inputs.labels import encode_labels
-
     if corpus is None:
         raise InputError("Clusters become topics through their texts. Give texts (--corpus) too.")
-    marked = encode_labels(labels, "labels", notes).with_noise_label(-1)
+    marked = encode_labels(as_label_column(labels, "labels"), "labels", notes).with_noise_label(-1)
     clusters = marked.with_noise("drop")
     if marked.noise_size:
         notes.add(f"Left out the {counted(int(marked.noise_size), 'document')} labelled -1.")

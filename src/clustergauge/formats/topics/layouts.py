@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.topics.lines import Rows, bare, split_words
-from clustergauge.formats.topics.matrices import as_matrix, number_in
+from clustergauge.formats.topics.matrices import as_matrix, counts_up, number_in
 from clustergauge.formats.topics.parts import (
     TOPIC_LABEL,
     TopicId,
@@ -83,6 +83,8 @@ def _count_titles(rows: Rows) -> int:
 
 
 def _is_title(row: list[str], below: Rows) -> bool:
+    if all(number_in(cell) is not None for cell in " ".join(below[-1]).split()):
+        return False  # the words above a table of weights
     if all(_PREFIX.match(other[0]) for other in below):
         return len(row) == 1 or len(below) > 1
     line, rest = " ".join(row), " ".join(" ".join(other) for other in below)
@@ -95,11 +97,15 @@ def _is_header(row: list[str], below: Rows) -> bool:
     first = [word for cell in below[0] for word in cell.split()]
     if sum(bool(_WORD_HEADER.fullmatch(word)) for word in first) > 1:
         return False  # the topics themselves are made of such words
+    if all(cell.isdecimal() for cell in cells):
+        return counts_up(cells)
     known = (_WORD_HEADER, _ID_HEADER, _WEIGHT_HEADER, _OTHER_HEADER)
     if all(any(p.fullmatch(c) for p in known) or topic_number(c) is not None for c in cells):
         return True
     if len(row) == 1 or _PREFIX.match(row[0]):
         return False
+    if _ID_HEADER.fullmatch(row[0]) and all(c.endswith(str(n)) for n, c in enumerate(row[1:], 1)):
+        return True
     # Other names are told by the numbers below them, or by their capitals.
     rest = "".join(cell for other in below for cell in other)
     return (len(row) >= len(below[0]) and all(topic_number(r[0]) is not None for r in below)) or (
@@ -171,6 +177,9 @@ def _by_word(named: list[tuple[str, list[str]]], has_header: bool, name: str) ->
 def _by_row(named: list[tuple[str, list[str]]], has_header: bool, name: str) -> TopicParts:
     columns = [column for _, column in named]
     titled = [column for title, column in named if _WORD_HEADER.fullmatch(title)]
+    if titled:  # words that run on past the end of the header
+        last = max(number for number, (title, _) in enumerate(named) if title)
+        titled += columns[last + 1 :] if titled[-1] is columns[last] else []
     labels = [column for title, column in named if title and _ID_HEADER.fullmatch(title)]
     ids: list[TopicId] | None = None
     if has_header and len(columns) > 1 and (labels or _ID_HEADER.fullmatch(named[0][0])):

@@ -1,5 +1,7 @@
 """Topics as Python or JSON holds them: lists or mappings of words, with or without weights."""
 
+import contextlib
+import math
 import numbers
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -8,13 +10,15 @@ from clustergauge.errors import InputError
 from clustergauge.formats.topics.lines import split_words
 from clustergauge.formats.topics.parts import TopicId, TopicParts, topic_id
 
+_ENCLOSING_KEYS = ("topic_representations", "topics")  # the first is that of a saved BERTopic
 _ID_KEYS = ("topic", "topic_id", "id", "name", "label")
 _WORD_KEYS = ("words", "top_words", "terms", "keywords", "representation")
 
 
 def topics_of(value: Any, name: str) -> TopicParts:
-    if isinstance(value, Mapping) and isinstance(value.get("topics"), list | dict):
-        value = value["topics"]
+    for key in _ENCLOSING_KEYS:
+        if isinstance(value, Mapping) and isinstance(value.get(key), list | dict):
+            value = value[key]
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
         raise InputError(
             f"Cannot read topics from {name}, which is a {type(value).__name__}. Give a list of "
@@ -79,8 +83,10 @@ def _entry(item: Any, label: Any) -> tuple[str, float | None]:
         return "", None
     if isinstance(item, tuple | list) and len(item) == 2:
         for word, weight in (item, item[::-1]):
-            if isinstance(word, str) and isinstance(weight, numbers.Real) and abs(weight) < 1e300:
-                return word, float(weight)
+            if isinstance(word, str) and isinstance(weight, numbers.Real):
+                with contextlib.suppress(OverflowError):
+                    if math.isfinite(weight):
+                        return word, float(weight)
     raise InputError(
         f"Topic {label} holds {item!r:.60}, which is neither a word nor a word with its weight. "
         "To evaluate several models, use compare_topics."

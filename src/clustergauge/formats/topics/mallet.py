@@ -133,7 +133,8 @@ def parse_weights(text: str) -> TopicParts | None:
 
 
 def parse_counts(text: str, name: str) -> TopicParts:
-    vocabulary, cells = [], []
+    vocabulary: list[str] = []
+    cells = []
     for number, line in enumerate(text.split("\n"), 1):
         if line.strip():
             if not re.fullmatch(r"\d+ \S+(?: \d{1,9}:\d{1,15})* ?", line):

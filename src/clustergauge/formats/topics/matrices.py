@@ -30,14 +30,14 @@ def as_matrix(rows: Rows, name: str) -> TopicParts | None:
     labels = [row[0] for row in body]
     if len(header) + 1 == len(rows[-1]):
         header = ["", *header]  # R leaves out the corner
-    if _are_numbers(header) and not (body and _count_up(header)):
+    if _are_numbers(header) and not (body and counts_up(header)):
         return TopicParts(topic_word=_numbers(rows, name))
     if not body:
         return None
-    if _are_numbers(labels) and not (_count_up(labels) and _is_corner(header[0])):
+    if _are_numbers(labels) and not (counts_up(labels) and _is_corner(header[0])):
         weights = _numbers(body, name, len(header))
-        return TopicParts(vocabulary=None if _count_up(header) else header, topic_word=weights)
-    if _are_numbers(header[1:]) and not _count_up(header[1:]):
+        return TopicParts(vocabulary=None if counts_up(header) else header, topic_word=weights)
+    if _are_numbers(header[1:]) and not counts_up(header[1:]):
         if _is_corner(header[0]):
             return None
         weights = _numbers([row[1:] for row in rows], name)
@@ -54,7 +54,7 @@ def _are_numbers(cells: list[str]) -> bool:
     return bool(cells) and all(number_in(cell) is not None for cell in cells[:50])
 
 
-def _count_up(cells: list[str]) -> bool:
+def counts_up(cells: list[str]) -> bool:
     numbers = [topic_number(cell) for cell in cells]
     return any(numbers == list(range(first, first + len(cells))) for first in (-1, 0, 1))
 

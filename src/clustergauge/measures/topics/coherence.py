@@ -22,7 +22,8 @@ _NO_PAIRS = f"{_FEW_WORDS}, or only words that occur in every window"
 def pmi(counts: PairCounts) -> Floats:
     """Pointwise mutual information by list and pair of ranks. NaN for a word that never occurs."""
     single = np.where(counts.attested, counts.single / max(counts.units, 1), np.nan)
-    return np.log((counts.probabilities + EPSILON) / (single[:, :, None] * single[:, None, :]))
+    expected: Floats = single[:, :, None] * single[:, None, :]
+    return np.log((counts.probabilities + EPSILON) / expected)
 
 
 def npmi(counts: PairCounts) -> Floats:

@@ -1,0 +1,96 @@
+"""Termite's bonds between terms, and its choice and order of terms (Chuang et al., 2012)."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clustergauge.measures.topics.words import log_ratio_terms
+from clustergauge.runtime.arrays import Bools, Floats, Ints
+from clustergauge.tallies.term_pairs import WINDOW, Meetings, TermPairs
+
+LOOKAHEAD = 100
+MIN_COUNT = 3
+_ORIGINAL_MIN_SHARE = 0.01
+# The G-squared that chance exceeds once in a million times.
+_PHRASE_EVIDENCE = 24
+
+
+def g_squared(meetings: Meetings) -> Floats:
+    """The two cells of Dunning's statistic in which b occurs, with and without a, at [a, b]."""
+    together, expected = meetings.joint.astype(float), _expected(meetings)
+    apart = meetings.single - together
+    return 2 * (
+        log_ratio_terms(together, expected) + log_ratio_terms(apart, meetings.single - expected)
+    )
+
+
+def bonds(pairs: TermPairs) -> Floats:
+    """At [a, b], how well a stands directly above b. Only attraction counts.
+
+    Two neighbouring tokens share nearly `WINDOW` windows, which know no direction. Successions
+    weigh as much, or the windows would drown the only part that knows which way a phrase reads.
+    """
+    undirected = _attraction(pairs.documents, MIN_COUNT) + _attraction(pairs.windows, WINDOW)
+    directed = WINDOW * _attraction(pairs.successions, MIN_COUNT)
+    return _off_diagonal((undirected + undirected.T) / 2 + directed)
+
+
+def original_bonds(pairs: TermPairs, terms: Sequence[str]) -> Floats:
+    """As the released program has them: unsigned, and only between terms above 1% of the units."""
+    documents, windows, successions = (
+        np.where(_both_common(meetings) & (meetings.joint > 0), g_squared(meetings), 0)
+        for meetings in (pairs.documents, pairs.windows, pairs.successions)
+    )
+    alphabet = np.argsort(np.argsort(np.array(terms, object)))
+    undirected = documents + windows
+    earlier_first = np.where(alphabet[:, None] < alphabet, undirected, undirected.T)
+    return _off_diagonal(earlier_first + successions)
+
+
+def are_phrases(successions: Meetings) -> Bools:
+    """Whether b follows a far more often than chance has it, and thrice as often as a follows b."""
+    evident = _attraction(successions, MIN_COUNT) > _PHRASE_EVIDENCE
+    return evident & (successions.joint >= 3 * successions.joint.T)
+
+
+def seriate(bond: Floats, first: int, n_terms: int) -> tuple[Ints, Ints]:
+    """The bond energy algorithm, over terms numbered from the most salient down.
+
+    Each step puts a term into the gap where it adds most to the bonds between neighbours. Gives
+    the terms in the order of their insertion, and from top to bottom.
+    """
+    edge = len(bond)
+    below = np.pad(bond, (0, 1))  # the added term, without bonds, stands at both ends
+    above = below.T.copy()
+    inserted, chain = [first], np.array([edge, first, edge])
+    waiting = np.arange(edge) != first
+    for n_placed in range(1, min(n_terms, edge)):
+        candidates = np.flatnonzero(waiting[: n_placed + LOOKAHEAD + 1])
+        upper, lower = chain[:-1], chain[1:]
+        gains = above[candidates][:, upper] + below[candidates][:, lower] - below[upper, lower]
+        best, gap = divmod(int(gains.argmax()), n_placed + 1)
+        if gains[best, gap] <= 0:
+            best, gap = 0, n_placed
+        inserted.append(int(candidates[best]))
+        waiting[inserted[-1]] = False
+        chain = np.insert(chain, gap + 1, inserted[-1])
+    return np.array(inserted), chain[1:-1]
+
+
+def _expected(meetings: Meetings) -> Floats:
+    return np.outer(meetings.single / max(meetings.units, 1), meetings.single)
+
+
+def _attraction(meetings: Meetings, least: int) -> Floats:
+    attracted = (meetings.joint >= least) & (meetings.joint > _expected(meetings))
+    return np.where(attracted, g_squared(meetings), 0)
+
+
+def _both_common(meetings: Meetings) -> Bools:
+    common = meetings.single > _ORIGINAL_MIN_SHARE * meetings.units
+    return common[:, None] & common
+
+
+def _off_diagonal(matrix: Floats) -> Floats:
+    np.fill_diagonal(matrix, 0)
+    return matrix

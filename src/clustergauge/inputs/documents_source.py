@@ -1,11 +1,11 @@
 """Which files hold documents, and the texts in a folder or in a file of lines."""
 
-import os
 import re
 from pathlib import Path
 
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.cluto import is_cluto_file, plain_suffix
+from clustergauge.formats.corpora import document_files
 from clustergauge.formats.text import read_text
 
 _PROSE_SUFFIXES = {".txt", ".text"}
@@ -48,16 +48,8 @@ def read_lines(path: Path, encoding: str | None, notes: Notes) -> list[str]:
 
 def read_folder(folder: Path, encoding: str | None, notes: Notes) -> tuple[list[str], list[str]]:
     """The names and texts of the files in and below a folder, in the order of their names."""
-    names = sorted(
-        (Path(parent) / name).relative_to(folder).as_posix()
-        for parent, _, files in os.walk(folder)
-        for name in files
-    )
-    names = [name for name in names if "/." not in f"/{name}" and (folder / name).is_file()]
-    if not names:
+    if not (files := document_files(folder, notes)):
         raise InputError(f"The folder {folder} holds no files. Each document needs its own file.")
-    texts = [name for name in names if name.lower().endswith(".txt")] or names
-    if len(texts) < len(names):
-        notes.add(f"Passed over {counted(len(names) - len(texts), 'file')} not named .txt.")
-    notes.add(f"Read {counted(len(texts), 'file')} as documents, in the order of their names.")
-    return texts, [read_text(folder / name, encoding=encoding) for name in texts]
+    notes.add(f"Read {counted(len(files), 'file')} as documents, in the order of their names.")
+    names = [file.relative_to(folder).as_posix() for file in files]
+    return names, [read_text(file, encoding=encoding) for file in files]

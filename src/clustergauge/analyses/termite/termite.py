@@ -1,0 +1,70 @@
+"""Which terms tell the topics apart?"""
+
+from typing import Any
+
+from clustergauge.analyses.termite.arrangement import arrange
+from clustergauge.analyses.termite.report import matrix_of
+from clustergauge.analyses.termite.result import Termite, result_of
+from clustergauge.analyses.topics.sources import ModelSource, TextSource, check_count, load
+from clustergauge.errors import InputError, Notes
+from clustergauge.inputs.tokens import Splitter
+from clustergauge.runtime.threads import runner_for
+from clustergauge.tallies.term_pairs import document_lengths
+
+MAX_TERMS = 1000
+
+
+def termite(
+    topics: Any = None,
+    texts: Any = None,
+    *,
+    n_terms: int = 100,
+    original: bool = False,
+    vectorizer: Any = None,
+    vocabulary: Any = None,
+    topic_word: Any = None,
+    doc_topic: Any = None,
+    labels: Any = None,
+    text_column: str | None = None,
+    tokenizer: Splitter | None = None,
+    encoding: str | None = None,
+    n_jobs: int | None = None,
+) -> Termite:
+    """Choose the terms that tell the topics apart, and order them so that they can be read.
+
+    In `result.terms`, words that occur together are neighbours and phrases read downward. In the
+    matrix of `to_html` and `plot`, a coherent topic is then a run of circles, and a scattered
+    column is a topic to doubt. This is Termite (Chuang, Manning and Heer, 2012).
+
+    topics, texts: as for `evaluate_topics`, like the keywords not listed here. Words without
+        weights are weighted by rank. Without texts, terms are grouped by their main topic.
+    n_terms: how many terms to choose, at most 1,000.
+    original: reproduce the released Termite program, whose cut-off loses the order of phrases.
+    """
+    n_terms = check_count("n_terms", n_terms, 1)
+    if n_terms > MAX_TERMS:
+        raise InputError(f"n_terms is {n_terms:,}, and the limit is {MAX_TERMS:,}. Give fewer.")
+    runner, notes = runner_for(n_jobs), Notes()
+    loaded = load(
+        [ModelSource(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)],
+        TextSource(texts, None, text_column, tokenizer, encoding),
+        runner,
+        notes,
+    )
+    model, corpus = loaded.models[0], loaded.corpus
+    if model.shares is None and model.doc_topic is not None:
+        model = model.with_shares(corpus and document_lengths(corpus, runner))
+    arranged = arrange(model, corpus, n_terms, runner, notes, original=original, with_passages=True)
+    settings: dict[str, Any] = {"n_terms": n_terms, "original": bool(original)}
+    examples: list[list[Any]] = [[] for _ in model.ids]
+    if corpus is not None and (pairs := arranged.pairs) and pairs.passages:
+        examples = pairs.passages.examples
+        settings["corpus"] = {
+            "name": corpus.name,
+            "documents": pairs.documents.units,
+            "tokens": pairs.successions.units,
+            "windows": pairs.windows.units,
+            "tokenizer": corpus.splitting,
+        }
+    block = matrix_of(arranged, model, corpus, examples, n_terms)
+    return result_of(arranged, model.ids, block, notes, settings)

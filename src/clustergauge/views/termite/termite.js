@@ -1,0 +1,342 @@
+// Each matrix lives in a shadow root, apart from the styles of its page or notebook.
+// Users' words reach the page only as text nodes.
+(() => {
+  "use strict";
+  const TOUCH = matchMedia("(pointer: coarse)").matches;
+  const ROW = TOUCH ? 24 : 20;
+  const SMALLEST_RADIUS = 0.6;
+  const STEPS = {
+    ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1],
+    PageUp: [-10, 0], PageDown: [10, 0], Home: [0, -Infinity], End: [0, Infinity],
+  };
+
+  function make(tag, className, ...children) {
+    const element = document.createElement(tag);
+    if (className) element.className = className;
+    element.append(...children);
+    return element;
+  }
+
+  function styled(element, properties) {
+    for (const [name, value] of Object.entries(properties)) element.style.setProperty(name, value);
+    return element;
+  }
+
+  function path(className, outline) {
+    const element = document.createElementNS("http://www.w3.org/2000/svg", "path");
+    element.setAttribute("class", className);
+    element.setAttribute("d", outline);
+    return element;
+  }
+
+  function circle(x, y, radius) {
+    if (!(radius >= SMALLEST_RADIUS)) return "";
+    const r = +radius.toFixed(2);
+    return `M${x} ${y}m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
+  }
+
+  function backgroundOf(element) {
+    for (; element; element = element.parentElement) {
+      const colour = getComputedStyle(element).backgroundColor;
+      if (colour.startsWith("rgb(")) return colour;
+    }
+    return "Canvas";
+  }
+
+  const word = (text) => make("bdi", "", text);
+  const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
+  const percent = (share) => `${+(100 * share).toPrecision(2)}%`;
+  const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
+  const brief = new Intl.NumberFormat("en", { notation: "compact" }).format;
+  const alphabet = new Intl.Collator(undefined, { numeric: true }).compare;
+  const largest = (items, size) => items.reduce((most, item) => Math.max(most, size(item)), 0);
+  const clamp = (value, low, high) => Math.max(low, Math.min(high, value));
+
+  function start(host) {
+    const data = JSON.parse(host.querySelector("script").textContent);
+    const root = host.attachShadow({ mode: "open" });
+    root.append(host.querySelector("template").content.cloneNode(true));
+    const find = (selector) => root.querySelector(selector);
+    const { terms, topics, colours } = data;
+    const [frame, heads, labels, cells, bars, slider, search, termOrder, topicOrder] =
+      "frame heads labels cells bars n-terms search term-order topic-order"
+        .split(" ").map((name) => find(`.${name}`));
+    const COLUMN = topics.length <= 10 ? 34 : TOUCH ? 28 : 24;
+    const phrases = new Set(data.phrases.map(String));
+    const sized = topics[0].share !== null;
+
+    let rows = [];
+    let columns = [];
+    let selected = [];
+    let cursor = { row: -1, column: -1 };
+    let idleText = "";
+
+    terms.forEach((term, id) => Object.assign(term, { id, place: terms.length + id }));
+    terms.forEach((term) => (term.key = folded(term.text)));
+    data.order.forEach((id, place) => (terms[id].place = place));
+    topics.forEach((topic, id) => Object.assign(topic, { id, head: headOf(topic) }));
+
+    const partOf = (term, topic) => term.parts[topic.id] / data.whole;
+    const weightOf = (term, topic) => term.probability * partOf(term, topic);
+    const withinTopic = (term, topic) => weightOf(term, topic) / (topic.share ?? data.equalShare);
+    const inSelection = (term) => selected.reduce((sum, topic) => sum + weightOf(term, topic), 0);
+    const TERM_ORDERS = {
+      seriation: (a, b) => a.place - b.place,
+      frequency: (a, b) => b.frequency - a.frequency,
+      saliency: (a, b) => b.saliency - a.saliency,
+      alphabet: (a, b) => alphabet(a.text, b.text),
+      selection: (a, b) => inSelection(b) - inSelection(a),
+    };
+
+    function headOf(topic) {
+      const words = topic.terms.slice(0, 2).flatMap((id, n) => [n ? ", " : "", word(terms[id].text)]);
+      const button = make("button", "", make("span", "", make("b", "", word(topic.name)), ...words));
+      if (sized) {
+        const size = topic.share / largest(topics, (other) => other.share);
+        button.append(styled(make("i"), { "--size": `${100 * size}%` }));
+      }
+      Object.assign(button, { type: "button", tabIndex: -1, onclick: () => toggle(topic) });
+      return button;
+    }
+
+    // The whole query is tried first, since a term may hold spaces or commas.
+    function searchTerms() {
+      const query = folded(search.value).trim();
+      const matching = (part) => terms.filter((term) => term.key.includes(part));
+      const parts = !query ? [] : matching(query).length ? [query] : query.split(/[\s,]+/);
+      const asked = parts.filter(Boolean);
+      const found = new Set(asked.flatMap(matching));
+      const lacking = asked.filter((part) => !matching(part).length);
+      const report = [
+        found.size ? `${found.size} ${found.size === 1 ? "term" : "terms"} found.` : "",
+        lacking.length ? `Not among this page's ${terms.length} terms: ${lacking.join(", ")}.` : "",
+      ];
+      return [found, report.join(" ").trim()];
+    }
+
+    function draw() {
+      const [found, report] = searchTerms();
+      const count = slider.valueAsNumber;
+      const added = new Set(find(".add-top").checked ? selected.flatMap((t) => t.terms) : []);
+      termOrder.querySelector("[value=selection]").disabled = !selected.length;
+      if (!selected.length && termOrder.value === "selection") termOrder.value = "seriation";
+      rows = terms.filter((term) => term.id < count || found.has(term) || added.has(term.id));
+      rows.sort(TERM_ORDERS.seriation).sort(TERM_ORDERS[termOrder.value]);
+      columns = topicOrder.value === "size" ? [...topics].sort((a, b) => b.share - a.share) : topics;
+      if (columns.some((topic, column) => heads.children[column] !== topic.head)) {
+        heads.replaceChildren(...columns.map((topic) => topic.head));
+      }
+      for (const topic of topics) {
+        topic.head.setAttribute("aria-pressed", selected.includes(topic));
+        styled(topic.head, { "--colour": selected.includes(topic) ? topic.colour : "" });
+      }
+      find(".count").textContent = `${count} of ${slider.max}`;
+      idleText = report;
+      drawLabels(found, count);
+      drawCircles(found);
+      drawBars(found);
+      point(Math.min(cursor.row, rows.length - 1), cursor.column);
+    }
+
+    function drawLabels(found, count) {
+      labels.replaceChildren(...rows.map((term, row) => {
+        const label = make("div", "", word(term.text));
+        label.classList.toggle("found", found.has(term));
+        label.classList.toggle("added", term.id >= count);
+        label.classList.toggle("phrase", phrases.has(`${term.id},${rows[row + 1]?.id}`));
+        return label;
+      }));
+    }
+
+    // A row is one path, kept until the scale or the order of the topics changes.
+    function drawCircles(found) {
+      const [width, height] = [columns.length * COLUMN, rows.length * ROW];
+      const most = largest(rows, (t) => (t.peak ??= largest(topics, (k) => weightOf(t, k))));
+      const radius = (term, topic) => 0.68 * ROW * Math.sqrt(weightOf(term, topic) / most);
+      const [x, y] = [(column) => (column + 0.5) * COLUMN, (row) => (row + 0.5) * ROW];
+      const version = `${most} ${topicOrder.value}`;
+      const plain = rows.map((term, row) => {
+        if (term.version !== version) {
+          const circles = columns.map((topic, column) => circle(x(column), 0, radius(term, topic)));
+          Object.assign(term, { version, path: path("term", circles.join("")) });
+        }
+        term.path.setAttribute("transform", `translate(0 ${y(row)})`);
+        return term.path;
+      });
+      const coloured = selected.map((topic) => {
+        const middle = x(columns.indexOf(topic));
+        const circles = rows.map((term, row) => circle(middle, y(row), radius(term, topic)));
+        return styled(path("selected", circles.join("")), { "--colour": topic.colour });
+      });
+      const rules = rows.map((_, row) => `M0 ${y(row)}h${width}`)
+        .concat(columns.map((_, column) => `M${x(column)} 0v${height}`));
+      styled(find("svg"), { width: `${width}px`, height: `${height}px` })
+        .replaceChildren(path("rules", rules.join("")), ...plain, ...coloured);
+      find(".marks").replaceChildren(
+        ...[...found].map((term) => moved(make("div", "row found"), 0, rows.indexOf(term))),
+        ...selected.map((topic) =>
+          moved(styled(make("div", "column"), { "--colour": topic.colour }), columns.indexOf(topic), 0)),
+      );
+    }
+
+    function moved(element, column, row) {
+      return styled(element, { transform: `translate(${column * COLUMN}px, ${row * ROW}px)` });
+    }
+
+    function drawBars(found) {
+      const most = largest(rows, (term) => term.frequency) || 1;
+      const number = data.counted ? (most < 1e5 ? whole : brief) : percent;
+      bars.replaceChildren(...rows.map((term) => {
+        const parts = selected.map((topic) =>
+          styled(make("b"), { width: `${100 * partOf(term, topic)}%`, "--colour": topic.colour }));
+        const bar = styled(make("i", "", ...parts), { "--size": term.frequency / most });
+        const value = data.counted || !data.byRank ? number(term.frequency) : "";
+        return make("div", found.has(term) ? "found" : "", bar, make("span", "", value));
+      }));
+    }
+
+    function cardOf(topic) {
+      const best = topic.terms.map((id) => terms[id]);
+      const most = largest(best, (term) => weightOf(term, topic)) || 1;
+      const items = best.map((term) => styled(
+        make("li", "", word(term.text), make("small", "", data.byRank ? "" : percent(withinTopic(term, topic)))),
+        { "--size": `${(100 * weightOf(term, topic)) / most}%` },
+      ));
+      const documents = topic.documents.map(([heading, text]) =>
+        make("p", "document", make("small", "", heading), Object.assign(word(text), { title: text })));
+      const size = make("small", "", sized ? `${percent(topic.share)} of the model` : "");
+      const card = make("section", "card", make("h4", "", "Topic ", word(topic.name), size),
+        make("ol", "", ...items), ...documents);
+      if (!documents.length) card.append(make("p", "", make("small", "", "No documents to show.")));
+      return styled(card, { "--colour": topic.colour });
+    }
+
+    function select(chosen) {
+      selected = chosen;
+      find(".guide").hidden = selected.length > 0;
+      find(".actions").hidden = !selected.length;
+      find(".cards").replaceChildren(...selected.map(cardOf).reverse());
+      find("aside").scrollTop = 0;
+      draw();
+    }
+
+    function toggle(topic) {
+      if (selected.includes(topic)) return select(selected.filter((other) => other !== topic));
+      const kept = selected.slice(1 - colours.length);
+      topic.colour = colours.find((colour) => kept.every((other) => other.colour !== colour));
+      select([...kept, topic]);
+    }
+
+    function describe(term, topic) {
+      const bold = (text) => make("b", "", word(text));
+      if (!term) {
+        const words = topic.terms.slice(0, 6).flatMap((id, n) => [n ? ", " : "", word(terms[id].text)]);
+        return ["Topic ", bold(topic.name), sized ? ` (${percent(topic.share)}): ` : ": ", ...words];
+      }
+      const times = Math.round(term.frequency) === 1 ? "once" : `${whole(term.frequency)} times`;
+      if (!topic) {
+        const homes = topics.filter((k) => partOf(term, k) >= 0.005)
+          .sort((a, b) => partOf(term, b) - partOf(term, a)).slice(0, 3);
+        const parts = homes.flatMap((k, n) =>
+          [n ? ", " : ": ", data.byRank ? "" : `${percent(partOf(term, k))} `, "in topic ", word(k.name)]);
+        return [bold(term.text), data.counted ? ` occurs ${times}` : "", ...parts];
+      }
+      const where = [bold(term.text), " in topic ", bold(topic.name), ": "];
+      if (!partOf(term, topic)) return [...where, data.byRank ? "not listed" : "next to no weight"];
+      if (data.byRank) return [...where, `rank ${rankIn(term, topic)}`];
+      const ofTerm = `${percent(partOf(term, topic))} of the term`;
+      return [...where, `${percent(withinTopic(term, topic))} of the topic, and ${ofTerm}`];
+    }
+
+    // Weights by rank are 1 / rank.
+    const rankIn = (term, topic) =>
+      Math.round(weightOf(terms[topic.terms[0]], topic) / weightOf(term, topic));
+
+    // Pointing moves two bands and redraws no circle, so its cost is the same at any size.
+    function point(row, column) {
+      cursor = { row, column };
+      const [term, topic] = [rows[row], columns[column]];
+      for (const element of root.querySelectorAll(".pointed")) element.classList.remove("pointed");
+      for (const element of [labels.children[row], bars.children[row], topic?.head]) {
+        element?.classList.add("pointed");
+      }
+      moved(find(".cursor.row"), 0, row).hidden = !term;
+      moved(find(".cursor.column"), column, 0).hidden = !topic;
+      const hint = `${TOUCH ? "Tap" : "Point at"} a circle, a term or a topic to read its numbers.`;
+      const text = term || topic ? describe(term, topic) : [idleText || hint];
+      find(".readout").replaceChildren(make("span", "", ...text));
+      find(".readout").classList.toggle("idle", !term && !topic && !idleText);
+    }
+
+    function pointAt(event) {
+      const box = find("svg").getBoundingClientRect();
+      const within = (...parts) => parts.some((part) => part.contains(event.target));
+      const row = within(cells, labels, bars) ? Math.floor((event.clientY - box.top) / ROW) : -1;
+      const column = within(cells, heads) ? Math.floor((event.clientX - box.left) / COLUMN) : -1;
+      if (row !== cursor.row || column !== cursor.column) point(row, column);
+    }
+
+    function reveal(row, column) {
+      const [left, top] = [column * COLUMN, row * ROW];
+      const width = frame.clientWidth - labels.offsetWidth - bars.offsetWidth;
+      const height = frame.clientHeight - heads.offsetHeight;
+      if (column >= 0) frame.scrollLeft = clamp(frame.scrollLeft, left + COLUMN + 8 - width, left);
+      if (row >= 0) frame.scrollTop = clamp(frame.scrollTop, top + ROW + 8 - height, top);
+    }
+
+    frame.onpointermove = (event) => event.pointerType === "touch" || pointAt(event);
+    frame.onpointerdown = (event) => (frame.touched = event.pointerType === "touch");
+    frame.onpointerleave = (event) => event.pointerType === "touch" || point(-1, -1);
+    // A finger cannot hover, so a tap on a circle reads it, where a click selects its topic.
+    frame.onclick = (event) => {
+      pointAt(event);
+      const topic = columns[cursor.column];
+      if (topic && cells.contains(event.target) && !frame.touched) toggle(topic);
+    };
+    frame.onkeydown = (event) => {
+      if (event.altKey || event.ctrlKey || event.metaKey) return;
+      const topic = columns[cursor.column];
+      if (event.key in STEPS) {
+        const [down, right] = STEPS[event.key];
+        const row = clamp(cursor.row + down, -1, rows.length - 1);
+        point(row, clamp(cursor.column + right, row < 0 ? 0 : -1, columns.length - 1));
+        reveal(cursor.row, cursor.column);
+      } else if (event.key === "Escape") select([]);
+      else if (topic && (event.key === "Enter" || event.key === " ")) toggle(topic);
+      else return;
+      event.preventDefault();
+    };
+    host.onkeydown = (event) => event.stopPropagation(); // a notebook would take keys as commands
+    search.oninput = () => {
+      cursor = { row: -1, column: -1 };
+      draw();
+      const first = [...labels.children].findIndex((label) => label.matches(".found"));
+      if (first >= 0) frame.scrollTop = (first - 3) * ROW;
+    };
+    slider.oninput = topicOrder.onchange = find(".add-top").onchange = draw;
+    termOrder.onchange = () => {
+      draw();
+      frame.scrollTop = 0;
+    };
+    find(".clear").onclick = () => {
+      select([]);
+      frame.focus({ preventScroll: true });
+    };
+
+    const takeColours = () =>
+      styled(host, { "--paper": backgroundOf(host), "--ink": getComputedStyle(host).color });
+    takeColours();
+    matchMedia("(prefers-color-scheme: dark)").addEventListener("change", takeColours);
+    styled(host, { "--row": `${ROW}px`, "--column": `${COLUMN}px` });
+    Object.assign(slider, { max: data.order.length, value: data.shown });
+    topicOrder.querySelector("[value=size]").disabled = !sized;
+    if (!data.seriated) termOrder.options[0].text = "main topic";
+    find(".left").textContent = sized ? "topic size" : "";
+    find(".right").textContent = data.counted ? "term frequency" : "term weight";
+    draw();
+  }
+
+  for (const host of document.querySelectorAll(".clustergauge-termite")) {
+    if (!host.shadowRoot) start(host);
+  }
+})();

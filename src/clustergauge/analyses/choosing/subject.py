@@ -141,7 +141,7 @@ class Reading:
             labelings,
             notes,
             runner,
-            # Until the columns are scaled, a warning that one decides the distances would be untrue.
+            # A warning that one column decides the distances must wait for the scaling.
             metric=_BLIND_TO_SCALE if may_scale and not sparse else metric,
             missing=self.missing,
             columns=self.columns,

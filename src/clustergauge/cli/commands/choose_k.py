@@ -8,7 +8,7 @@ import typer
 
 from clustergauge.cli import documents as text_flags
 from clustergauge.cli import loading, rule_flags
-from clustergauge.cli.output import AsJson, Jobs, Seed, emit, split_names
+from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit, split_names
 from clustergauge.errors import Notes
 from clustergauge.inputs.k_range import as_k_values
 from clustergauge.rules import pk
@@ -80,6 +80,7 @@ def command(
     random_state: Seed = 0,
     n_jobs: Jobs = None,
     as_json: AsJson = False,
+    html: Html = None,
 ) -> None:
     """Cluster the data for each k, recommend one, and show what each stopping rule said."""
     from clustergauge.analyses.choosing.choose_k import choose_k
@@ -92,6 +93,8 @@ def command(
         data,
         *(name for spec in labels or () for name in (spec, spec.rpartition(":")[0]) if name),
     ]
+    inputs += [stop_words] if stop_words else []
+    check_html(html, [*inputs, save_labels])
     as_solution = (
         save_labels is not None
         and save_labels.suffix.lower() not in (".csv", ".tsv", ".parquet", ".xlsx")
@@ -154,4 +157,9 @@ def command(
             cluto.write_solution(save_labels, result.labels, inputs)
         else:
             loading.save_labels(save_labels, table, result.labels, inputs)
-    emit(replace(result, notes=notes + result.notes), as_json=as_json)
+    emit(
+        replace(result, notes=notes + result.notes),
+        as_json=as_json,
+        html=html,
+        inputs=[*inputs, save_labels],
+    )

@@ -8,7 +8,7 @@ import typer
 
 from clustergauge.cli import rule_flags
 from clustergauge.cli.loading import Encoding, Sheet
-from clustergauge.cli.output import AsJson, emit
+from clustergauge.cli.output import AsJson, Html, check_html, emit
 from clustergauge.errors import Notes
 from clustergauge.rules import gap, pk
 
@@ -39,11 +39,13 @@ def command(
     sheet: Sheet = None,
     encoding: Encoding = None,
     as_json: AsJson = False,
+    html: Html = None,
 ) -> None:
     """Choose the number of clusters from a criterion's curve over k."""
     from clustergauge.analyses.choosing.stopping import stopping_rules
     from clustergauge.formats.tables import read_table
 
+    check_html(html, [curve, reference])
     notes = Notes()
     result = stopping_rules(
         read_table(curve, sheet=sheet, encoding=encoding, notes=notes),
@@ -59,4 +61,9 @@ def command(
         delta=delta,
         precision=precision,
     )
-    emit(replace(result, notes=notes + result.notes), as_json=as_json)
+    emit(
+        replace(result, notes=notes + result.notes),
+        as_json=as_json,
+        html=html,
+        inputs=[curve, reference],
+    )

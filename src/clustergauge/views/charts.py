@@ -25,9 +25,10 @@ class Line:
 
 @dataclass(frozen=True, kw_only=True)
 class Curves(Chart):
-    """`marks` names places along x, the pick first. `levels` names heights."""
+    """`pick` names the place along x that was chosen, `marks` others, and `levels` heights."""
 
     lines: Sequence[Line]
+    pick: Mapping[str, int] = field(default_factory=dict)
     marks: Mapping[str, int] = field(default_factory=dict)
     levels: Mapping[str, float] = field(default_factory=dict)
 
@@ -95,3 +96,8 @@ class HeatMap(Chart):
     values: NDArray[Any]
     shades: NDArray[Any]
     marked: Sequence[tuple[int, int]] = ()
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it needs a row of the page to itself."""
+        return len(self.columns) > 12

@@ -104,13 +104,17 @@ Block: TypeAlias = Table | Paragraph | Heading | KeyFigures | Chart | Cards | Em
 
 @dataclass(frozen=True)
 class Document:
-    """The verdict in plain words, then the evidence, then notes and settings."""
+    """The verdict in plain words, then the evidence, then notes and settings.
+
+    A page sets its `headline` large above the verdict. By default that is the first sentence.
+    """
 
     title: str
     verdict: str
     blocks: Sequence[Block] = ()
     notes: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
+    headline: str = ""
 
     def text_blocks(self) -> Iterator[Block]:
         for block in self.blocks:

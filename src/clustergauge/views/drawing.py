@@ -21,6 +21,7 @@ from clustergauge.views.lettering import em_width, literal, shortened
 _WIDTH, _SMALL_WIDTH = 4.9, 3.3  # inches
 _LABEL_EM = 12
 _LEGEND_ENTRIES = 12
+_CENTRED: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 8}
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f1f6fb", "#7db5dc", "#08508a"])
 
 
@@ -41,9 +42,10 @@ def plot(block: Chart | Embedded, ax: Axes | None) -> Axes:
 def size_of(chart: Chart) -> tuple[float, float]:
     """In inches. Charts are narrow enough for a phone, and grow downwards."""
     if isinstance(chart, HeatMap):
-        return max(_WIDTH, 1.3 + 0.3 * len(chart.columns)), max(3.2, 1.4 + 0.26 * len(chart.rows))
+        width = 1.9 + 0.33 * len(chart.columns) if chart.is_wide else _WIDTH
+        return width, max(2.6, 1.5 + 0.24 * len(chart.rows))
     if isinstance(chart, Intervals):
-        return _WIDTH, 1.0 + 0.25 * max(len(chart.labels), 3)
+        return _WIDTH, 1.0 + len(chart.labels) * max(0.16, min(0.4, 2.4 / len(chart.labels)))
     if chart.small:
         return _SMALL_WIDTH, 3.0 if isinstance(chart, Scatter) else 2.1
     return _WIDTH, 3.1 if isinstance(chart, Curves) else 4.1
@@ -80,9 +82,9 @@ def _curves(chart: Curves, ax: Axes) -> None:
             drawn = ax.plot(at, edge, "^" if edge else "v", color=colour, **on_edge)
             entries.append((drawn[0], "infinite"))
     entries = entries[len(chart.lines) == 1 :]
-    for place, (name, at) in enumerate(chart.marks.items()):
-        colour, dashes = (palette.MUTED, ":") if place else (palette.WARNING, "-")
-        entries.append((ax.axvline(at, color=colour, ls=dashes, lw=1.3, zorder=1.5), name))
+    for name, at in chart.pick.items():
+        entries.append((ax.axvline(at, color=palette.WARNING, lw=4, alpha=0.4, zorder=1), name))
+    entries += _levels(ax, chart.marks)
     for name, level in chart.levels.items():
         entries.append((ax.axhline(level, color=palette.MUTED, ls="--", lw=1), name))
     ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
@@ -109,6 +111,8 @@ def _scatter(chart: Scatter, ax: Axes) -> None:
         )
         entries.append((drawn[0], group.name))
     entries = entries if len(entries) > 1 else []
+    if len(entries) > _LEGEND_ENTRIES and not chart.small:
+        _name_groups(chart, ax)
     if len(entries) > _LEGEND_ENTRIES or (chart.small and chart.is_map):
         entries = []
     if chart.is_map:
@@ -120,6 +124,26 @@ def _scatter(chart: Scatter, ax: Axes) -> None:
         ax.margins(0.08)
     _legend(ax, entries + _levels(ax, chart.x_levels), chart, 7 / size)
     _label_points(chart, ax)
+
+
+def _name_groups(chart: Scatter, ax: Axes) -> None:
+    """Too many for a legend, they are named where they lie, as far as there is room."""
+    named = [group for group in chart.groups if group.name and group.colour is not None]
+    everywhere = np.concatenate([np.column_stack([g.x, g.y]) for g in chart.groups])
+    points_per_unit = min(np.multiply(size_of(chart), 60) / (np.ptp(everywhere, axis=0) + 1e-300))
+    taken = np.empty((0, 4))
+    for group in sorted(named, key=lambda group: -len(group.x)):
+        text, centre = shortened(group.name, 8), np.median([group.x, group.y], axis=1)
+        box = np.array([*(centre * points_per_unit), em_width(text) * 4.2 + 2, 5.5])
+        if not _overlaps(box, taken):
+            taken = np.vstack([taken, box])
+            plate = {"boxstyle": "round,pad=0.12", "fc": "white", "lw": 0, "alpha": 0.8}
+            ax.text(*centre, text, bbox=plate, zorder=4, **_CENTRED, **literal([text]))
+
+
+def _overlaps(box: NDArray[np.float64], others: NDArray[np.float64]) -> bool:
+    """Boxes are a centre and half of each side."""
+    return bool((np.abs(others[:, :2] - box[:2]) < others[:, 2:] + box[2:]).all(axis=1).any())
 
 
 def _label_points(chart: Scatter, ax: Axes) -> None:
@@ -138,9 +162,9 @@ def _label_points(chart: Scatter, ax: Axes) -> None:
             offset, boxes = side * (half + 3.5), np.array(taken)
             centre = place + offset
             inside = centre[0] - half[0] > 0 and centre[0] + half[0] < extent[0] + 8
-            if inside and not (np.abs(boxes[:, :2] - centre) < boxes[:, 2:] + half).all(1).any():
+            if inside and not _overlaps(np.append(centre, half), boxes):
                 taken.append((*centre, *half))
-                style = literal([text]) | {"ha": "center", "va": "center_baseline", "size": 8}
+                style = literal([text]) | _CENTRED
                 ax.annotate(text, (x, y), tuple(offset), textcoords="offset points", **style)
                 break
 
@@ -161,7 +185,7 @@ def _intervals(chart: Intervals, ax: Axes) -> None:
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x" if chart.bars else "both", color=palette.LINE, linewidth=0.6)
-    ax.locator_params(axis="x", nbins=5)
+    ax.locator_params(axis="x", nbins=6, integer=bool((values % 1 == 0).all()))
     _legend(ax, _levels(ax, chart.levels), chart)
 
 

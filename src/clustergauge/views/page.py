@@ -39,11 +39,11 @@ def as_page(document: Document) -> str:
 
         return Markup(as_svg(chart, next(numbered)))
 
-    lead, *rest = _SENTENCE_END.split(document.verdict, maxsplit=1)
+    headline = document.headline or _SENTENCE_END.split(document.verdict)[0]
     return _template().render(
         document=document,
-        lead=lead,
-        rest="".join(rest),
+        lead=headline,
+        rest=document.verdict.replace(headline, "", 1).strip(),
         headings=[block.text for block in blocks if isinstance(block, Heading)],
         runs=[(kind, list(run)) for kind, run in itertools.groupby(blocks, _kind)],
         settings=list(_settings(document.settings)),

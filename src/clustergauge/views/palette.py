@@ -13,6 +13,7 @@ _COLOURS = (
     *("#332288", "#882255", "#999933", "#117733"),
 )
 _MARKERS = "os^DvPX"
+N_STYLES = len(_COLOURS) * len(_MARKERS)
 
 
 def colour(place: int | None) -> str:
@@ -20,5 +21,5 @@ def colour(place: int | None) -> str:
 
 
 def marker(place: int | None) -> str:
-    """Shapes repeat at another period than colours, so seventy groups all differ."""
+    """Shapes repeat at another period than colours, so `N_STYLES` groups all differ."""
     return "o" if place is None else _MARKERS[place % len(_MARKERS)]

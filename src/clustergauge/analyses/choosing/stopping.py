@@ -1,11 +1,11 @@
 """The stopping rules, from a criterion's curve alone."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-from clustergauge.analyses.choosing import rule_tables
+from clustergauge.analyses.choosing import charts, rule_tables
 from clustergauge.analyses.result import Result
 from clustergauge.errors import InputError, Notes
 from clustergauge.inputs import frames
@@ -16,7 +16,7 @@ from clustergauge.rules.choice import Curve, RuleChoice
 from clustergauge.rules.criteria import Criterion, criterion_called, find_criterion
 from clustergauge.rules.panel import Curves
 from clustergauge.rules.recommendation import from_curve, gain_ratio
-from clustergauge.views.document import Column, Document
+from clustergauge.views.document import Block, Column, Document, Heading, OnPage
 
 # Three printed digits can put I1 this far above its bound.
 _PRINTING_ERROR = 1.005
@@ -60,11 +60,21 @@ class StoppingResult(Result):
             f"Stopping rules on {self._curves.criterion.title}, "
             f"k = {describe_k_values(list(self.curve))}",
             f"{verdict} {self.reason}",
-            rule_tables.answer_blocks(self.rules)
-            + rule_tables.curve_blocks(self._curves, self.rules, first),
+            [
+                OnPage(self._charts),
+                *rule_tables.answer_blocks(self.rules),
+                *rule_tables.curve_blocks(self._curves, self.rules, first),
+            ],
             self.notes,
             self.settings,
         )
+
+    def _charts(self) -> Iterator[Block]:
+        yield Heading("The curve")
+        yield charts.criterion_chart(self._curves, self.rules, self.k)
+        yield from charts.votes_chart(self.rules, self.k)
+        yield from charts.rule_charts(self.rules, self._curves, self.settings["pk1_threshold"])
+        yield Heading("The numbers")
 
 
 def stopping_rules(

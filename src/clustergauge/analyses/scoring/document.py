@@ -1,12 +1,23 @@
 """How the scores of one clustering are shown."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
-from clustergauge.analyses.scoring import documents
+from clustergauge.analyses.scoring import charts, documents
 from clustergauge.analyses.scoring.remarks import verdict
 from clustergauge.measures.catalog import catalog
 from clustergauge.views.cells import format_cell
-from clustergauge.views.document import Block, Column, Document, Paragraph, Table
+from clustergauge.views.document import (
+    Block,
+    Column,
+    Document,
+    Heading,
+    KeyFigure,
+    KeyFigures,
+    OnPage,
+    Paragraph,
+    Table,
+)
 
 if TYPE_CHECKING:
     from clustergauge.analyses.scoring.evaluation import Evaluation
@@ -16,26 +27,64 @@ _COUNT_GROUPS = {
     "Sums of squares": ("wss", "bss"),
     "Pairs": ("pair_tp", "pair_fp", "pair_fn", "pair_tn"),
 }
+_KEY_MEASURES = ("silhouette", "adjusted_rand", "purity", "nmi_arithmetic", "davies_bouldin")
 _LABEL_COLUMNS = ("cluster", "class", "matched_class")
 
 
 def describe(result: "Evaluation") -> Document:
-    blocks: list[Block] = [_scores(result), _clusters(result)]
+    tables: list[Block] = [_clusters(result)]
     if result.features:
-        blocks.append(documents.feature_table(result.features))
-    if result.counts:
-        blocks.append(Paragraph(_counts(result)))
+        tables.append(documents.feature_table(result.features))
+    counts = [Paragraph(_counts(result))] if result.counts else []
+    findings = verdict(result.measures, result.n, result.k, result.coverage)
+
+    def page() -> Iterator[Block]:
+        yield _key_figures(result)
+        yield from _pictures(result)
+        yield from [Heading("Cluster by cluster"), *tables, *charts.misplaced(result)]
+        yield from [Heading("All scores"), _scores(result, explained=True), *counts]
+
     return Document(
         title="Clustering scores",
-        verdict=verdict(result.measures, result.n, result.k, result.coverage)
-        + documents.similarity_verdict(result.clusters),
-        blocks=blocks,
+        verdict=findings + documents.similarity_verdict(result.clusters),
+        headline=findings.partition(". ")[2],
+        blocks=[OnPage(page, instead=[_scores(result), *tables, *counts])],
         notes=result.notes,
         settings=result.settings,
     )
 
 
-def _scores(result: "Evaluation") -> Table:
+def _key_figures(result: "Evaluation") -> KeyFigures:
+    figures = [KeyFigure("clusters", result.k, f"of {round(result.n):,} rows")]
+    if result.coverage < 1:
+        figures.append(KeyFigure("noise", f"{1 - result.coverage:.1%}", "of the rows"))
+    defined = {name: score for name, score in result.measures.items() if score.defined}
+    ranked = dict.fromkeys([*(name for name in _KEY_MEASURES if name in defined), *defined])
+    for name in list(ranked)[:4]:
+        score, better = defined[name], catalog()[name].better
+        remark = "" if better == "neither" else f"{better} is better"
+        if score.low is not None:
+            remark = f"estimate, {format_cell(score.low)} to {format_cell(score.high)}"
+        figures.append(KeyFigure(name, score.value, remark))
+    return KeyFigures(figures)
+
+
+def _pictures(result: "Evaluation") -> Iterator[Block]:
+    yield Heading("The clusters at a glance")
+    drawn = 0
+    for chart in charts.separation(result):
+        drawn += 1
+        yield chart
+    if result.contingency:
+        drawn += 1
+        yield (heat_map := charts.heat_map(result.contingency))
+        if heat_map.is_wide:
+            return
+    if (drawn % 2 or not drawn) and len(result.clusters["size"]):
+        yield charts.sizes(result)
+
+
+def _scores(result: "Evaluation", explained: bool = False) -> Table:
     measures = [catalog()[name] for name in result.measures]
     scores = result.measures.values()
     columns: dict[str, Column] = {
@@ -46,6 +95,8 @@ def _scores(result: "Evaluation") -> Table:
     }
     if any(score.reason for score in scores):
         columns["undefined because"] = [score.reason for score in scores]
+    if explained:
+        columns["meaning"] = [measure.meaning for measure in measures]
     return Table("Scores", columns, max_rows=None)
 
 

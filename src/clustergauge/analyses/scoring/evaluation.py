@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from clustergauge.analyses.projection import RowSample
 from clustergauge.analyses.result import Result
 from clustergauge.analyses.scoring import breakdown, remarks
 from clustergauge.analyses.scoring.breakdown import Columns
@@ -14,6 +15,7 @@ from clustergauge.analyses.scoring.selection import COUNT_CARRIERS
 from clustergauge.errors import Notes
 from clustergauge.measures.catalog import catalog
 from clustergauge.measures.declaration import Score
+from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.views.document import Column, Document
 
@@ -49,7 +51,7 @@ class Evaluation(Result):
 
     _kind = "score"
 
-    def __init__(self, outcome: Outcome, name: Any) -> None:
+    def __init__(self, outcome: Outcome, name: Any, sample: RowSample | None = None) -> None:
         scored, dataset = outcome.scored[name], outcome.dataset
         given = scored.partition
         self.measures: dict[str, Score] = scored.scores
@@ -65,6 +67,9 @@ class Evaluation(Result):
         sigma = remarks.median_sigma(scored, outcome.measures)
         self.settings = outcome.settings | ({} if sigma is None else {"sigma": sigma})
         self._point_facts = breakdown.PointFacts.of(scored, dataset)
+        self._truth = dataset.truth
+        self._sample = sample or sample_of(outcome)
+        self._ids: Mapping[str, Any] = {}  # a file's own columns of ids, where it has them
 
     @lazy
     def points(self) -> Columns:
@@ -85,6 +90,14 @@ class Evaluation(Result):
             return self.counts[name]
         hint = f": name {name!r} in measures= to have it counted" if name in COUNT_CARRIERS else ""
         raise AttributeError(f"This result has no {name!r}{hint}.")
+
+    def _identify(self, places: Ints) -> dict[str, Column]:
+        """The columns by which a reader finds these rows of the input."""
+        ids = self._ids
+        if not ids and self._report and self._report.row_names is not None:
+            ids = {"name": self._report.row_names}
+        ids = ids or {"row": range(self._point_facts.n_rows)}
+        return {name: [str(column[n]) for n in places.tolist()] for name, column in ids.items()}
 
     def _content(self) -> dict[str, Any]:
         return {
@@ -118,3 +131,11 @@ class Evaluation(Result):
         from clustergauge.analyses.scoring.document import describe
 
         return describe(self)
+
+
+def sample_of(outcome: Outcome) -> RowSample | None:
+    """The rows for the map. Several labellings can share them."""
+    dataset = outcome.dataset
+    if dataset.points is None:
+        return None
+    return RowSample.of(dataset.points, dataset.labelings.values(), dataset.feature_names)

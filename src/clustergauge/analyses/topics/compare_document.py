@@ -1,13 +1,19 @@
 """What a comparison of topic models says about itself."""
 
 import math
+from collections.abc import Iterator
 from typing import Any
 
+from clustergauge.analyses.differences_chart import differences_chart
 from clustergauge.analyses.topics.compare import CONFIDENCE, TopicComparison
 from clustergauge.analyses.topics.matching import listed
 from clustergauge.errors import counted
 from clustergauge.measures.catalog import find_measure
-from clustergauge.views.document import Block, Column, Document, Table
+from clustergauge.views.charts import Intervals
+from clustergauge.views.document import Block, Chart, Column, Document, Heading, OnPage, Table
+
+_CHARTED_MEASURES = 5
+_CHARTED_MODELS = 30
 
 
 def describe(comparison: TopicComparison) -> Document:
@@ -33,9 +39,50 @@ def describe(comparison: TopicComparison) -> Document:
         title=f"Comparison of {counted(len(models), 'topic model')}",
         verdict=alarm * bool(poor)
         + (_verdict(comparison, judges[0]) if judges else "No measure here can rank these models."),
-        blocks=[*blocks, _recurrence(comparison)],
+        blocks=[OnPage(lambda: _charts(comparison, judges)), *blocks, _recurrence(comparison)],
         notes=notes,
         settings=comparison.settings,
+    )
+
+
+def _charts(comparison: TopicComparison, judges: list[str]) -> Iterator[Block]:
+    defined = [
+        name
+        for name in comparison._measures
+        if any(model.measures[name].defined for model in comparison.models.values())
+    ]
+    if not defined:
+        return
+    yield Heading("The models at a glance")
+    for place, measure in enumerate(list(dict.fromkeys(judges + defined))[:_CHARTED_MEASURES]):
+        yield _means_chart(comparison, measure, measure in judges)
+        if judges and not place:
+            yield _differences_chart(comparison, measure)
+    yield Heading("The numbers")
+
+
+def _means_chart(comparison: TopicComparison, measure: str, ranks: bool) -> Chart:
+    names = (comparison.ranking(measure) if ranks else list(comparison.models))[:_CHARTED_MODELS]
+    scores = [comparison[name].measures[measure] for name in names]
+    caption = f"{find_measure(measure).better.capitalize()} is better."
+    caption = caption if ranks else "This measure does not rank these models."
+    if any(score.low is not None for score in scores):
+        caption += f" Lines are {CONFIDENCE:.0%} intervals over each model's topics."
+    return Intervals(
+        title=f"Models by {measure}",
+        caption=caption,
+        x_label=measure,
+        labels=[str(name) for name in names],
+        values=[score.value for score in scores],
+        low=[score.low for score in scores],
+        high=[score.high for score in scores],
+    )
+
+
+def _differences_chart(comparison: TopicComparison, measure: str) -> Chart:
+    best, *others = comparison.ranking(measure)[:_CHARTED_MODELS]
+    return differences_chart(
+        measure, best, {other: comparison.difference(other, best, measure) for other in others}
     )
 
 

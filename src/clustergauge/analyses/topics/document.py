@@ -1,13 +1,24 @@
 """What the evaluation of a topic model says about itself."""
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import Any
 
+from clustergauge.analyses.topics import charts
 from clustergauge.analyses.topics.matching import listed
 from clustergauge.analyses.topics.result import TopicEvaluation
 from clustergauge.errors import counted
 from clustergauge.measures.catalog import find_measure
-from clustergauge.views.document import Block, Column, Document, Table
+from clustergauge.views.document import (
+    Block,
+    Column,
+    Document,
+    Heading,
+    KeyFigure,
+    KeyFigures,
+    OnPage,
+    Table,
+)
 
 _MEASURES_A_TABLE = 4
 _MAX_ROWS = 100
@@ -17,10 +28,59 @@ def describe(result: TopicEvaluation) -> Document:
     return Document(
         title=f"Evaluation of {counted(result._topics.k, 'topic')}",
         verdict=" ".join([*result._alarms, *_coherence(result), _distrust(result)]),
-        blocks=[_means(result), *_per_topic(result), *_flags(result)],
+        headline=result._alarms[0].partition(". ")[0].rstrip(".") + "."
+        if result._alarms
+        else _headline(result),
+        blocks=[
+            OnPage(lambda: _page(result), [_means(result), *_per_topic(result), *_flags(result)])
+        ],
         notes=[note for note in result.notes if note not in result._alarms],
         settings=result.settings,
     )
+
+
+def _page(result: TopicEvaluation) -> Iterator[Block]:
+    from clustergauge.analyses.termite.report import termite_blocks
+
+    yield from [_key_figures(result), Heading("The topics at a glance")]
+    yield from charts.overview(result)
+    yield from [_sortable(result), Heading("Topic by topic"), charts.cards(result)]
+    yield Heading("Termite")
+    yield from termite_blocks(result)
+    yield from [Heading("All scores"), _means(result), *_flags(result)]
+
+
+def _headline(result: TopicEvaluation) -> str:
+    topics, flagged = counted(result._topics.k, "topic"), len(result.flags)
+    if flagged:
+        return f"{flagged:,} of {topics} {'gives' if flagged == 1 else 'give'} cause for doubt."
+    if {"corpus", "reference"} & result.settings.keys():
+        return f"No fault was found in {topics}."
+    return f"{topics}, judged without their texts."
+
+
+def _key_figures(result: TopicEvaluation) -> KeyFigures:
+    figures = [KeyFigure("topics", result._topics.k, f"{len(result.flags):,} flagged")]
+    for name in [name for name, score in result.measures.items() if score.defined][:4]:
+        better = find_measure(name).better
+        remark = "" if better == "neither" else f"{better} is better"
+        if name in result.baseline:
+            remark = f"random words score {result.baseline[name]:.3f}"
+        figures.append(KeyFigure(name, result[name], remark))
+    return KeyFigures(figures)
+
+
+def _sortable(result: TopicEvaluation) -> Table:
+    table = result.per_topic
+    columns: dict[str, Column] = {"topic": [str(name) for name in table["topic"]]}
+    columns["top words"] = table["words"]
+    if result.flags:
+        found = (result.flags.get(name, ()) for name in result._topics.ids)
+        columns["flags"] = [", ".join(flag.name for flag in flags) for flags in found]
+    names = [name for name in result.skipped if result.measures[name].defined]
+    columns |= {name: table[name] for name in ["share", *names] if name in table}
+    caption = "Press a column's heading to sort by it."
+    return Table("Topics", columns, caption, warning_columns=["flags"])
 
 
 def _coherence(result: TopicEvaluation) -> list[str]:

@@ -7,8 +7,10 @@ from typing import Annotated
 import typer
 
 from clustergauge.cli import documents, loading, scoring
-from clustergauge.cli.output import AsJson, Jobs, emit, split_names
+from clustergauge.cli.output import AsJson, Html, Jobs, check_html, emit, split_names
 from clustergauge.errors import Notes
+from clustergauge.inputs.frame_ids import own_ids
+from clustergauge.inputs.frames import is_frame
 
 
 def command(
@@ -46,11 +48,13 @@ def command(
     ] = None,
     n_jobs: Jobs = None,
     as_json: AsJson = False,
+    html: Html = None,
 ) -> None:
     """Score a clustering, by itself and against known classes."""
     from clustergauge.analyses.scoring.evaluate import evaluate
 
     inputs = scoring.input_files(data, labels, truth, graph, sample_weight)
+    check_html(html, inputs, [save_points])
     if save_points:
         loading.check_labels_path(save_points, inputs)
     notes = Notes()
@@ -87,4 +91,6 @@ def command(
     result.notes[:0] = notes
     if save_points:
         scoring.save_points(save_points, table, result.points, inputs)
-    emit(result, as_json=as_json)
+    if html and is_frame(table):
+        result._ids = own_ids(table).to_dict()
+    emit(result, as_json=as_json, html=html, inputs=inputs)

@@ -4,12 +4,14 @@ from typing import Annotated
 
 import typer
 
+from clustergauge.analyses.result import Result
 from clustergauge.analyses.topics.compare import compare_models
 from clustergauge.analyses.topics.evaluate import evaluate_models
 from clustergauge.analyses.topics.plan import Plan
 from clustergauge.cli import topic_options as options
 from clustergauge.cli.loading import Encoding
-from clustergauge.cli.output import AsJson, Jobs, Seed, emit, split_names
+from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit, split_names
+from clustergauge.cli.scoring import input_files
 from clustergauge.errors import Notes
 from clustergauge.runtime.threads import runner_for
 
@@ -58,8 +60,12 @@ def command(
     random_state: Seed = 0,
     n_jobs: Jobs = None,
     as_json: AsJson = False,
+    html: Html = None,
 ) -> None:
     """Score a topic model and flag the topics to distrust, or compare several models."""
+    named = [*(files or ()), corpus, reference, topic_word, doc_topic, vocabulary, *(labels or ())]
+    inputs = input_files(*named)
+    check_html(html, inputs)
     plan = Plan.of(split_names(measures), top_n, window, counting, baseline, random_state)
     runner, notes = runner_for(n_jobs), Notes()
     models, texts = options.topic_sources(
@@ -76,6 +82,7 @@ def command(
         notes=notes,
     )
     if len(models) == 1:
-        emit(evaluate_models(list(models.values()), texts, plan, runner, notes)[0], as_json=as_json)
+        result: Result = evaluate_models(list(models.values()), texts, plan, runner, notes)[0]
     else:
-        emit(compare_models(models, texts, plan, runner, notes), as_json=as_json)
+        result = compare_models(models, texts, plan, runner, notes)
+    emit(result, as_json=as_json, html=html, inputs=inputs)

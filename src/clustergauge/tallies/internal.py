@@ -39,6 +39,7 @@ class InternalTallies:
     graph: Sparse | None = None
     sigma: float | None = None
     given_documents: Documents | None = None
+    n_noise: float = 0  # the rows that `partition` leaves out as noise
     _found: PointDistances | None = field(default=None, init=False)
     _served: frozenset[str] = field(default=frozenset(), init=False)
 

@@ -107,6 +107,7 @@ def _with_tallies(
     internal = InternalTallies(
         dataset.points, clustered, options.runner, dataset.graph, options.sigma, dataset.documents
     )
+    internal.n_noise = partition.n - clustered.n
     external = None
     if dataset.truth is not None and "external" in kinds:
         clusters = partition.with_noise(options.external_noise)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from clustergauge.analyses.scoring.density_remark import density_remarks
 from clustergauge.analyses.scoring.panel import Scored
 from clustergauge.errors import counted
 from clustergauge.measures.declaration import Measure, Score
@@ -55,6 +56,7 @@ def remarks(scored: Scored, measures: Sequence[Measure]) -> Iterator[str]:
         alone = int(np.count_nonzero(internal.partition.sizes <= 1))
         if alone:
             yield f"{counted(alone, 'row')} alone in a cluster: such a row's silhouette is 0."
+    yield from density_remarks(scored)
     on_centroids = [m.name for m in computed if m.needs & {"moments", "centroids"}]
     if on_centroids and internal.points.metric.name not in ("euclidean", "sqeuclidean"):
         yield (

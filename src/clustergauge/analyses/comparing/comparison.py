@@ -1,36 +1,63 @@
 """The result of scoring several clusterings."""
 
+import itertools
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from clustergauge.analyses.comparing.difference import CONCERNS, Difference
+from clustergauge.analyses.comparing.influence import CONFIDENCE, NoInterval
+from clustergauge.analyses.comparing.intervals import Intervals
+from clustergauge.analyses.comparing.shared_rows import on_shared_rows
+from clustergauge.analyses.comparing.standings import Standings
 from clustergauge.analyses.result import Result
-from clustergauge.analyses.scoring.evaluation import Evaluation
+from clustergauge.analyses.scoring.evaluation import Evaluation, sample_of
 from clustergauge.analyses.scoring.request import Outcome
 from clustergauge.errors import InputError, Notes, unknown_name, warn
-from clustergauge.measures.catalog import catalog
-from clustergauge.views.document import Column, Document, Table
+from clustergauge.measures.declaration import Score
+from clustergauge.runtime.lazy import lazy
+from clustergauge.views.document import Column, Document
+
+_MOST_FOR_ALL_PAIRS = 4
 
 
 class Comparison(Result):
-    """The scores of several clusterings. `result["kmeans"]` is one's `Evaluation`."""
+    """The scores of several clusterings. `result["kmeans"]` is one's `Evaluation`.
+
+    Intervals and the scores on shared rows are computed when first asked for, printed or turned
+    into JSON, so the result keeps a reference to the data.
+
+    Attributes
+    ----------
+    labelings
+        Each labelling's `Evaluation`, by name.
+    measure
+        The measure that the verdict follows: the first that can rank the labellings.
+    notes, settings
+        What was done to the input, and the options used.
+    """
 
     _kind = "compare"
 
-    def __init__(self, outcome: Outcome) -> None:
-        self.labelings = {name: Evaluation(outcome, name) for name in outcome.scored}
-        self.settings = outcome.settings
-        self.notes = Notes(outcome.notes)
-        for name, evaluation in self.labelings.items():
-            self.notes += [f"{name}: {note}" for note in evaluation.notes[len(outcome.notes) :]]
-        self._ranked_values = {
-            measure.name: {
-                name: s.ranking_score(measure.name) for name, s in outcome.scored.items()
-            }
-            for measure in outcome.measures
+    def __init__(self, outcome: Outcome, seed: int = 0) -> None:
+        sample = sample_of(outcome)
+        self.labelings = {name: Evaluation(outcome, name, sample) for name in outcome.scored}
+        self.settings = outcome.settings | {"random_state": seed}
+        self._standings = {m.name: Standings.of(m, outcome.scored) for m in outcome.measures}
+        usable = [one for one in self._standings.values() if one.decides]
+        usable.sort(key=lambda one: one.swayed_by_k)
+        self.measure: str = usable[0].measure.name if usable else outcome.measures[0].name
+        self._own_notes = {
+            name: [f"{name}: {note}" for note in one.notes[len(outcome.notes) :]]
+            for name, one in self.labelings.items()
         }
+        self.notes = Notes([*outcome.notes, *self._remarks()])
+        self.notes += itertools.chain(*self._own_notes.values())
+        self._intervals = Intervals(outcome.dataset, outcome.measures, outcome.options, seed)
+        self._on_rows_of: dict[frozenset[Any], Comparison | None] = {}
 
     def __getitem__(self, name: Any) -> Evaluation:
         return self.labelings[name]
@@ -38,42 +65,155 @@ class Comparison(Result):
     def __iter__(self) -> Iterator[Any]:
         return iter(self.labelings)
 
-    def ranking(self, measure: str = "silhouette") -> list[Any]:
+    def ranking(self, measure: str | None = None) -> list[Any]:
         """The labellings' names, best first; those with no value come last.
 
-        Noise earns nothing: unless `noise=` was given, a noise row's silhouette counts as 0,
-        and no other internal measure ranks labellings whose coverage differs.
+        Noise earns nothing: unless `noise=` was given, a noise row's silhouette counts as 0, as
+        it always does in dbcv, and no other internal measure ranks labellings whose coverage
+        differs.
         """
-        if measure not in self._ranked_values:
-            raise unknown_name("computed measure", measure, self._ranked_values)
-        declared, values = catalog()[measure], self._ranked_values[measure]
-        if declared.better == "neither":
-            raise InputError(f"{measure} describes a clustering; no value of it is better.")
-        valued = [self.labelings[name] for name in values if not math.isnan(values[name])]
-        unequal = len({one.coverage for one in valued}) > 1 and self.settings["noise"] is None
-        if declared.kind == "internal" and measure != "silhouette" and unequal:
-            raise InputError(
-                f"The labellings leave different shares of the rows as noise, and {measure} would "
-                "reward that. Rank by silhouette, or set noise= to say how it counts."
+        standings = self._standings_on(measure)
+        if standings.obstacle:
+            raise InputError(f"{standings.measure.name} cannot rank these: {standings.obstacle}.")
+        if standings.swayed_by_k:
+            warn(_swayed_by_k([standings.measure.name]))
+        return standings.order
+
+    def difference(
+        self, a: Any, b: Any, measure: str | None = None, *, shared: bool = False
+    ) -> Difference:
+        """The score of `a` minus that of `b`: `.estimate`, and a paired 95% interval from `.low`
+        to `.high`, with `.winner` and `.too_close_to_call`.
+
+        The interval concerns these labels, not the algorithms refitted on other data. Noise
+        counts as in `ranking`. With `shared`, only the rows that both labellings cluster count.
+        """
+        standings = self._standings_on(measure)
+        for name in (a, b):
+            if name not in self.labelings:
+                raise unknown_name("labelling", name, map(str, self.labelings))
+        if shared and (restricted := self._restricted([a, b])):
+            return restricted.difference(a, b, standings.measure.name)
+        return self._difference(a, b, standings)
+
+    @lazy
+    def differences(self) -> list[Difference]:
+        """For each measure that can rank: every pair of up to four labellings, or else the best
+        against each of the others. The one that ranks higher is `a`."""
+        return [d for name in self._standings for d in self._differences_on(name)]
+
+    @property
+    def shared(self) -> "Comparison | None":
+        """The comparison on the rows that every labelling with two clusters or more puts in a
+        cluster. None if they all cluster the same rows, or share none."""
+        if self._intervals.data_changed:
+            return None
+        try:
+            return self._restricted([name for name, one in self.labelings.items() if one.k > 1])
+        except InputError:
+            return None
+
+    def _restricted(self, names: Sequence[Any]) -> "Comparison | None":
+        key = frozenset(names)
+        if key not in self._on_rows_of:
+            outcome = on_shared_rows(self._intervals, names, self.settings)
+            self._on_rows_of[key] = outcome and Comparison(outcome, self._intervals.seed)
+        return self._on_rows_of[key]
+
+    def _standings_on(self, measure: str | None) -> Standings:
+        name = self.measure if measure is None else str(measure).strip().lower().replace("-", "_")
+        if name not in self._standings:
+            raise unknown_name("computed measure", measure, self._standings)
+        return self._standings[name]
+
+    def _differences_on(self, measure: str) -> list[Difference]:
+        standings = self._standings[measure]
+        names = standings.valued if standings.decides else []
+        pairs = list(itertools.combinations(names, 2))
+        if len(names) > _MOST_FOR_ALL_PAIRS:
+            pairs = pairs[: len(names) - 1]
+        return [self._difference(a, b, standings, names) for a, b in pairs]
+
+    def _difference(
+        self, a: Any, b: Any, standings: Standings, along: Sequence[Any] = ()
+    ) -> Difference:
+        measure, estimate = standings.measure, standings.values[a] - standings.values[b]
+        bare = Difference(a, b, measure.name, measure.better, estimate)
+        scores = {name: self[name].measures[measure.name] for name in (a, b)}
+        for name, score in scores.items():
+            if not math.isfinite(score.value):
+                why = f"undefined, since {score.reason}" if score.reason else "infinite"
+                return replace(bare, reason=f"the score of {name} is {why}")
+        if standings.rewards_noise_between(a, b):
+            return replace(bare, reason="coverage differs, so compare them on their shared rows")
+        try:
+            below, above = self._intervals.reach(a, b, measure, along)
+        except NoInterval as absent:
+            return replace(bare, reason=str(absent))
+        if below == above == 0 and math.isclose(*(standings.values[name] for name in (a, b))):
+            return replace(bare, estimate=0.0, low=0.0, high=0.0)
+        sampling = math.hypot(*map(_half_width, scores.values()))
+        below, above = math.hypot(below, sampling), math.hypot(above, sampling)
+        return replace(bare, low=estimate - below, high=estimate + above)
+
+    def _remarks(self) -> Iterator[str]:
+        every = self._standings.values()
+        if names := [one.measure.name for one in every if one.rewards_noise]:
+            yield (
+                f"There is no ranking by {', '.join(names)}: coverage differs, and calling hard "
+                "rows noise would win. See the shared rows, or set noise to say how it counts."
             )
-        if not declared.compares_k and len({one.k for one in valued}) > 1:
-            warn(f"{measure} changes with the number of clusters, which differs here.")
-        sign = -1 if declared.better == "higher" else 1
-        return sorted(values, key=lambda name: (math.isnan(values[name]), sign * values[name]))
+        if names := [one.measure.name for one in every if one.decides and one.swayed_by_k]:
+            yield _swayed_by_k(names)
 
     def _content(self) -> dict[str, Any]:
-        return {"labelings": {name: one._content() for name, one in self.labelings.items()}}
+        shared = self.shared
+        return self._findings() | {
+            "intervals": {"confidence": CONFIDENCE, "concerns": "labels", "meaning": CONCERNS},
+            "shared": shared and shared._findings(),
+        }
+
+    def _findings(self) -> dict[str, Any]:
+        return {
+            "labelings": {name: one._content() for name, one in self.labelings.items()},
+            "measure": self.measure,
+            "rankings": {
+                name: list(map(str, one.order))
+                for name, one in self._standings.items()
+                if not one.obstacle
+            },
+            "differences": [difference.to_dict() for difference in self.differences],
+        }
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
-        every = self.labelings.values()
+        return {"scores": self._scores(list(self.labelings)), "differences": {}}
+
+    def _table(self, name: str | None) -> Mapping[str, Column]:
+        if name != "differences":  # which is too dear to make unasked
+            return super()._table(name)
+        fields = "a", "b", "measure", "estimate", "low", "high", "winner", "too_close_to_call"
+        return {f: [getattr(d, f) for d in self.differences] for f in (*fields, "reason")}
+
+    def _scores(self, names: Sequence[Any]) -> dict[str, Column]:
+        every = [self[name] for name in names]
         columns: dict[str, Column] = {
-            "labeling": list(self.labelings),
+            "labeling": list(names),
             "k": np.array([one.k for one in every]),
             "coverage": np.array([one.coverage for one in every]),
         }
-        columns |= {name: np.array([one[name] for one in every]) for name in self._ranked_values}
-        return {"scores": columns}
+        return columns | {name: np.array([one[name] for one in every]) for name in self._standings}
 
     def _document(self) -> Document:
-        columns = dict(self._tables()["scores"], labeling=list(map(str, self.labelings)))
-        return Document("Clusterings compared", "", [Table("Scores", columns)], self.notes)
+        from clustergauge.analyses.comparing.document import describe
+
+        return describe(self)
+
+
+def _half_width(score: Score) -> float:
+    """Of a score that is itself estimated from a sample."""
+    return 0.0 if score.low is None or score.high is None else (score.high - score.low) / 2
+
+
+def _swayed_by_k(names: Sequence[str]) -> str:
+    verb = "changes" if len(names) == 1 else "change"
+    return f"{', '.join(names)} {verb} with the number of clusters, which differs here."

@@ -1,0 +1,84 @@
+"""How much each row moves a score, and the interval that follows for a difference of scores."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustergauge.inputs.dataset import Dataset
+from clustergauge.inputs.partition import Partition
+from clustergauge.runtime.arrays import Floats, Ints
+
+CONFIDENCE = 0.95
+
+
+class NoInterval(Exception):
+    """The message is the reason."""
+
+
+@dataclass(frozen=True, eq=False)
+class Influence:
+    """How far each unit (a row, or a group of rows) moves a score, and how often it occurs.
+
+    Labellings share their units, which is what pairs them. `share` is the part of the data that
+    the units make up. `bias` is how far the score is expected to lie above the population's.
+    """
+
+    values: Floats
+    counts: Floats
+    share: float = 1.0
+    bias: float = 0.0
+
+
+def reach_of_difference(first: Influence, second: Influence) -> tuple[float, float]:
+    """How far the interval for first minus second reaches below and above the estimate."""
+    from scipy.special import stdtrit
+
+    counts, units = first.counts, first.counts.sum()
+    if not (np.isfinite(first.values).all() and np.isfinite(second.values).all()):
+        raise NoInterval("the measure has no finite value once some rows are left out")
+    moves = first.values - second.values
+    moves = moves - counts @ moves / units
+    largest = float(np.abs(moves[counts > 0]).max())
+    if largest <= 1e-11 * np.abs(first.values).max():
+        if first.share < 1:
+            raise NoInterval("the labellings differ in too few rows for a sample to hold any")
+        return 0.0, 0.0
+    squares = np.square(moves / largest)
+    total = counts @ squares
+    error = largest * math.sqrt(total * units / (units - 1) * first.share)
+    # Similar labellings differ in a few rows, and the variance is then known only as well as a
+    # few rows tell it. Satterthwaite's degrees of freedom say how few.
+    wobble = counts @ np.square(squares - total / units)
+    freedom = min(units - 1, 2 * total * total / wobble if wobble else math.inf)
+    half = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
+    bias = first.bias - second.bias
+    return max(half + bias, 0.0), max(half - bias, 0.0)
+
+
+def row_counts(dataset: Dataset) -> Floats:
+    """How many times each row was observed."""
+    any_labelling = next(iter(dataset.labelings.values()))
+    weights = any_labelling.weights
+    if weights is not None and (weights != np.rint(weights)).any():
+        raise NoInterval("weights that are not whole numbers do not say how many rows were seen")
+    labelled = np.zeros(len(any_labelling.codes), dtype=bool)
+    for partition in dataset.labelings.values():
+        labelled |= partition.codes >= 0
+    return labelled * (1.0 if weights is None else weights)
+
+
+def sampled_counts(counts: Floats, most: int, rng: np.random.Generator) -> Floats:
+    """The counts of a sample without replacement: drawing a row twice would put a distance of
+    zero inside its cluster, and flatter every measure of compactness."""
+    total = int(counts.sum())
+    if total <= most:
+        return counts
+    drawn: Ints = np.searchsorted(
+        np.cumsum(counts), rng.choice(total, most, replace=False), "right"
+    )
+    return np.bincount(drawn, minlength=len(counts)).astype(np.float64)
+
+
+def recounted(partition: Partition, counts: Floats) -> Partition:
+    return Partition.from_codes(partition.codes, partition.names, counts, partition.noise)

@@ -19,7 +19,7 @@ from clustergauge.inputs.documents import Documents
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.threads import Runner
 
-NAMES = ("kmeans", "ward", "gmm", *cluto.METHODS)
+NAMES = ("auto", "kmeans", "ward", "gmm", *cluto.METHODS)
 
 
 @dataclass(frozen=True)

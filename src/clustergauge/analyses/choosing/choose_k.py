@@ -5,10 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
-from clustergauge.analyses.choosing import request
+from clustergauge.analyses.choosing import automatic, request
 from clustergauge.analyses.choosing.algorithms import Search, find_algorithm, known_name
-from clustergauge.analyses.choosing.result import Candidate, ChoiceOfK
-from clustergauge.analyses.choosing.search import Drawn, Judge, Judgement
+from clustergauge.analyses.choosing.findings import Extras, Findings
+from clustergauge.analyses.choosing.named import named_search
+from clustergauge.analyses.choosing.result import ChoiceOfK
+from clustergauge.analyses.choosing.search import Drawn, Judge
 from clustergauge.analyses.choosing.subject import Reading
 from clustergauge.analyses.scoring.panel import check_options
 from clustergauge.analyses.scoring.selection import MeasureNames
@@ -32,6 +34,8 @@ def choose_k(
     labelings: Any = None,
     criterion: str | None = None,
     measures: MeasureNames = None,
+    stability: bool = False,
+    n_resamples: int = 10,
     gap: bool = False,
     n_references: int = 20,
     gap_selection: str = SELECTIONS[0],
@@ -59,14 +63,17 @@ def choose_k(
     """Cluster `X` for each `k` (1 to 20 by default), and recommend one.
 
     `X` is an array, a data frame, a sparse matrix, a list of texts or the path of a CLUTO file.
-    `algorithm` is "kmeans" (the default for dense data), "ward", "gmm", "rb", "rbr" (the default
-    for text and sparse data), "direct", a scikit-learn estimator or a function (X, k) -> labels.
+    `algorithm` is "auto" (the default for dense data), which chooses the algorithm too, "kmeans",
+    "ward", "gmm", "rb", "rbr" (the default for text and sparse data), "direct", a scikit-learn
+    estimator or a function (X, k) -> labels.
     To choose among clusterings made elsewhere, pass `labelings`, as a list or by name.
 
-    The result has the recommended `k`, its `labels` and the `reason`. Its `rules` say what each
-    stopping rule made of the `criterion` ("i2" for documents, otherwise "wss"), and where the
-    silhouette and each of `measures` is best. `gap=True` adds the gap statistic, which repeats
-    the search `n_references` times. `scale="auto"` standardises columns of very different spread.
+    The result has the recommended `k`, its `labels` and the `reason`; k = 1 means "no clusters".
+    Its `rules` say what each stopping rule made of the `criterion` ("i2" for documents, otherwise
+    "wss"), and where the silhouette and each of `measures` is best. `stability=True` clusters both
+    halves of `n_resamples` random splits, and adds each cluster's stability and two rules.
+    `gap=True` adds the gap statistic, which repeats the search `n_references` times.
+    `scale="auto"` standardises columns of very different spread.
 
     docs/choose-k.md explains the recommendation and the other options.
     """
@@ -76,13 +83,14 @@ def choose_k(
     rule_options = panel.rule_options(pk1_threshold, gap_selection, compat, delta, precision)
     asked = request.asked_measures(measures)
     request.check_counts(n_trials=n_trials, n_references=n_references)
+    request.check_counts(least=2, n_resamples=n_resamples)
     if not isinstance(random_state, numbers.Integral) or random_state < 0:
         raise InputError(f"random_state is {random_state!r}. Give a whole number of 0 or more.")
     ready = {} if labelings is None else request.labelings_by_name(labelings)
-    if ready and (algorithm is not None or k is not None or gap or compat):
+    if ready and (algorithm is not None or k is not None or gap or compat or stability):
         raise InputError(
-            "Ready labellings are judged as they are, so algorithm, k, gap and compat do not "
-            "apply. Leave those out, or leave out the labellings."
+            "Ready labellings are judged as they are, so algorithm, k, stability, gap and compat "
+            "do not apply. Leave those out, or leave out the labellings."
         )
 
     named = None if criterion is None else find_criterion(criterion)
@@ -93,68 +101,56 @@ def choose_k(
     if isinstance(algorithm, str):
         algorithm = known_name(algorithm)
         by_angle = by_angle or algorithm in cluto.METHODS
-    elif algorithm is None and not ready:
+    asked_auto = isinstance(algorithm, str) and algorithm == "auto"
+    if asked_auto or (algorithm is None and not ready):
         by_angle = by_angle or matrices.is_sparse(X)
-        algorithm = "rb" if compat else "rbr" if by_angle else "kmeans"
+        algorithm = "rb" if compat else "rbr" if by_angle else "auto"
     subject = reading.subject(X, ready, notes, runner, by_angle=by_angle)
+    if isinstance(algorithm, str) and algorithm == "auto":
+        algorithm = automatic.auto_or_kmeans(subject, notes)
+    elif asked_auto:
+        notes.add(f"For documents, sparse rows and CLUTO's criteria, auto is {algorithm}.")
+    is_auto = isinstance(algorithm, str) and algorithm == "auto"
 
     judged_by = named or request.default_criterion(subject)
     # Sums of squares would contradict any other metric, so there the silhouette decides.
     fits_metric = by_angle or check_metric(metric).name in ("euclidean", "sqeuclidean")
     is_sweep = not ready and fits_metric and ks[-1] - ks[0] == len(ks) - 1
-    optional = is_sweep and isinstance(algorithm, str) and len(ks) > 4
+    optional = is_sweep and isinstance(algorithm, str) and len(ks) > 4 and not is_auto
     used = request.with_silhouette(asked, subject, notes, optional=optional)
     judge = Judge(subject, judged_by, used, options, rule_options, noise_label, notes)
     settings: dict[str, Any] = {"criterion": judged_by and judged_by.name}
     if ready:
         drawn = [Drawn(str(name), partition) for name, partition in subject.labelings.items()]
-        judgement = judge.judge(drawn, is_sweep=False)
+        findings = Findings.of(judge.judge(drawn, is_sweep=False), notes)
     else:
         ks = request.within_reach(ks, subject, notes, split_equal_rows=bool(compat))
         optimised = "i1" if judged_by is None or judged_by.name == "wss" else judged_by.name
         search = Search(optimised, n_trials, n_iter, split, int(random_state), runner)
-        method = find_algorithm(algorithm, search)
         if (gap or compat) and (judged_by is None or (gap and subject.is_graph)):
             raise InputError("Gap and compat need vectors, but X holds distances or a graph.")
-        if compat:
-            drawn, end = judge.draw_until_delta(method, ks, open_ended=k is None)
-            ks = list(range(1, len(drawn) + 1))
+        extras = Extras(n_references if gap else None, n_resamples if stability else None)
+        if is_auto:
+            findings = automatic.choose_automatically(judge, ks, search, extras)
+            settings |= {"algorithm": "auto", "k": ks}
         else:
-            drawn, end = judge.draw(method, ks), None
-        references = judge.references(method, ks, n_references, random_state) if gap else None
-        judgement = judge.judge(drawn, is_sweep=is_sweep, references=references, delta_end=end)
-        settings |= {"algorithm": method.name, "k": ks, "n_trials": n_trials}
-        settings |= {"n_iter": n_iter, "split": split} if method.takes == "documents" else {}
-        settings |= {"n_references": n_references} if gap else {}
+            method = find_algorithm(algorithm, search)
+            findings, ks = named_search(
+                judge, method, ks, search, extras, is_sweep=is_sweep, open_ended=k is None
+            )
+            settings |= {"algorithm": method.name, "k": ks, "n_trials": n_trials}
+            settings |= {"n_iter": n_iter, "split": split} if method.takes == "documents" else {}
+        settings |= {name: count for name, count in asdict(extras).items() if count}
 
     settings |= {"scale": scale, "missing": missing, "noise": noise, "noise_label": noise_label}
     settings |= (
         subject.documents.settings if subject.documents else {"metric": subject.points.metric.name}
     )
     settings |= {"random_state": random_state, **asdict(rule_options)}
-    chosen, reason = _chosen(judgement, notes)
     # Past the number of different rows there is no larger k to try.
-    room = chosen.k < min(subject.count_distinct(chosen.k + 1), subject.n - 1)
-    if judgement.choice.doubt and len(judgement.by_k) > 1 and room:
-        (notes.add if ready else notes.warn)(judgement.choice.doubt)
+    room = findings.chosen.k < min(subject.count_distinct(findings.chosen.k + 1), subject.n - 1)
+    if findings.doubt and room:
+        (notes.add if ready else notes.warn)(findings.doubt)
     if subject.rows is not None:
         notes.add(f"The label -1 marks the {counted(subject.n_rows - subject.n, 'row')} left out.")
-    return ChoiceOfK(
-        reason,
-        judgement.rules,
-        judgement.candidates,
-        list(notes),
-        settings,
-        chosen,
-        judgement.curves,
-    )
-
-
-def _chosen(judgement: Judgement, notes: Notes) -> tuple[Candidate, str]:
-    choice, by_k = judgement.choice, judgement.by_k
-    if len(judgement.candidates) == 1:
-        return judgement.candidates[0], "It is the only candidate."
-    if choice.k is None or choice.k not in by_k:
-        notes.warn(f"No candidate could be preferred. {choice.reason}")
-        return by_k[min(by_k)], "It is merely the smallest, as no candidate could be preferred."
-    return by_k[choice.k], choice.reason
+    return findings.result(notes, settings)

@@ -40,10 +40,10 @@ def labelings_by_name(labelings: Any) -> dict[Any, Any]:
     return dict(labelings)
 
 
-def check_counts(**counts: object) -> None:
+def check_counts(least: int = 1, **counts: object) -> None:
     for name, count in counts.items():
-        if not isinstance(count, numbers.Integral) or not 1 <= int(count) <= 10_000:
-            raise InputError(f"{name} is {count!r}. Give a whole number from 1 to 10,000.")
+        if not isinstance(count, numbers.Integral) or not least <= int(count) <= 10_000:
+            raise InputError(f"{name} is {count!r}. Give a whole number from {least} to 10,000.")
 
 
 def asked_measures(names: MeasureNames) -> list[Measure]:

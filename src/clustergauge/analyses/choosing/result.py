@@ -4,14 +4,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from clustergauge.analyses.choosing import rule_tables
+from clustergauge.analyses.choosing import document, rule_tables
+from clustergauge.analyses.choosing.tendency import Tendency
 from clustergauge.analyses.result import Result
-from clustergauge.errors import counted
-from clustergauge.inputs.k_range import describe_k_values
 from clustergauge.rules.choice import Curve, RuleChoice
 from clustergauge.rules.panel import Curves
 from clustergauge.runtime.arrays import AnyArray
-from clustergauge.views.document import Block, Column, Document, Table
+from clustergauge.views.document import Column, Document
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +20,7 @@ class Candidate:
     `k` counts its clusters without noise, and `labels` has an entry for every row of X, with -1
     for rows that were left out. `coverage` is the share of the rows in use that are in a cluster.
     `scores` holds what it was ranked by, so the silhouette counts each noise row as 0.
+    `gaps` says whether one parts every two neighbouring clusters; only "auto" looks.
     """
 
     algorithm: str
@@ -29,10 +29,14 @@ class Candidate:
     sizes: AnyArray = field(repr=False)
     coverage: float
     scores: Mapping[str, float]
+    _names: AnyArray = field(repr=False)  # of the clusters, in the order of `sizes`
+    gaps: bool | None = None
 
     def to_dict(self) -> dict[str, Any]:
         names = ("algorithm", "k", "sizes", "coverage", "scores")
-        return {name: getattr(self, name) for name in names}
+        return {name: getattr(self, name) for name in names} | (
+            {} if self.gaps is None else {"gaps": self.gaps}
+        )
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -40,7 +44,10 @@ class ChoiceOfK(Result):
     """The recommended `k`, with its `labels`, the `algorithm` that made them, and the `reason`.
 
     `rules` maps each rule's name to its answer, and `curve` holds the criterion that they read.
-    `candidates` lists every clustering that was considered.
+    `candidates` lists the clusterings that were considered: for "auto", the sweep that the rules
+    read and the best of each family. `runners_up` maps "coarser" or "finer" to another level,
+    where the data has one. `tendency` is the test for k = 1, if it was made. `clusters` is a table
+    of each `cluster`, its `size` and, if asked for, its `stability`.
     """
 
     _kind = "choose-k"
@@ -48,6 +55,9 @@ class ChoiceOfK(Result):
     reason: str
     rules: Mapping[str, RuleChoice]
     candidates: list[Candidate]
+    runners_up: Mapping[str, Candidate]
+    tendency: Tendency | None
+    clusters: Mapping[str, AnyArray]
     notes: list[str]
     settings: dict[str, Any]
     _chosen: Candidate
@@ -75,6 +85,9 @@ class ChoiceOfK(Result):
             "algorithm": self.algorithm,
             "reason": self.reason,
             "sizes": self._chosen.sizes,
+            "clusters": self.clusters,
+            "runners_up": {name: level.to_dict() for name, level in self.runners_up.items()},
+            "tendency": self.tendency and self.tendency.to_dict(),
             **rule_tables.curve_content(self._curves, self.rules),
             "candidates": [candidate.to_dict() for candidate in self.candidates],
         }
@@ -85,34 +98,16 @@ class ChoiceOfK(Result):
             "rules": rule_tables.answers_table(self.rules),
             "scores": rule_tables.scores_table(criterion | rule_tables.scores_of(self.rules)),
             "candidates": self._candidates_table(),
+            "clusters": self.clusters,
         }
 
     def _candidates_table(self) -> dict[str, Column]:
         names = dict.fromkeys(name for candidate in self.candidates for name in candidate.scores)
         described = {
             name: [getattr(candidate, name) for candidate in self.candidates]
-            for name in ("algorithm", "k", "coverage")
+            for name in ("algorithm", "k", "coverage" if self._chosen.gaps is None else "gaps")
         }
         return {**described, **{n: [c.scores.get(n) for c in self.candidates] for n in names}}
 
     def _document(self) -> Document:
-        sizes = sorted(self._chosen.sizes.tolist(), reverse=True)
-        listed = ", ".join(f"{size:,}" for size in sizes[:12]) + (", ..." if sizes[12:] else "")
-        verdict = f"Recommended: k = {self.k}, by {self.algorithm}. {self.reason}"
-        blocks: list[Block] = []
-        one_sweep = len({candidate.algorithm for candidate in self.candidates}) == 1
-        if not one_sweep or self._curves is None:
-            blocks.append(Table("Candidates", self._candidates_table()))
-        blocks += rule_tables.answer_blocks(self.rules)
-        if self._curves is not None and one_sweep:
-            deciding = [name for name in ("gain_ratio", "silhouette") if name in self.rules]
-            first = {name: self.rules[name].scores for name in deciding}
-            blocks += rule_tables.curve_blocks(self._curves, self.rules, first)
-        ks = sorted({candidate.k for candidate in self.candidates})
-        return Document(
-            f"How many clusters? {counted(len(self.labels), 'row')}, k = {describe_k_values(ks)}",
-            verdict + (f" Cluster sizes: {listed}." if self.k > 1 else ""),
-            blocks,
-            self.notes,
-            self.settings,
-        )
+        return document.describe(self)

@@ -123,10 +123,12 @@ class Judge:
         is_sweep: bool,
         references: Mapping[int, Sequence[float]] | None = None,
         delta_end: int | None = None,
+        also: Sequence[Drawn] = (),
     ) -> Judgement:
+        """Those in `also` are scored in the same pass, but take no part in the rules."""
         comparable = self.options.noise is not None or _cover_the_same_rows(drawn)
         ranked = [m for m in self.measures if comparable or m.name == "silhouette"]
-        candidates = self._candidates(drawn, ranked)
+        candidates = self._candidates([*drawn, *also], ranked)
         # Of several with one k the last wins, so the best and then the first given come last.
         order = sorted(range(len(drawn)), key=lambda at: (drawn[at].k, _merit(candidates[at]), -at))
         place_of = {drawn[at].k: at for at in order if drawn[at].k}
@@ -187,6 +189,7 @@ class Judge:
                     clusters.sizes,
                     clusters.n / self.subject.n,
                     scores if one.bic is None else scores | {"bic": one.bic},
+                    clusters.names,
                 )
             )
         return candidates

@@ -58,6 +58,20 @@ class Subject:
         assert self.documents is not None
         return Points(self.documents.vectors(), check_metric("cosine"))
 
+    def take(self, rows: Ints) -> "Subject":
+        """Some of the rows in use, as a subject of their own. Documents keep their weights."""
+        documents = self.documents
+        if documents is not None:
+            right = documents.right[rows]
+            documents = replace(
+                documents,
+                left=right if documents.left is documents.right else documents.left[rows],
+                right=right,
+                kept=np.ones(len(rows), bool),
+                raw=documents.counts[rows],
+            )
+        return Subject(len(rows), None, self.table and self.table.take(rows), documents)
+
     def labels_of(self, partition: Partition) -> AnyArray:
         """A label for each of the user's rows, with -1 for those that were left out."""
         labelled = np.flatnonzero(partition.codes != LEFT_OUT)

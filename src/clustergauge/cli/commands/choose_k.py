@@ -22,8 +22,8 @@ def command(
     algorithm: Annotated[
         str | None,
         typer.Option(
-            help="kmeans, ward, gmm, rb, rbr or direct.",
-            show_default="kmeans; rbr for text and sparse data",
+            help="auto, kmeans, ward, gmm, rb, rbr or direct.",
+            show_default="auto; rbr for text and sparse data",
         ),
     ] = None,
     k: Annotated[
@@ -45,6 +45,13 @@ def command(
     measures: Annotated[
         str | None, typer.Option(metavar="A,B", help="Also say where these measures are best.")
     ] = None,
+    stability: Annotated[
+        bool,
+        typer.Option(
+            "--stability", help="Add each cluster's stability, and rules from resampling."
+        ),
+    ] = False,
+    n_resamples: Annotated[int, typer.Option(help="Random splits for --stability.")] = 10,
     gap: Annotated[
         bool, typer.Option("--gap", help="Add the gap statistic, which is slow.")
     ] = False,
@@ -131,6 +138,8 @@ def command(
         labelings=labelings or None,
         criterion=criterion,
         measures=split_names(measures),
+        stability=stability,
+        n_resamples=n_resamples,
         gap=gap,
         n_references=n_references,
         gap_selection=gap_selection,

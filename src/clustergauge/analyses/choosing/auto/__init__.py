@@ -1,0 +1,1 @@
+"""The automatic choice: candidates from several families, and the tests that pick one."""

@@ -1,0 +1,108 @@
+"""Does k-means fit the data better than it fits unclustered data of the same shape?"""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from clustergauge.clusterers import centres
+from clustergauge.runtime.arrays import Floats
+from clustergauge.runtime.threads import Runner
+
+SIGNIFICANCE = 0.01
+_MOST_ROWS = 1000
+_REFERENCES = 12
+_KS = (2, 3, 4, 6, 9, 14)
+_STARTS = 2
+_ROUNDS = 15
+_INNER_SHARE = 0.8
+
+_Draw = Callable[[np.random.Generator], Floats]
+
+
+def p_value(columns: Floats, random_state: int, runner: Runner) -> float:
+    """Small if, at some k, the data is tighter than both kinds of reference.
+
+    One kind keeps each column's values and their rank correlations, so it explains skewed and
+    bounded columns. The other keeps the covariance and each row's distance from the centre, so it
+    explains rows that are extreme in all columns at once.
+    """
+    from scipy.special import stdtr
+
+    columns = columns[:_MOST_ROWS]
+    columns = columns[:, np.ptp(columns, axis=0) > 0]
+    ks = [k for k in _KS if k <= len(columns) // 2]
+    if not ks or not columns.size:
+        return 1.0
+    inner = _drawn_in(columns)
+    kinds: list[_Draw] = [lambda _: inner, _same_columns(columns), _same_ellipse(inner)]
+    counts = [_STARTS, _REFERENCES, _REFERENCES]
+    draws = [kind for kind, count in zip(kinds, counts, strict=True) for _ in range(count)]
+    task = partial(_looseness, ks, random_state)
+    found = np.array(list(runner.map(task, list(enumerate(draws)), "Testing for k = 1")))
+    observed = found[:_STARTS].mean(axis=0)
+    references = found[_STARTS:].reshape(2, _REFERENCES, len(ks))
+    spread = references.std(axis=1, ddof=1) * math.sqrt(1 + 1 / _REFERENCES) + 1e-9
+    each = stdtr(_REFERENCES - 1, (observed - references.mean(axis=1)) / spread)
+    return min(1.0, len(ks) * float(each.max(axis=0).min()))
+
+
+def _looseness(ks: list[int], random_state: int, numbered: tuple[int, _Draw]) -> list[float]:
+    """For each k, the logarithm of the share of the variance that k-means leaves."""
+    number, draw = numbered
+    rng = np.random.default_rng([random_state, number])
+    rows = np.ascontiguousarray(draw(rng))
+    total = float(np.vdot(rows, rows)) or 1.0
+
+    def left(k: int) -> float:
+        starts = (centres.spread_out(rows, k, rng) for _ in range(_STARTS))
+        return min(centres.lloyd(rows, start, _ROUNDS)[0] for start in starts)
+
+    return [math.log(left(k) / total + 1e-12) for k in ks]
+
+
+def _drawn_in(rows: Floats) -> Floats:
+    """Centred, with the outermost rows moved inwards, or a few of them would decide the fit."""
+    offsets = rows - np.median(rows, axis=0)
+    radii = np.linalg.norm(offsets, axis=1, keepdims=True)
+    limit = float(np.quantile(radii, _INNER_SHARE)) or 1.0
+    offsets *= limit / np.maximum(radii, limit)
+    return np.asarray(offsets - offsets.mean(axis=0))
+
+
+def _same_columns(columns: Floats) -> _Draw:
+    """A Gaussian copula: the columns' own values, put in the order of correlated normal draws."""
+    from scipy.special import ndtri
+
+    n, ordered = len(columns), np.sort(columns, axis=0)
+    scores = ndtri((columns.argsort(axis=0).argsort(axis=0) + 1) / (n + 1))
+    _, lengths, axes = np.linalg.svd(scores, full_matrices=False)
+
+    def draw(rng: np.random.Generator) -> Floats:
+        normal = _whitened(rng.normal(size=(n, len(lengths)))) * lengths @ axes
+        rows = np.empty_like(ordered)
+        np.put_along_axis(rows, normal.argsort(axis=0), ordered, axis=0)
+        return _drawn_in(rows)
+
+    return draw
+
+
+def _same_ellipse(rows: Floats) -> _Draw:
+    whitened, lengths, _ = np.linalg.svd(rows, full_matrices=False)
+    varies = lengths > 1e-7 * lengths[0]
+    radii = np.linalg.norm(whitened[:, varies], axis=1, keepdims=True)
+
+    def draw(rng: np.random.Generator) -> Floats:
+        directions = rng.normal(size=(len(rows), varies.sum()))
+        directions /= np.linalg.norm(directions, axis=1, keepdims=True)
+        return np.asarray(_whitened(directions * radii) * lengths[varies])
+
+    return draw
+
+
+def _whitened(rows: Floats) -> Floats:
+    """Exactly uncorrelated, so that references differ from the data by shape and not by luck."""
+    rows = rows - rows.mean(axis=0)
+    variances, axes = np.linalg.eigh(rows.T @ rows)
+    return np.asarray(rows @ (axes / np.sqrt(np.maximum(variances, 1e-12)) @ axes.T))

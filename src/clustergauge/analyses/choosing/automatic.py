@@ -1,0 +1,193 @@
+"""`algorithm="auto"`, and the test for k = 1 that named algorithms share with it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from clustergauge.analyses.choosing.algorithms import Algorithm, Search, find_algorithm
+from clustergauge.analyses.choosing.auto.proposals import Proposal, label_every_row, refit
+from clustergauge.analyses.choosing.auto.sample import MOST_COLUMNS, MOST_ROWS, Sample
+from clustergauge.analyses.choosing.auto.verdict import Inquiry
+from clustergauge.analyses.choosing.findings import Extras, Findings
+from clustergauge.analyses.choosing.result import Candidate
+from clustergauge.analyses.choosing.search import Drawn, Judge
+from clustergauge.analyses.choosing.stability import measure_stability
+from clustergauge.analyses.choosing.subject import Subject
+from clustergauge.analyses.choosing.tendency import Tendency, hopkins_of
+from clustergauge.clusterers.sweep import Fit
+from clustergauge.errors import InputError, Notes
+from clustergauge.inputs.partition import Partition
+from clustergauge.inputs.points import Points
+from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.threads import one_blas_thread
+
+METRICS = ("euclidean", "sqeuclidean", "cosine")
+# With fewer different rows, neither a gap nor a reference can be told from chance.
+FEWEST_ROWS = 20
+_LARGEST_K = 200
+_FAMILIES = ("kmeans", "gmm", "hdbscan", "single", "graph")
+
+
+def has_enough_rows(subject: Subject) -> bool:
+    return subject.count_distinct(FEWEST_ROWS) == FEWEST_ROWS
+
+
+def auto_or_kmeans(subject: Subject, notes: Notes) -> str:
+    """The name of what can run on this table. Where that is not "auto", a note says why."""
+    if (metric := subject.points.metric.name) not in METRICS:
+        why = f"auto works on Euclidean distances or angles, and the metric is {metric!r}"
+    elif not has_enough_rows(subject):
+        why = f"under {FEWEST_ROWS} different rows are too few to test for gaps, or for k = 1"
+    else:
+        return "auto"
+    notes.add(f"Only kmeans was tried: {why}.")
+    return "kmeans"
+
+
+def unless_unclustered(findings: Findings, subject: Subject, search: Search) -> Findings:
+    """Overrule a named algorithm's recommendation if the data has no clusters."""
+    points = subject.table
+    whole = next((candidate for candidate in findings.candidates if candidate.k == 1), None)
+    if whole is None or points is None or points.is_sparse or not points.has_coordinates:
+        return findings
+    if points.metric.name not in (*METRICS, "manhattan") or not has_enough_rows(subject):
+        return findings
+    with one_blas_thread():
+        inquiry = _inquiry(points, [1], search)
+        gaps = None if inquiry.beats_references else inquiry.has_gaps
+        tendency = _tendency(inquiry, gaps)
+        if tendency.clustered:
+            return replace(findings, tendency=tendency)
+        reason = inquiry.verdict().reason
+    return replace(findings, chosen=whole, reason=reason, doubt=None, tendency=tendency)
+
+
+@one_blas_thread()
+def choose_automatically(
+    judge: Judge,
+    ks: Sequence[int],
+    search: Search,
+    extras: Extras,
+) -> Findings:
+    """Search on a sample, then label every row."""
+    subject = judge.subject
+    if ks[-1] > _LARGEST_K:
+        raise InputError(
+            f"auto searches up to k = {_LARGEST_K}, and k goes up to {ks[-1]:,}. Narrow the "
+            "range, or name an algorithm such as kmeans."
+        )
+    inquiry = _inquiry(subject.points, ks, search)
+    verdict, sample = inquiry.verdict(), inquiry.sample
+    chosen = verdict.chosen
+    swept = "gmm" if chosen.algorithm == "gmm" else "kmeans"
+    sweep = sorted(inquiry.in_range(swept), key=lambda proposal: proposal.k) or [chosen]
+    rivals = [_best_of(inquiry, family) for family in _FAMILIES]
+    others = dict.fromkeys([chosen, *verdict.runners_up.values(), *filter(None, rivals)])
+    listed = [*sweep, *(proposal for proposal in others if proposal not in sweep)]
+    labels = label_every_row(sample, listed, search.runner)
+
+    on_sample = replace(judge, subject=subject.take(sample.places))
+    drawn = [
+        Drawn(proposal.algorithm, _partition(own[sample.places]), proposal.bic)
+        for proposal, own in zip(listed, labels, strict=True)
+    ]
+    references = None
+    if extras.n_references:
+        method = find_algorithm(swept, search)
+        references = on_sample.references(method, ks, extras.n_references, search.random_state)
+    judgement = on_sample.judge(
+        drawn[: len(sweep)], is_sweep=False, references=references, also=drawn[len(sweep) :]
+    )
+    candidates = {
+        proposal: _on_every_row(scored, subject, own, proposal, inquiry)
+        for proposal, scored, own in zip(listed, judgement.candidates, labels, strict=True)
+    }
+    findings = Findings(
+        list(candidates.values()),
+        candidates[chosen],
+        verdict.reason,
+        verdict.doubt,
+        judgement.rules,
+        judgement.curves,
+        {name: candidates[proposal] for name, proposal in verdict.runners_up.items()},
+        _tendency(inquiry, inquiry.has_gaps),
+    )
+    _explain(judge, inquiry, findings)
+    if not extras.n_resamples:
+        return findings
+    on_rows = replace(judge, subject=Subject(len(sample.rows), None, Points(sample.rows)))
+    method = Algorithm(chosen.algorithm, partial(_refit, chosen, search.random_state), "dense")
+    own = labels[listed.index(chosen)]
+    in_sample = replace(_partition(own), codes=_partition(own).codes[sample.places])
+    return findings.with_stability(
+        measure_stability(on_rows, method, ks, in_sample, extras.n_resamples, search.random_state)
+    )
+
+
+def _inquiry(points: Points, ks: Sequence[int], search: Search) -> Inquiry:
+    sample = Sample.of(points.values, search.random_state, by_angle=points.metric.name == "cosine")
+    return Inquiry(sample, ks, search.random_state, search.runner)
+
+
+def _tendency(inquiry: Inquiry, gaps: bool | None) -> Tendency:
+    sample = inquiry.sample
+    hopkins = hopkins_of(sample.columns, None, inquiry.random_state, inquiry.runner)
+    return Tendency(bool(gaps) or inquiry.beats_references, gaps, inquiry.p_value, hopkins)
+
+
+def _best_of(inquiry: Inquiry, family: str) -> Proposal | None:
+    """The family's finest partition with gaps, or failing that its coarsest."""
+    own = [proposal for proposal in inquiry.in_range(family) if proposal.k > 1]
+    return inquiry.first_with_gaps(own) or min(own, key=lambda p: p.k, default=None)
+
+
+def _partition(labels: Ints) -> Partition:
+    """The clusters are numbered from 0, even if one of the sample's has no row in the data."""
+    partition = Partition.from_codes(labels, np.arange(labels.max() + 1))
+    return replace(partition, names=np.arange(partition.k))
+
+
+def _on_every_row(
+    scored: Candidate, subject: Subject, labels: Ints, proposal: Proposal, inquiry: Inquiry
+) -> Candidate:
+    partition = _partition(labels)
+    return replace(
+        scored,
+        k=partition.k,
+        labels=subject.labels_of(partition),
+        sizes=partition.sizes,
+        _names=partition.names,
+        scores={"information": inquiry.gaps.information(proposal), **scored.scores},
+        gaps=inquiry.first_with_gaps([proposal]) is not None,
+    )
+
+
+def _refit(like: Proposal, random_state: int, rows: Floats, ks: Sequence[int]) -> dict[int, Fit]:
+    shuffled = np.random.default_rng(random_state).permutation(len(rows))
+    found = refit(like, rows[shuffled], ks, random_state)
+    return {k: Fit(labels[shuffled.argsort()]) for k, labels in found.items()}
+
+
+def _explain(judge: Judge, inquiry: Inquiry, findings: Findings) -> None:
+    n, width = inquiry.sample.values.shape
+    if n > MOST_ROWS:
+        judge.notes.add(
+            f"The search, the scores and the rules used a random sample of {MOST_ROWS:,} rows. "
+            f"Then all {n:,} were labelled."
+        )
+    if width > MOST_COLUMNS:
+        judge.notes.add(
+            f"The search used the first {inquiry.sample.rows.shape[1]} principal components of "
+            f"the {width:,} columns."
+        )
+    own, top = findings.chosen.scores["silhouette"], findings.rules["silhouette"]
+    if findings.chosen.gaps and top.k and top.scores[top.k] > own + 0.05:
+        cut = [c for c in findings.candidates if c.k == top.k and c.gaps is False]
+        if any(candidate.scores["silhouette"] == top.scores[top.k] for candidate in cut):
+            judge.notes.add(
+                f"The silhouette prefers {cut[0].algorithm} with k = {top.k} "
+                f"({top.scores[top.k]:.2f} against {own:.2f}). It favours round clusters, and "
+                "some of those have no gap between them."
+            )

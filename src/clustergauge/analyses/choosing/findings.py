@@ -1,0 +1,69 @@
+"""What a search for k finds, whichever way it drew its candidates."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from clustergauge.analyses.choosing.result import Candidate, ChoiceOfK
+from clustergauge.analyses.choosing.search import Judgement
+from clustergauge.analyses.choosing.stability import Stability
+from clustergauge.analyses.choosing.tendency import Tendency
+from clustergauge.errors import Notes
+from clustergauge.rules.choice import RuleChoice
+from clustergauge.rules.panel import Curves
+from clustergauge.runtime.arrays import Floats
+
+
+@dataclass(frozen=True)
+class Extras:
+    """The size of the costly additions, gap and stability. None leaves one out."""
+
+    n_references: int | None
+    n_resamples: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Findings:
+    """`doubt` is a sentence, where the range searched may be to blame for the choice."""
+
+    candidates: Sequence[Candidate]
+    chosen: Candidate
+    reason: str
+    doubt: str | None
+    rules: Mapping[str, RuleChoice]
+    curves: Curves | None
+    runners_up: Mapping[str, Candidate] = field(default_factory=dict)
+    tendency: Tendency | None = None
+    jaccard: Floats | None = None
+
+    @classmethod
+    def of(cls, judgement: Judgement, notes: Notes) -> "Findings":
+        choice, by_k = judgement.choice, judgement.by_k
+        if len(judgement.candidates) == 1:
+            chosen, reason = judgement.candidates[0], "It is the only candidate."
+        elif choice.k is None or choice.k not in by_k:
+            notes.warn(f"No candidate could be preferred. {choice.reason}")
+            chosen = by_k[min(by_k)]
+            reason = "It is merely the smallest, as no candidate could be preferred."
+        else:
+            chosen, reason = by_k[choice.k], choice.reason
+        doubt = choice.doubt if len(by_k) > 1 else None
+        return cls(judgement.candidates, chosen, reason, doubt, judgement.rules, judgement.curves)
+
+    def with_stability(self, stability: Stability) -> "Findings":
+        return replace(self, rules={**self.rules, **stability.rules}, jaccard=stability.jaccard)
+
+    def result(self, notes: Notes, settings: dict[str, Any]) -> ChoiceOfK:
+        clusters = {"cluster": self.chosen._names, "size": self.chosen.sizes}
+        return ChoiceOfK(
+            self.reason,
+            self.rules,
+            list(self.candidates),
+            self.runners_up,
+            self.tendency,
+            clusters if self.jaccard is None else clusters | {"stability": self.jaccard},
+            list(notes),
+            settings,
+            self.chosen,
+            self.curves,
+        )

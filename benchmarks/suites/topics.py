@@ -64,7 +64,8 @@ def against_gensim():
 
     def peer():
         shared = {"topics": topics, "texts": texts, "dictionary": dictionary, "topn": TOP_N}
-        return [CoherenceModel(coherence=name, **shared).get_coherence() for name in COHERENCES]
+        models = [CoherenceModel(coherence=name, processes=1, **shared) for name in COHERENCES]
+        return [model.get_coherence() for model in models]
 
     theirs, values = best_time(peer, 1, warm_up=False)
     work = "four coherences, 1M tokens, 50 topics, against gensim"

@@ -82,6 +82,10 @@ FROM_1 = {
     "number, tab, commas": lines("{n}\t{words}", ", ", first=1),
     "header": "topic,words\n" + lines('{n},"{words}"', ", ", first=1),
     "header, unquoted": "topic,words\n" + lines("{n},{words}", ",", first=1),
+    "number last": "words,topic\n" + lines("{words},{n}", first=1),
+    "ranks reversed": "topic,term5,term4,term3,term2,term1\n"
+    + "".join(f"{n},{','.join(words[::-1])}\n" for n, words in enumerate(WORDS, 1)),
+    "fenced": "```text\n" + lines("{n}. {words}", first=1) + "```\n",
     "header with shares": "Topic;Share;Keywords\n" + lines("{n};0,25;{words}", ", ", first=1),
     "German": "Thema;"
     + ";".join(f"Wort {r}" for r in RANKS)
@@ -129,6 +133,7 @@ def test_lists_as_people_save_them(text, ids, tmp_path):
             [["word1", "word2", "word3"], ["word4", "word5", "word6"]],
         ),
         ("2004 year vote\ncat dog pet\n", [["2004", "year", "vote"], ["cat", "dog", "pet"]]),
+        ("cat dog\ntax pay\n10 25\n", [["cat", "dog"], ["tax", "pay"], ["10", "25"]]),
         ("a,b,c\nd\ne,f\n", [["a", "b", "c"], ["d"], ["e", "f"]]),
         (
             "cost 1,000 price tax\ncat dog pet\n",
@@ -166,6 +171,30 @@ def test_tables_of_weights(text, tmp_path):
     result = cg.evaluate_topics(tmp_path / "weights.csv")
     assert result.top_words["word"].tolist() == ["cat", "topic", "dog", "dog", "topic", "cat"]
     assert result.top_words["weight"] == pytest.approx([0.6, 0.3, 0.1, 0.7, 0.2, 0.1])
+
+
+def test_a_vocabulary_that_begins_with_numbers(tmp_path):
+    vocabulary = [f"{n:03}" for n in range(100, 400, 3)] + [f"w{n}" for n in range(300)]
+    frame = pd.DataFrame([range(5, 405), range(400, 0, -1)], columns=vocabulary)
+    frame.to_csv(tmp_path / "rows.csv", index=False)
+    frame.T.to_csv(tmp_path / "columns.csv")
+    for path in tmp_path.iterdir():
+        assert [words[0] for words in read(path).values()] == ["w299", "100"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("topic,words\n", "no topics below"),
+        ("cat,dog\nn/a,0.5\n0.2,0.8\n0.3,0.7\n", "Row 1 .* holds 'n/a'"),
+        ("cat,dog,pet\n0.5,0.4,0.1\n0.2,?,0.1\n0.3,0.6,0.1\n", "Row 2 .* holds '\\?'"),
+        ("1. cat dog\n1. goal match\n2. soil seeds\n", "More than one topic is called 1"),
+    ],
+)
+def test_what_is_wrong_with_a_file_is_named(text, message, tmp_path):
+    (tmp_path / "topics.csv").write_text(text)
+    with pytest.raises(cg.InputError, match=message):
+        read(tmp_path / "topics.csv")
 
 
 STATE = (

@@ -124,6 +124,7 @@ def test_external_coherence_skips_topics_that_the_reference_lacks(documents, the
     assert result.per_topic["external_coherence_per_pair"][0] == pytest.approx(ten)
     assert result.to_dict()["measures"]["external_coherence"]["skipped"] == 1
     assert any("sign of a failed model" in note for note in result.notes)
+    assert any("fewer than 20 words" in note and note.endswith("0, 1.") for note in result.notes)
 
 
 def test_a_reference_alone_serves_the_four_coherences(documents, themes):

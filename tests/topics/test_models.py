@@ -148,7 +148,7 @@ def test_clusters_become_topics(documents, labels, themes):
     assert result.per_topic["tokens"].sum() == result.settings["corpus"]["tokens"]
     frame = pd.DataFrame({"theme": labels, "text": documents})
     assert cg.evaluate_topics(texts=frame, labels="theme")["c_npmi"] == result["c_npmi"]
-    assert cg.evaluate_topics(frame["theme"], frame["text"])["c_npmi"] == result["c_npmi"]
+    assert cg.evaluate_topics(frame["theme"][::-1], frame["text"])["c_npmi"] == result["c_npmi"]
 
 
 def test_noise_is_no_topic_and_a_clusterer_gives_its_labels(documents):

@@ -98,6 +98,12 @@ def _note_circumstances(survey: Survey, measures: list[Measure], plan: Plan, not
             f"The topics have at most {counted(longest, 'word')}, fewer than {listed(short)} would "
             "use. Compare these scores only with others on as many words."
         )
+    used = min(longest, max(plan.options(m).get("top_n", 0) for m in measures))
+    if shorter := [str(n) for n, w in zip(topics.ids, topics.words, strict=True) if len(w) < used]:
+        notes.add(
+            f"These topics have fewer than {used} words, so their scores, and sums above all, do "
+            f"not compare with the others': {listed(shorter)}."
+        )
     if survey.texts is not None and tallies.corpus is None:
         notes.add("No corpus was given, so every coherence was counted in the reference.")
     if survey.reference is not None and not tallies.reference_pairs:

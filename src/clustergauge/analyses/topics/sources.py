@@ -140,6 +140,11 @@ def _own_tokens(models: list[Topics], notes: Notes) -> Corpus | None:
 def _column(labels: Any, texts: Any, notes: Notes) -> Any:
     from clustergauge.inputs.frames import label_column
 
+    if hasattr(labels, "reindex") and hasattr(texts, "reindex"):
+        keys, wanted = labels.index, texts.index
+        if not keys.equals(wanted) and keys.is_unique and set(keys) == set(wanted):
+            notes.add("Matched the labels to the texts by their index.")
+            return labels.loc[wanted]
     if not isinstance(labels, str):
         return labels
     if not is_table(texts):

@@ -43,6 +43,8 @@ def topics_in(rows: Rows, name: str, notes: Notes, has_header: bool = False) -> 
     if matrix := as_matrix(rows, name):
         return matrix
     header: list[str] = []
+    if len(rows) == 1 and _ID_HEADER.fullmatch(rows[0][0]) and _is_header(rows[0], [[]]):
+        raise _no_topics_below(name)
     if len(rows) > 1 and (has_header or _is_header(rows[0], rows[1:])):
         header, rows = rows[0], [row for row in rows[1:] if row != rows[0]]
     width = max(map(len, [header, *rows]))
@@ -52,10 +54,14 @@ def topics_in(rows: Rows, name: str, notes: Notes, has_header: bool = False) -> 
     named = [(header[i] if i < len(header) else "", column) for i, column in enumerate(columns)]
     named = [(title, column) for title, column in named if any(column)]
     if not named:
-        raise InputError(f"{name} has a header but no topics below it.")
+        raise _no_topics_below(name)
     if header and _names_topics([title for title, _ in named]):
         return _by_column(named)
     return _by_word(named, bool(header), name) or _by_row(named, bool(header), name)
+
+
+def _no_topics_below(name: str) -> InputError:
+    return InputError(f"{name} has a header but no topics below it.")
 
 
 def _trimmed(row: list[str]) -> list[str]:
@@ -108,9 +114,9 @@ def _is_header(row: list[str], below: Rows) -> bool:
         return True
     # Other names are told by the numbers below them, or by their capitals.
     rest = "".join(cell for other in below for cell in other)
-    return (len(row) >= len(below[0]) and all(topic_number(r[0]) is not None for r in below)) or (
-        len(below) > 2 and rest.islower() and all(cell[:1].isupper() for cell in row)
-    )
+    return (
+        len(row) >= len(below[0]) and all(r and topic_number(r[0]) is not None for r in below)
+    ) or (len(below) > 2 and rest.islower() and all(cell[:1].isupper() for cell in row))
 
 
 def _names_topics(header: list[str]) -> bool:
@@ -176,7 +182,8 @@ def _by_word(named: list[tuple[str, list[str]]], has_header: bool, name: str) ->
 
 def _by_row(named: list[tuple[str, list[str]]], has_header: bool, name: str) -> TopicParts:
     columns = [column for _, column in named]
-    titled = [column for title, column in named if _WORD_HEADER.fullmatch(title)]
+    ranked = sorted(named, key=lambda pair: int(re.sub(r"\D", "", pair[0])[-6:] or 0))
+    titled = [column for title, column in ranked if _WORD_HEADER.fullmatch(title)]
     if titled:  # words that run on past the end of the header
         last = max(number for number, (title, _) in enumerate(named) if title)
         titled += columns[last + 1 :] if titled[-1] is columns[last] else []

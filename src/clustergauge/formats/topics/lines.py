@@ -20,7 +20,7 @@ _WRAPPING = "[](){}'\"“”‘’ \t\xa0"  # noqa: RUF001
 def split_rows(text: str, name: str) -> Rows:
     """Blank lines are kept, as empty rows. Words between spaces stay together in one cell."""
     lines = [
-        line for line in text.split("\n") if not re.match(r"# (?!topic ?\d)|sep=.$", line, re.I)
+        line for line in text.split("\n") if not re.match(r"# (?!topic ?\d)|sep=.$|```", line, re.I)
     ]
     if _GENSIM_TERM.search(text):
         return [_gensim_row(line) for line in lines if _GENSIM_TERM.search(line)]

@@ -1,6 +1,7 @@
 """Recognises a table of weights, with the words along either side."""
 
 import re
+from typing import TypeVar
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from clustergauge.formats.topics.lines import Rows
 from clustergauge.formats.topics.parts import TopicId, TopicParts, topic_id, topic_number
 from clustergauge.runtime.arrays import Floats
 
+Item = TypeVar("Item")
+
+_LONGEST_PHRASE = 4
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?%?")
 
 
@@ -19,22 +23,26 @@ def number_in(cell: str) -> float | None:
 
 
 def as_matrix(rows: Rows, name: str) -> TopicParts | None:
-    """None unless the cells below the first row and right of the first column are numbers."""
+    """None unless most rows below the first hold only numbers right of their first cell."""
     if all(len(row) == 1 for row in rows[:3]):
         if not _are_numbers(rows[-1][0].split()[1:]):
             return None
         rows = [" ".join(row).split() for row in rows]
-    if not (_are_numbers(rows[-1][1:]) and _are_numbers(rows[len(rows) // 2][1:])):
-        return None
     header, body = rows[0], rows[1:]
     labels = [row[0] for row in body]
+    sample = _sample(body or rows)
+    if 2 * sum(_are_numbers(row[1:]) for row in sample) <= len(sample):
+        return None
+    if any(len(row[0].replace(",", " ").split()) > _LONGEST_PHRASE for row in sample):
+        return None  # lists of words, with their numbers behind them
     if len(header) + 1 == len(rows[-1]):
         header = ["", *header]  # R leaves out the corner
     if _are_numbers(header) and not (body and counts_up(header)):
         return TopicParts(topic_word=_numbers(rows, name))
     if not body:
         return None
-    if _are_numbers(labels) and not (counts_up(labels) and _is_corner(header[0])):
+    numeric_labels = sum(number_in(row[0]) is not None for row in sample)
+    if 2 * numeric_labels > len(sample) and not (counts_up(labels) and _is_corner(header[0])):
         weights = _numbers(body, name, len(header))
         return TopicParts(vocabulary=None if counts_up(header) else header, topic_word=weights)
     if _are_numbers(header[1:]) and not counts_up(header[1:]):
@@ -51,7 +59,12 @@ def as_matrix(rows: Rows, name: str) -> TopicParts | None:
 
 
 def _are_numbers(cells: list[str]) -> bool:
-    return bool(cells) and all(number_in(cell) is not None for cell in cells[:50])
+    return bool(cells) and all(number_in(cell) is not None for cell in _sample(cells))
+
+
+def _sample(items: list[Item]) -> list[Item]:
+    """Spread out, since a sorted vocabulary begins with its numbers."""
+    return items[:: len(items) // 50 + 1]
 
 
 def counts_up(cells: list[str]) -> bool:

@@ -227,6 +227,11 @@ def test_a_folder_of_mallets_files(tmp_path):
         cg.evaluate_topics(tmp_path / "documents")
 
 
+def test_a_topic_number_too_large_for_an_integer_column(tmp_path):
+    (tmp_path / "keys").write_text(f"{MALLET['keys']}{'9' * 30}\t0.5\tdog pet \n")
+    assert list(read(tmp_path / "keys")) == [0, 1, "9" * 30]
+
+
 def test_a_table_of_the_documents_topics(tmp_path):
     (tmp_path / "theta.csv").write_text("id,title,topic_1,topic_0\n7,a,0.25,0.75\n9,b,1,0\n")
     result = cg.evaluate_topics(WORDS[:2], doc_topic=tmp_path / "theta.csv")

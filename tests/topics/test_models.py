@@ -139,6 +139,8 @@ def test_bertopic_and_its_table(tmp_path):
         assert result.ranked_words("weight") == {0: ["new york", "city"], 1: ["green", "tea"]}
         assert result["c_npmi"] == pytest.approx(1)
     assert cg.evaluate_topics(model, texts)["exclusivity"] == 1
+    without_odd = cg.evaluate_topics(model, texts, vectorizer=CountVectorizer(stop_words=["odd"]))
+    assert without_odd.settings["corpus"]["tokens"] == 6
 
 
 def test_clusters_become_topics(documents, labels, themes):
@@ -155,6 +157,7 @@ def test_noise_is_no_topic_and_a_clusterer_gives_its_labels(documents):
     vectors = TfidfVectorizer().fit_transform(documents)
     clusterer = KMeans(3, n_init=1, random_state=0).fit(vectors)
     assert cg.evaluate_topics(clusterer, documents).per_topic["topic"].tolist() == [0, 1, 2]
+    assert len(cg.evaluate_topics(texts=documents, labels=clusterer).per_topic["topic"]) == 3
     noisy = np.array([-1, 7, 30])[clusterer.labels_]
     assert cg.evaluate_topics(noisy, documents).per_topic["topic"].tolist() == [7, 30]
 

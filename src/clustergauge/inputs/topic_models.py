@@ -31,7 +31,8 @@ def read_model(model: Any, vectorizer: Any, notes: Notes) -> Fitted | None:
         infer = functools.partial(_transform, model.transform)
         return fitted and replace(fitted, infer=infer if vectorizer is steps[0] else None)
     if hasattr(model, "get_topic_info") and hasattr(model, "get_topics"):
-        return _of_bertopic(model, notes)
+        fitted = _of_bertopic(model, notes)
+        return fitted if vectorizer is None else replace(fitted, vectorizer=vectorizer)
     if hasattr(model, "get_topic_word_dist"):
         return Fitted(_of_tomotopy(model))
     if hasattr(model, "get_topics") and hasattr(model, "id2word"):

@@ -125,7 +125,7 @@ def _labels_of(source: ModelSource) -> Any:
         raise InputError(
             "Give either the topics, or the documents' clusters as labels (--labels), but not both."
         )
-    return labels_in(source.topics) if given else source.labels
+    return labels_in(source.topics) if given else getattr(source.labels, "labels_", source.labels)
 
 
 def _own_tokens(models: list[Topics], notes: Notes) -> Corpus | None:

@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from clustergauge.errors import InputError
-from clustergauge.formats.topics.parts import Assignments, TopicId, TopicParts
+from clustergauge.formats.topics.parts import Assignments, TopicId, TopicParts, topic_id
 from clustergauge.runtime.arrays import Floats
 
 MAX_CELLS = 200_000_000
@@ -95,7 +95,7 @@ def parse_keys(text: str, name: str) -> TopicParts:
         if line.strip():
             try:
                 topic, weight, listed = [*line.split("\t", 2), ""][:3]
-                ids.append(int(topic))
+                ids.append(topic_id(int(topic)))
                 alpha.append(float(weight.replace(",", ".")))
             except ValueError as error:
                 raise _damaged(name, number, "topic-keys") from error

@@ -1,0 +1,1 @@
+"""Word and topic intrusion studies: making one, and scoring its answers."""

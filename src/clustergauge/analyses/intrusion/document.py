@@ -1,0 +1,318 @@
+"""What the outcome of a study says about itself."""
+
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from clustergauge.analyses.intrusion.marking import KIND_OF, PRECISION_OF, Outcome
+from clustergauge.analyses.intrusion.result import AUTOMATIC, IntrusionResult
+from clustergauge.errors import counted
+from clustergauge.formats.intrusion.key import N_OPTIONS
+from clustergauge.runtime.arrays import AnyArray
+from clustergauge.views.charts import Intervals
+from clustergauge.views.document import (
+    Block,
+    Column,
+    Document,
+    Heading,
+    KeyFigure,
+    KeyFigures,
+    OnPage,
+    Table,
+)
+
+_LEVEL = 0.05
+_ROWS_IN_A_CHART = 30
+_ROWS_IN_A_TERMINAL = 20
+_EXCERPT = 110
+_LABELS = {
+    "model_precision": "Model precision",
+    "topic_precision": "Topic precision",
+    "topic_log_odds": "Topic log odds",
+    AUTOMATIC: "Automatic precision",
+}
+
+
+def describe(result: IntrusionResult) -> Document:
+    return Document(
+        "Intrusion study: automatic rater" if result.automatic else "Intrusion study",
+        " ".join(_verdict(result)),
+        [OnPage(lambda: _page(result), instead=list(_summary(result)))],
+        result.notes,
+        result.settings,
+    )
+
+
+def _verdict(result: IntrusionResult) -> Iterator[str]:
+    who = (
+        "The automatic rater" if result.automatic else counted(len(result.raters["rater"]), "rater")
+    )
+    main = "model_precision" if result.measures["model_precision"].defined else "topic_precision"
+    ranked = [name for name, model in result.models.items() if model.measures[main].defined]
+    ranked.sort(key=lambda name: -result.models[name][main])
+    if len(ranked) > 1:
+        best, second = ranked[:2]
+        gap = result.difference(best, second, main)
+        judge = "the automatic rater" if result.automatic else "raters"
+        if gap.low > 0:
+            yield f"The topics of {best} made the most sense to {judge}."
+        else:
+            yield f"The answers of {judge} do not tell {best} from {second}."
+        yield (
+            f"{who} found {result.models[best][main]:.0%} of the intruding {KIND_OF[main]}s in "
+            f"{best}, and {result.models[second][main]:.0%} in {second}."
+        )
+        if gap.low <= 0 < gap.estimate:
+            yield "A gap of that size could be luck."
+        if lost := [n for n in ranked if not _beats_chance(result.models[n].measures[main])]:
+            yield f"Not clearly above guessing: {', '.join(lost)}."
+    else:
+        for kind, measure in PRECISION_OF.items():
+            if (outcome := result.measures[measure]).defined:
+                yield (
+                    f"{who if measure == main else 'They'} found {outcome.value:.0%} of the "
+                    f"intruding {kind}s, {'more' if _beats_chance(outcome) else 'not clearly more'}"
+                    f" than the {outcome.chance:.0%} of guessing."
+                )
+    if result.automatic:
+        yield "This is a first reading from word counts. No person has answered."
+    elif weak := int(_no_better_than_guessing(result.per_topic).sum()):
+        yield f"In {counted(weak, 'topic')}, the intruder was found no more often than by guessing."
+    if not result.automatic and (flagged := sum(map(bool, result.raters["flag"]))):
+        yield f"{counted(flagged, 'rater')} may not have been paying attention."
+
+
+def _beats_chance(outcome: Outcome) -> bool:
+    return outcome.p_value is not None and outcome.p_value <= _LEVEL
+
+
+def _no_better_than_guessing(per_topic: Mapping[str, AnyArray]) -> AnyArray:
+    return np.asarray(per_topic["model_precision"] <= 1 / N_OPTIONS["word"])
+
+
+def _summary(result: IntrusionResult) -> Iterator[Block]:
+    yield _measures(result)
+    yield from _differences(result)
+    yield from _topics(result, full=False)
+    yield from _agreement(result)
+    if not result.automatic:
+        yield _raters(result)
+
+
+def _page(result: IntrusionResult) -> Iterator[Block]:
+    several = len(result.models) > 1
+    if not several:
+        yield KeyFigures(list(_figures(result)))
+    if several:
+        yield Heading("Models")
+        yield from _model_charts(result)
+    else:
+        yield from _item_charts(result)
+    yield _measures(result)
+    yield from _differences(result)
+    if result.measures["model_precision"].defined:
+        yield Heading("Topics")
+        if several:
+            yield from _item_charts(result)
+        yield from _topics(result, full=True)
+    if result.measures["topic_precision"].defined:
+        yield Heading("Documents")
+        yield from _documents(result)
+    if not result.automatic:
+        yield Heading("Raters")
+        yield from _agreement(result)
+        yield _raters(result)
+
+
+def _shown(result: IntrusionResult) -> list[str]:
+    """Without people, model precision is the automatic rater's, and goes only by that name."""
+    defined = [name for name, outcome in result.measures.items() if outcome.defined]
+    return [AUTOMATIC] if result.automatic else defined
+
+
+def _figures(result: IntrusionResult) -> Iterator[KeyFigure]:
+    for name in _shown(result):
+        outcome = result.measures[name]
+        form = ".2f" if name == "topic_log_odds" else ".0%"
+        ends = "" if outcome.low is None else f"{outcome.low:{form}} to {outcome.high:{form}}; "
+        remark = "by word counts" if name == AUTOMATIC else f"guessing {outcome.chance:{form}}"
+        yield KeyFigure(_LABELS[name], f"{outcome.value:{form}}", ends + remark)
+    if not result.automatic:
+        answers = counted(int(result.raters["answers"].sum()), "answer")
+        yield KeyFigure("Raters", len(result.raters["rater"]), answers)
+
+
+def _measures(result: IntrusionResult) -> Table:
+    rows = [
+        {"measure": measure, "model": name, "value": o.value, "low": o.low, "high": o.high}
+        | {"guessing": o.chance, "p_value": o.p_value, "items": o.items, "answers": o.answers}
+        for measure in _shown(result)
+        for name, model in result.models.items()
+        if (o := model.measures[measure]).defined
+    ]
+    meanings = {
+        "model_precision": "model_precision is the share of intruding words found",
+        "topic_precision": "topic_precision is that of intruding topics",
+        "topic_log_odds": "topic_log_odds is 0 at best",
+        AUTOMATIC: "automatic_precision is the share of intruding words found by lowest mean "
+        "NPMI, without people",
+    }
+    if "model_precision" not in _shown(result):
+        meanings["topic_precision"] = "topic_precision is the share of intruding topics found"
+    caption = "; ".join(meanings[measure] for measure in _shown(result))
+    caption += ". low and high bound a 95% interval, and p_value tests against guessing."
+    return Table("Scores", _for(result, _columns(rows)), caption, max_rows=None)
+
+
+def _differences(result: IntrusionResult) -> Iterator[Table]:
+    rows = [
+        vars(gap)
+        | {"measure": AUTOMATIC if result.automatic else gap.measure}
+        | {"ahead": gap.first if gap.low > 0 else gap.second if gap.high < 0 else "unclear"}
+        for gap in result._differences
+    ]
+    if rows:
+        caption = "First minus second, with a 95% interval. Each pair is judged on its own."
+        yield Table("Differences", _columns(rows), caption)
+
+
+def _topics(result: IntrusionResult, full: bool) -> Iterator[Table]:
+    table = result.per_topic
+    order = _from_the_worst(table["model_precision"])
+    if not len(order):
+        return
+    names = ["model", "topic", "words", "intruder"]
+    if result.automatic:
+        columns = _picked(table, [*names, "mistaken_for"], order)
+        columns["automatic rater"] = _found(table[AUTOMATIC][order])
+        title, caption = "Topics, those that the automatic rater missed first", ""
+    else:
+        names += ["answers", "model_precision", *(["low", "high"] if full else []), "mistaken_for"]
+        columns = _picked(table, names, order)
+        columns = {"precision" if n == "model_precision" else n: c for n, c in columns.items()}
+        if full and AUTOMATIC in table:
+            columns["automatic rater"] = _found(table[AUTOMATIC][order])
+        title = "Topics, the least clear first"
+        caption = "mistaken_for is a word of the topic that more raters chose than the intruder."
+    yield Table(title, _for(result, columns), caption, _ROWS_IN_A_TERMINAL, ["mistaken_for"])
+
+
+def _documents(result: IntrusionResult) -> Iterator[Table]:
+    order = _from_the_worst(result.per_document["topic_log_odds"])
+    names = ["model", "document", "text", "intruder", "answers", "topic_precision"]
+    columns = _picked(result.per_document, [*names, "topic_log_odds"], order)
+    columns["text"] = [_cut(text, _EXCERPT) for text in columns["text"]]
+    caption = "Documents are numbered from 0. A low value means that its topics describe it badly."
+    yield Table("Documents, the worst described first", _for(result, columns), caption)
+    names = ["model", "topic", "words", "documents", "topic_precision", "topic_log_odds"]
+    order = _from_the_worst(result.per_topic["topic_log_odds"])
+    columns = _picked(result.per_topic, names, order)
+    yield Table("Documents by their largest topic", _for(result, columns))
+
+
+def _agreement(result: IntrusionResult) -> Iterator[Table]:
+    rows = [
+        {"items": kind} | {name: score.value for name, score in scores.items()}
+        for kind, scores in result.agreement.items()
+        if scores["same_choice"].defined
+    ]
+    if rows:
+        caption = (
+            "same_choice is how often two raters chose alike. Krippendorff's alpha is 0 for chance "
+            "agreement and 1 for full: on the option chosen, and on being right or wrong."
+        )
+        yield Table("Agreement between raters", _columns(rows), caption)
+
+
+def _raters(result: IntrusionResult) -> Table:
+    table = result.raters
+    scored = [name for name in PRECISION_OF.values() if result.measures[name].defined]
+    flagged = table["flag"].astype(bool)
+    order = np.lexsort((table[scored[0]], ~flagged))
+    names = ["rater", "answers", *scored, *(["flag"] if flagged.any() else [])]
+    caption = "Flagged raters still count. Leave one out with --exclude." if flagged.any() else ""
+    return Table("Raters", _picked(table, names, order), caption, _ROWS_IN_A_TERMINAL, ["flag"])
+
+
+def _model_charts(result: IntrusionResult) -> Iterator[Intervals]:
+    for measure in _shown(result):
+        if measure == "topic_precision" or (measure == AUTOMATIC and not result.automatic):
+            continue
+        outcomes = {name: model.measures[measure] for name, model in result.models.items()}
+        outcomes = {name: outcome for name, outcome in outcomes.items() if outcome.defined}
+        names = sorted(outcomes, key=lambda name: -outcomes[name].value)
+        is_share = measure != "topic_log_odds"
+        yield Intervals(
+            title=f"{_LABELS[measure]} by model",
+            caption="Further right is better. Lines are 95% intervals.",
+            x_label="Share of intruding words found" if is_share else "Log odds (0 is best)",
+            labels=names,
+            values=[outcomes[name].value for name in names],
+            low=np.array([outcomes[name].low for name in names], float),
+            high=np.array([outcomes[name].high for name in names], float),
+            levels={"guessing": 1 / N_OPTIONS["word"]} if is_share else {},
+            span=(0, 1) if is_share else (0,),
+        )
+
+
+def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
+    several = len(result.models) > 1
+    if result.automatic:
+        if not several:
+            yield from _model_charts(result)
+        return
+    for kind, table, label in (
+        ("word", result.per_topic, "words"),
+        ("topic", result.per_document, "text"),
+    ):
+        values = table[PRECISION_OF[kind]]
+        every = _from_the_worst(values)
+        order, unit = every[:_ROWS_IN_A_CHART], "topic" if kind == "word" else "document"
+        if not len(order):
+            continue
+        owners = [f"{model} " if several else "" for model in table["model"]]
+        cut = (
+            f" These are the lowest {len(order)} of {len(every):,}."
+            if len(every) > len(order)
+            else ""
+        )
+        yield Intervals(
+            title=f"Intruding {kind}s found, by {unit}",
+            caption=f"Lines are 95% intervals over raters. Grey {unit}s are not clearly above "
+            f"guessing.{cut}",
+            x_label=f"Share of raters who found the intruding {kind}",
+            labels=[f"{owners[n]}{table[unit][n]}: {table[label][n][:60]}" for n in order],
+            values=values[order],
+            low=table["low"][order],
+            high=table["high"][order],
+            strong=(table["p_value"][order] <= _LEVEL).tolist(),
+            levels={"guessing": 1 / N_OPTIONS[kind]},
+            span=(0, 1),
+        )
+
+
+def _from_the_worst(values: AnyArray) -> AnyArray:
+    return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
+
+
+def _found(values: AnyArray) -> list[str]:
+    return ["" if math.isnan(value) else "found" if value else "missed" for value in values]
+
+
+def _cut(text: str, length: int) -> str:
+    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + " …"
+
+
+def _picked(table: Mapping[str, AnyArray], names: list[str], order: AnyArray) -> dict[str, Column]:
+    return {name: table[name][order] for name in names}
+
+
+def _columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, Column]:
+    return {name: [row[name] for row in rows] for name in rows[0]}
+
+
+def _for(result: IntrusionResult, columns: dict[str, Column]) -> dict[str, Column]:
+    """One model needs no column for its name."""
+    return {n: column for n, column in columns.items() if n != "model" or len(result.models) > 1}

@@ -1,0 +1,131 @@
+"""`clustergauge intrusion`: make a study for people to answer, and score their answers."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from clustergauge.analyses.intrusion.gathering import answer_files
+from clustergauge.analyses.intrusion.make import Design, make_study
+from clustergauge.analyses.intrusion.score import score_intrusion
+from clustergauge.cli import topic_options as options
+from clustergauge.cli.loading import Encoding
+from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit
+from clustergauge.errors import Notes
+from clustergauge.formats.intrusion.folder import STUDY_FILES, check_free
+from clustergauge.formats.intrusion.key import key_path
+from clustergauge.runtime.threads import runner_for
+
+command = typer.Typer(
+    help="Ask people to spot intruding words and topics, and score their answers.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+)
+
+
+@command.command()
+def make(
+    out: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="Where to write. It must hold no study yet.")
+    ],
+    files: options.TopicFiles = None,
+    corpus: options.CorpusPath = None,
+    doc_topic: options.DocTopic = None,
+    kind: Annotated[
+        str | None,
+        typer.Option(
+            metavar="word|topic|both",
+            help="Topic items need --corpus and the documents' topics.",
+            show_default="whichever the input allows",
+        ),
+    ] = None,
+    n_documents: Annotated[int, typer.Option(metavar="N", help="Topic items for each model.")] = 10,
+    max_topics: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Test a random sample of each model's topics."),
+    ] = None,
+    items_per_rater: Annotated[
+        int | None,
+        typer.Option(metavar="N", help="Show each rater a random sample of the items."),
+    ] = None,
+    reference: options.ReferencePath = None,
+    labels: options.Labels = None,
+    topic_word: options.TopicWord = None,
+    vocabulary: options.Vocabulary = None,
+    text_column: options.TextColumn = None,
+    tokenizer: options.Tokenizer = None,
+    encoding: Encoding = None,
+    random_state: Seed = 0,
+    n_jobs: Jobs = None,
+    as_json: AsJson = False,
+) -> None:
+    """Write a blinded questionnaire, its items for crowd platforms, and the key."""
+    design = Design.of(kind, n_documents, max_topics, items_per_rater, random_state)
+    check_free(out)
+    runner, notes = runner_for(n_jobs), Notes()
+    models, texts = options.topic_sources(
+        files,
+        corpus=corpus,
+        reference=reference,
+        labels=labels,
+        topic_word=topic_word,
+        doc_topic=doc_topic,
+        vocabulary=vocabulary,
+        text_column=text_column,
+        tokenizer=tokenizer,
+        encoding=encoding,
+        notes=notes,
+    )
+    study = make_study(models, texts, design, runner, notes)
+    study.save(out)
+    emit(study, as_json=as_json)
+
+
+@command.command()
+def score(
+    study: Annotated[
+        str, typer.Argument(metavar="STUDY", help="The study's folder, or its key.json.")
+    ],
+    answers: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[ANSWERS]...",
+            help="Files that raters saved, their folder, or tables with the columns rater, item "
+            "and answer. Without any, the automatic rater is scored.",
+            show_default=False,
+        ),
+    ] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(metavar="RATER", help="Leave a rater out. Repeat for more.")
+    ] = None,
+    corpus: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH",
+            help="Texts for the automatic rater.",
+            show_default="those that the study was made with",
+        ),
+    ] = None,
+    text_column: options.TextColumn = None,
+    tokenizer: options.Tokenizer = None,
+    encoding: Encoding = None,
+    n_jobs: Jobs = None,
+    as_json: AsJson = False,
+    html: Html = None,
+) -> None:
+    """Score the answers to a study, by model, topic, document and rater."""
+    key = key_path(study)
+    inputs = [corpus, key, *(key.parent / name for name in STUDY_FILES)]
+    inputs += [file for path in answers or () for file in answer_files(path)]
+    check_html(html, inputs)
+    result = score_intrusion(
+        study,
+        answers or None,
+        exclude=exclude or (),
+        texts=corpus,
+        text_column=text_column,
+        tokenizer=tokenizer and tokenizer.lower(),
+        encoding=encoding,
+        n_jobs=n_jobs,
+    )
+    emit(result, as_json=as_json, html=html, inputs=inputs)

@@ -1,0 +1,1 @@
+"""The files of an intrusion study: its key, and the answers that raters save."""

@@ -16,6 +16,7 @@ from clustergauge.views.palette import N_STYLES
 _MOST_ROWS, _MOST_SPARSE_ROWS, _MOST_DISTANCE_ROWS, _FEWEST_ROWS = 2000, 1000, 500, 100
 _MOST_VALUES = 1 << 19
 _LEAST_OF_A_CLUSTER = 8
+_RARE_AMONG_MANY = 10
 _SEARCH_STEP = 1 << 16
 _BY_COMPONENTS = ("euclidean", "sqeuclidean", "cosine")
 
@@ -33,6 +34,7 @@ class RowSample:
     """A copy of some `rows` of the `n` that were measured, and the `columns`' names."""
 
     n: int
+    n_drawn: int
     rows: Ints
     points: Points
     columns: tuple[str, ...] | None
@@ -51,16 +53,16 @@ class RowSample:
             drawn = np.random.default_rng(0).choice(points.n, size, replace=False, shuffle=False)
             rare = np.concatenate([drawn[:0], *(_rare_rows(one, drawn) for one in partitions)])
             rows = np.unique(np.concatenate([drawn, rare[:size]]))
-        return cls(points.n, rows, points.take(rows), None if columns is None else tuple(columns))
+        names = None if columns is None else tuple(columns)
+        return cls(points.n, min(size, points.n), rows, points.take(rows), names)
 
     @property
     def caption(self) -> str:
         if len(self.rows) == self.n:
             return self._plane.method
-        return (
-            f"{self._plane.method} Shown: {len(self.rows):,} of {self.n:,} rows, drawn at random, "
-            "with extra rows from rare clusters."
-        )
+        added = len(self.rows) - self.n_drawn
+        extra = f", and {added:,} more from rare clusters" if added else ""
+        return f"{self._plane.method} Shown: a random {self.n_drawn:,} of {self.n:,} rows{extra}."
 
     def chart(self, partition: Partition, title: str, caption: str, small: bool = False) -> Scatter:
         """The sample coloured by `partition`, whose codes are those of the sampled rows."""
@@ -135,19 +137,19 @@ def _sample_size(points: Points) -> int:
 
 
 def _rare_rows(partition: Partition, drawn: Ints) -> Ints:
-    """The first rows of the clusters that `drawn` has too few of, if colours tell them apart."""
-    if partition.k > N_STYLES:
-        return drawn[:0]
+    """The first rows of the clusters that `drawn` has too few of."""
     seen = np.bincount(partition.codes[drawn] + 1, minlength=partition.k + 1)[1:]
     wanted = np.where(seen < _LEAST_OF_A_CLUSTER // 2, _LEAST_OF_A_CLUSTER, 0)
+    if partition.k > N_STYLES:  # each costs a search, and colours no longer tell them apart
+        wanted[np.argpartition(partition.sizes, _RARE_AMONG_MANY)[_RARE_AMONG_MANY:]] = 0
     if partition.weights is None:
         wanted = np.minimum(wanted, partition.sizes)
-    found = [drawn[:0]]
+    found, sought = [drawn[:0]], np.flatnonzero(wanted).tolist()
     for start in range(0, len(partition.codes), _SEARCH_STEP):
-        if not wanted.any():
+        if not (sought := [code for code in sought if wanted[code]]):
             break
         piece = partition.codes[start : start + _SEARCH_STEP]
-        for code in np.flatnonzero(wanted).tolist():
+        for code in sought:
             found.append(start + np.flatnonzero(piece == code)[: wanted[code]])
             wanted[code] -= len(found[-1])
     return np.concatenate(found)

@@ -57,7 +57,8 @@ class Scatter(Chart):
 class Intervals(Chart):
     """A row for each label: a dot or a bar at its value, and a line from `low` to `high`.
 
-    Rows that are not `strong` are grey. `levels` names places along x, such as chance.
+    Rows that are not `strong` are grey, and `flagged` ones orange. `levels` names places along x,
+    such as chance, and the axis covers `span` at least.
     """
 
     labels: Sequence[str]
@@ -65,6 +66,8 @@ class Intervals(Chart):
     low: Column | None = None
     high: Column | None = None
     strong: Sequence[bool] | None = None
+    flagged: Sequence[bool] = ()
+    span: Sequence[float] = ()
     levels: Mapping[str, float] = field(default_factory=dict)
     bars: bool = False
 

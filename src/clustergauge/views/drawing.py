@@ -8,6 +8,7 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
@@ -16,11 +17,11 @@ from clustergauge.views import palette
 from clustergauge.views.cells import printable
 from clustergauge.views.charts import Curves, HeatMap, Intervals, Profile, Scatter
 from clustergauge.views.document import Chart, Column, Embedded
-from clustergauge.views.lettering import em_width, literal, shortened
+from clustergauge.views.lettering import LABEL_EM, em_width, literal, shortened
 
 _WIDTH, _SMALL_WIDTH = 4.9, 3.3  # inches
-_LABEL_EM = 12
 _LEGEND_ENTRIES = 12
+_SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
 _CENTRED: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 8}
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f1f6fb", "#7db5dc", "#08508a"])
 
@@ -42,13 +43,20 @@ def plot(block: Chart | Embedded, ax: Axes | None) -> Axes:
 def size_of(chart: Chart) -> tuple[float, float]:
     """In inches. Charts are narrow enough for a phone, and grow downwards."""
     if isinstance(chart, HeatMap):
-        width = 1.9 + 0.33 * len(chart.columns) if chart.is_wide else _WIDTH
-        return width, max(2.6, 1.5 + 0.24 * len(chart.rows))
+        width = max(6.2, 1.6 + 0.3 * len(chart.columns)) if chart.is_wide else _WIDTH
+        names = 0.07 * min(max(map(em_width, chart.columns)), LABEL_EM)
+        return width, names + _height_of_rows(len(chart.rows), 0.19)
     if isinstance(chart, Intervals):
-        return _WIDTH, 1.0 + len(chart.labels) * max(0.16, min(0.4, 2.4 / len(chart.labels)))
+        return _WIDTH, _height_of_rows(len(chart.labels), 0.16)
+    if isinstance(chart, Profile):
+        return _WIDTH, max(4.1, _height_of_rows(len(chart.blades), 0.16))
     if chart.small:
-        return _SMALL_WIDTH, 3.0 if isinstance(chart, Scatter) else 2.1
-    return _WIDTH, 3.1 if isinstance(chart, Curves) else 4.1
+        return _SMALL_WIDTH, 3.0 if isinstance(chart, Scatter) else 2.3
+    return _WIDTH, 3.5 if isinstance(chart, Curves) else 4.1
+
+
+def _height_of_rows(count: int, least: float) -> float:
+    return 1.0 + max(least * count, min(0.45 * count, 2.5))
 
 
 def draw(chart: Chart, ax: Axes) -> None:
@@ -70,8 +78,8 @@ def _curves(chart: Curves, ax: Axes) -> None:
     for place, line in enumerate(chart.lines):
         colour = palette.colour(None if line.faint else place)
         x, y = list(line.values), _finite(list(line.values.values()))
-        shape = "" if line.faint or len(x) > 40 else palette.marker(place)
-        drawn = ax.plot(x, y, color=colour, marker=shape, markersize=3.5, linewidth=1.5)
+        dots = {} if len(x) > 40 else palette.marker(place, 4.5)
+        drawn = ax.plot(x, y, color=colour, linewidth=1.5, **dots)
         entries.append((drawn[0], line.name))
         if line.low:
             low, high = (_finite([side[at] for at in line.low]) for side in (line.low, line.high))
@@ -83,7 +91,14 @@ def _curves(chart: Curves, ax: Axes) -> None:
             entries.append((drawn[0], "infinite"))
     entries = entries[len(chart.lines) == 1 :]
     for name, at in chart.pick.items():
-        entries.append((ax.axvline(at, color=palette.WARNING, lw=4, alpha=0.4, zorder=1), name))
+        entries.append(
+            (
+                ax.axvline(
+                    at, color=palette.WARNING, lw=5, alpha=0.35, zorder=1, solid_capstyle="butt"
+                ),
+                name,
+            )
+        )
     entries += _levels(ax, chart.marks)
     for name, level in chart.levels.items():
         entries.append((ax.axhline(level, color=palette.MUTED, ls="--", lw=1), name))
@@ -95,21 +110,21 @@ def _curves(chart: Curves, ax: Axes) -> None:
 @_draw.register
 def _scatter(chart: Scatter, ax: Axes) -> None:
     n_points = sum(len(group.x) for group in chart.groups)
-    size = float(np.clip(60 / np.sqrt(n_points + 1), 2.6, 6.5)) * (0.8 if chart.small else 1)
+    size = float(np.clip(60 / np.sqrt(n_points + 1), 2.8, 6.5)) * (0.8 if chart.small else 1)
     entries: list[tuple[Artist, str]] = []
     for group in chart.groups:
+        is_rare = chart.is_map and len(group.x) * 25 * len(chart.groups) < n_points
         drawn = ax.plot(
             _finite(group.x),
             _finite(group.y),
             linestyle="",
-            marker=palette.marker(group.colour),
-            markersize=size * (1.5 if len(group.x) * 200 < n_points and chart.is_map else 1),
-            markeredgewidth=0,
             color=palette.colour(group.colour),
             alpha=0.8,
             zorder=2 + (group.colour is not None) / len(group.x) if len(group.x) else 2,
+            **palette.marker(group.colour, 5 if is_rare else size),
         )
-        entries.append((drawn[0], group.name))
+        key = Line2D([], [], ls="", color=drawn[0].get_color(), **palette.marker(group.colour, 6))
+        entries.append((key, group.name))
     entries = entries if len(entries) > 1 else []
     if len(entries) > _LEGEND_ENTRIES and not chart.small:
         _name_groups(chart, ax)
@@ -122,7 +137,7 @@ def _scatter(chart: Scatter, ax: Axes) -> None:
     else:
         ax.grid(color=palette.LINE, linewidth=0.6)
         ax.margins(0.08)
-    _legend(ax, entries + _levels(ax, chart.x_levels), chart, 7 / size)
+    _legend(ax, entries + _levels(ax, chart.x_levels), chart)
     _label_points(chart, ax)
 
 
@@ -138,7 +153,7 @@ def _name_groups(chart: Scatter, ax: Axes) -> None:
         if not _overlaps(box, taken):
             taken = np.vstack([taken, box])
             plate = {"boxstyle": "round,pad=0.12", "fc": "white", "lw": 0, "alpha": 0.8}
-            ax.text(*centre, text, bbox=plate, zorder=4, **_CENTRED, **literal([text]))
+            ax.text(centre[0], centre[1], text, bbox=plate, zorder=4, **_CENTRED, **literal([text]))
 
 
 def _overlaps(box: NDArray[np.float64], others: NDArray[np.float64]) -> bool:
@@ -158,7 +173,7 @@ def _label_points(chart: Scatter, ax: Axes) -> None:
     for (x, y, label), place in zip(named, places, strict=True):
         text = shortened(label, 7)
         half = np.array([em_width(text) * 4.2 + 1, 4.5])
-        for side in np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1)]):
+        for side in _SIDES:
             offset, boxes = side * (half + 3.5), np.array(taken)
             centre = place + offset
             inside = centre[0] - half[0] > 0 and centre[0] + half[0] < extent[0] + 8
@@ -174,8 +189,15 @@ def _intervals(chart: Intervals, ax: Axes) -> None:
     values, rows = _finite(chart.values), np.arange(len(chart.labels))
     strong = [True] * len(rows) if chart.strong is None else chart.strong
     colours = [palette.ACCENT if is_strong else palette.GREY for is_strong in strong]
+    for row in np.flatnonzero(chart.flagged):
+        colours[row] = palette.WARNING
+    ax.update_datalim([(x, 0) for x in chart.span])
     if chart.bars:
-        ax.barh(rows, np.nan_to_num(values), height=0.62, color=colours)
+        bars = ax.barh(rows, np.nan_to_num(values), height=0.62, color=colours)
+        if chart.low is None:
+            texts = ["" if np.isnan(value) else _brief(value, 9) for value in values]
+            ax.bar_label(bars, texts, padding=3, size=8, color=palette.MUTED)
+            ax.margins(x=0.18)
     else:
         ax.scatter(values, rows, s=36, c=colours, zorder=3)
     if chart.low is not None and chart.high is not None:
@@ -185,7 +207,10 @@ def _intervals(chart: Intervals, ax: Axes) -> None:
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x" if chart.bars else "both", color=palette.LINE, linewidth=0.6)
-    ax.locator_params(axis="x", nbins=6, integer=bool((values % 1 == 0).all()))
+    whole = bool((values % 1 == 0).all()) and values.max(initial=0) > 1
+    ax.locator_params(axis="x", nbins=5, integer=whole)
+    if whole:
+        ax.xaxis.set_major_formatter(lambda value, _: _brief(value, 4))
     _legend(ax, _levels(ax, chart.levels), chart)
 
 
@@ -203,7 +228,9 @@ def _profile(chart: Profile, ax: Axes) -> None:
     _name_ticks(ax, "y", starts + heights / 2, [blade.name for blade in chart.blades])
     ax.set_ylim(starts[-1] + heights[-1] + 0.012, 0)
     lowest = min(np.nanmin(_finite(blade.values), initial=0) for blade in chart.blades)
-    ax.set_xlim(lowest - 0.03, 1)
+    highest = max(np.nanmax(_finite(blade.values), initial=0) for blade in chart.blades)
+    end = min(1, 2 * highest) or 1
+    ax.set_xlim(lowest - 0.03 * end, end)
     ax.axvline(0, color=palette.MUTED, linewidth=0.8)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x", color=palette.LINE, linewidth=0.6)
@@ -213,33 +240,38 @@ def _profile(chart: Profile, ax: Axes) -> None:
 @_draw.register
 def _heat_map(chart: HeatMap, ax: Axes) -> None:
     n_rows, n_columns = chart.values.shape
+    ax.vlines(range(n_columns), -0.5, n_rows - 0.5, color=palette.LINE, linewidth=0.5, zorder=0)
+    ax.hlines(range(n_rows), -0.5, n_columns - 0.5, color=palette.LINE, linewidth=0.5, zorder=0)
     for row, column in np.argwhere(chart.values != 0):
         shade = float(chart.shades[row, column])
-        ax.add_artist(Rectangle((column - 0.48, row - 0.47), 0.96, 0.94, fc=_SHADES(shade), lw=0))
+        _cell(ax, row, column, facecolor=_SHADES(shade), linewidth=0)
         ax.text(
             column,
             row,
             _brief(chart.values[row, column], 7 if n_columns < 7 else 4),
-            color="white" if shade > 0.65 else palette.INK,
+            color="white" if shade > 0.7 else palette.INK,
             size=9 if n_columns < 9 else 7.5,
             ha="center",
             va="center_baseline",
             in_layout=False,
         )
     for row, column in chart.marked:
-        frame = {"fill": False, "edgecolor": palette.WARNING, "linewidth": 1.8, "clip_on": False}
-        ax.add_artist(Rectangle((column - 0.48, row - 0.47), 0.96, 0.94, zorder=2, **frame))
+        _cell(ax, row, column, fill=False, ec=palette.WARNING, lw=1.8, clip_on=False, zorder=2)
     _name_ticks(ax, "y", np.arange(n_rows), chart.rows)
     room = 26 * size_of(chart)[0] / _WIDTH / n_columns
-    slanted = max(min(em_width(name), _LABEL_EM) for name in chart.columns) > room
+    slanted = max(min(em_width(name), LABEL_EM) for name in chart.columns) > room
     slant = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
     _name_ticks(ax, "x", np.arange(n_columns), chart.columns, **slant)
     ax.set(xlim=(-0.5, n_columns - 0.5), ylim=(n_rows - 0.5, -0.5))
     ax.spines[:].set_visible(False)
 
 
+def _cell(ax: Axes, row: int, column: int, **style: Any) -> None:
+    ax.add_artist(Rectangle((column - 0.48, row - 0.47), 0.96, 0.94, in_layout=False, **style))
+
+
 def _brief(value: float, digits: int) -> str:
-    """A count in about so many characters."""
+    """A number in about so many characters."""
     if value < 10**digits:
         return f"{value:,.0f}".replace(",", "," * (digits > 4)) if value >= 100 else f"{value:.3g}"
     for unit, suffix in ((1e3, "k"), (1e6, "M"), (1e9, "G")):
@@ -256,7 +288,7 @@ def _finite(values: Column) -> NDArray[np.float64]:
 def _name_ticks(
     ax: Axes, axis: Literal["x", "y"], places: Column, names: Sequence[str], **style: Any
 ) -> None:
-    labels = [shortened(name, _LABEL_EM) for name in names]
+    labels = [shortened(name, LABEL_EM) for name in names]
     (ax.xaxis if axis == "x" else ax.yaxis).set_ticks(places, labels, **literal(labels), **style)
     ax.tick_params(axis=axis, length=0)
 
@@ -270,29 +302,26 @@ def _levels(ax: Axes, levels: Mapping[str, float]) -> list[tuple[Artist, str]]:
     ]
 
 
-def _legend(
-    ax: Axes, entries: list[tuple[Artist, str]], chart: Chart, marker_scale: float = 1
-) -> None:
+def _legend(ax: Axes, entries: list[tuple[Artist, str]], chart: Chart) -> None:
     """Below the chart, where it hides nothing."""
     if not entries:
         return
     named = {name: handle for handle, name in entries}
-    names = [shortened(name, _LABEL_EM) for name in named]
+    names = [shortened(name, LABEL_EM) for name in named]
     room = size_of(chart)[0] * 72 / 8.5 * 0.9
     legend = ax.legend(
         list(named.values()),
         ["name"] * len(names),  # Matplotlib would drop those that start with an underscore
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        borderaxespad=0.6 + 1.6 * bool(len(ax.get_xticks())) + 1.5 * bool(chart.x_label),
+        borderaxespad=0.7 + 1.7 * bool(len(ax.get_xticks())) + 1.8 * bool(chart.x_label),
         borderpad=0,
         ncols=max(1, int(room / (max(map(em_width, names)) + 3))),
         frameon=False,
         fontsize=8.5,
         handlelength=1.4,
-        handletextpad=0.4,
+        handletextpad=0.6,
         columnspacing=1.2,
-        markerscale=marker_scale,
     )
     for text, name in zip(legend.get_texts(), names, strict=True):
         text.set(text=name, **literal([name]))

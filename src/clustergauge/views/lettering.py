@@ -7,6 +7,8 @@ from typing import Any
 
 from clustergauge.views.cells import printable
 
+LABEL_EM = 12  # the room for a name on an axis
+
 # Widths in em of a typical sans-serif face.
 _WIDTHS = {
     **dict.fromkeys("iljI.,:;!|'` ", 0.26),

@@ -19,7 +19,7 @@ from clustergauge.views.document import Block, Chart, Document, Heading, Table
 _ROWS_ON_A_PAGE = 500
 _CELLS_ON_A_PAGE = 12_000
 _LONGEST_TEXT = 600
-_WRAPS_ABOVE = 28
+_WRAPS_ABOVE, _PROSE_ABOVE = 28, 70
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
 
 
@@ -92,12 +92,10 @@ def _laid_out(table: Table) -> tuple[list[_Cell], list[list[_Cell]], str]:
     table = replace(table, max_rows=max(room, table.max_rows or 0))
     texts = cells.shown_rows(table)
     styles = [
-        "number" if numeric else "long" if any(len(r[n]) > _WRAPS_ABOVE for r in texts) else ""
-        for n, numeric in enumerate(cells.numeric_columns(table))
-    ]
-    styles = [
-        f"{style} warning".strip() if name in table.warning_columns else style
-        for name, style in zip(table.columns, styles, strict=True)
+        _column_style([row[n] for row in texts], numeric, name in table.warning_columns)
+        for n, (name, numeric) in enumerate(
+            zip(table.columns, cells.numeric_columns(table), strict=True)
+        )
     ]
     values = zip(*(column[: table.max_rows] for column in table.columns.values()), strict=True)
     rows = [
@@ -108,6 +106,12 @@ def _laid_out(table: Table) -> tuple[list[_Cell], list[list[_Cell]], str]:
     return header, rows, cells.footnote(table)
 
 
+def _column_style(texts: list[str], numeric: bool, warns: bool) -> str:
+    longest = max(map(len, texts), default=0)
+    wraps = "prose" if longest > _PROSE_ABOVE else "long" if longest > _WRAPS_ABOVE else ""
+    return f"{'number' if numeric else wraps} {'warning' * warns}".strip()
+
+
 def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}\u2026"
 
@@ -116,7 +120,7 @@ def _sort_key(value: object) -> str | None:
     """A number as JavaScript reads it."""
     if not isinstance(value, numbers.Real):
         return None
-    return f"{float(value):.12g}".replace("inf", "Infinity")
+    return f"{float(value):.12g}".replace("inf", "Infinity").replace("nan", "NaN")
 
 
 def _settings(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

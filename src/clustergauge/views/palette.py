@@ -1,5 +1,7 @@
 """Colours that stay apart under the common kinds of colour blindness."""
 
+from typing import Any
+
 INK = "#1c2530"
 MUTED = "#5b6673"
 LINE = "#dfe3e8"
@@ -12,7 +14,8 @@ _COLOURS = (
     *(ACCENT, WARNING, "#009e73", "#e69f00", "#cc79a7", "#56b4e9"),
     *("#332288", "#882255", "#999933", "#117733"),
 )
-_MARKERS = "os^DvPX"
+# With the sizes at which they look equally heavy.
+_MARKERS = (("o", 1.0), ("s", 0.9), ("^", 1.25), ("D", 0.85), ("v", 1.25), ("P", 1.3), ("X", 1.3))
 N_STYLES = len(_COLOURS) * len(_MARKERS)
 
 
@@ -20,6 +23,7 @@ def colour(place: int | None) -> str:
     return GREY if place is None else _COLOURS[place % len(_COLOURS)]
 
 
-def marker(place: int | None) -> str:
+def marker(place: int | None, size: float) -> dict[str, Any]:
     """Shapes repeat at another period than colours, so `N_STYLES` groups all differ."""
-    return "o" if place is None else _MARKERS[place % len(_MARKERS)]
+    shape, scale = _MARKERS[(place or 0) % len(_MARKERS)]
+    return {"marker": shape, "markersize": size * scale, "markeredgewidth": 0}

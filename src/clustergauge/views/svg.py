@@ -17,7 +17,7 @@ from clustergauge.views.drawing import draw, size_of
 
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",
-    "font.size": 9,
+    "font.size": 9.5,
     "text.color": palette.INK,
     "axes.edgecolor": palette.GREY,
     "axes.labelcolor": palette.MUTED,

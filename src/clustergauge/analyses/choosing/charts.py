@@ -55,6 +55,7 @@ def criterion_chart(curves: panel.Curves, rules: Rules, k: int | None, of: str =
 def votes_chart(rules: Rules, k: int | None) -> Iterator[Chart]:
     answers = sorted((rule.k, name) for name, rule in rules.items() if rule.k is not None)
     if len(answers) > 1:
+        tried = [at for rule in rules.values() for at in (*rule.scores, rule.k) if at]
         agreeing = [answer == k for answer, _ in answers]
         yield Intervals(
             title="Each rule's pick",
@@ -64,6 +65,7 @@ def votes_chart(rules: Rules, k: int | None) -> Iterator[Chart]:
             labels=[name for _, name in answers],
             values=[answer for answer, _ in answers],
             strong=agreeing,
+            span=[min(tried), max(tried)],
             levels={} if k is None else {f"recommended: {k}": k},
         )
 

@@ -8,8 +8,7 @@ import numpy as np
 
 from clustergauge.analyses.projection import colour_of
 from clustergauge.analyses.scoring.breakdown import Columns
-from clustergauge.errors import Notes, counted
-from clustergauge.inputs.labels import encode_labels
+from clustergauge.errors import counted
 from clustergauge.inputs.partition import LEFT_OUT
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.tallies.matching import best_matching
@@ -19,11 +18,11 @@ from clustergauge.views.document import Block, Chart, Column, Heading, Table
 if TYPE_CHECKING:
     from clustergauge.analyses.scoring.evaluation import Evaluation
 
-_BLADES = 16
+_BLADES = 25
 _STEPS_OF_A_BLADE = 200
 _HEAT_MAP_SIDE = 25
-_BARS = 15
-_MISPLACED_ROWS = 20
+_BARS = 20
+_MISPLACED_ROWS = 15
 
 
 def separation(result: "Evaluation") -> Iterator[Chart]:
@@ -41,7 +40,7 @@ def sizes(result: "Evaluation") -> Chart:
     some = f" The {_BARS} largest of {len(names):,} are shown." if len(names) > _BARS else ""
     return Intervals(
         title="Cluster sizes",
-        caption=f"The rows in each cluster.{some}",
+        caption=f"The rows in each cluster. A very small one is often a few outliers.{some}",
         x_label="rows",
         y_label="cluster",
         labels=[str(name) for name in names[shown]],
@@ -52,14 +51,17 @@ def sizes(result: "Evaluation") -> Chart:
 
 def heat_map(cells: Columns) -> HeatMap:
     """Classes are ordered by their partners, so that agreement shows as a diagonal."""
-    clusters, classes = (encode_labels(cells[side], side, Notes()) for side in ("cluster", "class"))
-    keys, merged = np.unique(clusters.codes * np.int64(classes.k) + classes.codes, False, True)
-    rows, columns = np.divmod(keys, classes.k)
-    counts = np.bincount(merged, cells["count"])
+    (clusters, rows), (classes, columns) = _numbered(cells["cluster"]), _numbered(cells["class"])
+    # Noise rows scored as singletons have a cell each, under one name.
+    keys, merged = np.unique(rows * len(classes) + columns, return_inverse=True)
+    rows, columns = keys // len(classes), keys % len(classes)
+    counts = np.bincount(merged, cells["count"]).astype(np.float64)
     if "matched" in cells:
-        matched = np.unique(merged[cells["matched"]])
+        matched = merged[cells["matched"]]
+        held_by_matching = cells["count"][cells["matched"]].sum()
     else:
-        matched = best_matching(rows, columns, counts, (clusters.k, classes.k))
+        matched = best_matching(rows, columns, counts, (len(clusters), len(classes)))
+        held_by_matching = counts[matched].sum()
     totals = np.bincount(rows, counts)
     shown_rows = _largest(totals, _HEAT_MAP_SIDE)
     in_view = np.isin(rows, shown_rows)
@@ -68,7 +70,7 @@ def heat_map(cells: Columns) -> HeatMap:
     held = np.bincount(columns[in_view], counts[in_view])
     others = np.argsort(-held, kind="stable")[: min(_HEAT_MAP_SIDE, np.count_nonzero(held))]
     shown_columns = list(partners | dict.fromkeys(others.tolist()))[:_HEAT_MAP_SIDE]
-    across = np.full(classes.k, -1)
+    across = np.full(len(classes), -1)
     across[shown_columns] = np.arange(len(shown_columns))
     down = np.searchsorted(shown_rows, rows)
     in_view &= across[columns] >= 0
@@ -77,20 +79,20 @@ def heat_map(cells: Columns) -> HeatMap:
     caption = (
         "Each cell counts the rows of one cluster in one class, and is darker the more of the "
         "cluster it holds. Frames mark the best one-to-one matching, which holds "
-        f"{counts[matched].sum() / counts.sum():.1%} of the rows."
+        f"{held_by_matching / counts.sum():.1%} of the rows."
     )
-    if values.shape != (clusters.k, classes.k):
+    if values.shape != (len(clusters), len(classes)):
         caption += (
-            f" Shown: the largest {len(shown_rows)} of {counted(clusters.k, 'cluster')}, and "
-            f"{len(shown_columns)} of {counted(classes.k, 'class', 'classes')}."
+            f" Shown: the largest {len(shown_rows)} of {counted(len(clusters), 'cluster')}, and "
+            f"{len(shown_columns)} of {counted(len(classes), 'class', 'classes')}."
         )
     return HeatMap(
         title="Clusters against true classes",
         caption=caption,
         x_label="class",
         y_label="cluster",
-        rows=[str(name) for name in clusters.names[shown_rows]],
-        columns=[str(name) for name in classes.names[shown_columns]],
+        rows=[str(clusters[row]) for row in shown_rows],
+        columns=[str(classes[column]) for column in shown_columns],
         values=values,
         shades=values / totals[shown_rows, None],
         marked=[(down[cell], across[columns[cell]]) for cell in pairs if in_view[cell]],
@@ -124,9 +126,15 @@ def misplaced(result: "Evaluation") -> Iterator[Block]:
         if negative
         else "No row lies nearer to another cluster than to its own. These come closest."
     )
-    yield Heading("Doubtful rows")
+    yield Heading("Rows most likely misplaced")
     counting = " Rows are counted from 0." if "row" in ids else ""
-    yield Table("The rows most likely misplaced", columns, caption + counting)
+    yield Table("Rows most likely misplaced", columns, caption + counting)
+
+
+def _numbered(labels: AnyArray) -> tuple[list[object], Ints]:
+    numbers: dict[object, int] = {}
+    codes = [numbers.setdefault(label, len(numbers)) for label in labels.tolist()]
+    return list(numbers), np.array(codes, np.int64)
 
 
 def _has_silhouettes(result: "Evaluation") -> bool:

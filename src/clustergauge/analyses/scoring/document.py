@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from clustergauge.analyses.scoring import charts, documents
 from clustergauge.analyses.scoring.remarks import verdict
 from clustergauge.measures.catalog import catalog
+from clustergauge.measures.declaration import Score
 from clustergauge.views.cells import format_cell
 from clustergauge.views.document import (
     Block,
@@ -28,6 +31,7 @@ _COUNT_GROUPS = {
     "Pairs": ("pair_tp", "pair_fp", "pair_fn", "pair_tn"),
 }
 _KEY_MEASURES = ("silhouette", "adjusted_rand", "purity", "nmi_arithmetic", "davies_bouldin")
+_LISTED_IN_ORDER = 500
 _LABEL_COLUMNS = ("cluster", "class", "matched_class")
 
 
@@ -41,8 +45,8 @@ def describe(result: "Evaluation") -> Document:
     def page() -> Iterator[Block]:
         yield _key_figures(result)
         yield from _pictures(result)
-        yield from [Heading("Cluster by cluster"), *tables, *charts.misplaced(result)]
-        yield from [Heading("All scores"), _scores(result, explained=True), *counts]
+        yield from (Heading("Clusters"), *tables, *charts.misplaced(result))
+        yield from (Heading("Scores"), _scores(result, explained=True), *counts)
 
     return Document(
         title="Clustering scores",
@@ -55,7 +59,7 @@ def describe(result: "Evaluation") -> Document:
 
 
 def _key_figures(result: "Evaluation") -> KeyFigures:
-    figures = [KeyFigure("clusters", result.k, f"of {round(result.n):,} rows")]
+    figures = [KeyFigure("clusters", result.k, f"from {round(result.n):,} rows")]
     if result.coverage < 1:
         figures.append(KeyFigure("noise", f"{1 - result.coverage:.1%}", "of the rows"))
     defined = {name: score for name, score in result.measures.items() if score.defined}
@@ -64,24 +68,25 @@ def _key_figures(result: "Evaluation") -> KeyFigures:
         score, better = defined[name], catalog()[name].better
         remark = "" if better == "neither" else f"{better} is better"
         if score.low is not None:
-            remark = f"estimate, {format_cell(score.low)} to {format_cell(score.high)}"
+            remark = f"estimate: {_span(score)}"
         figures.append(KeyFigure(name, score.value, remark))
     return KeyFigures(figures)
 
 
 def _pictures(result: "Evaluation") -> Iterator[Block]:
-    yield Heading("The clusters at a glance")
+    yield Heading("At a glance")
     drawn = 0
     for chart in charts.separation(result):
         drawn += 1
         yield chart
-    if result.contingency:
+    heat_map = charts.heat_map(result.contingency) if result.contingency else None
+    if heat_map and not heat_map.is_wide:
         drawn += 1
-        yield (heat_map := charts.heat_map(result.contingency))
-        if heat_map.is_wide:
-            return
-    if (drawn % 2 or not drawn) and len(result.clusters["size"]):
-        yield charts.sizes(result)
+        yield heat_map
+    if (drawn % 2 or not (drawn or heat_map)) and len(result.clusters["size"]):
+        yield charts.sizes(result)  # it fills the row
+    if heat_map and heat_map.is_wide:
+        yield heat_map
 
 
 def _scores(result: "Evaluation", explained: bool = False) -> Table:
@@ -90,6 +95,7 @@ def _scores(result: "Evaluation", explained: bool = False) -> Table:
     columns: dict[str, Column] = {
         "measure": list(result.measures),
         "value": [score.value for score in scores],
+        **_intervals(result),
         "better": [measure.better for measure in measures],
         "range": [measure.range for measure in measures],
     }
@@ -97,12 +103,25 @@ def _scores(result: "Evaluation", explained: bool = False) -> Table:
         columns["undefined because"] = [score.reason for score in scores]
     if explained:
         columns["meaning"] = [measure.meaning for measure in measures]
-    return Table("Scores", columns, max_rows=None)
+    caption = "A value with an interval is an estimate." if _intervals(result) else ""
+    return Table("Scores", columns, caption, max_rows=None)
+
+
+def _intervals(result: "Evaluation") -> dict[str, Column]:
+    spans = [_span(score) for score in result.measures.values()]
+    return {"95% interval": spans} if any(spans) else {}
+
+
+def _span(score: Score) -> str | None:
+    return None if score.low is None else f"{format_cell(score.low)} to {format_cell(score.high)}"
 
 
 def _clusters(result: "Evaluation") -> Table:
+    """Where there are too many to list, the largest come first."""
+    sizes = result.clusters["size"]
+    order = np.argsort(-sizes, kind="stable") if len(sizes) > _LISTED_IN_ORDER else slice(None)
     columns: dict[str, Column] = {
-        name: [_cell(name, value) for value in column.tolist()]
+        name: [_cell(name, value) for value in column[order].tolist()]
         for name, column in result.clusters.items()
     }
     if "isim" in columns:

@@ -119,6 +119,9 @@ class Evaluation(Result):
             "better": [catalog()[name].better for name in self.measures],
             "reason": [score.reason for score in scores],
         }
+        if any(score.low is not None for score in scores):
+            measures["low"] = np.array([score.low for score in scores], dtype=float)
+            measures["high"] = np.array([score.high for score in scores], dtype=float)
         return {
             "measures": measures,
             "clusters": self.clusters,

@@ -10,12 +10,13 @@ from clustergauge.measures.catalog import find_measure
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.views.charts import Group, Intervals, Scatter
 from clustergauge.views.document import Card, Cards, Chart
+from clustergauge.views.lettering import LABEL_EM, em_width
 
 _CLOUD_WORDS = 25
 _MOST_CARDS = 120
 _MOST_BARS = 24
 _MOST_LABELS = 150
-_QUOTE_LENGTH = 220
+_QUOTE_LENGTH = 200
 
 
 def overview(result: TopicEvaluation) -> Iterator[Chart]:
@@ -68,12 +69,17 @@ def _card(result: TopicEvaluation, place: int) -> Card:
     )
 
 
+def _label(name: object, words: list[str]) -> str:
+    both = f"{name}: {', '.join(words[:2])}"
+    return both if em_width(both) <= LABEL_EM else f"{name}: {''.join(words[:1])}"
+
+
 def _opening(text: str) -> str:
     text = " ".join(text.split())
     if len(text) <= _QUOTE_LENGTH:
         return text
     end = text.rfind(" ", _QUOTE_LENGTH - 30, _QUOTE_LENGTH)
-    return f"{text[: end if end > 0 else _QUOTE_LENGTH]} \u2026"
+    return f"{text[: end if end > 0 else _QUOTE_LENGTH]}\u2026"
 
 
 def _flagged(result: TopicEvaluation) -> Ints:
@@ -123,10 +129,10 @@ def _bars(result: TopicEvaluation, title: str, axis: str, values: Floats, captio
     flagged = _flagged(result)[order]
     return Intervals(
         title=title,
-        caption=caption + " Flagged topics are grey." * bool(flagged.any()),
+        caption=caption + " Flagged topics are orange." * bool(flagged.any()),
         x_label=axis,
-        labels=[f"{topics.ids[n]}: {' '.join(topics.words[n][:2])}" for n in order],
+        labels=[_label(topics.ids[n], topics.words[n]) for n in order],
         values=values[order],
-        strong=(~flagged).tolist(),
+        flagged=flagged.tolist(),
         bars=True,
     )

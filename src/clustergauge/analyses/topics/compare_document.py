@@ -53,7 +53,7 @@ def _charts(comparison: TopicComparison, judges: list[str]) -> Iterator[Block]:
     ]
     if not defined:
         return
-    yield Heading("The models at a glance")
+    yield Heading("At a glance")
     for place, measure in enumerate(list(dict.fromkeys(judges + defined))[:_CHARTED_MEASURES]):
         yield _means_chart(comparison, measure, measure in judges)
         if judges and not place:

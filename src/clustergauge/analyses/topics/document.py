@@ -42,12 +42,17 @@ def describe(result: TopicEvaluation) -> Document:
 def _page(result: TopicEvaluation) -> Iterator[Block]:
     from clustergauge.analyses.termite.report import termite_blocks
 
-    yield from [_key_figures(result), Heading("The topics at a glance")]
+    yield from (_key_figures(result), Heading("At a glance"))
     yield from charts.overview(result)
-    yield from [_sortable(result), Heading("Topic by topic"), charts.cards(result)]
-    yield Heading("Termite")
+    yield from [
+        Heading("Topics"),
+        _sortable(result),
+        Heading("Words and examples"),
+        charts.cards(result),
+    ]
+    yield Heading("Terms by topic")
     yield from termite_blocks(result)
-    yield from [Heading("All scores"), _means(result), *_flags(result)]
+    yield from (Heading("Scores"), _means(result), *_flags(result))
 
 
 def _headline(result: TopicEvaluation) -> str:
@@ -61,13 +66,14 @@ def _headline(result: TopicEvaluation) -> str:
 
 def _key_figures(result: TopicEvaluation) -> KeyFigures:
     figures = [KeyFigure("topics", result._topics.k, f"{len(result.flags):,} flagged")]
-    for name in [name for name, score in result.measures.items() if score.defined][:4]:
-        better = find_measure(name).better
-        remark = "" if better == "neither" else f"{better} is better"
+    for name in [name for name, score in result.measures.items() if score.defined]:
+        if (better := find_measure(name).better) == "neither":
+            continue
+        remark = f"{better} is better"
         if name in result.baseline:
             remark = f"random words score {result.baseline[name]:.3f}"
         figures.append(KeyFigure(name, result[name], remark))
-    return KeyFigures(figures)
+    return KeyFigures(figures[:5])
 
 
 def _sortable(result: TopicEvaluation) -> Table:

@@ -121,7 +121,7 @@ class _Task:
             self._successions(tokens, hits, padded),
             np.bincount(hits.targets, minlength=self.lexicon.n_targets),
             len(tokens.ids),
-            self.top_words and find_passages(chunk, hits, self.top_words),
+            find_passages(chunk, hits, self.top_words) if self.top_words else None,
         )
 
     def _successions(self, tokens: Tokens, hits: Hits, padded: Hits) -> Ints:

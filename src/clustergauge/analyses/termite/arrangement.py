@@ -62,7 +62,8 @@ def arrange(
     terms = [weights.vocabulary[column] for column in candidates]
     if len(terms) < n_terms:
         notes.add(f"The topics have only {counted(len(terms), 'term')}.")
-    bonds, pairs = np.zeros((len(terms), len(terms))), None
+    bonds: Floats = np.zeros((len(terms), len(terms)))
+    pairs = None
     if corpus is not None:
         top_words = topics.top(TOP_WORDS)
         pairs = count_term_pairs(corpus, terms, top_words, runner, with_passages=with_passages)

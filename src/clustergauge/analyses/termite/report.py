@@ -1,5 +1,6 @@
 """The term-topic matrix as a block of a page."""
 
+import itertools
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,13 +10,14 @@ from clustergauge.analyses.topics.result import TopicEvaluation
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs.corpus import Corpus
 from clustergauge.inputs.topics import Topics, best_columns
+from clustergauge.measures.topics.seriation import LOOKAHEAD
 from clustergauge.runtime.threads import runner_for
 from clustergauge.tallies.passages import N_EXAMPLES, TOP_WORDS, Example
 from clustergauge.views.document import Block, Paragraph
 from clustergauge.views.termite.matrix import Excerpt, TermMatrix, TopicColumn
 
 MAX_TOPICS_DRAWN = 200
-_REPORT_TERMS, _REPORT_TERMS_SHOWN = 250, 50
+_REPORT_TERMS, _REPORT_TERMS_SHOWN = 250, 100
 
 
 def termite_blocks(evaluation: TopicEvaluation) -> list[Block]:
@@ -48,7 +50,8 @@ def matrix_of(
     drawn = np.sort(np.argsort(-weights.shares, kind="stable")[:MAX_TOPICS_DRAWN])
     places = {word: column for column, word in enumerate(weights.vocabulary)}
     best = [[places[word] for word in topics.words[k][:TOP_WORDS] if word in places] for k in drawn]
-    wanted = dict.fromkeys([*arranged.columns.tolist(), *(c for found in best for c in found)])
+    salient = weights.most_salient(LOOKAHEAD).tolist()
+    wanted = dict.fromkeys(itertools.chain(arranged.columns.tolist(), *best, salient))
     rows = {column: row for row, column in enumerate(wanted)}
     columns = np.array(list(wanted))
     frequencies, are_counts = arranged.frequencies(columns)
@@ -72,6 +75,7 @@ def matrix_of(
         probabilities=weights.probability[columns],
         frequencies=frequencies,
         saliencies=weights.saliency[columns],
+        most_salient=[rows[column] for column in salient],
         order=arranged.order.tolist(),
         n_shown=min(n_shown, len(arranged.order)),
         phrases=list(arranged.phrases),

@@ -53,7 +53,7 @@ def termite(
     )
     model, corpus = loaded.models[0], loaded.corpus
     if model.shares is None and model.doc_topic is not None:
-        model = model.with_shares(corpus and document_lengths(corpus, runner))
+        model = model.with_shares(document_lengths(corpus, runner) if corpus else None)
     arranged = arrange(model, corpus, n_terms, runner, notes, original=original, with_passages=True)
     settings: dict[str, Any] = {"n_terms": n_terms, "original": bool(original)}
     examples: list[list[Any]] = [[] for _ in model.ids]

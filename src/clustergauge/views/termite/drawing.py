@@ -28,7 +28,7 @@ def draw(block: TermMatrix, ax: "Axes") -> None:
     """Circles and labels take their size from the room that `ax` has now."""
     rows = block.rows(min(block.n_shown, MAX_TERMS))
     k, bar_width = len(block.topics), _bar_width(block)
-    width, height = 72 * ax.bbox.size / ax.figure.dpi
+    width, height = (72 * pixels / ax.figure.dpi for pixels in ax.bbox.size)
     pitch = min(height / (len(rows) + 1), width / (k + bar_width + 2), 24)  # points
     font_size = float(np.clip(0.8 * pitch, 2, 9))
 

@@ -60,6 +60,7 @@ def _data(block: TermMatrix) -> dict[str, Any]:
         "colours": [palette.colour(place) for place in range(_MAX_SELECTED)],
         "whole": _PARTS,
         "order": list(block.order),
+        "salient": list(block.most_salient),
         "shown": block.n_shown,
         "phrases": list(block.phrases),
         "counted": block.counted,

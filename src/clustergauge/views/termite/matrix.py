@@ -29,9 +29,9 @@ class TermMatrix:
     """`weights[term, topic]` is the probability of the two together, or with `by_rank` a stand-in.
 
     The first terms are the chosen ones, in the order of their choice, and `order` lists their rows
-    from top to bottom. The view opens on the first `n_shown`. The other terms are topics' top
-    words, shown on request. `probabilities` sum `weights` over all `n_topics`, drawn or not.
-    `frequencies` are counts if `counted`, else probabilities. `phrases` are pairs of rows.
+    from top to bottom. The view opens on the first `n_shown`. The other terms are shown on request.
+    `probabilities` sum `weights` over all `n_topics`, drawn or not. `frequencies` are counts if
+    `counted`, else probabilities. `most_salient` and the pairs in `phrases` are rows.
     """
 
     title: str
@@ -43,6 +43,7 @@ class TermMatrix:
     probabilities: NDArray[Any]
     frequencies: NDArray[Any]
     saliencies: NDArray[Any]
+    most_salient: Sequence[int]
     order: Sequence[int]
     n_shown: int
     phrases: Sequence[tuple[int, int]] = ()

@@ -4,6 +4,7 @@
   "use strict";
   const TOUCH = matchMedia("(pointer: coarse)").matches;
   const ROW = TOUCH ? 24 : 20;
+  const FEW_TOPICS = 22; // that fit beside the panel
   const SMALLEST_RADIUS = 0.6;
   const STEPS = {
     ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1],
@@ -22,6 +23,17 @@
     return element;
   }
 
+  // Children that stay are left alone, which spares the browser styling and measuring them again.
+  function arrange(parent, children) {
+    const wanted = new Set(children);
+    for (const child of [...parent.children]) if (!wanted.has(child)) child.remove();
+    let next = parent.firstElementChild;
+    for (const child of children) {
+      if (child === next) next = next.nextElementSibling;
+      else parent.insertBefore(child, next);
+    }
+  }
+
   function path(className, outline) {
     const element = document.createElementNS("http://www.w3.org/2000/svg", "path");
     element.setAttribute("class", className);
@@ -31,7 +43,7 @@
 
   function circle(x, y, radius) {
     if (!(radius >= SMALLEST_RADIUS)) return "";
-    const r = +radius.toFixed(2);
+    const r = Math.round(100 * radius) / 100;
     return `M${x} ${y}m${-r} 0a${r} ${r} 0 1 0 ${2 * r} 0a${r} ${r} 0 1 0 ${-2 * r} 0`;
   }
 
@@ -44,6 +56,7 @@
   }
 
   const word = (text) => make("bdi", "", text);
+  const bold = (text) => make("b", "", word(text));
   const folded = (text) => text.normalize("NFKD").replace(/[\u0300-\u036f]/g, "").toLowerCase();
   const percent = (share) => `${+(100 * share).toPrecision(2)}%`;
   const whole = new Intl.NumberFormat("en", { maximumFractionDigits: 0 }).format;
@@ -58,10 +71,10 @@
     root.append(host.querySelector("template").content.cloneNode(true));
     const find = (selector) => root.querySelector(selector);
     const { terms, topics, colours } = data;
-    const [frame, heads, labels, cells, bars, slider, search, termOrder, topicOrder] =
-      "frame heads labels cells bars n-terms search term-order topic-order"
+    const [frame, heads, labels, cells, bars, slider, salient, search, termOrder, topicOrder] =
+      "frame heads labels cells bars n-terms n-salient search term-order topic-order"
         .split(" ").map((name) => find(`.${name}`));
-    const COLUMN = topics.length <= 10 ? 34 : TOUCH ? 28 : 24;
+    const COLUMN = topics.length <= 10 ? 34 : TOUCH || topics.length <= FEW_TOPICS ? 24 : 16;
     const phrases = new Set(data.phrases.map(String));
     const sized = topics[0].share !== null;
 
@@ -88,14 +101,17 @@
       selection: (a, b) => inSelection(b) - inSelection(a),
     };
 
+    function topWords(topic, count) {
+      return topic.terms.slice(0, count).flatMap((id, n) => [n ? ", " : "", word(terms[id].text)]);
+    }
+
     function headOf(topic) {
-      const words = topic.terms.slice(0, 2).flatMap((id, n) => [n ? ", " : "", word(terms[id].text)]);
-      const button = make("button", "", make("span", "", make("b", "", word(topic.name)), ...words));
+      const button = make("button", "", make("span", "", bold(topic.name), ...topWords(topic, 2)));
       if (sized) {
         const size = topic.share / largest(topics, (other) => other.share);
         button.append(styled(make("i"), { "--size": `${100 * size}%` }));
       }
-      Object.assign(button, { type: "button", tabIndex: -1, onclick: () => toggle(topic) });
+      Object.assign(button, { type: "button", tabIndex: -1, onclick: () => visit(topic) });
       return button;
     }
 
@@ -118,19 +134,19 @@
       const [found, report] = searchTerms();
       const count = slider.valueAsNumber;
       const added = new Set(find(".add-top").checked ? selected.flatMap((t) => t.terms) : []);
+      data.salient.slice(0, salient.valueAsNumber).forEach((id) => added.add(id));
       termOrder.querySelector("[value=selection]").disabled = !selected.length;
       if (!selected.length && termOrder.value === "selection") termOrder.value = "seriation";
       rows = terms.filter((term) => term.id < count || found.has(term) || added.has(term.id));
       rows.sort(TERM_ORDERS.seriation).sort(TERM_ORDERS[termOrder.value]);
       columns = topicOrder.value === "size" ? [...topics].sort((a, b) => b.share - a.share) : topics;
-      if (columns.some((topic, column) => heads.children[column] !== topic.head)) {
-        heads.replaceChildren(...columns.map((topic) => topic.head));
-      }
+      arrange(heads, columns.map((topic) => topic.head));
       for (const topic of topics) {
         topic.head.setAttribute("aria-pressed", selected.includes(topic));
         styled(topic.head, { "--colour": selected.includes(topic) ? topic.colour : "" });
       }
       find(".count").textContent = `${count} of ${slider.max}`;
+      find(".salient-count").textContent = salient.value;
       idleText = report;
       drawLabels(found, count);
       drawCircles(found);
@@ -139,8 +155,8 @@
     }
 
     function drawLabels(found, count) {
-      labels.replaceChildren(...rows.map((term, row) => {
-        const label = make("div", "", word(term.text));
+      arrange(labels, rows.map((term, row) => {
+        const label = (term.label ??= make("div", "", word(term.text)));
         label.classList.toggle("found", found.has(term));
         label.classList.toggle("added", term.id >= count);
         label.classList.toggle("phrase", phrases.has(`${term.id},${rows[row + 1]?.id}`));
@@ -152,7 +168,7 @@
     function drawCircles(found) {
       const [width, height] = [columns.length * COLUMN, rows.length * ROW];
       const most = largest(rows, (t) => (t.peak ??= largest(topics, (k) => weightOf(t, k))));
-      const radius = (term, topic) => 0.68 * ROW * Math.sqrt(weightOf(term, topic) / most);
+      const radius = (term, topic) => 0.68 * Math.min(ROW, COLUMN) * Math.sqrt(weightOf(term, topic) / most);
       const [x, y] = [(column) => (column + 0.5) * COLUMN, (row) => (row + 0.5) * ROW];
       const version = `${most} ${topicOrder.value}`;
       const plain = rows.map((term, row) => {
@@ -160,7 +176,8 @@
           const circles = columns.map((topic, column) => circle(x(column), 0, radius(term, topic)));
           Object.assign(term, { version, path: path("term", circles.join("")) });
         }
-        term.path.setAttribute("transform", `translate(0 ${y(row)})`);
+        const place = `translate(0 ${y(row)})`;
+        if (term.path.getAttribute("transform") !== place) term.path.setAttribute("transform", place);
         return term.path;
       });
       const coloured = selected.map((topic) => {
@@ -168,10 +185,10 @@
         const circles = rows.map((term, row) => circle(middle, y(row), radius(term, topic)));
         return styled(path("selected", circles.join("")), { "--colour": topic.colour });
       });
+      const canvas = styled(find("svg"), { width: `${width}px`, height: `${height}px` });
       const rules = rows.map((_, row) => `M0 ${y(row)}h${width}`)
         .concat(columns.map((_, column) => `M${x(column)} 0v${height}`));
-      styled(find("svg"), { width: `${width}px`, height: `${height}px` })
-        .replaceChildren(path("rules", rules.join("")), ...plain, ...coloured);
+      arrange(canvas, [path("rules", rules.join("")), ...plain, ...coloured]);
       find(".marks").replaceChildren(
         ...[...found].map((term) => moved(make("div", "row found"), 0, rows.indexOf(term))),
         ...selected.map((topic) =>
@@ -185,23 +202,33 @@
 
     function drawBars(found) {
       const most = largest(rows, (term) => term.frequency) || 1;
-      const number = data.counted ? (most < 1e5 ? whole : brief) : percent;
-      bars.replaceChildren(...rows.map((term) => {
+      arrange(bars, rows.map((term) => {
+        term.bar ??= make("div", "", make("i"), make("span", "", frequencyOf(term)));
+        term.bar.classList.toggle("found", found.has(term));
+        let end = 0;
         const parts = selected.map((topic) =>
-          styled(make("b"), { width: `${100 * partOf(term, topic)}%`, "--colour": topic.colour }));
-        const bar = styled(make("i", "", ...parts), { "--size": term.frequency / most });
-        const value = data.counted || !data.byRank ? number(term.frequency) : "";
-        return make("div", found.has(term) ? "found" : "", bar, make("span", "", value));
+          `${topic.colour} 0 ${(end += 100 * partOf(term, topic)).toFixed(1)}%`);
+        styled(term.bar.firstChild, {
+          "--size": term.frequency / most,
+          "background-image": end ? `linear-gradient(90deg, ${parts}, transparent 0)` : "",
+        });
+        return term.bar;
       }));
+    }
+
+    function frequencyOf({ frequency }) {
+      if (data.counted) return frequency < 1e5 ? whole(frequency) : brief(frequency);
+      return data.byRank ? "" : percent(frequency);
     }
 
     function cardOf(topic) {
       const best = topic.terms.map((id) => terms[id]);
       const most = largest(best, (term) => weightOf(term, topic)) || 1;
-      const items = best.map((term) => styled(
-        make("li", "", word(term.text), make("small", "", data.byRank ? "" : percent(withinTopic(term, topic)))),
-        { "--size": `${(100 * weightOf(term, topic)) / most}%` },
-      ));
+      const items = best.map((term) => {
+        const value = make("small", "", data.byRank ? "" : percent(withinTopic(term, topic)));
+        const size = `${(100 * weightOf(term, topic)) / most}%`;
+        return styled(make("li", "", word(term.text), value), { "--size": size });
+      });
       const documents = topic.documents.map(([heading, text]) =>
         make("p", "document", make("small", "", heading), Object.assign(word(text), { title: text })));
       const size = make("small", "", sized ? `${percent(topic.share)} of the model` : "");
@@ -213,6 +240,7 @@
 
     function select(chosen) {
       selected = chosen;
+      find(".body").classList.toggle("stacked", !selected.length && topics.length > FEW_TOPICS);
       find(".guide").hidden = selected.length > 0;
       find(".actions").hidden = !selected.length;
       find(".cards").replaceChildren(...selected.map(cardOf).reverse());
@@ -227,11 +255,20 @@
       select([...kept, topic]);
     }
 
+    // In a long matrix, a topic's circles may all lie out of sight.
+    function visit(topic) {
+      toggle(topic);
+      const row = rows.indexOf(terms[topic.terms[0]]);
+      const [top, height] = [row * ROW - frame.scrollTop, frame.clientHeight - heads.offsetHeight];
+      if (selected.includes(topic) && row >= 0 && (top < 0 || top + ROW > height)) {
+        frame.scrollTop += top - height / 2;
+      }
+    }
+
     function describe(term, topic) {
-      const bold = (text) => make("b", "", word(text));
       if (!term) {
-        const words = topic.terms.slice(0, 6).flatMap((id, n) => [n ? ", " : "", word(terms[id].text)]);
-        return ["Topic ", bold(topic.name), sized ? ` (${percent(topic.share)}): ` : ": ", ...words];
+        const size = sized ? ` (${percent(topic.share)})` : "";
+        return ["Topic ", bold(topic.name), `${size}: `, ...topWords(topic, 6)];
       }
       const times = Math.round(term.frequency) === 1 ? "once" : `${whole(term.frequency)} times`;
       if (!topic) {
@@ -242,9 +279,10 @@
         return [bold(term.text), data.counted ? ` occurs ${times}` : "", ...parts];
       }
       const where = [bold(term.text), " in topic ", bold(topic.name), ": "];
-      if (!partOf(term, topic)) return [...where, data.byRank ? "not listed" : "next to no weight"];
-      if (data.byRank) return [...where, `rank ${rankIn(term, topic)}`];
-      const ofTerm = `${percent(partOf(term, topic))} of the term`;
+      const part = partOf(term, topic);
+      if (data.byRank) return [...where, part ? `rank ${rankIn(term, topic)}` : "not listed"];
+      if (part < 0.001) return [...where, "under 0.1% of the term"];
+      const ofTerm = `${percent(part)} of the term`;
       return [...where, `${percent(withinTopic(term, topic))} of the topic, and ${ofTerm}`];
     }
 
@@ -302,10 +340,17 @@
         point(row, clamp(cursor.column + right, row < 0 ? 0 : -1, columns.length - 1));
         reveal(cursor.row, cursor.column);
       } else if (event.key === "Escape") select([]);
-      else if (topic && (event.key === "Enter" || event.key === " ")) toggle(topic);
-      else return;
+      else if (topic && (event.key === "Enter" || event.key === " ")) {
+        (cursor.row < 0 ? visit : toggle)(topic);
+      } else return;
       event.preventDefault();
     };
+    const shadeEdges = () => {
+      frame.classList.toggle("more-left", frame.scrollLeft > 1);
+      frame.classList.toggle("more-right", frame.scrollLeft < frame.scrollWidth - frame.clientWidth - 1);
+    };
+    frame.onscroll = shadeEdges;
+    new ResizeObserver(shadeEdges).observe(frame);
     host.onkeydown = (event) => event.stopPropagation(); // a notebook would take keys as commands
     search.oninput = () => {
       cursor = { row: -1, column: -1 };
@@ -313,7 +358,7 @@
       const first = [...labels.children].findIndex((label) => label.matches(".found"));
       if (first >= 0) frame.scrollTop = (first - 3) * ROW;
     };
-    slider.oninput = topicOrder.onchange = find(".add-top").onchange = draw;
+    slider.oninput = salient.oninput = topicOrder.onchange = find(".add-top").onchange = draw;
     termOrder.onchange = () => {
       draw();
       frame.scrollTop = 0;
@@ -329,11 +374,12 @@
     matchMedia("(prefers-color-scheme: dark)").addEventListener("change", takeColours);
     styled(host, { "--row": `${ROW}px`, "--column": `${COLUMN}px` });
     Object.assign(slider, { max: data.order.length, value: data.shown });
+    salient.max = data.salient.length;
     topicOrder.querySelector("[value=size]").disabled = !sized;
     if (!data.seriated) termOrder.options[0].text = "main topic";
     find(".left").textContent = sized ? "topic size" : "";
     find(".right").textContent = data.counted ? "term frequency" : "term weight";
-    draw();
+    select([]);
   }
 
   for (const host of document.querySelectorAll(".clustergauge-termite")) {

@@ -61,8 +61,11 @@ def test_a_fitted_model_and_a_clustering_find_the_planted_subjects(examples):
     fitted = cg.termite(model, table["body"], vectorizer=vectorizer, n_terms=40)
     clustered = cg.termite(texts=table, text_column="body", labels="topic", n_terms=40)
     for result in (fitted, clustered):
-        homes = result.per_term["topic"]
+        # Filler words such as "the" belong to no subject, so their main topic is chance.
+        topical = result.matrix.max(axis=1) > result.matrix.sum(axis=1) / 2
+        homes = result.per_term["topic"][topical]
         assert len(set(homes)) == 4
+        assert len(homes) >= 30
         assert np.mean(homes[1:] == homes[:-1]) > 0.8
     assert sorted(clustered.topics) == sorted(set(table["topic"]))
 
@@ -96,6 +99,11 @@ def test_a_bad_number_of_terms_is_refused(n_terms):
         cg.termite(LISTS, TEXTS, n_terms=n_terms)
 
 
+def test_topics_without_any_weight_are_refused():
+    with pytest.raises(cg.InputError, match="Check doc_topic"):
+        cg.termite([[1, 2], [0, 0]], vocabulary=["a", "b"], doc_topic=[[0, 1]])
+
+
 def test_the_result_prints_and_converts():
     result = pickle.loads(pickle.dumps(cg.termite(LISTS, iter(TEXTS))))
     assert "“mobile phone”" in repr(result)
@@ -113,7 +121,7 @@ def test_the_still_chart_has_areas_by_weight_and_words_as_they_stand():
     assert [label.get_text() for label in ax.get_yticklabels()] == result.terms
     circles = ax.collections[-1]
     columns, rows = circles.get_offsets().astype(int).T
-    areas = circles.get_sizes()
+    areas = circles.get_widths() ** 2
     np.testing.assert_allclose(areas / areas.sum(), result.matrix[rows, columns])
 
 

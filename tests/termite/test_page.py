@@ -210,6 +210,13 @@ def test_words_names_and_documents_stay_text(show):
     assert label(page, "мир").screenshot() != label(page, "дом").screenshot()
 
 
+def test_the_report_on_clusters_shows_their_own_documents(show):
+    page = show(cg.evaluate_topics(texts=DOCUMENTS, labels=HOMES.argmax(axis=1)))
+    head(page, 1).click()
+    assert set(texts(page, ".clustergauge-termite .document bdi")) <= set(DOCUMENTS[10:40])
+    assert "mobile phone" in texts(page, ".clustergauge-termite .document bdi")[0]
+
+
 def test_two_matrices_in_one_notebook_keep_apart(open_page, tmp_path, result):  # noqa: F811
     (tmp_path / "cells.html").write_text(f"<meta charset=utf-8>{result._repr_html_() * 2}", "utf-8")
     page = open_page(tmp_path / "cells.html")

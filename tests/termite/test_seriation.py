@@ -7,6 +7,7 @@ import math
 from collections import Counter
 
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -133,8 +134,16 @@ def test_seriation_equals_trying_every_insertion(size, n_terms, density):
     # Later terms bond more strongly, so the limit on how far to look ahead decides.
     bond = random.integers(1, 9, (size, size)) * (random.random((size, size)) < density)
     bond = (bond * np.arange(1, size + 1) ** 2).astype(float)
-    inserted, chain = seriation.seriate(bond, 0, n_terms)
+    inserted, chain = seriation.seriate(bond, 0, n_terms, salient_half=False)
     assert (inserted.tolist(), chain.tolist()) == plain_seriation(bond, 0, n_terms)
+
+
+def test_the_most_salient_terms_are_chosen_even_from_a_topic_that_stands_apart(examples):
+    given = {"texts": pl.read_csv(examples / "articles.csv"), "text_column": "body"}
+    result = cg.termite(**given, labels="topic", n_terms=40)
+    salient = list(result.saliency)
+    assert all(set(salient[: n // 2]) <= set(result.insertion_order[:n]) for n in range(41))
+    assert Counter(result.per_term["topic"])["astronomy"] >= 5
 
 
 def test_words_that_avoid_each_other_bond_only_in_the_original():

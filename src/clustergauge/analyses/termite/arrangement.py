@@ -6,7 +6,7 @@ import numpy as np
 
 from clustergauge.analyses.termite.weights import Weights, weights_of
 from clustergauge.analyses.topics.matching import listed
-from clustergauge.errors import Notes, counted
+from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs.corpus import Corpus
 from clustergauge.inputs.topics import Topics
 from clustergauge.measures.topics import seriation
@@ -60,6 +60,8 @@ def arrange(
     weights = weights_of(topics, notes, original=original)
     candidates = weights.most_salient(n_terms + seriation.LOOKAHEAD)
     terms = [weights.vocabulary[column] for column in candidates]
+    if not terms:
+        raise InputError("No topic with words has a share of any document. Check doc_topic.")
     if len(terms) < n_terms:
         notes.add(f"The topics have only {counted(len(terms), 'term')}.")
     bonds: Floats = np.zeros((len(terms), len(terms)))
@@ -79,7 +81,7 @@ def arrange(
         )
     opening = candidates[: seriation.LOOKAHEAD + 1]
     first = int((weights.probability[opening] * weights.saliency[opening]).argmax())
-    inserted, chain = seriation.seriate(bonds, first, n_terms)
+    inserted, chain = seriation.seriate(bonds, first, n_terms, salient_half=not original)
     chosen = np.ix_(inserted, inserted)
     counts = pairs.successions.joint[chosen]
     phrases = np.argwhere(seriation.are_phrases(pairs.successions)[chosen]).tolist()
@@ -97,9 +99,9 @@ def _note_missing(terms: list[str], pairs: TermPairs, corpus: Corpus, notes: Not
     missing = [term for term in terms if not pairs.occurrences[term]]
     text = (
         f"Of the {counted(len(terms), 'most salient term')}, {corpus.name} lacks "
-        f"{len(missing):,}, which are chosen last: {listed(missing)}."
+        f"{len(missing):,}: {listed(missing)}. The order says nothing about such terms."
     )
     if 2 * len(missing) > len(terms):
-        notes.warn(f"{text} Give the texts as the model saw them, such as stemmed.")
+        notes.warn(f"{text} Give the texts with the words that the model saw, such as stems.")
     elif missing:
         notes.add(text)

@@ -53,11 +53,14 @@ def are_phrases(successions: Meetings) -> Bools:
     return evident & (successions.joint >= 3 * successions.joint.T)
 
 
-def seriate(bond: Floats, first: int, n_terms: int) -> tuple[Ints, Ints]:
+def seriate(bond: Floats, first: int, n_terms: int, *, salient_half: bool) -> tuple[Ints, Ints]:
     """The bond energy algorithm, over terms numbered from the most salient down.
 
     Each step puts a term into the gap where it adds most to the bonds between neighbours. Gives
     the terms in the order of their insertion, and from top to bottom.
+
+    Bonds alone never lead to a topic that stands apart. With `salient_half`, a term's turn comes
+    at the latest when twice its rank have been placed, and its companions then follow.
     """
     edge = len(bond)
     below = np.pad(bond, (0, 1))  # the added term, without bonds, stands at both ends
@@ -66,6 +69,8 @@ def seriate(bond: Floats, first: int, n_terms: int) -> tuple[Ints, Ints]:
     waiting = np.arange(edge) != first
     for n_placed in range(1, min(n_terms, edge)):
         candidates = np.flatnonzero(waiting[: n_placed + LOOKAHEAD + 1])
+        if salient_half and 2 * candidates[0] < n_placed:
+            candidates = candidates[:1]
         upper, lower = chain[:-1], chain[1:]
         gains = above[candidates][:, upper] + below[candidates][:, lower] - below[upper, lower]
         best, gap = divmod(int(gains.argmax()), n_placed + 1)

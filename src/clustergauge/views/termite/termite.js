@@ -177,7 +177,8 @@
           Object.assign(term, { version, path: path("term", circles.join("")) });
         }
         const place = `translate(0 ${y(row)})`;
-        if (term.path.getAttribute("transform") !== place) term.path.setAttribute("transform", place);
+        const drawn = term.path;
+        if (drawn.getAttribute("transform") !== place) drawn.setAttribute("transform", place);
         return term.path;
       });
       const coloured = selected.map((topic) => {
@@ -191,8 +192,10 @@
       arrange(canvas, [path("rules", rules.join("")), ...plain, ...coloured]);
       find(".marks").replaceChildren(
         ...[...found].map((term) => moved(make("div", "row found"), 0, rows.indexOf(term))),
-        ...selected.map((topic) =>
-          moved(styled(make("div", "column"), { "--colour": topic.colour }), columns.indexOf(topic), 0)),
+        ...selected.map((topic) => {
+          const band = styled(make("div", "column"), { "--colour": topic.colour });
+          return moved(band, columns.indexOf(topic), 0);
+        }),
       );
     }
 
@@ -229,8 +232,10 @@
         const size = `${(100 * weightOf(term, topic)) / most}%`;
         return styled(make("li", "", word(term.text), value), { "--size": size });
       });
-      const documents = topic.documents.map(([heading, text]) =>
-        make("p", "document", make("small", "", heading), Object.assign(word(text), { title: text })));
+      const documents = topic.documents.map(([heading, text]) => {
+        const quoted = Object.assign(word(text), { title: text });
+        return make("p", "document", make("small", "", heading), quoted);
+      });
       const size = make("small", "", sized ? `${percent(topic.share)} of the model` : "");
       const card = make("section", "card", make("h4", "", "Topic ", word(topic.name), size),
         make("ol", "", ...items), ...documents);
@@ -274,8 +279,9 @@
       if (!topic) {
         const homes = topics.filter((k) => partOf(term, k) >= 0.005)
           .sort((a, b) => partOf(term, b) - partOf(term, a)).slice(0, 3);
+        const share = (k) => (data.byRank ? "" : `${percent(partOf(term, k))} `);
         const parts = homes.flatMap((k, n) =>
-          [n ? ", " : ": ", data.byRank ? "" : `${percent(partOf(term, k))} `, "in topic ", word(k.name)]);
+          [n ? ", " : ": ", share(k), "in topic ", word(k.name)]);
         return [bold(term.text), data.counted ? ` occurs ${times}` : "", ...parts];
       }
       const where = [bold(term.text), " in topic ", bold(topic.name), ": "];
@@ -347,7 +353,8 @@
     };
     const shadeEdges = () => {
       frame.classList.toggle("more-left", frame.scrollLeft > 1);
-      frame.classList.toggle("more-right", frame.scrollLeft < frame.scrollWidth - frame.clientWidth - 1);
+      const hidden = frame.scrollWidth - frame.clientWidth;
+      frame.classList.toggle("more-right", frame.scrollLeft < hidden - 1);
     };
     frame.onscroll = shadeEdges;
     new ResizeObserver(shadeEdges).observe(frame);

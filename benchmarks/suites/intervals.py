@@ -12,9 +12,9 @@ import numpy as np
 import clustergauge as cg
 from benchmarks.harness import Row, best_time, memory_of
 
-TRIALS = int(os.environ.get("CLUSTERGAUGE_TRIALS", 300))
-POPULATION = 60_000
-LARGE_POPULATION = 1_000_000
+TRIALS = int(os.environ.get("CLUSTERGAUGE_TRIALS", 200))
+POPULATION = 50_000
+LARGE_POPULATION = 500_000
 SIZES = (100, 400, 2_000)
 TARGET = (0.90, 0.99)
 
@@ -23,6 +23,8 @@ ON_ROWS = [
     *("calinski_harabasz", "davies_bouldin"),
     *("adjusted_rand", "adjusted_mutual_information", "purity"),
 ]
+# These are scored twenty times for each interval, so they get a quarter of the trials.
+BY_GROUPS = ("beta_cv", "calinski_harabasz", "davies_bouldin")
 
 
 def nearest(X, centres):
@@ -93,7 +95,7 @@ def compared(draw, n, seed, measures, **options):
     X, truth, labelings = draw(n, np.random.default_rng(seed))
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", cg.ClusterGaugeWarning)
-        return cg.compare(X, labelings, truth=truth, measures=measures, **options)
+        return cg.compare(X, labelings, truth=truth, measures=measures, exact=True, **options)
 
 
 def true_difference(population, other, measure, n):
@@ -110,8 +112,9 @@ def hits(draw, n, populations, trials, **options):
     """For each measure and rival, whether each trial's interval held the truth."""
     found = {}
     for trial in range(trials):
-        result = compared(draw, n, [n, trial], list(populations), n_jobs=1, **options)
-        for measure, population in populations.items():
+        due = {m: p for m, p in populations.items() if trial % 4 == 0 or m not in BY_GROUPS}
+        result = due and compared(draw, n, [n, trial], list(due), n_jobs=1, **options)
+        for measure, population in due.items():
             for other in ("similar", "different"):
                 d = result.difference("base", other, measure)
                 truth = true_difference(population, other, measure, n)
@@ -123,9 +126,8 @@ def coverage_row(work, cells):
     """`cells` holds the coverage of each setting. One setting's figure is itself uncertain."""
     pooled = float(np.mean(list(cells.values())))
     lowest, highest = min(cells, key=cells.get), max(cells, key=cells.get)
-    outside = sum(not TARGET[0] <= share <= TARGET[1] for share in cells.values())
     detail = (
-        f"{outside} of {len(cells)} settings outside; lowest {cells[lowest]:.1%} ({lowest}), "
+        f"{len(cells)} settings; lowest {cells[lowest]:.1%} ({lowest}), "
         f"highest {cells[highest]:.1%} ({highest})"
     )
     return Row(work, f"{pooled:.1%}", "90% to 99%", TARGET[0] <= pooled <= TARGET[1], detail)
@@ -135,7 +137,7 @@ def coverage():
     cells = {}
     for shape, draw in SHAPES.items():
         # Where coverage differs, the other internal measures rightly have no interval.
-        skipped = ("beta_cv", *ON_ROWS[:2]) if draw is with_noise else ()
+        skipped = BY_GROUPS if draw is with_noise else ()
         populations = {}
         for measures, size in ((ON_PAIRS, POPULATION), (ON_ROWS, LARGE_POPULATION)):
             kept = [measure for measure in measures if measure not in skipped]

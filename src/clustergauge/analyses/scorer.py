@@ -6,12 +6,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from clustergauge.analyses.comparing.standings import flattered_by_noise
-from clustergauge.analyses.scoring.panel import Options, check_options, score_labelings
+from clustergauge.analyses.scoring.options import Options, check_options
+from clustergauge.analyses.scoring.panel import score_labelings
 from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.inputs.dataset import check_dataset
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.declaration import Measure, Score
+from clustergauge.tallies.nearest_cluster import with_noise_assigned
 
 _LEAST_COVERAGE = 0.5
 
@@ -35,7 +37,8 @@ def scorer(
     afresh. External measures take `y` as the truth, and internal ones ignore it.
 
     Unless `noise` is given, noise earns nothing: a noise row counts as 0 in silhouette and dbcv,
-    other measures keep noise as one group, and a candidate that calls most rows noise ranks last.
+    other internal measures put it in the cluster of its nearest clustered row, and a candidate
+    that calls most rows noise ranks last.
 
     A Pipeline is scored on the features that its last step sees. If the search changes the
     earlier steps, `transformed=False` scores every candidate on the same input instead. The other
@@ -88,6 +91,10 @@ class Scorer:
     def __repr__(self) -> str:
         return f"clustergauge.scorer({self._measure.name!r})"
 
+    def _accept_sample_weight(self) -> bool:
+        """scikit-learn asks this of each scorer in a dictionary of several."""
+        return True
+
     def _score(self, X: Any, labels: Any, y: Any, metric: MetricLike | None, weights: Any) -> Score:
         measure, options = self._measure, self._options
         external = measure.kind == "external"
@@ -106,9 +113,9 @@ class Scorer:
         if options.noise is None and given.coverage < _LEAST_COVERAGE:
             return Score.undefined("it calls most rows noise (set noise= to score it even so)")
         if given.noise is not None and flattered_by_noise(measure, options):
-            if given.k < 3:
-                return Score.undefined("there is only one cluster besides the noise")
-            options = replace(options, noise="cluster")
+            assert dataset.points is not None
+            whole = with_noise_assigned(dataset.points, given, options.runner)
+            dataset = replace(dataset, labelings={"labels": whole})
         scored = score_labelings(dataset, [measure], options)["labels"]
         return replace(scored.scores[measure.name], value=scored.ranking_score(measure.name))
 
@@ -145,7 +152,7 @@ def _labels(clusterer: Any, X: Any) -> Any:
     refitted.fit(X)
     if not hasattr(refitted, "labels_"):
         raise InputError(
-            f"{type(clusterer).__name__} gives no labels: it has no predict, fit_predict or labels_."
+            f"{type(clusterer).__name__} has no predict, fit_predict or labels_ to give labels."
         )
     return refitted.labels_
 

@@ -52,7 +52,11 @@ def compare(
     similarity: str | None = None,
     stop_words: StopWords = None,
     top_features: int = 5,
-    random_state: int | None = 0,
+    exact: bool = False,
+    tolerance: float | None = None,
+    random_state: int = 0,
+    scheduler: Any = None,
+    device: str = "cpu",
     n_jobs: int | None = None,
 ) -> Comparison:
     """Rank several clusterings of the same rows, and say which differences are beyond doubt.
@@ -71,7 +75,7 @@ def compare(
         Davies-Bouldin and, up to 5,000 rows, DBCV. Documents and graphs get `evaluate`'s panel,
         documents with the silhouette.
     random_state
-        Seeds the groups and samples of rows behind the intervals. No score depends on it.
+        Seeds the groups and samples of rows behind the intervals, and any estimates.
 
     Examples
     --------
@@ -83,7 +87,6 @@ def compare(
     >>> round(result.difference("good", "poor", "silhouette").estimate, 2)
     0.89
     """
-    seed = _checked_seed(random_state)
     weighting: dict[str, Any] = {
         "row_model": row_model,
         "column_model": column_model,
@@ -109,16 +112,21 @@ def compare(
         graph=graph,
         sample_weight=sample_weight,
         top_features=top_features,
+        exact=exact,
+        tolerance=tolerance,
+        random_state=random_state,
+        scheduler=scheduler,
+        device=device,
         n_jobs=n_jobs,
         **weighting,
     )
     if by_default:
-        outcome = _with_quick_dbcv(outcome)
-    elif measures is None:
+        return Comparison(_with_quick_dbcv(outcome))
+    if measures is None:
         outcome = _with_silhouette_of_documents(outcome, metric, metric_params)
     if measures is None or (isinstance(measures, str) and measures.strip().lower() == "all"):
         outcome = _with_leaders_first(outcome)
-    return Comparison(outcome, seed)
+    return Comparison(outcome)
 
 
 def _default_panel(X: Any, truth: Any, metric: MetricLike | None) -> list[str]:
@@ -132,6 +140,8 @@ def _default_panel(X: Any, truth: Any, metric: MetricLike | None) -> list[str]:
 def _with_quick_dbcv(outcome: Outcome) -> Outcome:
     points = outcome.dataset.points
     if points is None or not points.has_coordinates or callable(points.metric.function):
+        return outcome
+    if points.is_chunked or outcome.options.tolerance is not None:
         return outcome
     too_wide = points.values_per_row > _MOST_COLUMNS_FOR_DEFAULT_DBCV
     if points.n > _MOST_ROWS_FOR_DEFAULT_DBCV or too_wide:
@@ -160,16 +170,6 @@ def _with_silhouette_of_documents(
 def _with_leaders_first(outcome: Outcome) -> Outcome:
     leaders = [m for name in _LEADERS for m in outcome.measures if m.name == name]
     return replace(outcome, measures=list(dict.fromkeys([*leaders, *outcome.measures])))
-
-
-def _checked_seed(random_state: object) -> int:
-    if random_state is None:
-        import secrets
-
-        return secrets.randbits(32)
-    if not isinstance(random_state, numbers.Integral) or random_state < 0:
-        raise InputError(f"random_state is {random_state!r}. Give a whole number of 0 or more.")
-    return int(random_state)
 
 
 def _by_name(labelings: Any) -> Mapping[Any, Any]:

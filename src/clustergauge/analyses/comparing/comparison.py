@@ -42,10 +42,10 @@ class Comparison(Result):
 
     _kind = "compare"
 
-    def __init__(self, outcome: Outcome, seed: int = 0) -> None:
+    def __init__(self, outcome: Outcome) -> None:
         sample = sample_of(outcome)
         self.labelings = {name: Evaluation(outcome, name, sample) for name in outcome.scored}
-        self.settings = outcome.settings | {"random_state": seed}
+        self.settings = outcome.settings
         self._standings = {m.name: Standings.of(m, outcome.scored) for m in outcome.measures}
         usable = [one for one in self._standings.values() if one.decides]
         usable.sort(key=lambda one: one.swayed_by_k)
@@ -56,7 +56,7 @@ class Comparison(Result):
         }
         self.notes = Notes([*outcome.notes, *self._remarks()])
         self.notes += itertools.chain(*self._own_notes.values())
-        self._intervals = Intervals(outcome.dataset, outcome.measures, outcome.options, seed)
+        self._intervals = Intervals(outcome.dataset, outcome.measures, outcome.options)
         self._on_rows_of: dict[frozenset[Any], Comparison | None] = {}
 
     def __getitem__(self, name: Any) -> Evaluation:
@@ -117,7 +117,7 @@ class Comparison(Result):
         key = frozenset(names)
         if key not in self._on_rows_of:
             outcome = on_shared_rows(self._intervals, names, self.settings)
-            self._on_rows_of[key] = outcome and Comparison(outcome, self._intervals.seed)
+            self._on_rows_of[key] = outcome and Comparison(outcome)
         return self._on_rows_of[key]
 
     def _standings_on(self, measure: str | None) -> Standings:

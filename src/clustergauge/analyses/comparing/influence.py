@@ -2,12 +2,13 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.partition import Partition
-from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.arrays import Floats
 
 CONFIDENCE = 0.95
 
@@ -68,17 +69,37 @@ def row_counts(dataset: Dataset) -> Floats:
     return labelled * (1.0 if weights is None else weights)
 
 
-def sampled_counts(counts: Floats, most: int, rng: np.random.Generator) -> Floats:
-    """The counts of a sample without replacement: drawing a row twice would put a distance of
-    zero inside its cluster, and flatter every measure of compactness."""
-    total = int(counts.sum())
-    if total <= most:
-        return counts
-    drawn: Ints = np.searchsorted(
-        np.cumsum(counts), rng.choice(total, most, replace=False), "right"
-    )
-    return np.bincount(drawn, minlength=len(counts)).astype(np.float64)
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """`counts` says how often each row of `dataset` was drawn, out of `observed` in all."""
 
+    dataset: Dataset
+    counts: Floats
+    observed: float
 
-def recounted(partition: Partition, counts: Floats) -> Partition:
-    return Partition.from_codes(partition.codes, partition.names, counts, partition.noise)
+    @classmethod
+    def of(cls, dataset: Dataset, most: float, rng: np.random.Generator) -> "Sample":
+        """Drawn without replacement: a row drawn twice would put a distance of zero inside its
+        cluster, and flatter every measure of compactness."""
+        counts, points = row_counts(dataset), dataset.points
+        observed = int(counts.sum())
+        if observed > most:
+            drawn = rng.choice(observed, int(most), replace=False)
+            rows = np.searchsorted(np.cumsum(counts), drawn, side="right")
+            counts = np.bincount(rows, minlength=len(counts)).astype(np.float64)
+        # Matrices over all pairs of rows stay whole, with counts of zero for the rows not drawn.
+        plain = dataset.graph is None and dataset.documents is None and math.isfinite(most)
+        if plain and points and points.has_coordinates and (observed > most or points.is_chunked):
+            rows = np.flatnonzero(counts)
+            labelings = {name: one.take(rows) for name, one in dataset.labelings.items()}
+            dataset = Dataset(len(rows), points=points.take(rows), labelings=labelings)
+            counts = counts[rows]
+        return cls(dataset, counts, observed)
+
+    @property
+    def share(self) -> float:
+        return float(self.counts.sum() / self.observed)
+
+    def partition(self, name: Any, counts: Floats) -> Partition:
+        given = self.dataset.labelings[name]
+        return Partition.from_codes(given.codes, given.names, counts, given.noise)

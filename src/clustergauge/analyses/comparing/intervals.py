@@ -1,6 +1,7 @@
 """Picks the way to an interval for each measure, and keeps what has been computed."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -13,11 +14,12 @@ from clustergauge.analyses.comparing.influence import (
 )
 from clustergauge.analyses.comparing.jackknife import CellJackknife, group_influences
 from clustergauge.analyses.comparing.silhouette_influence import silhouette_influences
-from clustergauge.analyses.scoring.panel import Options
+from clustergauge.analyses.scoring.options import Options
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.partition import Partition
 from clustergauge.measures.declaration import Measure
 from clustergauge.runtime.arrays import AnyArray
+from clustergauge.runtime.threads import runner_for
 
 # Measures on these tallies drift as rows are added, so there is no fixed value to cover.
 _DECIDED_BY_EXTREMES = frozenset({"extremes", "closest_per_row", "trees", "densities"})
@@ -27,10 +29,8 @@ _FEWEST_ROWS = 5
 class Intervals:
     """Holds the data without copying it, and does no work until asked."""
 
-    def __init__(
-        self, dataset: Dataset, measures: Sequence[Measure], options: Options, seed: int
-    ) -> None:
-        self.dataset, self.measures, self.options, self.seed = dataset, measures, options, seed
+    def __init__(self, dataset: Dataset, measures: Sequence[Measure], options: Options) -> None:
+        self.dataset, self.measures, self.options = dataset, measures, options
         self._glimpse = _glimpse(dataset)
         self._found: dict[tuple[Any, str], Influence] = {}
         self._cells: dict[Any, CellJackknife | None] = {}
@@ -55,14 +55,19 @@ class Intervals:
         if measure.kind == "external" and not self._has_singleton_noise:
             first, second = self._cell_jackknife(a), self._cell_jackknife(b)
             if first and second:
-                influences = (one.influence(measure.name, counts) for one in (first, second))
-                return reach_of_difference(*influences)
+                return reach_of_difference(*first.paired_with(second, measure.name, counts))
         if {(a, measure.name), (b, measure.name)} - self._found.keys():
             wanted = dict.fromkeys([a, b, *along])
             self._find(
                 [name for name in wanted if (name, measure.name) not in self._found], measure
             )
         return reach_of_difference(self._found[a, measure.name], self._found[b, measure.name])
+
+    @property
+    def _local(self) -> Options:
+        """The passes here are small, so they are exact, and stay on this machine."""
+        runner = runner_for(None) if self.options.runner.remote else self.options.runner
+        return replace(self.options, runner=runner, exact=True, tolerance=None)
 
     @property
     def _has_singleton_noise(self) -> bool:
@@ -73,7 +78,7 @@ class Intervals:
     def _cell_jackknife(self, name: Any) -> CellJackknife | None:
         if name not in self._cells:
             external = [measure for measure in self.measures if measure.kind == "external"]
-            self._cells[name] = CellJackknife.of(self.dataset, name, external, self.options)
+            self._cells[name] = CellJackknife.of(self.dataset, name, external, self._local)
         return self._cells[name]
 
     def _find(self, names: Sequence[Any], measure: Measure) -> None:
@@ -81,11 +86,11 @@ class Intervals:
             raise NoInterval("X has been changed in place since it was compared")
         if measure.needs == {"neighbours"} and not self._has_singleton_noise:
             macro = measure.name == "silhouette_macro"
-            found = silhouette_influences(self.dataset, names, self.options, self.seed, macro=macro)
+            found = silhouette_influences(self.dataset, names, self._local, macro=macro)
             self._found |= {(name, measure.name): one for name, one in found.items()}
         else:
             alike = [m for m in self.measures if (m.kind, m.needs) == (measure.kind, measure.needs)]
-            self._found |= group_influences(self.dataset, names, alike, self.options, self.seed)
+            self._found |= group_influences(self.dataset, names, alike, self._local)
 
 
 def _same_groups(first: Partition, second: Partition) -> bool:
@@ -100,7 +105,7 @@ def _same_groups(first: Partition, second: Partition) -> bool:
 
 def _glimpse(dataset: Dataset) -> AnyArray:
     """A few of the values, enough to notice that the user's array was rescaled or refilled."""
-    if dataset.points is None:
+    if dataset.points is None or dataset.points.is_chunked:
         return np.empty(0)
     values = dataset.points.values
     stored = values if isinstance(values, np.ndarray) else values.data

@@ -1,25 +1,24 @@
 """Influence found by leaving rows out and scoring again, which serves any smooth measure."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
-from clustergauge.analyses.comparing.influence import (
-    Influence,
-    recounted,
-    row_counts,
-    sampled_counts,
-)
-from clustergauge.analyses.scoring.panel import Options, Scored, score_labelings
+from clustergauge.analyses.comparing.influence import Influence, Sample
+from clustergauge.analyses.scoring.options import Options
+from clustergauge.analyses.scoring.panel import Scored, score_labelings
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.measures.declaration import Measure
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.threads import one_blas_thread
 
 GROUPS = 20
 MOST_CELLS = 400
+MOST_ROWS_FOR_SUMS = 100_000
 MOST_ROWS_FOR_PAIRS = 2_000
 MOST_ROWS_FOR_SORTED_PAIRS = 1_000
 
@@ -28,26 +27,27 @@ _SUMMED_OVER_ROWS = frozenset({"moments", "centroids", "similarities"})
 
 
 def group_influences(
-    dataset: Dataset, names: Sequence[Any], measures: Sequence[Measure], options: Options, seed: int
+    dataset: Dataset, names: Sequence[Any], measures: Sequence[Measure], options: Options
 ) -> dict[tuple[Any, str], Influence]:
     """Leave out each of some random groups in turn. The measures have the same needs."""
     kind, needs = measures[0].kind, measures[0].needs
     summed = kind == "internal" and needs <= _SUMMED_OVER_ROWS
     on_graph = "affinities" in needs and dataset.graph is not None
-    rng = np.random.default_rng(seed)
-    counts = observed = row_counts(dataset)
-    if kind == "internal" and not summed and not on_graph:
-        most = MOST_ROWS_FOR_SORTED_PAIRS if "ordered" in needs else MOST_ROWS_FOR_PAIRS
-        counts = sampled_counts(observed, most, rng)
+    most: float = MOST_ROWS_FOR_SORTED_PAIRS if "ordered" in needs else MOST_ROWS_FOR_PAIRS
+    most = math.inf if kind == "external" or on_graph else MOST_ROWS_FOR_SUMS if summed else most
+    rng = np.random.default_rng(options.random_state)
+    sample = Sample.of(dataset, most, rng)
+    counts = sample.counts
 
     def values(kept: Floats) -> list[list[float]]:
-        kept = kept * (counts.sum() / kept.sum()) if summed else kept
-        labelings = {name: recounted(dataset.labelings[name], kept) for name in names}
-        scored = score_labelings(replace(dataset, labelings=labelings), measures, options)
+        kept = kept * (sample.observed / kept.sum()) if summed else kept
+        labelings = {name: sample.partition(name, kept) for name in names}
+        scored = score_labelings(replace(sample.dataset, labelings=labelings), measures, options)
         return [_values(one, measures) for one in scored.values()]
 
-    without = np.array([values(counts - group) for group in _groups(counts, rng)])
-    groups, share = len(without), float(counts.sum() / observed.sum())
+    with one_blas_thread():  # or each of the many small passes would set the limit anew
+        without = np.array([values(counts - group) for group in _groups(counts, rng)])
+    groups, share = len(without), sample.share
     with np.errstate(invalid="ignore"):
         mean = without.mean(axis=0)
         moves = (mean - without) * (groups - 1) / groups
@@ -96,7 +96,7 @@ class CellJackknife:
         cells = np.unique(keys)
         if len(cells) > MOST_CELLS:
             return None
-        cell_of_row = np.full(len(given.codes), -1, dtype=np.int16)
+        cell_of_row = np.full(len(given.codes), len(cells), dtype=np.int16)  # which moves nothing
         cell_of_row[rows] = np.searchsorted(cells, keys)
         counts = np.bincount(cell_of_row[rows], given.weights_of(rows))
         tables = [counts, *(counts - np.eye(len(cells)))]
@@ -106,7 +106,8 @@ class CellJackknife:
         }
         classes = Partition.from_codes(cells % truth.k, truth.names)
         small = Dataset(len(cells), labelings=labelings, truth=classes)
-        scored = score_labelings(small, measures, options).values()
+        with one_blas_thread():
+            scored = score_labelings(small, measures, options).values()
         whole, *without = np.array([_values(one, measures) for one in scored])
         n, mean = counts.sum(), np.average(without, axis=0, weights=counts)
         moves = np.vstack([(mean - without) * (n - 1) / n, np.zeros(len(measures))])
@@ -114,8 +115,15 @@ class CellJackknife:
         biases = dict(zip(measured, (n - 1) * (mean - whole), strict=True))
         return cls(cell_of_row, dict(zip(measured, moves.T, strict=True)), biases)
 
-    def influence(self, measure: str, counts: Floats) -> Influence:
-        return Influence(self.moves[measure][self.cell_of_row], counts, bias=self.biases[measure])
+    def paired_with(self, other: "CellJackknife", measure: str, counts: Floats) -> list[Influence]:
+        """The units are the rows that share a cell in both tables."""
+        width = len(other.moves[measure])
+        totals = np.bincount(self.cell_of_row * np.int32(width) + other.cell_of_row, counts)
+        units = np.flatnonzero(totals)
+        return [
+            Influence(one.moves[measure][cells], totals[units], bias=one.biases[measure])
+            for one, cells in zip((self, other), np.divmod(units, width), strict=True)
+        ]
 
 
 def _values(scored: Scored, measures: Sequence[Measure]) -> list[float]:

@@ -11,13 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.analyses.comparing.influence import (
-    Influence,
-    recounted,
-    row_counts,
-    sampled_counts,
-)
-from clustergauge.analyses.scoring.panel import Options
+from clustergauge.analyses.comparing.influence import Influence, Sample
+from clustergauge.analyses.scoring.options import Options
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.measures.silhouettes import point_silhouettes
@@ -32,21 +27,21 @@ _MOST_SOURCES = 4_000
 
 
 def silhouette_influences(
-    dataset: Dataset, names: Sequence[Any], options: Options, seed: int, *, macro: bool
+    dataset: Dataset, names: Sequence[Any], options: Options, *, macro: bool
 ) -> dict[Any, Influence]:
     """With no noise policy chosen, that of the plain silhouette counts a noise row as 0."""
-    assert dataset.points is not None
-    rng, observed = np.random.default_rng(seed), row_counts(dataset)
-    counts = sampled_counts(observed, MOST_ROWS, rng)
-    rows = np.flatnonzero(counts)
-    given = {name: recounted(dataset.labelings[name], counts) for name in names}
+    rng = np.random.default_rng(options.random_state)
+    sample = Sample.of(dataset, MOST_ROWS, rng)
+    points, rows = sample.dataset.points, np.flatnonzero(sample.counts)
+    assert points is not None
+    given = {name: sample.partition(name, sample.counts) for name in names}
     clustered = {name: one.with_noise(options.internal_noise) for name, one in given.items()}
     tallies = {
-        name: InternalTallies(dataset.points, partition, options.runner)
+        name: InternalTallies(points, partition, options.runner)
         for name, partition in clustered.items()
         if partition.k > 1
     }
-    counts = counts[rows]
+    counts = sample.counts[rows]
     lacking = dict.fromkeys(names, Influence(np.full(len(rows), np.nan), counts))
     if not tallies:
         return lacking
@@ -62,10 +57,9 @@ def silhouette_influences(
     lines = zip(*(one.slopes(sources, (served * counts)[sources]) for one in terms), strict=True)
     codes = np.stack([one.codes for one in terms])
     slopes = Slopes(*map(np.stack, lines))
-    sums = weighted_distances(dataset.points, rows[sources], slopes, rows, codes, options.runner)
-    share = float(counts.sum() / observed.sum())
+    sums = weighted_distances(points, rows[sources], slopes, rows, codes, options.runner)
     return lacking | {
-        name: Influence(one.direct + line - one.baseline(served, counts), counts, share)
+        name: Influence(one.direct + line - one.baseline(served, counts), counts, sample.share)
         for name, one, line in zip(tallies, terms, sums, strict=True)
     }
 

@@ -5,7 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from clustergauge.analyses.scoring.panel import Options, Scored
+from clustergauge.analyses.scoring.options import Options
+from clustergauge.analyses.scoring.panel import Scored
 from clustergauge.measures.declaration import Measure
 
 _COUNT_NOISE_AS_ZERO = ("silhouette", "dbcv")

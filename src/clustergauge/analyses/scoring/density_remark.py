@@ -60,6 +60,8 @@ def _disagreement(silhouette: float, dbcv: float) -> str | None:
 
 def _wrap_around(t: InternalTallies) -> bool:
     """Whether the rows that the silhouette finds misplaced lie among their own cluster."""
+    if not t.has("neighbours"):  # the silhouette was estimated
+        return False
     found = t.per_point("neighbours")
     misplaced = np.flatnonzero(point_silhouettes(found, t.partition.sizes) < 0)
     if len(misplaced) < max(_FEWEST_SUSPECTS, _LEAST_SUSPECT_SHARE * len(found.rows)):

@@ -40,7 +40,11 @@ def command(
     column_model: documents.ColumnModel = None,
     similarity: documents.Similarity = None,
     stop_words: documents.StopWords = None,
+    exact: scoring.Exact = False,
+    tolerance: scoring.Tolerance = None,
     random_state: Seed = 0,
+    scheduler: scoring.Scheduler = None,
+    device: scoring.Device = "cpu",
     n_jobs: Jobs = None,
     as_json: AsJson = False,
     html: Html = None,
@@ -79,7 +83,11 @@ def command(
         columns=split_names(columns),
         ignore=split_names(ignore),
         missing=missing,
+        exact=exact,
+        tolerance=tolerance,
         random_state=random_state,
+        scheduler=scheduler,
+        device=device,
         n_jobs=n_jobs,
     )
     result.notes[:0] = notes

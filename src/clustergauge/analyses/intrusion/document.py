@@ -26,7 +26,7 @@ from clustergauge.views.document import (
 _LEVEL = 0.05
 _ROWS_IN_A_CHART = 30
 _ROWS_IN_A_TERMINAL = 20
-_EXCERPT = 110
+_EXCERPT, _LABEL = 110, 24  # characters
 _LABELS = {
     "model_precision": "Model precision",
     "topic_precision": "Topic precision",
@@ -46,28 +46,13 @@ def describe(result: IntrusionResult) -> Document:
 
 
 def _verdict(result: IntrusionResult) -> Iterator[str]:
-    who = (
-        "The automatic rater" if result.automatic else counted(len(result.raters["rater"]), "rater")
-    )
+    n_raters = len(result.raters["rater"])
+    who = "The automatic rater" if result.automatic else f"The {counted(n_raters, 'rater')}"
     main = "model_precision" if result.measures["model_precision"].defined else "topic_precision"
     ranked = [name for name, model in result.models.items() if model.measures[main].defined]
     ranked.sort(key=lambda name: -result.models[name][main])
     if len(ranked) > 1:
-        best, second = ranked[:2]
-        gap = result.difference(best, second, main)
-        judge = "the automatic rater" if result.automatic else "raters"
-        if gap.low > 0:
-            yield f"The topics of {best} made the most sense to {judge}."
-        else:
-            yield f"The answers of {judge} do not tell {best} from {second}."
-        yield (
-            f"{who} found {result.models[best][main]:.0%} of the intruding {KIND_OF[main]}s in "
-            f"{best}, and {result.models[second][main]:.0%} in {second}."
-        )
-        if gap.low <= 0 < gap.estimate:
-            yield "A gap of that size could be luck."
-        if lost := [n for n in ranked if not _beats_chance(result.models[n].measures[main])]:
-            yield f"Not clearly above guessing: {', '.join(lost)}."
+        yield from _ranking(result, ranked, main, who)
     else:
         for kind, measure in PRECISION_OF.items():
             if (outcome := result.measures[measure]).defined:
@@ -77,19 +62,34 @@ def _verdict(result: IntrusionResult) -> Iterator[str]:
                     f" than the {outcome.chance:.0%} of guessing."
                 )
     if result.automatic:
-        yield "This is a first reading from word counts. No person has answered."
-    elif weak := int(_no_better_than_guessing(result.per_topic).sum()):
-        yield f"In {counted(weak, 'topic')}, the intruder was found no more often than by guessing."
-    if not result.automatic and (flagged := sum(map(bool, result.raters["flag"]))):
-        yield f"{counted(flagged, 'rater')} may not have been paying attention."
+        yield "This is a first reading from word counts, without people's answers."
+        return
+    weak = int((result.per_topic["model_precision"] <= 1 / N_OPTIONS["word"]).sum())
+    if weak and len(ranked) == 1 and _beats_chance(result.measures[main]):
+        yield f"In {counted(weak, 'topic')}, they did no better than guessing."
+    if flagged := sum(map(bool, result.raters["flag"])):
+        yield f"The answers of {counted(flagged, 'rater')} look careless."
+
+
+def _ranking(result: IntrusionResult, ranked: list[str], measure: str, who: str) -> Iterator[str]:
+    best, *others = ranked
+    close = [name for name in others if not result.difference(best, name, measure).low > 0]
+    judge = "the automatic rater" if result.automatic else "raters"
+    if close:
+        yield f"The answers of {judge} do not clearly put {best} ahead of {' or '.join(close[:3])}."
+    else:
+        yield f"The topics of {best} made the most sense to {judge}."
+    rest = ", ".join(f"{result.models[name][measure]:.0%} in {name}" for name in others[:3])
+    yield (
+        f"{who} found {result.models[best][measure]:.0%} of the intruding {KIND_OF[measure]}s in "
+        f"{best}, against {rest}."
+    )
+    if lost := [n for n in ranked if not _beats_chance(result.models[n].measures[measure])]:
+        yield f"That is not clearly more than guessing for {', '.join(lost)}."
 
 
 def _beats_chance(outcome: Outcome) -> bool:
     return outcome.p_value is not None and outcome.p_value <= _LEVEL
-
-
-def _no_better_than_guessing(per_topic: Mapping[str, AnyArray]) -> AnyArray:
-    return np.asarray(per_topic["model_precision"] <= 1 / N_OPTIONS["word"])
 
 
 def _summary(result: IntrusionResult) -> Iterator[Block]:
@@ -103,12 +103,11 @@ def _summary(result: IntrusionResult) -> Iterator[Block]:
 
 def _page(result: IntrusionResult) -> Iterator[Block]:
     several = len(result.models) > 1
-    if not several:
-        yield KeyFigures(list(_figures(result)))
     if several:
         yield Heading("Models")
         yield from _model_charts(result)
     else:
+        yield KeyFigures(list(_figures(result)))
         yield from _item_charts(result)
     yield _measures(result)
     yield from _differences(result)
@@ -187,7 +186,8 @@ def _topics(result: IntrusionResult, full: bool) -> Iterator[Table]:
     if result.automatic:
         columns = _picked(table, [*names, "mistaken_for"], order)
         columns["automatic rater"] = _found(table[AUTOMATIC][order])
-        title, caption = "Topics, those that the automatic rater missed first", ""
+        title = "Topics, the automatic rater's misses first"
+        caption = "mistaken_for is the word of the topic that it took for the intruder."
     else:
         names += ["answers", "model_precision", *(["low", "high"] if full else []), "mistaken_for"]
         columns = _picked(table, names, order)
@@ -209,7 +209,11 @@ def _documents(result: IntrusionResult) -> Iterator[Table]:
     names = ["model", "topic", "words", "documents", "topic_precision", "topic_log_odds"]
     order = _from_the_worst(result.per_topic["topic_log_odds"])
     columns = _picked(result.per_topic, names, order)
-    yield Table("Documents by their largest topic", _for(result, columns))
+    for end in ("low", "high"):
+        ends = result.per_topic[f"topic_log_odds_{end}"][order]
+        columns[end] = [None if math.isnan(value) else value for value in ends]
+    caption = "low and high bound the log odds of a topic that leads two documents or more."
+    yield Table("Documents by their largest topic", _for(result, columns), caption)
 
 
 def _agreement(result: IntrusionResult) -> Iterator[Table]:
@@ -263,16 +267,21 @@ def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
         if not several:
             yield from _model_charts(result)
         return
-    for kind, table, label in (
-        ("word", result.per_topic, "words"),
-        ("topic", result.per_document, "text"),
-    ):
+    for kind, table in (("word", result.per_topic), ("topic", result.per_document)):
         values = table[PRECISION_OF[kind]]
         every = _from_the_worst(values)
         order, unit = every[:_ROWS_IN_A_CHART], "topic" if kind == "word" else "document"
         if not len(order):
             continue
-        owners = [f"{model} " if several else "" for model in table["model"]]
+        labels = [
+            f"{table['topic'][n]}: {table['words'][n]}"
+            if kind == "word"
+            else f"document {table['document'][n]}"
+            for n in order
+        ]
+        if several:
+            owners = table["model"][order]
+            labels = [f"{_cut(m, 10)} {label}" for m, label in zip(owners, labels, strict=True)]
         cut = (
             f" These are the lowest {len(order)} of {len(every):,}."
             if len(every) > len(order)
@@ -283,7 +292,7 @@ def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
             caption=f"Lines are 95% intervals over raters. Grey {unit}s are not clearly above "
             f"guessing.{cut}",
             x_label=f"Share of raters who found the intruding {kind}",
-            labels=[f"{owners[n]}{table[unit][n]}: {table[label][n][:60]}" for n in order],
+            labels=[_cut(label, _LABEL, "") for label in labels],
             values=values[order],
             low=table["low"][order],
             high=table["high"][order],
@@ -301,8 +310,8 @@ def _found(values: AnyArray) -> list[str]:
     return ["" if math.isnan(value) else "found" if value else "missed" for value in values]
 
 
-def _cut(text: str, length: int) -> str:
-    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + " …"
+def _cut(text: str, length: int, mark: str = " …") -> str:
+    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + mark
 
 
 def _picked(table: Mapping[str, AnyArray], names: list[str], order: AnyArray) -> dict[str, Column]:

@@ -81,9 +81,7 @@ def key_path(study: StrPath) -> Path:
 def read_key(study: StrPath) -> Key:
     path = key_path(study)
     if not path.is_file():
-        raise InputError(
-            f"There is no study at {study}. Name its folder, or its {KEY_FILE}."
-        )
+        raise InputError(f"There is no study at {study}. Name its folder, or its {KEY_FILE}.")
     text = read_text(path, encoding="utf-8")
     data = stored.parse(text, str(path)) if text.lstrip().startswith("{") else None
     fields = stored.opened(data, str(path), stored.KEY)

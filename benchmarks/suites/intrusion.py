@@ -1,0 +1,62 @@
+"""Simulated raters: the level of the test against chance, and the coverage of the intervals."""
+
+import numpy as np
+from scipy.special import expit
+
+from benchmarks.harness import Row
+from clustergauge.measures import intrusion
+
+_STUDIES = 2_000
+_DESIGNS = [(20, 3), (20, 8), (50, 26)]  # items, raters
+_MEAN, _ITEM_SPREAD, _RATER_SPREAD = 1.0, 1.2, 0.8  # on the logit scale
+
+
+def false_alarms(n_items, n_raters, habit, rng, n_studies=_STUDIES):
+    """How often raters who cannot tell the intruder pass the test.
+
+    With probability `habit` a rater picks the option that looks odd to all, intruder or not.
+    """
+    passed = 0
+    for _ in range(n_studies):
+        odd, intruders = rng.integers(6, size=(2, n_items))
+        shape = n_raters, n_items
+        choices = np.where(rng.random(shape) < habit, odd, rng.integers(6, size=shape))
+        votes = (choices[:, :, None] == np.arange(6)).sum(axis=0)
+        passed += intrusion.chance_p_value(votes, intruders, np.arange(n_items)) <= 0.05
+    return passed / n_studies
+
+
+def coverages(n_items, n_raters, rng, n_studies=_STUDIES):
+    """Of the precision's interval, of one that takes answers as independent, and of the interval
+    of the difference between two equally good models. Items and raters vary."""
+    spread = np.hypot(_ITEM_SPREAD, _RATER_SPREAD)
+    truth = expit(_MEAN + spread * rng.standard_normal(10**6)).mean()
+    raters, items = np.indices((n_raters, n_items)).reshape(2, -1)
+    covered = np.zeros(3)
+    for _ in range(n_studies):
+        skill = _MEAN + _RATER_SPREAD * rng.standard_normal(n_raters)[raters]
+        models = []
+        for numbers in (items, items + n_items):
+            ease = _ITEM_SPREAD * rng.standard_normal(n_items)[items]
+            hits = rng.random(len(items)) < expit(skill + ease)
+            models.append(intrusion.Answers(hits.astype(float), numbers, raters, numbers))
+        score, gap = intrusion.precision(models[0]), intrusion.share_gap(*models)
+        low, high = intrusion.wilson(score.value, len(items))
+        covered += score.low <= truth <= score.high, low <= truth <= high, gap.low <= 0 <= gap.high
+    return covered / n_studies
+
+
+def simulated_raters():
+    rng = np.random.default_rng(0)
+    for n_items, n_raters in _DESIGNS:
+        design = f"{n_items} items, {n_raters} simulated raters"
+        for who, habit in (("random raters", 0), ("raters who err alike", 0.7)):
+            rate = false_alarms(n_items, n_raters, habit, rng)
+            yield Row(f"{who} pass: {design}", f"{rate:.1%}", "2% to 6%", 0.02 <= rate <= 0.06)
+        ours, naive, gap = coverages(n_items, n_raters, rng)
+        detail = f"{naive:.1%} if answers were taken as independent"
+        yield Row(f"precision covered: {design}", f"{ours:.1%}", "92%", ours >= 0.92, detail)
+        yield Row(f"difference covered: {design}", f"{gap:.1%}", "92%", gap >= 0.92)
+
+
+CASES = [simulated_raters]

@@ -2,31 +2,30 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from clustergauge.inputs.metrics import EUCLIDEAN
+from clustergauge.analyses.plane import BY_COMPONENTS, Plane, plane_of
+from clustergauge.errors import counted
+from clustergauge.inputs.chunks import ChunkedRows
+from clustergauge.inputs.metrics import EUCLIDEAN, Metric
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points
-from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.views.charts import Group, Scatter
 from clustergauge.views.palette import N_STYLES
+
+if TYPE_CHECKING:
+    from clustergauge.inputs.documents import Documents
 
 _MOST_ROWS, _MOST_SPARSE_ROWS, _MOST_DISTANCE_ROWS, _FEWEST_ROWS = 2000, 1000, 500, 100
 _MOST_VALUES = 1 << 19
 _LEAST_OF_A_CLUSTER = 8
 _RARE_AMONG_MANY = 10
+_MOST_RARE_ROWS = 600
 _SEARCH_STEP = 1 << 16
-_BY_COMPONENTS = ("euclidean", "sqeuclidean", "cosine")
-
-
-@dataclass(frozen=True)
-class _Plane:
-    xy: Floats
-    x_label: str
-    y_label: str
-    method: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,14 +46,26 @@ class RowSample:
         if callable(points.metric.function):  # a user's function may not survive pickling
             points = replace(points, metric=EUCLIDEAN)
         size = _sample_size(points)
-        if points.n <= size:
-            rows = np.arange(points.n)
-        else:
-            drawn = np.random.default_rng(0).choice(points.n, size, replace=False, shuffle=False)
-            rare = np.concatenate([drawn[:0], *(_rare_rows(one, drawn) for one in partitions)])
-            rows = np.unique(np.concatenate([drawn, rare[:size]]))
         names = None if columns is None else tuple(columns)
+        if isinstance(chunks := points.values, ChunkedRows):  # other rows would cost a pass
+            places = np.sort(_drawn(len(chunks.sample), size))
+            held = replace(points, values=chunks.sample[places])
+            return cls(points.n, len(places), chunks.sample_rows[places], held, names)
+        rows = _drawn(points.n, size)
+        if points.n > size:
+            rare = np.concatenate([rows[:0], *(_rare_rows(one, rows) for one in partitions)])
+            rows = np.union1d(rows, rare[:_MOST_RARE_ROWS])
         return cls(points.n, min(size, points.n), rows, points.take(rows), names)
+
+    @classmethod
+    def of_documents(cls, documents: "Documents", partitions: Iterable[Partition]) -> "RowSample":
+        """Under correlation the vectors would be full, so their distances are kept instead."""
+        sample = cls.of(Points(documents.right, Metric("cosine")), partitions)
+        if documents.left is documents.right:
+            return sample
+        correlations = (documents.left[sample.rows] @ documents.right[sample.rows].T).toarray()
+        chords = np.sqrt(np.maximum(2 - 2 * correlations, 0))
+        return replace(sample, points=Points(chords, Metric("precomputed")))
 
     @property
     def caption(self) -> str:
@@ -62,10 +73,14 @@ class RowSample:
             return self._plane.method
         added = len(self.rows) - self.n_drawn
         extra = f", and {added:,} more from rare clusters" if added else ""
-        return f"{self._plane.method} Shown: a random {self.n_drawn:,} of {self.n:,} rows{extra}."
+        return f"{self._plane.method} Sample: {self.n_drawn:,} of {self.n:,} rows{extra}."
+
+    def part_of(self, partition: Partition) -> Partition:
+        """The sampled rows' codes, with the names and sizes of the whole."""
+        return replace(partition, codes=partition.codes[self.rows], weights=None)
 
     def chart(self, partition: Partition, title: str, caption: str, small: bool = False) -> Scatter:
-        """The sample coloured by `partition`, whose codes are those of the sampled rows."""
+        """The sample coloured by what `part_of` gave."""
         codes, (x, y) = partition.codes, self._plane.xy.T
         is_noise = codes == partition.noise
         groups = [Group("noise", x[is_noise], y[is_noise], None)] if is_noise.any() else []
@@ -77,49 +92,21 @@ class RowSample:
             groups.append(Group(name, x[own], y[own], int(style)))
         if partition.k > N_STYLES:
             caption += " There are more clusters than colours, so colours repeat."
+        if unseen := partition.k - len(np.unique(codes[codes != LEFT_OUT])):
+            caption += f" {counted(unseen, 'cluster has', 'clusters have')} no row in this sample."
         return Scatter(
             title=title,
             caption=caption,
-            x_label="" if small else self._plane.x_label,
-            y_label="" if small else self._plane.y_label,
+            x_label=self._plane.x_label,
+            y_label=self._plane.y_label,
             groups=groups,
             is_map=True,
             small=small,
         )
 
     @lazy
-    def _plane(self) -> _Plane:
-        from clustergauge.tallies.distances.metric import Distance, block_of
-
-        points, distance = self.points, Distance.of(self.points)
-        if points.has_coordinates and points.d <= 2 and points.metric.name != "cosine":
-            return self._own_plane()
-        if points.metric.name in _BY_COMPONENTS:
-            xy, shares = _principal_components(distance.coordinates(points.values))
-            scaled = " of the rows scaled to length one" * distance.on_unit_rows
-            method = f"The axes are the first two principal components{scaled}"
-        else:
-            every = block_of(points, np.arange(points.n))
-            distances = distance.matrix(every, every)
-            xy, shares = _classical_scaling(-0.5 * np.square(distances / (distances.max() or 1)))
-            method = "The rows are placed by classical scaling of their distances"
-        kept = shares.sum()
-        method += f", and keep {kept:.0%} of the spread." if kept else "; all rows coincide."
-        if 0 < kept < 0.9:
-            method += " Clusters that overlap here may lie apart in other directions."
-        return _Plane(xy, f"axis 1 ({shares[0]:.0%})", f"axis 2 ({shares[1]:.0%})", method)
-
-    def _own_plane(self) -> _Plane:
-        values = self.points.values
-        values = values if isinstance(values, np.ndarray) else values.toarray()
-        xy = np.asarray(values, np.float64) * self.points.scale
-        names = self.columns if len(self.columns or ()) == self.points.d else None
-        first, *second = names or [f"column {n}" for n in range(self.points.d)]
-        if second:
-            return _Plane(xy, first, second[0], "Both columns are drawn on one scale.")
-        heights = np.random.default_rng(0).random(len(xy)) * 0.4 * (np.ptp(xy) or 1)
-        method = "The data has one column. Heights are random, to spread the points."
-        return _Plane(np.column_stack([xy, heights]), first, "", method)
+    def _plane(self) -> Plane:
+        return plane_of(self.points, self.columns)
 
 
 def colour_of(partition: Partition, codes: Ints) -> Ints:
@@ -128,12 +115,18 @@ def colour_of(partition: Partition, codes: Ints) -> Ints:
 
 
 def _sample_size(points: Points) -> int:
-    if points.metric.name not in _BY_COMPONENTS and (points.d > 2 or not points.has_coordinates):
+    if points.metric.name not in BY_COMPONENTS and (points.d > 2 or not points.has_coordinates):
         most = _MOST_DISTANCE_ROWS
     else:
         most = _MOST_SPARSE_ROWS if points.is_sparse else _MOST_ROWS
     width = points.values_per_row if points.has_coordinates else 1
     return max(_FEWEST_ROWS, min(most, _MOST_VALUES // width))
+
+
+def _drawn(n: int, size: int) -> Ints:
+    if n <= size:
+        return np.arange(n)
+    return np.random.default_rng(0).choice(n, size, replace=False, shuffle=False)
 
 
 def _rare_rows(partition: Partition, drawn: Ints) -> Ints:
@@ -153,34 +146,3 @@ def _rare_rows(partition: Partition, drawn: Ints) -> Ints:
             found.append(start + np.flatnonzero(piece == code)[: wanted[code]])
             wanted[code] -= len(found[-1])
     return np.concatenate(found)
-
-
-def _principal_components(values: Floats) -> tuple[Floats, Floats]:
-    if not isinstance(values, np.ndarray):
-        return _classical_scaling((values @ values.T).toarray())
-    centred = values - values[0]  # exactly zero where rows coincide
-    centred -= centred.mean(axis=0)
-    if centred.shape[1] > len(centred):
-        return _classical_scaling(centred @ centred.T)
-    _, axes, shares = _leading_pair(centred.T @ centred)
-    return centred @ axes, shares
-
-
-def _classical_scaling(products: Floats) -> tuple[Floats, Floats]:
-    """Coordinates whose inner products come nearest to `products`, once those are centred."""
-    means = products.mean(axis=0)
-    centred = products - means - means[:, None] + means.mean()
-    if np.abs(centred).max() <= 1e-13 * np.abs(products).max():
-        return np.zeros((len(products), 2)), np.zeros(2)
-    variances, axes, shares = _leading_pair(centred)
-    return axes * np.sqrt(variances), shares
-
-
-def _leading_pair(matrix: Floats) -> tuple[Floats, Floats, Floats]:
-    """The two largest eigenvalues, their vectors, and their shares of all in absolute value."""
-    values, vectors = np.linalg.eigh(matrix)
-    leading = np.append(np.maximum(values[::-1], 0), 0)[:2]
-    axes = np.column_stack([vectors[:, ::-1][:, :2], np.zeros(len(matrix))])[:, :2]
-    # An eigenvector's sign is arbitrary; fixing it gives the same picture everywhere.
-    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
-    return leading, axes, leading / (np.abs(values).sum() or 1)

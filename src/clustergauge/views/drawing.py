@@ -2,6 +2,7 @@
 
 import functools
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -27,6 +28,8 @@ _SHADES = LinearSegmentedColormap.from_list("shades", ["#f1f6fb", "#7db5dc", "#0
 
 
 def plot(block: Chart | Embedded, ax: Axes | None) -> Axes:
+    if isinstance(block, Chart):
+        block = replace(block, small=False)
     if ax is None:
         import matplotlib.pyplot as plt
 
@@ -47,19 +50,21 @@ def size_of(chart: Chart) -> tuple[float, float]:
         names = 0.07 * min(max(map(em_width, chart.columns)), LABEL_EM)
         return width, names + _height_of_rows(len(chart.rows), 0.19)
     if isinstance(chart, Intervals):
-        return _WIDTH, _height_of_rows(len(chart.labels), 0.16)
+        return _WIDTH, _height_of_rows(len(chart.labels), 0.16) + 0.3 * bool(chart.levels)
     if isinstance(chart, Profile):
         return _WIDTH, max(4.1, _height_of_rows(len(chart.blades), 0.16))
     if chart.small:
-        return _SMALL_WIDTH, 3.0 if isinstance(chart, Scatter) else 2.3
+        return _SMALL_WIDTH, 2.7 if isinstance(chart, Scatter) else 2.3
     return _WIDTH, 3.5 if isinstance(chart, Curves) else 4.1
 
 
 def _height_of_rows(count: int, least: float) -> float:
-    return 1.0 + max(least * count, min(0.45 * count, 2.5))
+    return 1.0 + max(least * count, min(0.34 * count, 2.6))
 
 
 def draw(chart: Chart, ax: Axes) -> None:
+    if isinstance(chart, Scatter) and chart.is_map and chart.small:
+        chart = replace(chart, x_label="", y_label="")
     ax.spines[["top", "right"]].set_visible(False)
     ax.set_axisbelow(True)
     ax.set_xlabel(shortened(chart.x_label, 32), **literal([chart.x_label]))
@@ -205,6 +210,7 @@ def _intervals(chart: Intervals, ax: Axes) -> None:
         ax.hlines(rows, _finite(chart.low), _finite(chart.high), colors=ink, linewidth=1.8)
     _name_ticks(ax, "y", rows, chart.labels)
     ax.set_ylim(len(rows) - 0.4, -0.6)
+    ax.tick_params(axis="y", pad=6)
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x" if chart.bars else "both", color=palette.LINE, linewidth=0.6)
     whole = bool((values % 1 == 0).all()) and values.max(initial=0) > 1

@@ -8,7 +8,9 @@ from typing import Any
 from xml.etree import ElementTree
 
 import matplotlib.style
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from clustergauge.views import palette
 from clustergauge.views.cells import printable
@@ -39,9 +41,11 @@ def as_svg(chart: Chart, number: int) -> str:
     stream = io.BytesIO()
     with _STYLE_IN_USE, matplotlib.style.context(["default", style]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=size_of(chart), layout="constrained")
-        draw(chart, figure.add_subplot())
-        figure.savefig(stream, format="svg", transparent=True)
+        figure = Figure(figsize=size_of(chart), dpi=72, frameon=False)
+        canvas = FigureCanvasSVG(figure)
+        draw(chart, figure.add_subplot(facecolor="none"))
+        ConstrainedLayoutEngine().execute(figure)  # savefig would draw everything once more for it
+        canvas.print_svg(stream)
     root = ElementTree.fromstring(stream.getvalue())
     _trim(root)
     root.attrib = {

@@ -12,7 +12,7 @@ from clustergauge.analyses.choosing.named import named_search
 from clustergauge.analyses.choosing.result import ChoiceOfK
 from clustergauge.analyses.choosing.search import Drawn, Judge
 from clustergauge.analyses.choosing.subject import Reading
-from clustergauge.analyses.scoring.panel import check_options
+from clustergauge.analyses.scoring.options import check_options
 from clustergauge.analyses.scoring.selection import MeasureNames
 from clustergauge.clusterers import cluto
 from clustergauge.errors import InputError, Notes, counted
@@ -153,4 +153,4 @@ def choose_k(
         (notes.add if ready else notes.warn)(findings.doubt)
     if subject.rows is not None:
         notes.add(f"The label -1 marks the {counted(subject.n_rows - subject.n, 'row')} left out.")
-    return findings.result(notes, settings)
+    return findings.result(subject, notes, settings)

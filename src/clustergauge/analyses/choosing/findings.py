@@ -4,9 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+from clustergauge.analyses.choosing.maps import Maps
 from clustergauge.analyses.choosing.result import Candidate, ChoiceOfK
 from clustergauge.analyses.choosing.search import Judgement
 from clustergauge.analyses.choosing.stability import Stability
+from clustergauge.analyses.choosing.subject import Subject
 from clustergauge.analyses.choosing.tendency import Tendency
 from clustergauge.errors import Notes
 from clustergauge.rules.choice import RuleChoice
@@ -53,7 +55,7 @@ class Findings:
     def with_stability(self, stability: Stability) -> "Findings":
         return replace(self, rules={**self.rules, **stability.rules}, jaccard=stability.jaccard)
 
-    def result(self, notes: Notes, settings: dict[str, Any]) -> ChoiceOfK:
+    def result(self, subject: Subject, notes: Notes, settings: dict[str, Any]) -> ChoiceOfK:
         clusters = {"cluster": self.chosen._names, "size": self.chosen.sizes}
         return ChoiceOfK(
             self.reason,
@@ -66,4 +68,5 @@ class Findings:
             settings,
             self.chosen,
             self.curves,
+            Maps.of(subject, self.chosen),
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from clustergauge.analyses.choosing import document, rule_tables
+from clustergauge.analyses.choosing.maps import Maps
 from clustergauge.analyses.choosing.tendency import Tendency
 from clustergauge.analyses.result import Result
 from clustergauge.rules.choice import Curve, RuleChoice
@@ -62,6 +63,7 @@ class ChoiceOfK(Result):
     settings: dict[str, Any]
     _chosen: Candidate
     _curves: Curves | None
+    _maps: Maps | None
 
     @property
     def k(self) -> int:

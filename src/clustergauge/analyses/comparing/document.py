@@ -6,11 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from clustergauge.analyses.comparing import charts
 from clustergauge.analyses.comparing.difference import CONCERNS, Difference
 from clustergauge.analyses.comparing.standings import Standings
 from clustergauge.errors import InputError, counted
 from clustergauge.views.cells import format_number
-from clustergauge.views.document import Block, Column, Document, Paragraph, Table
+from clustergauge.views.document import Block, Column, Document, Heading, OnPage, Paragraph, Table
 
 if TYPE_CHECKING:
     from clustergauge.analyses.comparing.comparison import Comparison
@@ -24,7 +25,10 @@ _CLEAR_LEAD_IN_DENSITY = 0.2
 def describe(result: "Comparison") -> Document:
     leading = result._standings[result.measure]
     differences = result._differences_on(result.measure)
-    blocks: list[Block] = [_scores(result, "Scores")]
+    pictures = OnPage(
+        lambda: charts.pictures(result, lambda name: _title(result, result._standings[name]))
+    )
+    blocks: list[Block] = [pictures, Heading("Scores"), _scores(result, "Scores")]
     if differences:
         blocks.append(_differences(f"Differences in {_title(result, leading)}", differences))
     if by_measure := _top_two_by_measure(result):

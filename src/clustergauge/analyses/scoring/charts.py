@@ -1,7 +1,6 @@
 """The pictures of one clustering, and the rows that fit it worst."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -28,10 +27,10 @@ _MISPLACED_ROWS = 15
 def separation(result: "Evaluation") -> Iterator[Chart]:
     if _has_silhouettes(result):
         yield _profile(result)
-    if sample := result._sample:
-        given = result._point_facts.partition
-        sampled = replace(given, codes=given.codes[sample.rows])
-        yield sample.chart(sampled, "Map of the rows", sample.caption)
+    if sample := result._pictured_sample:
+        yield sample.chart(
+            sample.part_of(result._pictured_facts.partition), "Map of the rows", sample.caption
+        )
 
 
 def sizes(result: "Evaluation") -> Chart:
@@ -102,7 +101,7 @@ def heat_map(cells: Columns) -> HeatMap:
 def misplaced(result: "Evaluation") -> Iterator[Block]:
     if not _has_silhouettes(result):
         return
-    facts = result._point_facts
+    facts = result._pictured_facts
     values, measured, neighbours = facts.silhouettes, facts.measured, facts.neighbours
     assert values is not None and measured is not None and neighbours is not None  # noqa: PT018
     worst = np.argsort(values, kind="stable")[:_MISPLACED_ROWS]
@@ -138,12 +137,12 @@ def _numbered(labels: AnyArray) -> tuple[list[object], Ints]:
 
 
 def _has_silhouettes(result: "Evaluation") -> bool:
-    values = result._point_facts.silhouettes
+    values = result._pictured_facts.silhouettes
     return values is not None and bool(np.isfinite(values).any())
 
 
 def _profile(result: "Evaluation") -> Profile:
-    facts, given = result._point_facts, result._point_facts.partition
+    facts, given = result._pictured_facts, result._pictured_facts.partition
     assert facts.silhouettes is not None and facts.measured is not None  # noqa: PT018
     order = np.argsort(-facts.silhouettes, kind="stable")
     values, rows = facts.silhouettes[order], facts.measured[order]

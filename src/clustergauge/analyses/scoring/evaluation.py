@@ -10,6 +10,7 @@ from clustergauge.analyses.result import Result
 from clustergauge.analyses.scoring import breakdown, remarks
 from clustergauge.analyses.scoring.breakdown import Columns
 from clustergauge.analyses.scoring.documents import document_report
+from clustergauge.analyses.scoring.documents_pictured import ClusteredDocuments
 from clustergauge.analyses.scoring.request import Outcome
 from clustergauge.analyses.scoring.selection import COUNT_CARRIERS
 from clustergauge.errors import Notes
@@ -69,11 +70,28 @@ class Evaluation(Result):
         self._point_facts = breakdown.PointFacts.of(scored, dataset)
         self._truth = dataset.truth
         self._sample = sample or sample_of(outcome)
+        self._clustered_documents = None
+        if self._report and dataset.documents:
+            self._clustered_documents = ClusteredDocuments(
+                dataset.documents, scored.internal.partition
+            )
         self._ids: Mapping[str, Any] = {}  # a file's own columns of ids, where it has them
 
     @lazy
     def points(self) -> Columns:
         return self._point_facts.table(self._report)
+
+    @lazy
+    def _pictured_facts(self) -> breakdown.PointFacts:
+        documents = self._clustered_documents
+        return documents.with_silhouettes(self._point_facts) if documents else self._point_facts
+
+    @lazy
+    def _pictured_sample(self) -> RowSample | None:
+        documents = self._clustered_documents
+        return self._sample or (
+            documents.sample(self._point_facts.partition) if documents else None
+        )
 
     def __getitem__(self, name: str) -> float:
         if name in self.measures:

@@ -2,15 +2,20 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
+from clustergauge.analyses.termite.report import _documents
 from clustergauge.analyses.topics.result import TopicEvaluation
+from clustergauge.errors import InputError
 from clustergauge.measures.catalog import find_measure
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.views.charts import Group, Intervals, Scatter
 from clustergauge.views.document import Card, Cards, Chart
 from clustergauge.views.lettering import LABEL_EM, em_width
+from clustergauge.views.termite.matrix import Excerpt
 
 _CLOUD_WORDS = 25
 _MOST_CARDS = 120
@@ -37,20 +42,27 @@ def overview(result: TopicEvaluation) -> Iterator[Chart]:
 
 def cards(result: TopicEvaluation) -> Cards:
     topics = result._topics
-    shown = _flagged_then_largest(result)[:_MOST_CARDS]
+    shown = sorted(_flagged_then_largest(result)[:_MOST_CARDS].tolist())
     caption = (
         "A word's area follows its weight in the topic; the lightest are raised to stay legible."
         if topics.word_weights is not None
         else "The model gave no weights, so a word's size shows only its rank."
     )
-    if any(result._examples):
-        caption += " The examples are the documents that hold most of the topic's top words."
     if topics.k > len(shown):
         caption += f" Shown: {len(shown)} of {topics.k:,} topics, flagged ones first."
-    return Cards([_card(result, place) for place in np.sort(shown)], caption)
+    examples = zip(shown, _examples(result, shown), strict=True)
+    return Cards([_card(result, place, found) for place, found in examples], caption)
 
 
-def _card(result: TopicEvaluation, place: int) -> Card:
+def _examples(result: TopicEvaluation, places: list[int]) -> list[list[Excerpt]]:
+    choose = partial(_documents, result._topics, places, examples=result._examples)
+    if modelled := result.settings.get("corpus"):
+        with suppress(InputError, OSError):  # the texts are gone, but some were kept
+            return choose(result._corpus, modelled["documents"])
+    return choose(None, 0)
+
+
+def _card(result: TopicEvaluation, place: int, examples: list[Excerpt]) -> Card:
     topics = result._topics
     name, words = topics.ids[place], topics.words[place][:_CLOUD_WORDS]
     by_rank = [1 / (rank + 2) for rank in range(len(words))]
@@ -59,13 +71,12 @@ def _card(result: TopicEvaluation, place: int) -> Card:
     for measure in list(result.skipped)[:1]:
         if np.isfinite(value := result.per_topic[measure][place]):
             facts.append(f"{measure} {value:.3f}")
-    examples = result._examples[place] if result._examples else []
     return Card(
         title=name if isinstance(name, str) and not name.isdigit() else f"Topic {name}",
         remark=" \u00b7 ".join(facts),
         words=dict(zip(words, weights if min(weights, default=0) > 0 else by_rank, strict=False)),
         warnings=[f"{flag.name}: {flag.reason}" for flag in result.flags.get(name, ())],
-        quotes=[(f"Document {one.document}", _opening(one.text)) for one in examples],
+        quotes=[(one.heading, _opening(one.text)) for one in examples],
     )
 
 

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
-from clustergauge.analyses.differences_chart import differences_chart
+from clustergauge.analyses.differences_chart import MOST_RIVALS, differences_chart
 from clustergauge.analyses.topics.compare import CONFIDENCE, TopicComparison
 from clustergauge.analyses.topics.matching import listed
 from clustergauge.errors import counted
@@ -13,7 +13,6 @@ from clustergauge.views.charts import Intervals
 from clustergauge.views.document import Block, Chart, Column, Document, Heading, OnPage, Table
 
 _CHARTED_MEASURES = 5
-_CHARTED_MODELS = 30
 
 
 def describe(comparison: TopicComparison) -> Document:
@@ -62,7 +61,7 @@ def _charts(comparison: TopicComparison, judges: list[str]) -> Iterator[Block]:
 
 
 def _means_chart(comparison: TopicComparison, measure: str, ranks: bool) -> Chart:
-    names = (comparison.ranking(measure) if ranks else list(comparison.models))[:_CHARTED_MODELS]
+    names = (comparison.ranking(measure) if ranks else list(comparison.models))[: MOST_RIVALS + 1]
     scores = [comparison[name].measures[measure] for name in names]
     caption = f"{find_measure(measure).better.capitalize()} is better."
     caption = caption if ranks else "This measure does not rank these models."
@@ -80,10 +79,9 @@ def _means_chart(comparison: TopicComparison, measure: str, ranks: bool) -> Char
 
 
 def _differences_chart(comparison: TopicComparison, measure: str) -> Chart:
-    best, *others = comparison.ranking(measure)[:_CHARTED_MODELS]
-    return differences_chart(
-        measure, best, {other: comparison.difference(other, best, measure) for other in others}
-    )
+    best, *others = comparison.ranking(measure)
+    rivals = {other: comparison.difference(other, best, measure) for other in others}
+    return differences_chart(measure, find_measure(measure).better, best, rivals)
 
 
 def _verdict(comparison: TopicComparison, measure: str) -> str:

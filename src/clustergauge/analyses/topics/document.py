@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from clustergauge.analyses.topics import charts
 from clustergauge.analyses.topics.matching import listed
 from clustergauge.analyses.topics.result import TopicEvaluation
 from clustergauge.errors import counted
@@ -41,13 +40,14 @@ def describe(result: TopicEvaluation) -> Document:
 
 def _page(result: TopicEvaluation) -> Iterator[Block]:
     from clustergauge.analyses.termite.report import termite_blocks
+    from clustergauge.analyses.topics import charts
 
     yield from (_key_figures(result), Heading("At a glance"))
     yield from charts.overview(result)
     yield from [
         Heading("Topics"),
         _sortable(result),
-        Heading("Words and examples"),
+        Heading("Word clouds"),
         charts.cards(result),
     ]
     yield Heading("Terms by topic")

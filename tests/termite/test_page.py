@@ -242,6 +242,13 @@ def test_at_100_topics_by_250_terms_labels_stay_in_view_and_hovering_redraws_no_
     assert page.evaluate("changes") == 0
     assert page.evaluate("document.documentElement.scrollWidth") == 1000
 
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    printed = page.locator(".frame").bounding_box()
+    assert printed["width"] <= 670
+    assert printed["height"] <= 820
+    page.emulate_media(media="screen")
+
     for number in range(93, 100):
         head(page, number).dispatch_event("click")
     assert texts(page, "[aria-pressed=true] b") == [str(number) for number in range(94, 100)]

@@ -56,7 +56,7 @@ def matrix_of(
     columns = np.array(list(wanted))
     frequencies, are_counts = arranged.frequencies(columns)
     n_documents = arranged.pairs.documents.units if arranged.pairs else 0
-    documents = _documents(topics, drawn.tolist(), corpus, n_documents, examples)
+    documents = example_documents(topics, drawn.tolist(), corpus, n_documents, examples)
     return TermMatrix(
         title="Terms by topic",
         caption=" ".join([_how_to_read(arranged, topics.k), *remarks]),
@@ -94,7 +94,7 @@ def _how_to_read(arranged: Arrangement, k: int) -> str:
     return text
 
 
-def _documents(
+def example_documents(
     topics: Topics,
     drawn: list[int],
     corpus: Corpus | None,

@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.analyses.termite.report import _documents
+from clustergauge.analyses.termite.report import example_documents
 from clustergauge.analyses.topics.result import TopicEvaluation
 from clustergauge.errors import InputError
 from clustergauge.measures.catalog import find_measure
@@ -55,7 +55,7 @@ def cards(result: TopicEvaluation) -> Cards:
 
 
 def _examples(result: TopicEvaluation, places: list[int]) -> list[list[Excerpt]]:
-    choose = partial(_documents, result._topics, places, examples=result._examples)
+    choose = partial(example_documents, result._topics, places, examples=result._examples)
     if modelled := result.settings.get("corpus"):
         with suppress(InputError, OSError):  # the texts are gone, but some were kept
             return choose(result._corpus, modelled["documents"])

@@ -5,6 +5,7 @@
   const TOUCH = matchMedia("(pointer: coarse)").matches;
   const ROW = TOUCH ? 24 : 20;
   const FEW_TOPICS = 22; // that fit beside the panel
+  const SHEET = { width: 670, height: 820 }; // room on A4 or Letter, under a heading
   const SMALLEST_RADIUS = 0.6;
   const STEPS = {
     ArrowUp: [-1, 0], ArrowDown: [1, 0], ArrowLeft: [0, -1], ArrowRight: [0, 1],
@@ -375,6 +376,12 @@
       frame.focus({ preventScroll: true });
     };
 
+    // A page break would part the circles from their labels, so the matrix is fitted to one sheet.
+    addEventListener("beforeprint", () => {
+      const { width, height } = find("svg").getBoundingClientRect();
+      const fit = Math.min(1, SHEET.width / (width + 280), SHEET.height / (height + 180));
+      styled(frame, { "--fit": Math.floor(256 * fit) / 256 }); // so that rows need no rounding
+    });
     const takeColours = () =>
       styled(host, { "--paper": backgroundOf(host), "--ink": getComputedStyle(host).color });
     takeColours();

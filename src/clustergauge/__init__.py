@@ -10,8 +10,13 @@ import typing as _typing
 if _typing.TYPE_CHECKING:
     from clustergauge.analyses.choosing.choose_k import choose_k as choose_k
     from clustergauge.analyses.choosing.stopping import stopping_rules as stopping_rules
+    from clustergauge.analyses.choosing.tendency import hopkins as hopkins
     from clustergauge.analyses.comparing.compare import compare as compare
+    from clustergauge.analyses.intrusion.make import intrusion_study as intrusion_study
+    from clustergauge.analyses.intrusion.score import score_intrusion as score_intrusion
+    from clustergauge.analyses.scorer import scorer as scorer
     from clustergauge.analyses.scoring.evaluate import evaluate as evaluate
+    from clustergauge.analyses.termite.termite import termite as termite
     from clustergauge.analyses.topics.compare import compare_topics as compare_topics
     from clustergauge.analyses.topics.evaluate import evaluate_topics as evaluate_topics
     from clustergauge.errors import ClusterGaugeWarning as ClusterGaugeWarning
@@ -29,8 +34,13 @@ _HOMES = {
     "compare_topics": "analyses.topics.compare",
     "evaluate": "analyses.scoring.evaluate",
     "evaluate_topics": "analyses.topics.evaluate",
+    "hopkins": "analyses.choosing.tendency",
+    "intrusion_study": "analyses.intrusion.make",
     "list_measures": "measures.catalog",
+    "score_intrusion": "analyses.intrusion.score",
+    "scorer": "analyses.scorer",
     "stopping_rules": "analyses.choosing.stopping",
+    "termite": "analyses.termite.termite",
 }
 
 

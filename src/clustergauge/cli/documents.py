@@ -9,10 +9,14 @@ import typer
 from clustergauge.cli import loading, scoring
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.cluto import read_row_labels
+from clustergauge.formats.parquet import collect, parquet_files, scan_parquet
 from clustergauge.formats.text import read_text
 from clustergauge.inputs.documents import Documents, as_documents
 from clustergauge.inputs.documents_source import is_documents_path, is_named_as_table
+from clustergauge.inputs.frame_columns import match_name
 from clustergauge.inputs.frames import find_column, is_frame
+
+_MOST_BYTES_READ_AT_ONCE = 1 << 25
 
 Text = Annotated[
     str | None, typer.Option("--text", help="The column of raw text, one document a row.")
@@ -64,6 +68,18 @@ def load_for_scoring(
 ) -> tuple[Any, Any, list[Any]]:
     """The table if the file is one, what to score, and what each COLUMN|FILE in `specs` names."""
     table = None
+    files = parquet_files(path) if text is None else []
+    if files and (path.is_dir() or path.stat().st_size > _MOST_BYTES_READ_AT_ONCE):
+        # The analysis reads it in chunks. Only its columns' names are needed here.
+        head = collect(scan_parquet(files).head(0))
+        return (
+            None,
+            path,
+            [
+                spec and (match_name(head.columns, spec) or _file_or_name(spec, encoding, notes))
+                for spec in specs
+            ],
+        )
     if text is not None or not is_documents_path(path):
         table = loading.load_data(path, sheet=sheet, encoding=encoding, notes=notes)
     documents = load_documents(path, text=text, table=table, encoding=encoding, **weighting)
@@ -116,6 +132,12 @@ def load_documents(
         stop_words=_stop_words(stop_words),
         encoding=encoding,
     )
+
+
+def _file_or_name(spec: str, encoding: str | None, notes: Notes) -> Any:
+    """What is neither a column nor a file goes on as a name, to be refused with a suggestion."""
+    is_file = any(Path(name).is_file() for name in scoring.input_files(spec))
+    return loading.load_labels(spec, None, encoding=encoding, notes=notes) if is_file else spec
 
 
 def _text_column(table: Any, name: str) -> list[str]:

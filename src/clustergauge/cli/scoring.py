@@ -66,6 +66,22 @@ SampleWeight = Annotated[
     str | None,
     typer.Option("--sample-weight", metavar="COLUMN|FILE", help="How many times each row counts."),
 ]
+Exact = Annotated[bool, typer.Option("--exact", help="Never estimate, however large the data.")]
+Tolerance = Annotated[
+    float | None,
+    typer.Option(
+        "--tolerance",
+        help="Estimate the silhouette and its kin to within this.",
+        show_default="0.002, on large data only",
+    ),
+]
+Device = Annotated[
+    str, typer.Option("--device", metavar="cpu|cuda", help="Where to visit all pairs of rows.")
+]
+Scheduler = Annotated[
+    str | None,
+    typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
+]
 
 
 def parse_noise_label(text: str) -> object:

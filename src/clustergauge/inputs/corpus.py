@@ -22,7 +22,7 @@ from clustergauge.runtime.threads import Runner
 Part = TypeVar("Part")
 
 CHUNK_TOKENS = 2**19
-_EXCERPT_CHARACTERS = 400
+EXCERPT_CHARACTERS = 400
 _SPOOL_IN_MEMORY_BYTES = 2**26
 _MAX_KNOWN_WORDS = 1_000_000
 
@@ -41,10 +41,13 @@ class Chunk:
     def n_documents(self) -> int:
         return self.numbered.n_documents if self.numbered else (self.text or "").count("\n")
 
+    def placed(self, first: int, splitter: Splitter | None) -> "Chunk":
+        return replace(self, first=first, splitter=None if self.numbered else splitter)
+
     def tokens(self) -> Tokens:
         return self.numbered or splitting.split_lines(self.text or "", self.splitter or "words")
 
-    def excerpts(self, numbers: Iterable[int], length: int = _EXCERPT_CHARACTERS) -> dict[int, str]:
+    def excerpts(self, numbers: Iterable[int], length: int = EXCERPT_CHARACTERS) -> dict[int, str]:
         """The openings of documents, which are numbered within the chunk."""
         if self.text is None:
             tokens = self.tokens()
@@ -76,7 +79,7 @@ class Corpus:
     def chunks(self) -> Iterator[Chunk]:
         first = 0
         for chunk in self.source():
-            yield replace(chunk, first=first, splitter=None if chunk.numbered else self.splitter)
+            yield chunk.placed(first, self.splitter)
             first += chunk.n_documents
 
     def map(self, task: Callable[[Chunk], Part], runner: Runner, label: str) -> Iterator[Part]:
@@ -90,7 +93,7 @@ class Corpus:
 
             yield from runner.map(task, announced(), label)
 
-    def excerpts(self, numbers: Iterable[int], length: int = _EXCERPT_CHARACTERS) -> dict[int, str]:
+    def excerpts(self, numbers: Iterable[int], length: int = EXCERPT_CHARACTERS) -> dict[int, str]:
         """The openings of the documents with these numbers. This reads the corpus again."""
         wanted = {int(number) for number in numbers}
         found: dict[int, str] = {}
@@ -128,7 +131,7 @@ def as_corpus(
                 "list of documents."
             )
         if path.is_dir() or not (text_column or is_table_file(path)):
-            return _with_splitter(_stored(path, encoding, notes), tokenizer, notes)
+            return with_splitter(_stored(path, encoding, notes), tokenizer, notes)
         from clustergauge.formats.tables import read_table
 
         name, texts = display_name(path), read_table(path, encoding=encoding, notes=notes)
@@ -145,7 +148,7 @@ def _stored(path: Path, encoding: str | None, notes: Notes) -> Corpus:
 
         def of_files() -> Iterator[Chunk]:
             documents = (read_text(file, encoding=encoding) for file in files)
-            return _chunks(documents, name, None, notes)
+            return chunks_of(documents, name, None, notes)
 
         return Corpus(name, of_files, len(files), "words")
 
@@ -169,12 +172,12 @@ def _of_documents(texts: Any, name: str, tokenizer: Splitter | None, notes: Note
             f"Cannot read {name} from a {type(texts).__name__}. Give the documents as strings or "
             "as lists of words, or the path of a file with a document a line."
         )
-    chunks = _chunks(texts, name, tokenizer, notes)
+    chunks = chunks_of(texts, name, tokenizer, notes)
     if isinstance(texts, Sequence) or hasattr(texts, "dtype"):
         corpus = _held(name, list(chunks), "words")
     else:
         corpus = _Spool(chunks, name).corpus
-    return _with_splitter(corpus, tokenizer, notes)
+    return with_splitter(corpus, tokenizer, notes)
 
 
 def _held(name: str, chunks: list[Chunk], splitter: Splitter | None) -> Corpus:
@@ -183,7 +186,7 @@ def _held(name: str, chunks: list[Chunk], splitter: Splitter | None) -> Corpus:
     return Corpus(name, chunks.copy, sum(chunk.work for chunk in chunks), splitter, known)
 
 
-def _with_splitter(corpus: Corpus, tokenizer: Splitter | None, notes: Notes) -> Corpus:
+def with_splitter(corpus: Corpus, tokenizer: Splitter | None, notes: Notes) -> Corpus:
     opening = next(iter(corpus.source()), None)
     if opening is None:
         raise InputError(f"There are no documents in {corpus.name}.")
@@ -198,7 +201,7 @@ def _with_splitter(corpus: Corpus, tokenizer: Splitter | None, notes: Notes) -> 
     return replace(corpus, splitter=tokenizer or "words")
 
 
-def _chunks(
+def chunks_of(
     documents: Iterable[Any], name: str, tokenizer: Splitter | None, notes: Notes
 ) -> Iterator[Chunk]:
     """Gather documents into chunks. A tokenizer written in Python runs here, and so only once."""

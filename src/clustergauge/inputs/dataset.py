@@ -7,13 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted, unknown_name
-from clustergauge.inputs import frames, matrices
+from clustergauge.inputs import frames, large_labels, matrices
 from clustergauge.inputs.features import read_points
 from clustergauge.inputs.labels import as_label_column, encode_labels
+from clustergauge.inputs.large_tables import LargeTable
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints, Sparse
+from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
 
 if TYPE_CHECKING:
@@ -65,18 +67,16 @@ def check_dataset(
     given |= {role: value for role, value in extras.items() if value is not None}
     _refuse_shuffled_indexes({"X": X} | given, notes)
 
+    table = X.head if isinstance(X, LargeTable) else X
     named = {
-        role: frames.find_column(X, value)
+        role: frames.find_column(table, value)
         for role, value in given.items()
-        if isinstance(value, str) and frames.is_frame(X)
+        if isinstance(value, str) and frames.is_frame(table)
     }
-    arrays = {
-        role: as_label_column(
-            frames.label_column(X, named[role], notes) if role in named else value, role
-        )
-        for role, value in given.items()
+    arrays, partitions = _read_columns(X, given, named, notes, runner)
+    lengths = {
+        role: len(arrays[role]) if role in arrays else partitions[role].n_rows for role in given
     }
-    lengths = {role: len(array) for role, array in arrays.items()}
     points = feature_names = kept = None
     if X is not None and wants_points:
         if frames.is_frame(X):
@@ -99,9 +99,13 @@ def check_dataset(
     n_rows = _common_length(lengths)
 
     weights = _check_weights(arrays.pop("sample_weight")) if "sample_weight" in arrays else None
-    partitions = {role: encode_labels(a, role, notes, weights) for role, a in arrays.items()}
+    if weights is not None:
+        partitions = {
+            r: Partition.from_codes(p.codes, p.names, weights) for r, p in partitions.items()
+        }
+    partitions |= {role: encode_labels(a, role, notes, weights) for role, a in arrays.items()}
     for role in roles.values():
-        from_table = role in named or hasattr(given[role], "to_frame") or frames.is_frame(X)
+        from_table = role in named or hasattr(given[role], "to_frame") or frames.is_frame(table)
         policy = missing or ("drop" if from_table else "error")
         _report_unlabelled_rows(partitions[role], kept, role, policy, notes)
         partitions[role] = partitions[role].with_noise_label(noise_label)
@@ -109,7 +113,7 @@ def check_dataset(
     if rows is not None:
         partitions = {role: partition.take(rows) for role, partition in partitions.items()}
         graph = None if graph is None else graph[rows][:, rows]
-    if "truth" in partitions and (unclassed := len(_rows_without_label(partitions["truth"]))):
+    if "truth" in partitions and (unclassed := _count_unlabelled(partitions["truth"])):
         notes.add(f"External measures leave out {counted(unclassed, 'row')} with no true class.")
     return Dataset(
         n_rows=n_rows,
@@ -120,6 +124,28 @@ def check_dataset(
         truth=partitions.get("truth"),
         graph=graph,
     )
+
+
+def _read_columns(
+    X: Any, given: Mapping[str, Any], named: Mapping[str, str], notes: Notes, runner: Runner
+) -> tuple[dict[str, AnyArray], dict[str, Partition]]:
+    """Each column as an array or, if it is labels that come in chunks, already encoded."""
+    arrays, partitions = {}, {}
+    for role, value in given.items():
+        name = named.get(role)
+        source = value if name is None else X
+        if isinstance(source, LargeTable) or is_dask(source):
+            parts = large_labels.column_parts(source, name, runner)
+            if role == "sample_weight":
+                arrays[role] = large_labels.gathered_column(parts, role, runner)
+            else:
+                partitions[role] = large_labels.encode_in_chunks(
+                    parts, role, notes, runner, column_name=name
+                )
+        else:
+            column = value if name is None else frames.label_column(X, name, notes)
+            arrays[role] = as_label_column(column, role)
+    return arrays, partitions
 
 
 def _common_length(lengths: Mapping[str, int]) -> int:
@@ -169,9 +195,13 @@ def _check_weights(column: AnyArray) -> Floats:
     return weights
 
 
+def _count_unlabelled(partition: Partition) -> int:
+    if partition.weights is None:
+        return partition.n_rows - int(partition.n)
+    return len(_rows_without_label(partition))
+
+
 def _rows_without_label(partition: Partition) -> Ints:
-    if partition.weights is None and partition.n == len(partition.codes):
-        return np.empty(0, dtype=np.intp)
     rows = np.flatnonzero(partition.codes == LEFT_OUT)
     return rows[partition.weights_of(rows) > 0]
 
@@ -179,6 +209,8 @@ def _rows_without_label(partition: Partition) -> Ints:
 def _report_unlabelled_rows(
     partition: Partition, kept: AnyArray | None, role: str, policy: str, notes: Notes
 ) -> None:
+    if not _count_unlabelled(partition):
+        return
     rows = _rows_without_label(partition)
     rows = rows if kept is None else rows[kept[rows]]
     if not partition.k:

@@ -7,10 +7,13 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.inputs import frames, matrices
+from clustergauge.inputs.large_points import check_chunks, dask_array_parts
+from clustergauge.inputs.large_tables import LargeTable, feature_parts
 from clustergauge.inputs.metrics import Metric
 from clustergauge.inputs.missing import handle_missing
 from clustergauge.inputs.points import Points, as_feature_matrix, check_points, check_precomputed
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Sparse
+from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
 
 _MOST_DENSE_GOWER_COLUMNS = 256
@@ -31,12 +34,26 @@ def read_points(
     """The points, their columns' names, and a mask of the rows kept (None if all were)."""
     if isinstance(X, Points):
         return X, None, None
+    if isinstance(X, LargeTable):
+        parts, all_names = feature_parts(
+            X, notes, columns=columns, ignore=ignore, label_names=label_names
+        )
+        points, kept = check_chunks(
+            parts, metric, notes, runner, names=all_names, missing=missing or "drop"
+        )
+        return points, all_names, kept
     is_frame = frames.is_frame(X)
     if not is_frame and (columns or ignore):
         raise InputError("columns and ignore name columns of a table, but X has no column names.")
     if metric.name == "precomputed":
         distances = _distances_in_frame(X, label_names) if is_frame else X
         return check_precomputed(distances, metric, runner), None, None
+    if is_dask(X):
+        parts = dask_array_parts(X, runner)
+        points, kept = check_chunks(
+            parts, metric, notes, runner, names=None, missing=missing or "error"
+        )
+        return points, None, kept
 
     names = kept = categorical = None
     if is_frame:

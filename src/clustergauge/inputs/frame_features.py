@@ -271,25 +271,30 @@ class _Chooser:
                 self.used = constant
             for column in self.used:
                 del self.left_out[column.name]
-        reasons: dict[str, list[str]] = {}
-        for name, reason in self.left_out.items():
-            reasons.setdefault(reason, []).append(name)
-        left_out = "; ".join(f"{_listed(names)} ({reason})" for reason, names in reasons.items())
-        if not self.used:
-            why = f"Left out {left_out}." if left_out else "It has only the labels."
-            raise InputError(
-                f"No column of the table can be a feature. {why} "
-                "Name the ones to use with --columns (columns= in Python)."
-            )
         names = [column.name for column in self.used]
-        self.notes.add(f"Used {counted(len(names), 'column')}: {_listed(names)}.")
+        note_columns(names, self.left_out, self.notes)
         if self.coded:
             self.notes.add(
                 f"Compared as categories: {_listed([n for n in names if n in self.coded])}."
             )
-        if left_out:
-            self.notes.add(f"Left out {left_out}.")
         return self.used
+
+
+def note_columns(used: Sequence[str], why_left_out: dict[str, str], notes: Notes) -> None:
+    """Say which columns are features and why the others are not, or refuse if none is."""
+    reasons: dict[str, list[str]] = {}
+    for name, reason in why_left_out.items():
+        reasons.setdefault(reason, []).append(name)
+    left_out = "; ".join(f"{_listed(names)} ({reason})" for reason, names in reasons.items())
+    if not used:
+        why = f"Left out {left_out}." if left_out else "It has only the labels."
+        raise InputError(
+            f"No column of the table can be a feature. {why} "
+            "Name the ones to use with --columns (columns= in Python)."
+        )
+    notes.add(f"Used {counted(len(used), 'column')}: {_listed(used)}.")
+    if left_out:
+        notes.add(f"Left out {left_out}.")
 
 
 def _is_code(text: pl.Series, read: Numbers) -> bool:

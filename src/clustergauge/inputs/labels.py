@@ -45,15 +45,18 @@ def encode_labels(
     column: AnyArray, role: str, notes: Notes, weights: Floats | None = None
 ) -> Partition:
     """Number the labels in sorted order. A missing one (None, NaN) is left out."""
-    if column.dtype.kind in "iu":
-        codes, names = _encode_integers(column)
-    elif column.dtype.kind == "f":
-        codes, names = _encode_floats(column)
-    else:
-        codes, names = _encode_objects(column.tolist(), role)
-    partition = Partition.from_codes(codes, names, weights)
+    partition = Partition.from_codes(*number_labels(column, role), weights)
     _warn_of_doubtful_labels(partition.names, len(column), role, notes)
     return partition
+
+
+def number_labels(column: AnyArray, role: str) -> tuple[Ints, AnyArray]:
+    """Each row's code, and the names that codes stand for. Some may have no rows."""
+    if column.dtype.kind in "iu":
+        return _encode_integers(column)
+    if column.dtype.kind == "f":
+        return _encode_floats(column)
+    return _encode_objects(column.tolist(), role)
 
 
 def _described(value: object) -> str:

@@ -1,7 +1,7 @@
 """A checked labelling: every row's group as a small integer."""
 
 from dataclasses import dataclass, replace
-from typing import Literal, get_args
+from typing import Any, Literal, get_args
 
 import numpy as np
 
@@ -47,6 +47,11 @@ class Partition:
     def k(self) -> int:
         return len(self.sizes)
 
+    @property
+    def n_rows(self) -> int:
+        """All rows, those left out included."""
+        return len(self.codes)
+
     @lazy
     def n(self) -> float:
         """The rows that take part, or their weight."""
@@ -74,6 +79,18 @@ class Partition:
         counts = self.sizes if self.weights is None else group_totals(self.codes, self.k)
         return np.concatenate([[0], np.cumsum(counts)])
 
+    def spans(self, length: int) -> list[slice]:
+        """All rows, in spans of about `length` that suit one task each."""
+        return [slice(at, at + length) for at in range(0, self.n_rows, length)]
+
+    def codes_in(self, span: slice) -> Any:
+        """Those rows' codes, for a task's item."""
+        return self.codes[span]
+
+    def weights_in(self, span: slice) -> Floats:
+        """Those rows' weights, or an empty array where rows have none."""
+        return np.empty(0) if self.weights is None else self.weights[span]
+
     def members(self, code: int) -> Ints:
         return self.rows_by_group[self.group_starts[code] : self.group_starts[code + 1]]
 
@@ -89,6 +106,10 @@ class Partition:
         """The same rows, with those outside the mask `kept` left out."""
         codes = np.where(kept, self.codes, LEFT_OUT)
         return Partition.from_codes(codes, self.names, self.weights, self.noise)
+
+    def merged(self) -> "Partition":
+        """All rows that take part, as one group."""
+        return Partition.from_codes(np.minimum(self.codes, 0), self.names[:1], self.weights)
 
     def with_noise(self, policy: NoisePolicy) -> "Partition":
         if self.noise is None or policy == "cluster":
@@ -112,7 +133,10 @@ class Partition:
             names = self.names.tolist()
             found = [code for code, name in enumerate(names) if name == label]
             found += [code for code, name in enumerate(names) if str(name) == str(label)]
-        return replace(self, noise=found[0]) if found else self
+        return self._with_noise_code(found[0]) if found else self
+
+    def _with_noise_code(self, code: int) -> "Partition":
+        return replace(self, noise=code)
 
 
 def group_totals(codes: Ints, k: int, weights: Floats | None = None) -> AnyArray:

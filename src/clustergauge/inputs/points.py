@@ -3,13 +3,13 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 import numpy as np
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.inputs import matrices
+from clustergauge.inputs.chunks import ChunkedRows
 from clustergauge.inputs.metrics import EUCLIDEAN, Metric
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.threads import Runner
@@ -23,7 +23,8 @@ _SWAYED_BY_SCALE = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minko
 
 @dataclass(frozen=True, eq=False)
 class Points:
-    """Finite `values`: a dense float32 or float64 array, a CSR matrix, or given distances.
+    """Finite `values`: a dense float32 or float64 array, a CSR matrix, `ChunkedRows`, or given
+    distances.
 
     `scale` is a power of two by which passes multiply coordinates so that squares stay within
     the range of floats. It is 1 for all but extreme data.
@@ -44,11 +45,16 @@ class Points:
 
     @property
     def values_per_row(self) -> int:
-        return self.d if isinstance(self.values, np.ndarray) else self.values.nnz // self.n + 1
+        stored: Sparse = self.values
+        return int(stored.nnz) // self.n + 1 if self.is_sparse else self.d
 
     @property
     def is_sparse(self) -> bool:
-        return not isinstance(self.values, np.ndarray)
+        return not isinstance(self.values, np.ndarray | ChunkedRows)
+
+    @property
+    def is_chunked(self) -> bool:
+        return isinstance(self.values, ChunkedRows)
 
     @property
     def has_coordinates(self) -> bool:
@@ -63,8 +69,16 @@ class Points:
             return self.values.take(rows, axis=0)  # faster than indexing, but only in this order
         return self.values[rows]
 
+    def rows_for_task(self, rows: Ints) -> Any:
+        """As `rows`, but those on a cluster's workers go straight to the task."""
+        if isinstance(self.values, ChunkedRows):
+            return self.values.rows_later(rows)
+        return self.rows(rows)
+
     def pieces(self, at_least: int = 1) -> list[tuple[slice, Floats | Sparse]]:
         """All rows in order, in pieces that suit one task each."""
+        if isinstance(self.values, ChunkedRows):
+            return list(zip(self.values.spans, self.values.parts, strict=True))
         step = max(at_least, _VALUES_PER_PIECE // max(self.values_per_row, 8))
         spans = [slice(start, min(start + step, self.n)) for start in range(0, self.n, step)]
         return [(span, self.values[span]) for span in spans]
@@ -120,7 +134,7 @@ def check_points(
     points = Points(values, metric, _checked_scale(values, runner))
     if metric.name == "cosine":
         _refuse_zero_rows(points, row_numbers)
-    if metric.name in ("seuclidean", "mahalanobis") and not metric.params:
+    if lacks_spread_params(metric):
         points = replace(points, metric=replace(metric, params=_spread_params(points)))
     if points.is_sparse:
         return points
@@ -129,8 +143,8 @@ def check_points(
             "X is square and symmetric with a zero diagonal, like a matrix of distances, but is "
             'read as features. If it holds distances, pass metric="precomputed".'
         )
-    elif metric.name in _SWAYED_BY_SCALE:
-        _warn_of_deciding_column(points, names, notes)
+    else:
+        warn_of_deciding_column(points, names, notes)
     return points
 
 
@@ -146,13 +160,12 @@ def _checked_scale(values: Floats | Sparse, runner: Runner) -> float:
         return 1.0
     step = max(1, _VALUES_PER_TASK // stored.shape[1])
     starts = range(0, len(stored), step)
-    squares = sum(runner.map(partial(_sum_of_squares, stored, step), starts, "Checking"))
-    low, high = _SAFE_MAGNITUDES
-    if low < math.sqrt(squares / stored.size) < high:
+    blocks = [stored[start : start + step] for start in starts]
+    threads = Runner() if runner.remote else runner
+    if ordinary_magnitude(sum(threads.map(sum_of_squares, blocks, "Checking")), stored.size):
         return 1.0
     largest = 0.0
-    for start in starts:
-        block = stored[start : start + step]
+    for start, block in zip(starts, blocks, strict=True):
         if not np.isfinite(block).all():
             row, column = np.argwhere(~np.isfinite(block))[0]
             place = f"row {start + row}, column {column}"
@@ -164,11 +177,23 @@ def _checked_scale(values: Floats | Sparse, runner: Runner) -> float:
                 f"{remedy if np.isnan(block[row, column]) else 'remove the row'}."
             )
         largest = max(largest, float(np.abs(block).max()))
-    return math.ldexp(1.0, min(-math.frexp(largest)[1], 1000))
+    return scale_for(largest)
 
 
-def _sum_of_squares(values: Floats, step: int, start: int) -> float:
-    flat = values[start : start + step].ravel(order="K")
+def ordinary_magnitude(squares: float, count: int) -> float | None:
+    """The root mean square, if it shows that all values are finite and of a safe size."""
+    magnitude = math.sqrt(squares / max(count, 1))
+    return magnitude if _SAFE_MAGNITUDES[0] < magnitude < _SAFE_MAGNITUDES[1] else None
+
+
+def scale_for(magnitude: float) -> float:
+    if _SAFE_MAGNITUDES[0] < magnitude < _SAFE_MAGNITUDES[1]:
+        return 1.0
+    return math.ldexp(1.0, min(-math.frexp(magnitude)[1], 1000))
+
+
+def sum_of_squares(values: Floats) -> float:
+    flat = values.ravel(order="K")
     with np.errstate(all="ignore"):
         return float(np.dot(flat, flat))
 
@@ -177,16 +202,23 @@ def _refuse_zero_rows(points: Points, row_numbers: Ints | None) -> None:
     values = points.values
     if isinstance(values, np.ndarray):
         suspects = np.flatnonzero(values[:, 0] == 0)
-        zero = suspects[~values.any(axis=1)[suspects]] if len(suspects) else suspects
+        zero = np.flatnonzero(~values.any(axis=1)) if len(suspects) else suspects
     else:
         zero = np.flatnonzero(np.diff(values.indptr) == 0)
     if len(zero):
-        row = zero[0] if row_numbers is None else row_numbers[zero[0]]
-        others = f", as are {len(zero) - 1:,} more" if len(zero) > 1 else ""
-        raise InputError(
-            f"X's row {row} (counted from 0) is all zeros{others}, so it has no cosine distance "
-            "to any other. Remove such rows, or choose another metric."
-        )
+        raise zero_row_error(zero[0] if row_numbers is None else row_numbers[zero[0]], len(zero))
+
+
+def zero_row_error(row: int, count: int) -> InputError:
+    others = ", as are others" if count > 1 else ""
+    return InputError(
+        f"X's row {row} (counted from 0) is all zeros{others}, so it has no cosine distance "
+        "to any other. Remove such rows, or choose another metric."
+    )
+
+
+def lacks_spread_params(metric: Metric) -> bool:
+    return metric.name in ("seuclidean", "mahalanobis") and not metric.params
 
 
 def _spread_params(points: Points) -> dict[str, Floats]:
@@ -208,7 +240,9 @@ def _spread_params(points: Points) -> dict[str, Floats]:
     )
 
 
-def _warn_of_deciding_column(points: Points, names: Sequence[str] | None, notes: Notes) -> None:
+def warn_of_deciding_column(points: Points, names: Sequence[str] | None, notes: Notes) -> None:
+    if points.metric.name not in _SWAYED_BY_SCALE:
+        return
     sample = spread_sample(points.values, max(64, 32_768 // points.d)) * points.scale
     variances = (sample - sample[0]).var(axis=0)
     if np.count_nonzero(variances) < 2:

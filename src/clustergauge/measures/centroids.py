@@ -131,7 +131,7 @@ def xie_beni(t: InternalTallies) -> float:
     source="Pakhira, Bandyopadhyay and Maulik 2004",
 )
 def pbm(t: InternalTallies) -> float:
-    gain = ratio(float(t.overall_moments.distances[0]), float(t.moments.distances.sum()), ALL_EQUAL)
+    gain = ratio(float(t.overall_radii.distances[0]), float(t.radii.distances.sum()), ALL_EQUAL)
     root = gain * float(t.centroid_gaps.greatest.max()) / t.k
     return _in_squared_units(root * root, t)
 

@@ -10,6 +10,7 @@ from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.ordered import MOST_ROWS
 
 _ON_COORDINATES = {"moments", "centroids", "similarities"}
+_IN_MEMORY = {"similarities", "densities"}
 _FOR_ANY_K = {"moments", "similarities"}
 
 
@@ -17,6 +18,8 @@ def internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:
     """Why a measure with these needs is undefined, or None if it can be computed."""
     if reason := missing_input(needs, tallies):
         return reason
+    if tallies.data is not None and tallies.data.is_chunked and needs & _IN_MEMORY:
+        return "it needs all rows in memory, and these are read in chunks"
     if tallies.k == 0:
         return "every row is noise"
     if needs <= _FOR_ANY_K:

@@ -21,6 +21,8 @@ def point_silhouettes(found: PointDistances, sizes: Floats) -> Floats:
 
 
 def cluster_silhouettes(t: InternalTallies) -> Floats:
+    if t.estimated_silhouettes is not None:
+        return t.estimated_silhouettes
     found, sizes = t.per_point("neighbours"), t.partition.sizes
     return found.per_cluster(point_silhouettes(found, sizes), t.k) / sizes
 

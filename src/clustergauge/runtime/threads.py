@@ -8,12 +8,13 @@ import os
 import sys
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sized
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
-from typing import Any, Generic, TypeVar
+from typing import Any, ClassVar, Generic, TypeVar
 
 from clustergauge.errors import InputError
+from clustergauge.runtime.later import Later, perform
 from clustergauge.runtime.progress import Progress
 
 Item = TypeVar("Item")
@@ -42,6 +43,11 @@ class Runner:
 
     workers: int = 1
 
+    remote: ClassVar[bool] = False
+    device: ClassVar[str] = "cpu"
+    # How many times longer than usual a block of rows must be, to be worth a task here.
+    grain: ClassVar[int] = 1
+
     def map(
         self, task: Callable[[Item], Part], items: Iterable[Item], label: str
     ) -> Iterator[Part]:
@@ -49,8 +55,10 @@ class Runner:
 
         Items are drawn only a few ahead of the results, so a stream stays in bounded memory.
         `task` should be a module's function, or a `partial` of one, so that it can be pickled.
+        Any `Later` in an item is resolved just before its task runs.
         """
         total = len(items) if isinstance(items, Sized) else None
+        task = functools.partial(perform, task)
         alone = self.workers == 1 or total == 1
         with Progress(label, total) as progress, one_blas_thread():
             for part in map(task, items) if alone else self._on_threads(task, iter(items)):
@@ -60,6 +68,14 @@ class Runner:
     def run(self, task: Callable[[Item], object], items: Iterable[Item], label: str) -> None:
         """As `map`, for tasks that write into their own part of a shared array."""
         deque(self.map(task, items, label), maxlen=0)
+
+    def keep(self, task: Callable[[Item], Any], items: Iterable[Item], label: str) -> list[Any]:
+        """As `map`, but the results stay where they were made, for use in later items."""
+        return list(self.map(task, items, label))
+
+    def adopt(self, delayed: Sequence[Any]) -> list[Any]:
+        """Make Dask's delayed values usable in items."""
+        return [Later(functools.partial(value.compute, scheduler="sync")) for value in delayed]
 
     def _on_threads(self, task: Callable[[Item], Part], items: Iterator[Item]) -> Iterator[Part]:
         pool = ThreadPoolExecutor(self.workers, thread_name_prefix="clustergauge")
@@ -72,6 +88,14 @@ class Runner:
                 yield part
         finally:
             pool.shutdown(cancel_futures=True)
+
+
+@dataclass(frozen=True)
+class GpuRunner(Runner):
+    """The pass over all pairs of rows runs on the GPU; every other pass, on threads."""
+
+    device: ClassVar[str] = "cuda"
+    grain: ClassVar[int] = 16
 
 
 def runner_for(n_jobs: int | None) -> Runner:

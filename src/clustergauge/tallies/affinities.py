@@ -6,7 +6,7 @@ import numpy as np
 
 from clustergauge.inputs.partition import LEFT_OUT, Partition, group_totals
 from clustergauge.inputs.points import Points
-from clustergauge.runtime.arrays import Sparse
+from clustergauge.runtime.arrays import Floats, Sparse
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances.metric import Distance, block_of
 from clustergauge.tallies.distances.sparse import rows_of_entries
@@ -32,9 +32,12 @@ def gaussian_sums(
     points: Points, partition: Partition, distance: Distance, sigma: float, runner: Runner
 ) -> ClusterSums:
     (found,) = pass_over_pairs(points, [partition], replace(distance, sigma=sigma), runner)
-    # A row of weight w has w - 1 copies of itself, each with affinity 1.
-    copies = np.maximum(found.weights - 1, 0)
-    return replace(found, own_sum=found.own_sum + copies).cluster_sums(partition.k)
+    return with_copies(found, found.weights).cluster_sums(partition.k)
+
+
+def with_copies(found: PointDistances, weights: Floats) -> PointDistances:
+    """A row of weight w has w - 1 copies of itself, each with affinity 1."""
+    return replace(found, own_sum=found.own_sum + np.maximum(weights - 1, 0))
 
 
 def median_distance(points: Points, found: PointDistances, distance: Distance) -> float:
@@ -45,5 +48,5 @@ def median_distance(points: Points, found: PointDistances, distance: Distance) -
     reached = np.cumsum(found.weights[order])
     count = min(round(reached[-1]), MEDIAN_ROWS)
     chosen = order[np.searchsorted(reached, (np.arange(count) + 0.5) * reached[-1] / count)]
-    block = block_of(points, found.rows[chosen])
+    block = block_of(points.take(found.rows[chosen]), np.arange(count))
     return float(np.median(distance.matrix(block, block)[np.tri(count, k=-1, dtype=bool)]))

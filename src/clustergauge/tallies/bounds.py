@@ -24,7 +24,7 @@ from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.distances.forms import SQUARED
 from clustergauge.tallies.distances.metric import coordinate_matrix
-from clustergauge.tallies.moments import Moments
+from clustergauge.tallies.moments import Moments, Radii
 
 _ROUNDING_MARGIN = 1 + 1e-9
 _FLOAT32_MARGIN = 1e-4
@@ -42,10 +42,22 @@ class Shapes:
 
     axes: Floats
     remainder: Floats
+    radii: Radii
+
+    @classmethod
+    def unknown(cls, radii: Radii, d: int) -> "Shapes":
+        """With these, only the distance to the centroid bounds E[D] from below."""
+        k = len(radii.distances)
+        return cls(np.zeros((k, 1, d)), np.full(k, np.inf), radii)
+
+    @classmethod
+    def of_covariances(cls, radii: Radii, covariances: Floats, skews: Floats) -> "Shapes":
+        axes = np.concatenate([_principal_axes(covariances), skews[:, None]], axis=1)
+        return cls(axes, _FLOAT32_MARGIN * np.trace(covariances, axis1=1, axis2=2), radii)
 
 
 def cluster_shapes(
-    points: Points, partition: Partition, moments: Moments, runner: Runner
+    points: Points, partition: Partition, moments: Moments, radii: Radii, runner: Runner
 ) -> Shapes:
     wanted = points.d if points.d <= _MOST_COLUMNS_FOR_ALL_AXES else _FEW_AXES
     n_axes = min(wanted, 1 + len(partition.rows_by_group) // (partition.k * _MEMBERS_PER_AXIS))
@@ -55,13 +67,14 @@ def cluster_shapes(
     )
     task = partial(_shape, moments, n_axes)
     shapes = runner.map(task, Counted(lambda: items, partition.k), "Cluster shapes")
-    return Shapes(*map(np.array, zip(*shapes, strict=True)))
+    axes, remainders = map(np.array, zip(*shapes, strict=True))
+    return Shapes(axes, remainders, radii)
 
 
 def candidates(moments: Moments, shapes: Shapes, values: Floats, codes: Ints) -> tuple[Ints, Ints]:
     """Pairs of a cluster and a row of `values` whose nearest other cluster it could be."""
     k, n_axes, d = shapes.axes.shape
-    variances = np.maximum(moments.fourth_powers / moments.sizes - moments.mean_squares**2, 0)
+    variances = np.maximum(shapes.radii.fourth_powers / moments.sizes - moments.mean_squares**2, 0)
     centres = np.einsum("cad,cd->ca", shapes.axes, moments.centroids)
     per_cluster = moments.mean_squares, variances, shapes.remainder
     step = max(8, min(2048, _TILE_VALUES // (k * n_axes)))
@@ -101,14 +114,20 @@ def _split_spread(rows: Floats, n_axes: int) -> tuple[Floats, float]:
     """Axes A and a number λ such that rowsᵀ·rows is at most Aᵀ·A + λ. Any orthonormal basis of
     rows gives a true bound; a few power iterations make it a tight one."""
     if n_axes == rows.shape[1]:
-        spreads, directions = np.linalg.eigh(rows.T.astype(np.float64) @ rows)
-        return (directions * np.sqrt(np.maximum(spreads, 0))).T, 0.0
+        return _principal_axes(rows.T.astype(np.float64) @ rows), 0.0
     axes = rows[:: -(-len(rows) // n_axes)]
     for _ in range(3):
         basis = np.linalg.qr(rows @ axes.T)[0]
         axes = basis.T @ rows
     rows -= basis @ axes
     return axes, _eigenvalue_bound(rows)
+
+
+def _principal_axes(covariances: Floats) -> Floats:
+    """Rows A such that Aᵀ·A is the covariance, for one or a stack of them."""
+    spreads, directions = np.linalg.eigh(covariances)
+    axes: Floats = directions * np.sqrt(np.maximum(spreads, 0))[..., None, :]
+    return axes.swapaxes(-1, -2)
 
 
 def _eigenvalue_bound(rows: Floats) -> float:

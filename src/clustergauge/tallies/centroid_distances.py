@@ -13,7 +13,7 @@ from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances.forms import ROOT, SQUARED, Strip
 from clustergauge.tallies.distances.metric import coordinate_strips
-from clustergauge.tallies.moments import Moments, Piece, pieces_of
+from clustergauge.tallies.moments import Moments, Piece, Radii, pieces_of
 from clustergauge.tallies.point_distances import PointDistances
 
 # Means are rounded to about this share of their cluster's radius; closer ones coincide.
@@ -34,9 +34,9 @@ class CentroidGaps:
     rms_overlap: Floats
 
 
-def centroid_gaps(moments: Moments, runner: Runner) -> CentroidGaps:
+def centroid_gaps(moments: Moments, radii: Radii, runner: Runner) -> CentroidGaps:
     starts = range(0, len(moments.sizes), _CENTROIDS_PER_TASK)
-    parts = runner.map(partial(_gaps_from, moments), starts, "Centroid gaps")
+    parts = runner.map(partial(_gaps_from, moments, radii), starts, "Centroid gaps")
     return CentroidGaps(*np.hstack(list(parts)))
 
 
@@ -68,6 +68,15 @@ def squared_point_distances(
     return PointDistances(rows, codes, weights, own, neighbour_mean, neighbour, outside)
 
 
+def squared_distances_of_piece(moments: Moments, piece: Piece) -> PointDistances:
+    """As `squared_point_distances` to the members, with `rows` counted within the piece."""
+    _, codes, weights = piece
+    own, outside, mean, neighbour = _nearest_of_piece(moments, moments.mean_squares, piece)
+    rows = np.flatnonzero(codes != LEFT_OUT)
+    weights = weights[rows] if len(weights) else np.ones(len(rows))
+    return PointDistances(rows, codes[rows], weights, own, mean, neighbour, outside)
+
+
 def squares_to_centroids(
     moments: Moments, values: Floats | Sparse
 ) -> Iterator[tuple[slice, Strip]]:
@@ -80,13 +89,13 @@ def squares_to_centroids(
             yield span, strip
 
 
-def _gaps_from(moments: Moments, first: int) -> Floats:
+def _gaps_from(moments: Moments, radii: Radii, first: int) -> Floats:
     queries = moments.centroids[first : first + _CENTROIDS_PER_TASK]
-    radii = moments.distances / moments.sizes, np.sqrt(moments.mean_squares)
+    both_radii = radii.distances / moments.sizes, np.sqrt(moments.mean_squares)
     gaps = np.zeros((4, queries.shape[0]))
     gaps[0] = np.inf
     for start, tile in coordinate_strips(moments.centroids, queries, ROOT):
-        _fold_gaps(tile, start, first, *radii, gaps)
+        _fold_gaps(tile, start, first, *both_radii, gaps)
     return gaps
 
 

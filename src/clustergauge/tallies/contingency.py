@@ -114,9 +114,10 @@ def contingency_of(
     clusters: Partition, classes: Partition, runner: Runner, base: float = math.e
 ) -> Contingency:
     """Rows that either side leaves out are not counted."""
-    weights = np.empty(0) if clusters.weights is None else clusters.weights
-    spans = [slice(at, at + _ROWS_PER_TASK) for at in range(0, len(clusters.codes), _ROWS_PER_TASK)]
-    pieces = [(clusters.codes[span], classes.codes[span], weights[span]) for span in spans]
+    pieces = [
+        (clusters.codes_in(span), classes.codes_in(span), clusters.weights_in(span))
+        for span in clusters.spans(_ROWS_PER_TASK)
+    ]
     parts = list(runner.map(partial(_count_cells, clusters.k, classes.k), pieces, "Counting"))
     cells, counts = parts[0]
     if len(parts) > 1:

@@ -8,13 +8,13 @@ import numpy as np
 from clustergauge.inputs.documents import Documents, as_documents
 from clustergauge.inputs.partition import Partition
 from clustergauge.inputs.points import Points
-from clustergauge.runtime.arrays import Sparse
+from clustergauge.runtime.arrays import Floats, Sparse
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies import affinities, centroid_distances, pruned
 from clustergauge.tallies.distances.forms import SQUARED
 from clustergauge.tallies.distances.metric import Distance
-from clustergauge.tallies.moments import Moments, cluster_moments
+from clustergauge.tallies.moments import Moments, Radii, cluster_moments, cluster_radii
 from clustergauge.tallies.ordered import OrderedDistances, ordered_distances
 from clustergauge.tallies.pair_correlation import PairMeans, pair_means
 from clustergauge.tallies.pairs import pass_over_pairs
@@ -40,6 +40,7 @@ class InternalTallies:
     sigma: float | None = None
     given_documents: Documents | None = None
     n_noise: float = 0  # the rows that `partition` leaves out as noise
+    estimated_silhouettes: Floats | None = field(default=None, init=False)
     _found: PointDistances | None = field(default=None, init=False)
     _served: frozenset[str] = field(default=frozenset(), init=False)
 
@@ -114,11 +115,13 @@ class InternalTallies:
         return cluster_moments(self.points, self.partition, self.euclidean, self.runner)
 
     @lazy
-    def overall_moments(self) -> Moments:
+    def radii(self) -> Radii:
+        return cluster_radii(self.points, self.partition, self.moments, self.runner)
+
+    @lazy
+    def overall_radii(self) -> Radii:
         """Those of all clustered rows as one group."""
-        whole = self.partition
-        merged = Partition.from_codes(np.minimum(whole.codes, 0), whole.names[:1], whole.weights)
-        return cluster_moments(self.points, merged, self.euclidean, self.runner)
+        return InternalTallies(self.data, self.partition.merged(), self.runner).radii
 
     @lazy
     def between_squares(self) -> float:
@@ -126,7 +129,7 @@ class InternalTallies:
 
     @lazy
     def centroid_gaps(self) -> centroid_distances.CentroidGaps:
-        return centroid_distances.centroid_gaps(self.moments, self.runner)
+        return centroid_distances.centroid_gaps(self.moments, self.radii, self.runner)
 
     @lazy
     def squares_to_centroids(self) -> PointDistances:
@@ -160,9 +163,9 @@ class InternalTallies:
         empty = np.flatnonzero(((source != 0).sum(axis=1) == 0) & (self.partition.codes >= 0))
         return int(empty[0]) if len(empty) else None
 
-    def _keep(self, found: PointDistances, served: Set[str]) -> None:
+    def keep(self, found: PointDistances, served: Set[str]) -> None:
         if self.distance.resolution:
-            found.zero_below(self.distance.resolution, self.partition)
+            found.zero_below(self.distance.resolution, self.n)
         self._found, self._served = found, frozenset(served)
 
     def _try_shortcut(self, needs: Set[str], may_prune: bool) -> None:
@@ -172,19 +175,21 @@ class InternalTallies:
             squared = centroid_distances.squared_point_distances(
                 points, partition, moments, runner, to_members=True
             )
-            self._keep(squared, {"neighbours", "sums"})
+            self.keep(squared, {"neighbours", "sums"})
         elif needs == {"neighbours"} and may_prune and pruned.worth_trying(points, partition):
-            found = pruned.pruned_point_distances(points, partition, self.moments, runner)
+            found = pruned.pruned_point_distances(
+                points, partition, self.moments, self.radii, runner
+            )
             if found is not None:
-                self._keep(found, needs)
+                self.keep(found, needs)
 
 
 def gather_point_distances(labelings: Sequence[InternalTallies], needs: Set[str]) -> None:
     """Serve `needs` for several labellings of the same data, by the cheapest exact way."""
-    needs = needs & POINT_NEEDS
+    needs, few = needs & POINT_NEEDS, len(labelings) <= _MOST_PRUNED_LABELINGS
     for tallies in labelings:
         if not needs <= tallies._served:
-            tallies._try_shortcut(needs, may_prune=len(labelings) <= _MOST_PRUNED_LABELINGS)
+            tallies._try_shortcut(needs, may_prune=few and tallies.runner.grain == 1)
     waiting = [tallies for tallies in labelings if not needs <= tallies._served]
     if not waiting:
         return
@@ -199,4 +204,4 @@ def gather_point_distances(labelings: Sequence[InternalTallies], needs: Set[str]
     )
     served = {"neighbours", "sums", *needs, *(["extremes"] if extremes else [])}
     for tallies, found in zip(waiting, results, strict=True):
-        tallies._keep(found, served)
+        tallies.keep(found, served)

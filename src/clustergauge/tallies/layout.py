@@ -32,7 +32,9 @@ class Layout:
     first_runs: list[int]
 
     @classmethod
-    def of(cls, points: Points, partitions: Sequence[Partition], distance: Distance) -> "Layout":
+    def of(
+        cls, points: Points, partitions: Sequence[Partition], distance: Distance, grain: int = 1
+    ) -> "Layout":
         codes = np.stack([partition.codes for partition in partitions])
         if len(partitions) == 1:
             rows = partitions[0].rows_by_group
@@ -42,7 +44,8 @@ class Layout:
         codes = codes.take(rows, axis=1)
         changes = np.flatnonzero((codes[:, 1:] != codes[:, :-1]).any(axis=0)) + 1
         size = min(
-            distance.block_rows(points), max(_FEWEST_BLOCK_ROWS, len(rows) // _WANTED_BLOCKS)
+            grain * distance.block_rows(points),
+            max(grain * _FEWEST_BLOCK_ROWS, len(rows) // _WANTED_BLOCKS),
         )
         edges = _block_edges(len(rows), changes, size)
         run_starts = np.union1d(changes, edges).astype(np.int64)

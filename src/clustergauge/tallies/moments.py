@@ -4,11 +4,13 @@ Everything is held relative to a central origin, and each mean is summed as offs
 its cluster's rows. So a large common shift costs no digits, and equal rows have no spread at all.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
+from clustergauge.inputs.chunks import ChunkedRows
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
@@ -39,48 +41,82 @@ class Frame:
 
 @dataclass(frozen=True, eq=False)
 class Moments:
-    """Per cluster, sums of the first, second and fourth power of the distance to its centroid."""
+    """Per cluster: its centroid, size, and sum of squared distances to the centroid."""
 
     frame: Frame
     centroids: Floats | Sparse
     sizes: Floats
-    distances: Floats
     squares: Floats
-    fourth_powers: Floats
 
     @property
     def mean_squares(self) -> Floats:
         return self.squares / self.sizes
 
 
+class Radii(NamedTuple):
+    """Per cluster, sums of powers of the distance to its centroid. They take a second pass."""
+
+    distances: Floats
+    squares: Floats
+    fourth_powers: Floats
+
+
 def cluster_moments(
     points: Points, partition: Partition, distance: Distance, runner: Runner
 ) -> Moments:
-    frame = _frame(points, partition, distance)
+    frame, sizes = _frame(points, partition, distance), partition.sizes.astype(np.float64)
     if points.is_sparse:
-        centroids = _sparse_centroids(points, partition, frame)
+        moments = Moments(frame, _sparse_centroids(points, partition, frame), sizes, sizes)
+        return replace(moments, squares=cluster_radii(points, partition, moments, runner).squares)
+    centroids, (seen, squares) = np.zeros((partition.k, points.d)), np.zeros((2, partition.k))
+    task = partial(_moments_of_piece, frame, partition.k)
+    for present, means, counts, spreads in runner.map(task, pieces_of(points, partition), "Means"):
+        gaps, shares = means - centroids[present], counts / (seen[present] + counts)
+        squares[present] += spreads + np.einsum("ij,ij->i", gaps, gaps) * seen[present] * shares
+        centroids[present] += gaps * shares[:, None]
+        seen[present] += counts
+    return Moments(frame, centroids, sizes, squares)
+
+
+def cluster_radii(points: Points, partition: Partition, moments: Moments, runner: Runner) -> Radii:
+    parts = runner.map(partial(radii_of_piece, moments), pieces_of(points, partition), "Radii")
+    return Radii(*sum(parts, np.zeros(1)))
+
+
+def radii_of_piece(moments: Moments, piece: Piece) -> Floats:
+    """The fields of `Radii` as the rows of one array, which adds up over pieces."""
+    values, codes, weights = piece
+    frame, powers = moments.frame, np.zeros((len(moments.sizes), 3))
+    if isinstance(values, np.ndarray):
+        rows = frame.distance.stored_coordinates(values)
+        _sum_powers(rows, codes, weights, frame.origin, moments.centroids, powers)
     else:
-        centroids = _dense_centroids(points, partition, frame, runner)
-    task = partial(_spread_of_piece, frame, centroids)
-    powers = sum(runner.map(task, pieces_of(points, partition), "Spread"), np.zeros(1))
-    return Moments(frame, centroids, partition.sizes.astype(np.float64), *powers.T.copy())
+        # A row's distance from its centroid is all that matters, so it stands in for the row.
+        partners = np.maximum(codes, 0)
+        lengths = np.sqrt(sparse.paired_squares(frame.place(values), moments.centroids, partners))
+        zeros = np.zeros((len(powers), 1))
+        _sum_powers(lengths[:, None], codes, weights, zeros[0], zeros, powers)
+    return np.ascontiguousarray(powers.T)
 
 
 def pieces_of(points: Points, partition: Partition) -> list[Piece]:
     """Pieces are long enough that a result with a line per cluster is small beside them."""
-    weights = np.empty(0) if partition.weights is None else partition.weights
     return [
-        (values, partition.codes[span], weights[span])
+        (values, partition.codes_in(span), partition.weights_in(span))
         for span, values in points.pieces(at_least=2 * partition.k)
     ]
 
 
 def _frame(points: Points, partition: Partition, distance: Distance) -> Frame:
     """The origin takes each coordinate from the data itself, so subtracting it is exact."""
-    rows = np.arange(0, points.n, max(1, points.n // (32 * _ORIGIN_SAMPLE)))
-    rows = rows[partition.codes[rows] != LEFT_OUT]
-    if not len(rows):
-        rows = np.flatnonzero(partition.codes != LEFT_OUT)
+    if isinstance(points.values, ChunkedRows):
+        points = Points(points.values.sample)
+        rows = np.arange(points.n)
+    else:
+        rows = np.arange(0, points.n, max(1, points.n // (32 * _ORIGIN_SAMPLE)))
+        rows = rows[partition.codes[rows] != LEFT_OUT]
+        if not len(rows):
+            rows = np.flatnonzero(partition.codes != LEFT_OUT)
     sample = distance.coordinates(points.rows(rows[:: -(-len(rows) // _ORIGIN_SAMPLE)]))
     if isinstance(sample, np.ndarray):
         return Frame(distance, np.sort(sample, axis=0)[len(sample) // 2])
@@ -92,23 +128,16 @@ def _frame(points: Points, partition: Partition, distance: Distance) -> Frame:
     return Frame(distance, origin)
 
 
-def _dense_centroids(points: Points, partition: Partition, frame: Frame, runner: Runner) -> Floats:
-    centroids, seen = np.zeros((partition.k, points.d)), np.zeros(partition.k)
-    task = partial(_means_of_piece, frame, partition.k)
-    for present, means, sizes in runner.map(task, pieces_of(points, partition), "Centroids"):
-        seen[present] += sizes
-        centroids[present] += (means - centroids[present]) * (sizes / seen[present])[:, None]
-    return centroids
-
-
-def _means_of_piece(frame: Frame, k: int, piece: Piece) -> tuple[Ints, Floats, Floats]:
+def _moments_of_piece(frame: Frame, k: int, piece: Piece) -> tuple[Ints, Floats, Floats, Floats]:
     values, codes, weights = piece
-    rows = frame.distance.coordinates(values)
-    anchors, offsets, sizes = np.zeros(k, dtype=np.int64), np.zeros((k, rows.shape[1])), np.zeros(k)
-    _sum_offsets(rows, codes, weights, anchors, offsets, sizes)
+    rows = frame.distance.stored_coordinates(values)
+    anchors, offsets = np.full(k, -1), np.zeros((k, rows.shape[1]))
+    sizes, squares = np.zeros((2, k))
+    _sum_offsets(rows, codes, weights, anchors, offsets, sizes, squares)
     present = np.flatnonzero(sizes)
-    means = (rows[anchors[present]] - frame.origin) + offsets[present] / sizes[present, None]
-    return present, means, sizes[present]
+    sizes, shifts = sizes[present], offsets[present] / sizes[present, None]
+    spreads = np.maximum(squares[present] - sizes * np.einsum("ij,ij->i", shifts, shifts), 0)
+    return present, (rows[anchors[present]] - frame.origin) + shifts, sizes, spreads
 
 
 def _sparse_centroids(points: Points, partition: Partition, frame: Frame) -> Sparse:
@@ -126,34 +155,36 @@ def _sparse_centroids(points: Points, partition: Partition, frame: Frame) -> Spa
     return centroids
 
 
-def _spread_of_piece(frame: Frame, centroids: Floats | Sparse, piece: Piece) -> Floats:
-    values, codes, weights = piece
-    powers = np.zeros((centroids.shape[0], 3))
-    if isinstance(values, np.ndarray):
-        rows = frame.distance.coordinates(values)
-        _sum_powers(rows, codes, weights, frame.origin, centroids, powers)
-    else:
-        # A row's distance from its centroid is all that matters, so it stands in for the row.
-        squares = sparse.paired_squares(frame.place(values), centroids, np.maximum(codes, 0))
-        zeros = np.zeros((len(powers), 1))
-        _sum_powers(np.sqrt(squares)[:, None], codes, weights, zeros[0], zeros, powers)
-    return powers
-
-
 @vector_kernel
 def _sum_offsets(
-    rows: Floats, codes: Ints, weights: Floats, anchors: Ints, offsets: Floats, sizes: Floats
+    rows: Floats,
+    codes: Ints,
+    weights: Floats,
+    anchors: Ints,
+    offsets: Floats,
+    sizes: Floats,
+    squares: Floats,
 ) -> None:
+    if len(weights):
+        # The heaviest row lies near enough to the mean that squares taken about it keep their
+        # digits, which a very light one need not.
+        for row in range(len(rows)):
+            code = codes[row]
+            if code != LEFT_OUT and (anchors[code] < 0 or weights[row] > weights[anchors[code]]):
+                anchors[code] = row
     for row in range(len(rows)):
         if codes[row] == LEFT_OUT:
             continue
-        code, weight = np.uint64(codes[row]), weights[row] if len(weights) else 1.0
-        if sizes[code] == 0:
-            anchors[code] = row
-        sizes[code] += weight
-        anchor = np.uint64(anchors[code])
+        group, weight = np.uint64(codes[row]), weights[row] if len(weights) else 1.0
+        if anchors[group] < 0:
+            anchors[group] = row
+        anchor, square = np.uint64(anchors[group]), 0.0
         for column in range(rows.shape[1]):
-            offsets[code, column] += weight * _difference(rows[row, column], rows[anchor, column])
+            offset = _difference(np.float64(rows[row, column]), np.float64(rows[anchor, column]))
+            offsets[group, column] += weight * offset
+            square += offset * offset
+        sizes[group] += weight
+        squares[group] += weight * square
 
 
 @vector_kernel
@@ -166,7 +197,7 @@ def _sum_powers(
         code, weight = np.uint64(codes[row]), weights[row] if len(weights) else 1.0
         square = 0.0
         for column in range(rows.shape[1]):
-            placed = _difference(rows[row, column], origin[column])
+            placed = _difference(np.float64(rows[row, column]), origin[column])
             gap = _difference(placed, centroids[code, column])
             square += gap * gap
         powers[code, 0] += weight * np.sqrt(square)

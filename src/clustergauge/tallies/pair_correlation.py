@@ -34,7 +34,7 @@ def pair_means(
     centroids: Floats | Sparse | None = None,
 ) -> PairMeans:
     """The gap is the distance between `centroids`, or without them, 1 for different clusters."""
-    layout = Layout.of(points, [partition], distance)
+    layout = Layout.of(points, [partition], distance, runner.grain)
     pairs = layout.block_pairs()
     run_codes: Ints = layout.codes[0, layout.run_starts[:-1]]
 

@@ -17,6 +17,7 @@ from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Runner
+from clustergauge.tallies import gpu
 from clustergauge.tallies.block_sums import BlockSums, block_sums
 from clustergauge.tallies.distances.metric import Distance
 from clustergauge.tallies.layout import Layout
@@ -38,13 +39,16 @@ def pass_over_pairs(
     extremes: bool = False,
     each_pair_once: bool = True,
 ) -> list[PointDistances]:
+    summing = block_sums
+    if runner.device == "cuda":
+        summing, each_pair_once = gpu.block_sums, False
     results: dict[int, PointDistances] = {}
     for group in _groups(partitions, points.n):
         members = [partitions[place] for place in group]
-        layout = Layout.of(points, members, distance)
+        layout = Layout.of(points, members, distance, runner.grain)
         totals = _Totals(layout, members, extremes)
         pairs = layout.block_pairs(each_pair_once)
-        task = partial(block_sums, distance, extremes)
+        task = partial(summing, distance, extremes)
         items = layout.sides(pairs, mirror=each_pair_once)
         for (source, query), sums in zip(pairs, runner.map(task, items, "Distances"), strict=True):
             totals.add(source, query, sums)
@@ -78,10 +82,10 @@ class _Totals:
             closes[place, len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1]] = True
             sizes[place] = partition.sizes[codes]
         self._runs = run_codes, slots, closes, sizes
-        self._running = np.zeros((first_slots[-1], shape[1]))
+        self._running: Floats = np.zeros((first_slots[-1], shape[1]))
         self._own, self._outside = np.zeros(shape), np.zeros(shape)
         self._neighbour_mean = np.full(shape, np.inf)
-        self._neighbour = np.zeros(shape, dtype=np.int32)
+        self._neighbour: Ints = np.zeros(shape, dtype=np.int32)
         self._closest = np.full(shape, np.inf) if extremes else _NOTHING
         self._farthest = np.zeros(shape) if extremes else _NOTHING
 

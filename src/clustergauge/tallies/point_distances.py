@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustergauge.inputs.partition import Partition
 from clustergauge.runtime.arrays import Floats, Ints
 
 
@@ -42,10 +41,10 @@ class PointDistances:
         assert self.outside_sum is not None
         return ClusterSums(self.per_cluster(self.own_sum, k), self.per_cluster(self.outside_sum, k))
 
-    def zero_below(self, resolution: float, partition: Partition) -> None:
+    def zero_below(self, resolution: float, n: float) -> None:
         for means in (self.neighbour_mean, self.closest, self.farthest):
             if means is not None:
                 means[means < resolution] = 0
         for sums in (self.own_sum, self.outside_sum):
             if sums is not None:
-                sums[sums < resolution * partition.n] = 0
+                sums[sums < resolution * n] = 0

@@ -14,7 +14,7 @@ from clustergauge.tallies import bounds
 from clustergauge.tallies.block_sums import Side, block_sums
 from clustergauge.tallies.distances.forms import ROOT
 from clustergauge.tallies.distances.metric import Distance, block_of
-from clustergauge.tallies.moments import Moments
+from clustergauge.tallies.moments import Moments, Radii
 from clustergauge.tallies.point_distances import PointDistances
 
 # What a cluster's tasks cost besides their distances, counted in distances of few columns.
@@ -25,19 +25,19 @@ _OWN_BLOCK_ROWS = 768
 
 
 def worth_trying(points: Points, partition: Partition) -> bool:
-    if points.is_sparse or Distance.of(points).form != ROOT:
+    if points.is_sparse or points.is_chunked or Distance.of(points).form != ROOT:
         return False
     overhead = partition.k * _OVERHEAD_PER_CLUSTER / (1 + points.d / 24)
     return overhead < len(partition.rows_by_group) ** 2 / 6
 
 
 def pruned_point_distances(
-    points: Points, partition: Partition, moments: Moments, runner: Runner
+    points: Points, partition: Partition, moments: Moments, radii: Radii, runner: Runner
 ) -> PointDistances | None:
     """None where the bounds rule out so little that visiting every pair once is quicker."""
     rows, counts = partition.rows_by_group, np.diff(partition.group_starts)
     codes = partition.codes[rows]
-    shapes = bounds.cluster_shapes(points, partition, moments, runner)
+    shapes = bounds.cluster_shapes(points, partition, moments, radii, runner)
     trial = slice(None, None, max(1, len(rows) // _TRIAL_ROWS))
     clusters, _ = bounds.candidates(moments, shapes, points.rows(rows[trial]), codes[trial])
     pairs_per_row = (counts[clusters].sum() + counts[codes[trial]].sum() / 2) / len(codes[trial])

@@ -26,7 +26,7 @@ def longest_tree_edge(
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
-    layout = Layout.of(points, [partition], distance)
+    layout = Layout.of(points, [partition], distance, runner.grain)
     count = len(layout.rows)
     fragments = np.arange(count)
     longest = 0.0

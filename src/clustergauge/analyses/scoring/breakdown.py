@@ -43,6 +43,10 @@ def cluster_table(
         places = _given_codes(given, options.internal_noise, scored.internal.k)
         values = silhouettes.cluster_silhouettes(scored.internal)
         columns["silhouette"] = _spread(values, places, given.k)
+        margins = scored.estimates.silhouette_margins
+        if margins is not None and scored.estimates.n_sampled:
+            for name, bound in (("low", values - margins), ("high", values + margins)):
+                columns[f"silhouette_{name}"] = _spread(np.clip(bound, -1, 1), places, given.k)
     if report is not None:
         places = _given_codes(given, options.internal_noise, scored.internal.k)
         own = (places != given.noise) | (options.internal_noise != "singletons")

@@ -33,6 +33,11 @@ def evaluate(
     similarity: str | None = None,
     stop_words: StopWords = None,
     top_features: int = 5,
+    exact: bool = False,
+    tolerance: float | None = None,
+    random_state: int = 0,
+    scheduler: Any = None,
+    device: str = "cpu",
     n_jobs: int | None = None,
 ) -> Evaluation:
     """Score a clustering on a panel of measures, with a table per cluster and per point.
@@ -75,6 +80,15 @@ def evaluate(
         Giving any of these makes a matrix count as documents too.
     top_features
         How many descriptive and discriminating features to list for each cluster of documents.
+    exact, tolerance, random_state
+        Past about half a minute of work, measures built on distance sums are estimated to
+        within 0.002, with 95% intervals in `.low` and `.high`. `tolerance` asks for estimates
+        that close on data of any size, and `exact=True` forbids them.
+    scheduler
+        A Dask scheduler's address, or a client, on whose workers the passes run. Dask input
+        uses the active client unasked.
+    device
+        "cuda" runs the pass over all pairs of rows on an NVIDIA GPU, through CuPy.
     n_jobs
         Threads; by default every core.
 
@@ -106,6 +120,11 @@ def evaluate(
         similarity=similarity,
         stop_words=stop_words,
         top_features=top_features,
+        exact=exact,
+        tolerance=tolerance,
+        random_state=random_state,
+        scheduler=scheduler,
+        device=device,
         n_jobs=n_jobs,
     )
     return Evaluation(outcome, "labels")

@@ -6,12 +6,14 @@ import textwrap
 from collections.abc import Callable
 from typing import Any
 
+from clustergauge.analyses.estimating.policy import ESTIMABLE
 from clustergauge.analyses.scoring.request import run_request
 from clustergauge.errors import UndefinedMeasureWarning, warn
 from clustergauge.measures.declaration import Measure
+from clustergauge.tallies.internal import POINT_NEEDS
 
 _ARGUMENTS = {"internal": ("X", "labels"), "external": ("truth", "labels")}
-_SHARED_OPTIONS = ("noise", "noise_label", "missing", "sample_weight", "n_jobs")
+_SHARED_OPTIONS = ("noise", "noise_label", "missing", "sample_weight", "scheduler", "n_jobs")
 
 
 @functools.cache
@@ -24,7 +26,8 @@ def function_for(measure: Measure) -> Callable[..., float]:
         except TypeError as error:
             raise TypeError(f"{measure.name}() {error}") from None
         X, labels = given.pop("X", None), given.pop("labels")
-        outcome = run_request(X, {"labels": labels}, measures=[measure.name], **given)
+        exact = given.get("tolerance") is None
+        outcome = run_request(X, {"labels": labels}, measures=[measure.name], exact=exact, **given)
         score = outcome.scored["labels"].scores[measure.name]
         if not score.defined:
             warn(f"{measure.name} is undefined: {score.reason}.", UndefinedMeasureWarning)
@@ -41,6 +44,8 @@ def _signature(measure: Measure) -> inspect.Signature:
     options = [*measure.options, *_SHARED_OPTIONS]
     options += ["metric_params"] * ("metric" in options)
     options += ["columns", "ignore"] * (measure.kind == "internal")
+    options += ["tolerance", "random_state"] * bool(measure.needs & ESTIMABLE)
+    options += ["device"] * bool(measure.needs & (POINT_NEEDS | {"affinities"}))
     keywords = inspect.signature(run_request).parameters
     positional = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [inspect.Parameter(name, positional) for name in _ARGUMENTS[measure.kind]]

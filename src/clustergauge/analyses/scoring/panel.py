@@ -1,50 +1,20 @@
 """Scores labellings on a list of measures, sharing every pass that they can."""
 
-import math
-import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from clustergauge.errors import InputError
+from clustergauge.analyses.estimating import policy
+from clustergauge.analyses.estimating.estimate import Estimates, estimate
+from clustergauge.analyses.scoring.options import Options
+from clustergauge.inputs.chunks import ChunkedRows
 from clustergauge.inputs.dataset import Dataset
-from clustergauge.inputs.partition import NoisePolicy, Partition, check_noise_policy
+from clustergauge.inputs.partition import Partition
 from clustergauge.measures import requirements
 from clustergauge.measures.declaration import Measure, Score, Undefined
-from clustergauge.runtime.threads import Runner, runner_for
 from clustergauge.tallies.contingency import Contingency, contingency_of
+from clustergauge.tallies.distances.forms import SQUARED
 from clustergauge.tallies.internal import InternalTallies, gather_point_distances
-
-
-@dataclass(frozen=True)
-class Options:
-    runner: Runner
-    noise: NoisePolicy | None = None
-    base: float = math.e
-    sigma: float | None = None
-
-    @property
-    def internal_noise(self) -> NoisePolicy:
-        return self.noise or "drop"
-
-    @property
-    def external_noise(self) -> NoisePolicy:
-        """Kept as one group, so that discarding hard rows earns nothing."""
-        return self.noise or "cluster"
-
-
-def check_options(
-    *,
-    n_jobs: int | None = None,
-    noise: str | None = None,
-    base: float = math.e,
-    sigma: float | None = None,
-) -> Options:
-    if not (isinstance(base, numbers.Real) and 1 < base < math.inf):
-        raise InputError(f"base is {base!r}. Give a number above 1, such as 2 for bits.")
-    if sigma is not None and not (isinstance(sigma, numbers.Real) and 0 < sigma < math.inf):
-        raise InputError(f"sigma is {sigma!r}. Give a positive distance, or leave it out.")
-    return Options(runner_for(n_jobs), check_noise_policy(noise), base, sigma)
 
 
 @dataclass(eq=False)
@@ -56,6 +26,8 @@ class Scored:
     internal: InternalTallies
     external: Contingency | None
     scores: dict[str, Score] = field(default_factory=dict)
+    estimates: Estimates = field(default_factory=Estimates)
+    spares_pairs: bool = False  # whether visiting every pair of rows is ruled out
 
     def ranking_score(self, name: str) -> float:
         """The value to rank by: unless a policy was chosen, a noise row's silhouette is 0."""
@@ -65,7 +37,8 @@ class Scored:
 
     def obstacle(self, measure: Measure) -> str | None:
         if measure.kind == "internal":
-            return requirements.internal_obstacle(measure.needs, self.internal)
+            reason = requirements.internal_obstacle(measure.needs, self.internal)
+            return reason or (policy.cannot_estimate(measure.needs) if self.spares_pairs else None)
         if self.external is None:
             return "it needs the true classes"
         return requirements.external_obstacle(measure.needs, self.external)
@@ -75,9 +48,26 @@ class Scored:
             return Score.undefined(reason)
         try:
             tallies = self.internal if measure.kind == "internal" else self.external
-            return Score(float(measure.formula(tallies)))
+            found = self.estimates.scores.get(measure.name) or Score(
+                float(measure.formula(tallies))
+            )
         except Undefined as undefined:
             return Score.undefined(str(undefined))
+        # Whoever gives a tolerance reads an interval, even if it turned out to have no width.
+        expects_interval = self.options.tolerance is not None and measure.needs & policy.ESTIMABLE
+        if expects_interval and found.defined and found.low is None:
+            return replace(found, low=found.value, high=found.value)
+        return found
+
+    def pending(self, measures: Sequence[Measure]) -> list[Measure]:
+        """The internal measures that can be computed and have no estimate."""
+        return [
+            measure
+            for measure in measures
+            if measure.kind == "internal"
+            and measure.name not in self.estimates.scores
+            and not self.obstacle(measure)
+        ]
 
 
 def score_labelings(
@@ -89,14 +79,43 @@ def score_labelings(
     }
     sharing: dict[frozenset[str], list[InternalTallies]] = {}
     for one in scored.values():
-        usable = [m for m in measures if m.kind == "internal" and not one.obstacle(m)]
-        needs = frozenset(need for measure in usable for need in measure.needs)
+        _estimate_if_due(one, measures)
+        needs = frozenset(need for measure in one.pending(measures) for need in measure.needs)
         sharing.setdefault(needs, []).append(one.internal)
     for needs, labelings in sharing.items():
+        if policy.visits_pairs(needs) or "ordered" in needs:
+            _bring_within_reach(labelings)
         gather_point_distances(labelings, needs)
     for one in scored.values():
         one.scores = {measure.name: one.score(measure) for measure in measures}
     return scored
+
+
+def _estimate_if_due(one: Scored, measures: Sequence[Measure]) -> None:
+    t, options = one.internal, one.options
+    if options.exact or t.data is None or not t.data.has_coordinates:
+        return
+    too_much = policy.too_much_work(t.points, int(t.partition.group_starts[-1]), t.runner)
+    if options.tolerance is None and not too_much:
+        return
+    wanted = [m for m in one.pending(measures) if m.needs and m.needs <= policy.ESTIMABLE]
+    if t.graph is not None:
+        wanted = [measure for measure in wanted if "affinities" not in measure.needs]
+    in_closed_form = t.distance.form == SQUARED and not t.points.is_chunked
+    if in_closed_form and not any("affinities" in measure.needs for measure in wanted):
+        wanted = []
+    tolerance = options.tolerance or policy.DEFAULT_TOLERANCE
+    one.estimates = estimate(t, wanted, tolerance, options.random_state)
+    one.spares_pairs = too_much or bool(one.estimates.scores)
+
+
+def _bring_within_reach(labelings: Sequence[InternalTallies]) -> None:
+    """A pass over pairs meets each row many times, so local files are not read for each."""
+    points = labelings[0].data
+    if points and isinstance(points.values, ChunkedRows) and not labelings[0].runner.remote:
+        on_disk = replace(points, values=points.values.on_disk())
+        for tallies in labelings:
+            tallies.data = on_disk
 
 
 def _with_tallies(

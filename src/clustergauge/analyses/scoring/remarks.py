@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 
+from clustergauge.analyses.estimating.policy import DEFAULT_TOLERANCE
 from clustergauge.analyses.scoring.density_remark import density_remarks
 from clustergauge.analyses.scoring.panel import Scored
 from clustergauge.errors import counted
@@ -52,11 +53,14 @@ def remarks(scored: Scored, measures: Sequence[Measure]) -> Iterator[str]:
     needs = {need for measure in computed for need in measure.needs}
     if given.noise is not None:
         yield _noise_remark(scored, {measure.kind for measure in measures})
+    if scored.estimates.n_sampled:
+        yield _estimate_remark(scored)
     if "neighbours" in needs and scored.options.internal_noise != "singletons":
         alone = int(np.count_nonzero(internal.partition.sizes <= 1))
         if alone:
             yield f"{counted(alone, 'row')} alone in a cluster: such a row's silhouette is 0."
-    yield from density_remarks(scored)
+    if internal.data is not None and not internal.data.is_chunked:
+        yield from density_remarks(scored)
     on_centroids = [m.name for m in computed if m.needs & {"moments", "centroids"}]
     if on_centroids and internal.points.metric.name not in ("euclidean", "sqeuclidean"):
         yield (
@@ -76,6 +80,17 @@ def median_sigma(scored: Scored, measures: Sequence[Measure]) -> float | None:
     if used and internal.graph is None and internal.sigma is None:
         return internal.gaussian_width * internal.distance.unit
     return None
+
+
+def _estimate_remark(scored: Scored) -> str:
+    estimates, tolerance = scored.estimates, scored.options.tolerance or DEFAULT_TOLERANCE
+    closeness = "within" if estimates.within_tolerance else "not all within"
+    return (
+        f"Estimated from {estimates.n_sampled:,} sampled rows, with 95% intervals {closeness} "
+        f"{tolerance:g}: {', '.join(estimates.scores)}. Sums of distances are estimates too, and "
+        "only those rows have a silhouette of their own. Pass exact=True (--exact) to visit "
+        "every pair."
+    )
 
 
 def _noise_remark(scored: Scored, kinds: set[str]) -> str:

@@ -6,14 +6,16 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from clustergauge.analyses.scoring.panel import Options, Scored, check_options, score_labelings
+from clustergauge.analyses.scoring.options import Options, check_options
+from clustergauge.analyses.scoring.panel import Scored, score_labelings
 from clustergauge.analyses.scoring.selection import Available, MeasureNames, select_measures
 from clustergauge.errors import InputError, Notes
-from clustergauge.inputs import documents_dataset
+from clustergauge.inputs import documents_dataset, large_tables
 from clustergauge.inputs.dataset import Dataset, check_dataset
 from clustergauge.inputs.documents_text import StopWords
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.measures.declaration import Measure
+from clustergauge.tallies.gpu import check_gpu
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,15 +51,32 @@ def run_request(
     similarity: str | None = None,
     stop_words: StopWords = None,
     top_features: int = 5,
+    exact: bool = False,
+    tolerance: float | None = None,
+    random_state: int = 0,
+    scheduler: Any = None,
+    device: str = "cpu",
     n_jobs: int | None = None,
 ) -> Outcome:
     """The keywords are those of `evaluate`."""
-    options = check_options(n_jobs=n_jobs, noise=noise, base=base, sigma=sigma)
+    options = check_options(
+        n_jobs=n_jobs,
+        scheduler=scheduler,
+        device=device,
+        data=[X, truth, *labelings.values()],
+        noise=noise,
+        base=base,
+        sigma=sigma,
+        exact=exact,
+        tolerance=tolerance,
+        random_state=random_state,
+    )
     if sigma is not None and graph is not None:
         raise InputError("Both sigma and graph set the affinities. Pass one of them.")
     if not isinstance(top_features, numbers.Integral) or top_features < 0:
         raise InputError(f"top_features is {top_features!r}. Give a whole number of 0 or more.")
     notes = Notes()
+    X = large_tables.opened(X, notes, options.runner)
     documents = documents_dataset.documents_in(
         X,
         notes,
@@ -104,6 +123,8 @@ def run_request(
             distance = check_metric(metric or "cosine", metric_params)
             dataset = documents_dataset.with_vectors(dataset, distance, notes, options.runner)
     selection.refuse_past_limits(dataset, options.internal_noise)
+    if options.runner.device == "cuda":
+        check_gpu(dataset.points)
     scored = score_labelings(dataset, selection.measures, options)
     settings = {
         "metric": dataset.points.metric.name if dataset.points else None,
@@ -114,6 +135,9 @@ def run_request(
         "noise_label": noise_label,
         "base": base,
         "sigma": sigma,
+        "exact": exact,
+        "tolerance": tolerance,
+        "random_state": options.random_state,
         "weighted": sample_weight is not None,
         **(documents.settings if documents else {}),
     }

@@ -19,7 +19,8 @@ from clustergauge.inputs.text_columns import is_table
 from clustergauge.inputs.tokens import Splitter
 from clustergauge.measures.catalog import find_measure
 from clustergauge.runtime.arrays import AnyArray, Floats
-from clustergauge.runtime.threads import Runner, runner_for
+from clustergauge.runtime.cluster import choose_runner
+from clustergauge.runtime.threads import Runner
 from clustergauge.views.document import Column, Document
 
 CONFIDENCE = 0.95
@@ -134,6 +135,7 @@ def compare_topics(
     counting: str = "textbook",
     baseline: bool = True,
     random_state: int = 0,
+    scheduler: Any = None,
     n_jobs: int | None = None,
 ) -> TopicComparison:
     """Evaluate several models over one count of the texts, with intervals and recurring topics.
@@ -148,7 +150,7 @@ def compare_topics(
         {n: ModelSource(m, vocabulary=vocabulary, vectorizer=vectorizer) for n, m in named.items()},
         TextSource(texts, reference, text_column, tokenizer, encoding),
         Plan.of(measures, top_n, window, counting, baseline, random_state),
-        runner_for(n_jobs),
+        choose_runner(n_jobs, scheduler, [texts, reference]),
         Notes(),
     )
 

@@ -10,7 +10,8 @@ from clustergauge.analyses.topics.sources import ModelSource, TextSource, load
 from clustergauge.analyses.topics.survey import survey
 from clustergauge.errors import Notes
 from clustergauge.inputs.tokens import Splitter
-from clustergauge.runtime.threads import Runner, runner_for
+from clustergauge.runtime.cluster import choose_runner
+from clustergauge.runtime.threads import Runner
 
 
 def evaluate_topics(
@@ -32,6 +33,7 @@ def evaluate_topics(
     counting: str = "textbook",
     baseline: bool = True,
     random_state: int = 0,
+    scheduler: Any = None,
     n_jobs: int | None = None,
 ) -> TopicEvaluation:
     """Score each topic and the model, and flag the topics to distrust.
@@ -55,11 +57,14 @@ def evaluate_topics(
     window: the window of `c_npmi`, `c_uci` and `c_v`, in tokens. None is each measure's own.
     counting: "gensim" reproduces gensim's numbers, which lose words repeated in a window.
     baseline: False saves a pass over the texts, and gives up the comparison with chance.
+    scheduler: a Dask scheduler's address, or a client, whose workers count the texts. A Dask
+        bag, series or frame of texts uses the active client unasked.
     """
     plan = Plan.of(measures, top_n, window, counting, baseline, random_state)
     model = ModelSource(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)
     sources = TextSource(texts, reference, text_column, tokenizer, encoding)
-    return evaluate_models([model], sources, plan, runner_for(n_jobs), Notes())[0]
+    runner = choose_runner(n_jobs, scheduler, [texts, reference])
+    return evaluate_models([model], sources, plan, runner, Notes())[0]
 
 
 def evaluate_models(

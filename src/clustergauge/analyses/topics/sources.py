@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.topics.parts import TopicParts, topic_id
 from clustergauge.inputs.corpus import Corpus, as_corpus
+from clustergauge.inputs.corpus_dask import dask_corpus
 from clustergauge.inputs.labels import as_label_column, encode_labels
 from clustergauge.inputs.text_columns import is_table
 from clustergauge.inputs.tokens import Splitter, Tokens
@@ -24,6 +26,7 @@ from clustergauge.inputs.topics import (
     row_shares,
 )
 from clustergauge.measures.topics.words import log_ratio_terms
+from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.vocabulary import count_words_by_group
 
@@ -84,14 +87,10 @@ def load(
     tokenizer = texts.tokenizer or next(iter(analyzers), None)
 
     def opened(value: Any, name: str, column: str | None) -> Corpus:
-        corpus = as_corpus(
-            value,
-            name=name,
-            tokenizer=tokenizer,
-            text_column=column,
-            encoding=texts.encoding,
-            notes=notes,
-        )
+        reader = partial(as_corpus, encoding=texts.encoding)
+        if is_dask(value):
+            reader = partial(dask_corpus, runner=runner)
+        corpus = reader(value, name=name, tokenizer=tokenizer, text_column=column, notes=notes)
         if analyzers and texts.tokenizer is None and corpus.splitter is not None:
             whose = "the model's" if len(sources) == 1 else "the first model's"
             notes.add(f"Split the texts with {whose} own analyser.")

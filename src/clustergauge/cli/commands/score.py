@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from clustergauge.cli import documents, loading, scoring
-from clustergauge.cli.output import AsJson, Html, Jobs, check_html, emit, split_names
+from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit, split_names
 from clustergauge.errors import Notes
 from clustergauge.inputs.frame_ids import own_ids
 from clustergauge.inputs.frames import is_frame
@@ -46,6 +46,11 @@ def command(
             metavar="FILE", help="Write each row's silhouette, or z-scores for documents."
         ),
     ] = None,
+    exact: scoring.Exact = False,
+    tolerance: scoring.Tolerance = None,
+    random_state: Seed = 0,
+    scheduler: scoring.Scheduler = None,
+    device: scoring.Device = "cpu",
     n_jobs: Jobs = None,
     as_json: AsJson = False,
     html: Html = None,
@@ -86,6 +91,11 @@ def command(
         ignore=split_names(ignore),
         missing=missing,
         top_features=top_features,
+        exact=exact,
+        tolerance=tolerance,
+        random_state=random_state,
+        scheduler=scheduler,
+        device=device,
         n_jobs=n_jobs,
     )
     result.notes[:0] = notes

@@ -11,9 +11,9 @@ from clustergauge.analyses.topics.plan import Plan
 from clustergauge.cli import topic_options as options
 from clustergauge.cli.loading import Encoding
 from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit, split_names
-from clustergauge.cli.scoring import input_files
+from clustergauge.cli.scoring import Scheduler, input_files
 from clustergauge.errors import Notes
-from clustergauge.runtime.threads import runner_for
+from clustergauge.runtime.cluster import choose_runner
 
 
 def command(
@@ -58,6 +58,7 @@ def command(
     tokenizer: options.Tokenizer = None,
     encoding: Encoding = None,
     random_state: Seed = 0,
+    scheduler: Scheduler = None,
     n_jobs: Jobs = None,
     as_json: AsJson = False,
     html: Html = None,
@@ -67,7 +68,7 @@ def command(
     inputs = input_files(*named)
     check_html(html, inputs)
     plan = Plan.of(split_names(measures), top_n, window, counting, baseline, random_state)
-    runner, notes = runner_for(n_jobs), Notes()
+    runner, notes = choose_runner(n_jobs, scheduler), Notes()
     models, texts = options.topic_sources(
         files,
         corpus=corpus,

@@ -37,7 +37,7 @@ class Block(NamedTuple):
 
 
 def block_of(points: Points, rows: Ints) -> Block:
-    return Block(rows, points.rows(rows) if points.has_coordinates else points.values)
+    return Block(rows, points.rows_for_task(rows) if points.has_coordinates else points.values)
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,11 @@ class Distance:
         if self.on_unit_rows:
             return unit_rows(values)
         return values if self.scale == 1 or self.form is None else values * self.scale
+
+    def stored_coordinates(self, values: Floats) -> Floats:
+        """As `coordinates`, for kernels that read float32 too, so that it need not be copied."""
+        plain = self.scale == 1 and not self.on_unit_rows
+        return np.require(values, None, ["C", "W", "E"]) if plain else self.coordinates(values)
 
     def strips(self, sources: Block, queries: Block) -> Iterator[Strip]:
         """All distances from `sources` to `queries`, a few sources at a time."""

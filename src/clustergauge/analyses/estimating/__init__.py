@@ -1,0 +1,1 @@
+"""Estimates with intervals, for data too large to visit every pair of rows."""

@@ -1,0 +1,51 @@
+"""Opens a Parquet file, or a folder of them, without reading its rows."""
+
+from __future__ import annotations
+
+import os
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clustergauge.errors import InputError
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_SUFFIXES = (".parquet", ".pq")
+
+
+def parquet_files(path: object) -> list[Path]:
+    """The file itself, or a folder's Parquet files in the order of their numbers; else none."""
+    if not isinstance(path, str | os.PathLike) or not os.path.exists(path):  # noqa: PTH110
+        return []
+    root = Path(path)
+    found = [root] if root.is_file() else root.rglob("[!._]*")
+    files = [file for file in found if file.suffix.lower() in _SUFFIXES and file.is_file()]
+    # Dask writes part.2 and part.10, so shorter names go first.
+    return sorted(files, key=lambda file: [(len(part), part) for part in file.parts])
+
+
+def scan_parquet(files: list[Path]) -> pl.LazyFrame:
+    """Folders named like cluster=3 give a column."""
+    import polars as pl
+
+    try:
+        paths = [file.absolute() for file in files]
+        scan = pl.scan_parquet(paths, glob=False, hive_partitioning=len(files) > 1)
+        scan.collect_schema()
+    except (pl.exceptions.PolarsError, OSError) as error:
+        raise InputError(f"{files[0]} is a damaged Parquet file. Save it again.") from error
+    return scan
+
+
+def collect(scan: pl.LazyFrame) -> pl.DataFrame:
+    import polars as pl
+
+    try:
+        return scan.collect()
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        reason = str(error).partition("\n")[0]
+        raise InputError(
+            f"The Parquet data cannot be read ({reason}). Check that no file is damaged, and "
+            "that all have the same columns."
+        ) from error

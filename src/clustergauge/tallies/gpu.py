@@ -1,0 +1,66 @@
+"""The task of the pass over pairs, on an NVIDIA GPU through CuPy, in float64 as on the CPU."""
+
+import functools
+from importlib import resources
+from typing import Any
+
+import numpy as np
+
+from clustergauge.errors import InputError
+from clustergauge.inputs.points import Points
+from clustergauge.tallies.block_sums import BlockSums, Side
+from clustergauge.tallies.distances.metric import Distance
+
+_THREADS = 128
+
+
+def check_gpu(points: Points | None) -> None:
+    """Refuse before any work if the GPU cannot serve these points."""
+    if points is not None and (points.is_sparse or Distance.of(points).form is None):
+        raise InputError(
+            'device="cuda" takes dense data under the euclidean, sqeuclidean, cosine or manhattan '
+            "metric. Leave it out for this input."
+        )
+    try:
+        import cupy
+
+        cupy.cuda.runtime.getDeviceCount()
+    except (ImportError, RuntimeError) as error:
+        raise InputError(
+            f'device="cuda" needs an NVIDIA GPU and CuPy ({error}). Install the CuPy build for '
+            "your CUDA version, such as cupy-cuda13x, or leave device out."
+        ) from error
+
+
+def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]) -> BlockSums:
+    """Sums are taken in one direction only, so that no two threads add to the same one."""
+    import cupy
+
+    sources, queries, _ = item
+    shape = len(sources.starts) - 1, len(queries.weights)
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        left, right = (
+            cupy.ascontiguousarray(cupy.asarray(distance.coordinates(side.block.values)).T)
+            for side in (sources, queries)
+        )
+        found = cupy.empty((3, *shape))
+        arguments = (
+            *(left, cupy.asarray(sources.block.rows, np.int64), cupy.asarray(sources.weights)),
+            *(cupy.asarray(sources.starts, np.int64), right),
+            cupy.asarray(queries.block.rows, np.int64),
+            *map(np.int32, (left.shape[1], right.shape[1], len(left))),
+            *(np.float64(distance.sigma or 0), found),
+        )
+        _kernel(distance.form)((-(-shape[1] // _THREADS), shape[0]), (_THREADS,), arguments)
+        sums, *least_and_greatest = found[: 3 if extremes else 1].get(stream)
+    nothing = np.empty((0, 0))
+    least, greatest = least_and_greatest or (nothing, nothing)
+    return BlockSums(sums, least, greatest, nothing)
+
+
+@functools.cache
+def _kernel(form: int) -> Any:
+    import cupy
+
+    source = resources.files(__package__).joinpath("block_sums.cu").read_text(encoding="utf-8")
+    return cupy.RawKernel(source, "block_sums", options=(f"-DFORM={form}", f"-DTHREADS={_THREADS}"))

@@ -1,0 +1,1 @@
+"""The passes behind estimates: drawing rows, and their exact distances to all others."""

@@ -137,7 +137,8 @@ def coverage():
     cells = {}
     for shape, draw in SHAPES.items():
         # Where coverage differs, the other internal measures rightly have no interval.
-        skipped = BY_GROUPS if draw is with_noise else ()
+        # Rings share a centre, so their true Davies-Bouldin index is infinite.
+        skipped = {with_noise: BY_GROUPS, rings: ("davies_bouldin",)}.get(draw, ())
         populations = {}
         for measures, size in ((ON_PAIRS, POPULATION), (ON_ROWS, LARGE_POPULATION)):
             kept = [measure for measure in measures if measure not in skipped]
@@ -159,7 +160,7 @@ def coverage():
 def coverage_past_the_sample():
     """Squared distances make both the scores and the population quick at this size."""
     draw, options = SHAPES["3 touching blobs, d = 2"], {"metric": "sqeuclidean"}
-    populations = dict.fromkeys(ON_PAIRS, compared(draw, 5_000_000, 0, ON_PAIRS, **options))
+    populations = dict.fromkeys(ON_PAIRS, compared(draw, 3_000_000, 0, ON_PAIRS, **options))
     found = hits(draw, 50_000, populations, TRIALS // 2, **options)
     cells = {", ".join(key): np.mean(held) for key, held in found.items()}
     yield coverage_row("coverage: n = 50,000, intervals from a sample of the rows", cells)

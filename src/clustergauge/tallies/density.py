@@ -183,7 +183,7 @@ def _in_order_of_coordinates(
     for places in _pieces(points, np.flatnonzero(repeated)):
         differing = points.rows(rows[places]) != points.rows(rows[places - 1])
         repeated[places] = differing.sum(axis=1) == 0
-    return rows[~repeated]
+    return rows.compress(~repeated)
 
 
 def _pieces(points: Points, rows: Ints) -> list[Ints]:

@@ -118,7 +118,7 @@ def _fill_least_reach(
                 split = gap * _SPLITTER
                 reach = max(split - (split - gap), query_cores[query], core)
                 if reach < best:
-                    best, partner = reach, query
+                    best, partner = reach, np.uint64(query)
                     if best == core:
                         break
         gaps[source], partners[source] = best, partner

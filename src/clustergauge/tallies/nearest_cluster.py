@@ -30,4 +30,4 @@ def with_noise_assigned(points: Points, partition: Partition, runner: Runner) ->
 
 def _nearest(distance: Distance, clustered: Block, noise: Block) -> Ints:
     places = [tile.argmin(axis=1) for _, tile in distance.strips(noise, clustered)]
-    return clustered.rows[np.concatenate(places)]
+    return clustered.rows.take(np.concatenate(places))

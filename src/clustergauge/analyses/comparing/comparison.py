@@ -117,7 +117,7 @@ class Comparison(Result):
         key = frozenset(names)
         if key not in self._on_rows_of:
             outcome = on_shared_rows(self._intervals, names, self.settings)
-            self._on_rows_of[key] = outcome and Comparison(outcome)
+            self._on_rows_of[key] = Comparison(outcome) if outcome else None
         return self._on_rows_of[key]
 
     def _standings_on(self, measure: str | None) -> Standings:

@@ -98,7 +98,7 @@ class CellJackknife:
             return None
         cell_of_row = np.full(len(given.codes), len(cells), dtype=np.int16)  # which moves nothing
         cell_of_row[rows] = np.searchsorted(cells, keys)
-        counts = np.bincount(cell_of_row[rows], given.weights_of(rows))
+        counts = np.bincount(cell_of_row[rows], given.weights_of(rows)).astype(np.float64)
         tables = [counts, *(counts - np.eye(len(cells)))]
         labelings = {
             place: Partition.from_codes(cells // truth.k, given.names, table, given.noise)
@@ -120,8 +120,9 @@ class CellJackknife:
         width = len(other.moves[measure])
         totals = np.bincount(self.cell_of_row * np.int32(width) + other.cell_of_row, counts)
         units = np.flatnonzero(totals)
+        counts = totals[units].astype(np.float64)
         return [
-            Influence(one.moves[measure][cells], totals[units], bias=one.biases[measure])
+            Influence(one.moves[measure][cells], counts, bias=one.biases[measure])
             for one, cells in zip((self, other), np.divmod(units, width), strict=True)
         ]
 

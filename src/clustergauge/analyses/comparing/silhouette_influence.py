@@ -1,8 +1,7 @@
 """Each row's influence on the silhouette, for many labellings in two shared passes.
 
 A row counts twice: by its own silhouette, and as a reference in the mean distances of others.
-The second part is about as large as the first, so the spread of the rows' silhouettes alone
-gives intervals that are too narrow.
+The spread of the rows' silhouettes alone misses the second part, and misjudges the interval.
 """
 
 from collections.abc import Sequence

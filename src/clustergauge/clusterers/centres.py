@@ -3,6 +3,7 @@
 At a few thousand rows, scikit-learn spends more on checks and set-up than on the fit itself.
 """
 
+import functools
 import math
 from dataclasses import dataclass
 
@@ -14,6 +15,7 @@ from clustergauge.runtime.jit import kernel
 _MIXTURE_ROUNDS = 60
 _ROUND_MIXTURE_ROUNDS = 8
 _MIXTURE_TOLERANCE = 2e-4  # of the log-likelihood, a row
+_pairs_of_columns = functools.cache(np.triu_indices)
 # A component's covariance is drawn towards this share of the variance within clusters, with the
 # weight of as many rows as there are columns. It cannot then collapse onto a few rows.
 _PRIOR_VARIANCE = 0.1
@@ -93,7 +95,7 @@ class Mixture:
 
 def quadratic_terms(rows: Floats) -> Floats:
     """For each row: 1, its values, and their products in pairs."""
-    left, right = np.triu_indices(rows.shape[1])
+    left, right = _pairs_of_columns(rows.shape[1])
     return np.column_stack([np.ones(len(rows)), rows, rows[:, left] * rows[:, right]])
 
 
@@ -115,8 +117,21 @@ def fit_mixture(rows: Floats, terms: Floats, labels: Ints) -> Mixture:
     return Mixture(weights, constant - 2 * likelihood + (weights.size - 1) * math.log(n))
 
 
-def round_mixture_bic(rows: Floats, labels: Ints) -> float:
-    """The BIC of round Gaussians of one size, the model behind k-means, from its partition."""
+def alike_mixture_bic(rows: Floats, labels: Ints) -> float:
+    """The BIC of Gaussians that share one shape, round or not, fitted from a partition."""
+    n, width = rows.shape
+    codes = np.unique(labels, return_inverse=True)[1]
+    offsets = rows - means_of(rows, codes)[codes]
+    variances, axes = np.linalg.eigh(offsets.T @ offsets / n)
+    as_round = _round_mixture_bic(rows, codes)
+    if variances[0] <= 1e-9 * variances[-1]:  # too few rows to fit a shape
+        return as_round
+    shape_cost = n * np.log(variances).sum() + (width * (width + 1) / 2 - 1) * math.log(n)
+    whitened = rows @ (axes / np.sqrt(variances))
+    return min(as_round, _round_mixture_bic(whitened, codes) + float(shape_cost))
+
+
+def _round_mixture_bic(rows: Floats, labels: Ints) -> float:
     n, width = rows.shape
     norms = np.einsum("ij,ij->i", rows, rows)
     shares: Floats = np.eye(labels.max() + 1)[:, labels]
@@ -143,7 +158,7 @@ def _shares(scores: Floats) -> tuple[Floats, float]:
 
 def _components(moments: Floats, prior: Floats, n: int) -> Floats:
     width = len(prior)
-    left, right = np.triu_indices(width)
+    left, right = _pairs_of_columns(width)
     sizes = moments[:, 0] + 1e-9
     means = moments[:, 1 : width + 1] / sizes[:, None]
     scatter = np.empty((len(sizes), width, width))

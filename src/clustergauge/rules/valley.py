@@ -4,6 +4,7 @@ Evidence is a log-likelihood ratio: of a valley with fewer rows than the flank b
 one even density over both. The weaker flank counts, so a slope or a long tail scores nothing.
 """
 
+import functools
 import math
 
 import numpy as np
@@ -26,14 +27,9 @@ def valley_evidence(low: Floats, high: Floats, narrowest: float) -> float:
     first, last = float(low[len(low) // 2]), float(high[len(high) // 2])
     if last <= first:
         return 0.0
-    windows = [
-        (first + (last - first - width) * place / max(count - 1, 1), width)
-        for step in range(int(-math.log(narrowest) / math.log(_SHRINK)) + 1)
-        for width in [(last - first) / _SHRINK**step]
-        for count in [min(_MOST_PLACES, 1 + int(4 * (_SHRINK**step - 1)))]
-        for place in range(count)
-    ]
-    starts, widths = np.array(windows).T
+    places, fractions = _windows(narrowest)
+    widths = (last - first) / fractions
+    starts = first + (last - first - widths) * places
     valley = len(low) - low.searchsorted(starts, "right") + high.searchsorted(starts + widths)
     offsets = _FLANK_OFFSETS[:, None] * widths
     ends, beginnings = starts - offsets, starts + widths + offsets
@@ -44,6 +40,16 @@ def valley_evidence(low: Floats, high: Floats, narrowest: float) -> float:
     both = flank + valley
     evidence = xlogy(flank, flank) + xlogy(valley, valley) - xlogy(both, both / 2)
     return float(evidence[flank > valley].max(initial=0.0))
+
+
+@functools.cache
+def _windows(narrowest: float) -> Floats:
+    """Two rows: where each window lies, from 0 to 1, and how many of it would fill the way."""
+    windows = []
+    for step in range(int(-math.log(narrowest) / math.log(_SHRINK)) + 1):
+        count = min(_MOST_PLACES, 1 + int(4 * (_SHRINK**step - 1)))
+        windows += [(place, _SHRINK**step) for place in np.linspace(0, 1, count)]
+    return np.array(windows).T
 
 
 def empty_stretch_evidence(low: Floats, high: Floats) -> float:

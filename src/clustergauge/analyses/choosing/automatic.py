@@ -1,5 +1,6 @@
 """`algorithm="auto"`, and the test for k = 1 that named algorithms share with it."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
@@ -7,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from clustergauge.analyses.choosing.algorithms import Algorithm, Search, find_algorithm
+from clustergauge.analyses.choosing.auto import unclustered
 from clustergauge.analyses.choosing.auto.proposals import Proposal, label_every_row, refit
-from clustergauge.analyses.choosing.auto.sample import MOST_COLUMNS, MOST_ROWS, Sample
+from clustergauge.analyses.choosing.auto.sample import FEWEST_ROWS, MOST_COLUMNS, MOST_ROWS, Sample
 from clustergauge.analyses.choosing.auto.verdict import Inquiry
 from clustergauge.analyses.choosing.findings import Extras, Findings
 from clustergauge.analyses.choosing.result import Candidate
@@ -17,15 +19,14 @@ from clustergauge.analyses.choosing.stability import measure_stability
 from clustergauge.analyses.choosing.subject import Subject
 from clustergauge.analyses.choosing.tendency import Tendency, hopkins_of
 from clustergauge.clusterers.sweep import Fit
-from clustergauge.errors import InputError, Notes
+from clustergauge.errors import InputError, Notes, counted
+from clustergauge.inputs.k_range import describe_k_values
 from clustergauge.inputs.partition import Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import one_blas_thread
 
 METRICS = ("euclidean", "sqeuclidean", "cosine")
-# With fewer different rows, neither a gap nor a reference can be told from chance.
-FEWEST_ROWS = 20
 _LARGEST_K = 200
 _FAMILIES = ("kmeans", "gmm", "hdbscan", "single", "graph")
 
@@ -46,21 +47,29 @@ def auto_or_kmeans(subject: Subject, notes: Notes) -> str:
     return "kmeans"
 
 
+@one_blas_thread()
 def unless_unclustered(findings: Findings, subject: Subject, search: Search) -> Findings:
     """Overrule a named algorithm's recommendation if the data has no clusters."""
-    points = subject.table
+    points, documents = subject.table, subject.documents
     whole = next((candidate for candidate in findings.candidates if candidate.k == 1), None)
-    if whole is None or points is None or points.is_sparse or not points.has_coordinates:
+    if whole is None or subject.is_graph or not has_enough_rows(subject):
         return findings
-    if points.metric.name not in (*METRICS, "manhattan") or not has_enough_rows(subject):
+    if points is None:
+        assert documents is not None
+        chance = unclustered.p_value_of_documents(documents, search.random_state, search.runner)
+        tendency = Tendency(chance < unclustered.SIGNIFICANCE, None, chance, math.nan)
+        reason = (
+            "The documents divide no better than they do with their words shuffled among them "
+            f"(p = {chance:.2g})."
+        )
+    elif points.is_sparse or points.metric.name not in (*METRICS, "manhattan"):
         return findings
-    with one_blas_thread():
+    else:
         inquiry = _inquiry(points, [1], search)
-        gaps = None if inquiry.beats_references else inquiry.has_gaps
-        tendency = _tendency(inquiry, gaps)
-        if tendency.clustered:
-            return replace(findings, tendency=tendency)
-        reason = inquiry.verdict().reason
+        tendency = _tendency(inquiry, None if inquiry.beats_references else inquiry.has_gaps)
+        reason = "" if tendency.clustered else inquiry.verdict().reason
+    if tendency.clustered:
+        return replace(findings, tendency=tendency)
     return replace(findings, chosen=whole, reason=reason, doubt=None, tendency=tendency)
 
 
@@ -79,6 +88,10 @@ def choose_automatically(
             "range, or name an algorithm such as kmeans."
         )
     inquiry = _inquiry(subject.points, ks, search)
+    if not inquiry.in_range():
+        raise InputError(
+            f"auto found no partition with k = {describe_k_values(ks)}. Try smaller k."
+        )
     verdict, sample = inquiry.verdict(), inquiry.sample
     chosen = verdict.chosen
     swept = "gmm" if chosen.algorithm == "gmm" else "kmeans"
@@ -177,6 +190,8 @@ def _explain(judge: Judge, inquiry: Inquiry, findings: Findings) -> None:
             f"The search, the scores and the rules used a random sample of {MOST_ROWS:,} rows. "
             f"Then all {n:,} were labelled."
         )
+    if copies := min(n, MOST_ROWS) - len(inquiry.sample.rows):
+        judge.notes.add(f"The search and the scores left out {counted(copies, 'copied row')}.")
     if width > MOST_COLUMNS:
         judge.notes.add(
             f"The search used the first {inquiry.sample.rows.shape[1]} principal components of "

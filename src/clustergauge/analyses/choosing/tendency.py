@@ -78,7 +78,9 @@ def hopkins_of(values: Floats, n_probes: int | None, random_state: int, runner: 
     extents = values.max(axis=0) - low
     if not extents.any():
         return np.nan
-    rng, n, unit = np.random.default_rng(random_state), len(values), extents.max()
+    # A stream of its own, or uniform data made with the same seed would be its own probes.
+    rng = np.random.default_rng(random_state).spawn(1)[0]
+    n, unit = len(values), extents.max()
     count = n_probes or min(max(1, n // 10), _MOST_PROBES)
     own = rng.choice(n, count, replace=False)
     uniform = rng.random((count, len(low))) * (extents / unit)

@@ -4,6 +4,7 @@ There are three ways to see a gap, and any one will do. Each is blind where anot
 """
 
 import heapq
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -26,7 +27,7 @@ _CONTACT_ROWS = 20
 _PROBE_ROWS = 100
 _HOLLOW_NEIGHBOURS = 5
 _FACING_ROWS = 600
-_SOME_EVIDENCE = 2.0
+_AMPLE_EVIDENCE = 8.0
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Thresholds:
     """What counts as a gap. A boundary that winds between single rows finds small gaps by
     chance, so `contact` asks for more evidence than `axis`, whose boundary is flat."""
 
-    axis: float = 4.0
+    axis: float = 5.0
     contact: float = 14.0
     peak: float = 2.2
 
@@ -116,21 +117,22 @@ class _Border:
 
         It pools all their rows, so it sees shallow valleys, and works with many columns.
         """
-        clusters = [self._graph.rows[members] for members in self._members]
-        low, high = _projections(*clusters)
-        return max(valley_evidence(low, high, 0.15), empty_stretch_evidence(low, high) / 2)
+        return max(self._on_axis)
+
+    @lazy
+    def _on_axis(self) -> tuple[float, float]:
+        """Chance makes one empty stretch more easily than a valley, so that counts for half."""
+        low, high = _projections(*(self._graph.rows[members] for members in self._members))
+        return valley_evidence(low, high, 0.15), empty_stretch_evidence(low, high) / 2
 
     @lazy
     def is_straight(self) -> bool:
         """The halves of an arc show a valley along an axis too, as its shadow is darkest at the
-        ends. So the clusters must be solid, and, where there are few enough columns for near
-        neighbours to tell, some valley must remain along the way from one to the other."""
-        clusters = [self._graph.rows[members] for members in self._members]
+        ends. So the clusters must be solid, and near neighbours must see much of that valley."""
+        clusters = _in_few_columns(*(self._graph.rows[m[:_FACING_ROWS]] for m in self._members))
         if any(map(_is_hollow, clusters)):
             return False
-        return clusters[0].shape[1] > _FEW_COLUMNS or (
-            _facing(*(rows[:_FACING_ROWS] for rows in clusters)) > _SOME_EVIDENCE
-        )
+        return _facing(*clusters) > min(self._on_axis[0] / 2, _AMPLE_EVIDENCE)
 
     @lazy
     def peak(self) -> float:
@@ -156,16 +158,17 @@ class _Border:
 
     def _patch(self, start: int) -> list[int]:
         """The rows nearest to `start` by paths within its cluster: not a spiral's next turn."""
-        cluster, reached = self._labels[start], dict[int, None]()
-        queue = [(0.0, start)]
+        inside = (self._labels == self._labels[start]).tobytes()  # quicker to index than an array
+        costs, queue, reached = {start: 0.0}, [(0.0, start)], list[int]()
         while queue and len(reached) < _PATCH_ROWS[-1]:
             cost, row = heapq.heappop(queue)
-            if row not in reached and self._labels[row] == cluster:
-                reached[row] = None
+            if cost == costs[row]:
+                reached.append(row)
                 for other, step in self._gaps.links[row]:
-                    if other not in reached:
+                    if inside[other] and cost + step < costs.get(other, math.inf):
+                        costs[other] = cost + step
                         heapq.heappush(queue, (cost + step, other))
-        return list(reached)
+        return reached
 
 
 def _facing(one: Floats, other: Floats) -> float:
@@ -194,6 +197,17 @@ def _is_hollow(rows: Floats) -> bool:
 
     halfway = (probes + np.roll(probes, 1, axis=0)) / 2
     return emptiness(halfway, count - 1) > emptiness(probes, count)  # a row is its own nearest
+
+
+def _in_few_columns(one: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """Along the axis between two clusters and the widest across it. More would blur the shape."""
+    if one.shape[1] <= _FEW_COLUMNS:
+        return one, other
+    axis, rows = _direction(one, other), np.concatenate([one, other])
+    across = rows - np.outer(rows @ axis, axis)
+    widest = np.linalg.eigh(np.cov(across, rowvar=False))[1][:, 1 - _FEW_COLUMNS :]
+    view = np.column_stack([axis, widest])
+    return one @ view, other @ view
 
 
 def _projections(one: Floats, other: Floats) -> tuple[Floats, Floats]:

@@ -10,12 +10,16 @@ from clustergauge.tallies.distances.metric import unit_rows
 
 MOST_ROWS = 5000
 MOST_COLUMNS = 50
+# With fewer different rows, neither a gap nor a reference can be told from chance.
+FEWEST_ROWS = 20
 _BLOCK_ROWS = 4096
+_FURTHEST = 1000
+_UNEVEN_STEPS = 5
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
-    """Rows in random order, centred, of spread 1, and turned onto their principal axes.
+    """Rows in random order, centred, of spread about 1, and turned onto their principal axes.
 
     `places` says which of `values` they are. `columns` holds them before turning, unless there
     are too many columns to keep. Both `rows` and `columns` have their rounding undone.
@@ -26,34 +30,52 @@ class Sample:
     places: Ints
     rows: Floats
     columns: Floats
-    _centre: Floats
-    _unit: float
+    _frame: "_Frame"
+    _mean: Floats
     _axes: Floats
 
     @classmethod
     def of(cls, values: Floats, random_state: int, *, by_angle: bool = False) -> "Sample":
         rng = np.random.default_rng(random_state)
         places = rng.choice(len(values), min(len(values), MOST_ROWS), replace=False)
-        columns = _as_float(values[places], by_angle)
-        centre = np.median(columns, axis=0)
-        columns -= centre
-        unit = float(np.abs(columns).max()) or 1.0  # squares of the raw values could overflow
-        columns = _unrounded(columns / unit, rng)
-        centre, columns = centre + unit * columns.mean(axis=0), columns - columns.mean(axis=0)
-        spread = float(np.sqrt(columns.var(axis=0).sum())) or 1.0
-        columns /= spread
+        places = places[_without_copies(values[places])]
+        frame = _Frame.around(_as_float(values[places], by_angle))
+        columns = _unrounded(frame.place(_as_float(values[places], by_angle)), rng)
+        mean = columns.mean(axis=0)
+        columns -= mean
         axes = _principal_axes(columns, random_state)
         rows = columns @ axes
         kept = columns if columns.shape[1] <= MOST_COLUMNS else rows
-        return cls(values, by_angle, places, rows, kept, centre, unit * spread, axes)
+        return cls(values, by_angle, places, rows, kept, frame, mean, axes)
 
     def locate(self, places: Ints | slice) -> Floats:
         """Any of the data's rows, in the sample's coordinates."""
-        rows = _as_float(self.values[places], self.by_angle)
-        return np.asarray((rows - self._centre) / self._unit @ self._axes)
+        rows = self._frame.place(_as_float(self.values[places], self.by_angle))
+        return np.asarray((rows - self._mean) @ self._axes)
 
     def blocks(self) -> Iterator[slice]:
         return (slice(at, at + _BLOCK_ROWS) for at in range(0, len(self.values), _BLOCK_ROWS))
+
+
+@dataclass(frozen=True, eq=False)
+class _Frame:
+    """Coordinates in which most rows lie within 1 of the origin."""
+
+    centre: Floats
+    unit: float
+
+    @classmethod
+    def around(cls, rows: Floats) -> "_Frame":
+        centre = np.median(rows, axis=0)
+        sizes = np.abs(rows - centre).max(axis=1)
+        return cls(centre, float(np.quantile(sizes, 0.9) or sizes.max() or 1.0))
+
+    def place(self, rows: Floats) -> Floats:
+        """A stray value such as 999999999 is drawn in, or it would round all detail away."""
+        offsets = rows - self.centre
+        sizes = np.maximum(offsets.max(axis=1), -offsets.min(axis=1))[:, None]
+        offsets /= np.maximum(sizes / _FURTHEST, self.unit)
+        return offsets
 
 
 def _as_float(rows: Floats, by_angle: bool) -> Floats:
@@ -61,13 +83,30 @@ def _as_float(rows: Floats, by_angle: bool) -> Floats:
     return unit_rows(rows) if by_angle else rows
 
 
+def _without_copies(rows: Floats) -> Ints:
+    """Rows that repeat in a continuous column are copies, and would pass for tight clusters.
+
+    Among whole numbers or rounded values, repeats are to be expected, and are what density is.
+    """
+    firsts = np.array(sorted({row.tobytes(): at for at, row in enumerate(rows)}.values()))
+    if FEWEST_ROWS <= len(firsts) < len(rows):
+        for column in rows[firsts].T:
+            steps = np.diff(np.unique(column))
+            if len(steps) > 0.9 * len(firsts) and np.quantile(steps, 0.25) > 1.01 * steps.min():
+                return firsts
+    return np.arange(len(rows))
+
+
 def _unrounded(columns: Floats, rng: np.random.Generator) -> Floats:
     """Spread rounded values evenly over their step, or the lattice would pass for clusters."""
     for column in columns.T:
-        steps = np.diff(np.unique(column))
-        if 0 < len(steps) < len(column) / 2:
-            step = np.quantile(steps, 0.25, method="lower")
-            column += rng.uniform(-step / 2, step / 2, len(column))
+        levels, level_of = np.unique(column, return_inverse=True)
+        if 1 < len(levels) <= len(column) / 2:
+            steps = np.diff(levels)
+            # Steps may be uneven, as between the logarithms of counts, but a real gap must stay.
+            own = np.minimum(np.append(steps, np.inf), np.append(np.inf, steps))
+            own = np.minimum(own, _UNEVEN_STEPS * np.quantile(steps, 0.5, method="lower"))
+            column += own[level_of] * rng.uniform(-0.5, 0.5, len(column))
     return columns
 
 

@@ -1,4 +1,4 @@
-"""Does k-means fit the data better than it fits unclustered data of the same shape?"""
+"""Is the data easier to cluster than unclustered data of the same shape?"""
 
 import math
 from collections.abc import Callable
@@ -6,7 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.clusterers import centres
+from clustergauge.clusterers import centres, cluto
+from clustergauge.clusterers.references import shuffled_entries
+from clustergauge.inputs.documents import Documents
+from clustergauge.measures.cluto import criterion_values
 from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.threads import Runner
 
@@ -17,6 +20,9 @@ _KS = (2, 3, 4, 6, 9, 14)
 _STARTS = 2
 _ROUNDS = 15
 _INNER_SHARE = 0.8
+_DOCUMENT_SAMPLES = (200, 2000)
+_DOCUMENT_REFERENCES = 6
+_DOCUMENT_KS = (1, 2, 6)
 
 _Draw = Callable[[np.random.Generator], Floats]
 
@@ -28,8 +34,6 @@ def p_value(columns: Floats, random_state: int, runner: Runner) -> float:
     bounded columns. The other keeps the covariance and each row's distance from the centre, so it
     explains rows that are extreme in all columns at once.
     """
-    from scipy.special import stdtr
-
     columns = columns[:_MOST_ROWS]
     columns = columns[:, np.ptp(columns, axis=0) > 0]
     ks = [k for k in _KS if k <= len(columns) // 2]
@@ -41,11 +45,44 @@ def p_value(columns: Floats, random_state: int, runner: Runner) -> float:
     draws = [kind for kind, count in zip(kinds, counts, strict=True) for _ in range(count)]
     task = partial(_looseness, ks, random_state)
     found = np.array(list(runner.map(task, list(enumerate(draws)), "Testing for k = 1")))
-    observed = found[:_STARTS].mean(axis=0)
-    references = found[_STARTS:].reshape(2, _REFERENCES, len(ks))
-    spread = references.std(axis=1, ddof=1) * math.sqrt(1 + 1 / _REFERENCES) + 1e-9
-    each = stdtr(_REFERENCES - 1, (observed - references.mean(axis=1)) / spread)
-    return min(1.0, len(ks) * float(each.max(axis=0).min()))
+    return _chance(found[:_STARTS].mean(axis=0), found[_STARTS:].reshape(2, _REFERENCES, len(ks)))
+
+
+def p_value_of_documents(documents: Documents, random_state: int, runner: Runner) -> float:
+    """Small if bisections fit the documents better than copies with their words shuffled.
+
+    A small sample settles it for most collections, so only the others pay for a large one.
+    """
+    rng = np.random.default_rng(random_state)
+
+    def looseness(some: Documents) -> list[float]:
+        found = cluto.optimise(some, _DOCUMENT_KS, n_trials=2, random_state=random_state)
+        fits = [math.log(criterion_values(some, found[k])["i2"]) for k in _DOCUMENT_KS]
+        return [fits[0] - fit for fit in fits[1:]]
+
+    for size in _DOCUMENT_SAMPLES:
+        rows = np.sort(rng.choice(documents.n, min(size, documents.n), replace=False))
+        counts = documents.counts[rows]
+        copies = [counts, *(shuffled_entries(counts, rng) for _ in range(_DOCUMENT_REFERENCES))]
+        weighted = [documents.like(copy) for copy in copies]
+        found = np.array(list(runner.map(looseness, weighted, "Testing for k = 1")))
+        chance = _chance(found[0], found[None, 1:])
+        if chance < SIGNIFICANCE or size >= documents.n:
+            break
+    return chance
+
+
+def _chance(observed: Floats, references: Floats) -> float:
+    """A t-test at each k against the most alike kind, with Bonferroni's correction over k.
+
+    `references` is indexed by kind, draw and k. Lower values are tighter fits.
+    """
+    from scipy.special import stdtr
+
+    count = references.shape[1]
+    spread = references.std(axis=1, ddof=1) * math.sqrt(1 + 1 / count) + 1e-9
+    each = stdtr(count - 1, (observed - references.mean(axis=1)) / spread)
+    return min(1.0, len(observed) * float(each.max(axis=0).min()))
 
 
 def _looseness(ks: list[int], random_state: int, numbered: tuple[int, _Draw]) -> list[float]:

@@ -1,5 +1,6 @@
 """Picks one partition of the sample: the most informative whose clusters are all parted by gaps."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -9,8 +10,9 @@ from clustergauge.analyses.choosing.auto import unclustered
 from clustergauge.analyses.choosing.auto.gaps import Gaps, Thresholds
 from clustergauge.analyses.choosing.auto.proposals import MIXTURE_COLUMNS, Proposal, propose
 from clustergauge.analyses.choosing.auto.sample import Sample
-from clustergauge.analyses.scoring.panel import Options, score_labelings
-from clustergauge.clusterers.centres import round_mixture_bic
+from clustergauge.analyses.scoring.options import Options
+from clustergauge.analyses.scoring.panel import score_labelings
+from clustergauge.clusterers.centres import alike_mixture_bic
 from clustergauge.clusterers.neighbours import Neighbours
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.partition import Partition
@@ -26,6 +28,7 @@ _ALWAYS_TRIED = range(1, 21)
 _FEW_COLUMNS = 4
 _SILHOUETTE_ROWS = 1500
 _NEAR_MISS = 0.8
+_ON_ITS_OWN = 1.25
 # A coarser level keeps at least this share of the rows with most of their finer cluster.
 _NESTED = 0.95
 
@@ -48,6 +51,7 @@ class Inquiry:
     ks: Sequence[int]
     random_state: int
     runner: Runner
+    thresholds: Thresholds = field(default_factory=Thresholds)
 
     @lazy
     def gaps(self) -> Gaps:
@@ -56,7 +60,7 @@ class Inquiry:
     @lazy
     def proposals(self) -> list[Proposal]:
         """The most informative first."""
-        ks = sorted({*self.ks, *(k for k in _ALWAYS_TRIED if k < len(self.sample.rows))})
+        ks = sorted(k for k in {*self.ks, *_ALWAYS_TRIED} if k < len(self.sample.rows))
         found = propose(self.gaps.graph, ks, self.random_state, self.runner)
         return sorted(found, key=self.gaps.information, reverse=True)
 
@@ -72,19 +76,32 @@ class Inquiry:
     def has_gaps(self) -> bool:
         return self.first_with_gaps(self.proposals) is not None
 
+    @lazy
+    def limits(self) -> Thresholds:
+        """Where nothing else speaks for clusters, a narrow pass along an axis is not believed."""
+        strict = replace(self.thresholds, axis=self.thresholds.axis * _ON_ITS_OWN)
+        clustered = self.beats_references or self.first_with_gaps(self.proposals, strict)
+        return self.thresholds if clustered else strict
+
+    def with_thresholds(self, thresholds: Thresholds) -> "Inquiry":
+        """The same inquiry under other thresholds, keeping all that has been measured."""
+        other = copy.copy(self)
+        vars(other).pop("limits", None)
+        other.thresholds = thresholds
+        return other
+
     def first_with_gaps(
         self, proposals: Iterable[Proposal], limits: Thresholds | None = None
     ) -> Proposal | None:
-        return next((p for p in proposals if self.gaps.separate(p, limits or Thresholds())), None)
+        return next((p for p in proposals if self.gaps.separate(p, limits or self.limits)), None)
 
     def in_range(self, algorithm: str | None = None) -> list[Proposal]:
         return [p for p in self.proposals if p.k in self.ks and algorithm in (None, p.algorithm)]
 
-    def verdict(self, limits: Thresholds | None = None) -> Verdict:
-        limits = limits or Thresholds()
-        parted = self.first_with_gaps(self.in_range(), limits)
-        anywhere = self.first_with_gaps(self.proposals, limits)
-        verdict = self._overlapping(anywhere) if parted is None else self._parted(parted, limits)
+    def verdict(self) -> Verdict:
+        parted = self.first_with_gaps(self.in_range())
+        anywhere = self.first_with_gaps(self.proposals)
+        verdict = self._overlapping(anywhere) if parted is None else self._parted(parted)
         top, doubt = max(self.ks), None
         if anywhere is not None and anywhere.k not in self.ks:
             doubt = f"Gaps part the data into {anywhere.k} clusters, outside the range of k."
@@ -92,16 +109,16 @@ class Inquiry:
             doubt = f"The recommended k = {top} is at the top of the range; try larger k."
         return replace(verdict, doubt=doubt if len(self.ks) > 1 else None)
 
-    def _parted(self, parted: Proposal, limits: Thresholds) -> Verdict:
-        finer = self._round_mixture
+    def _parted(self, parted: Proposal) -> Verdict:
+        finer = self._alike_mixture
         if finer and finer.k > parted.k and self._hides_more(parted, finer):
             reason = (
-                f"Round clusters that overlap fit the data best (the lowest BIC). Gaps part "
+                f"Overlapping clusters of one shape fit the data best (the lowest BIC). Gaps part "
                 f"only {parted.k} groups of them."
             )
             return Verdict(finer, reason, {"coarser": parted})
         reason = "It is the finest candidate in which a gap parts every two neighbouring clusters."
-        levels = {"coarser": self._coarser(parted, limits), "finer": self._finer(parted, limits)}
+        levels = {"coarser": self._coarser(parted), "finer": self._finer(parted)}
         return Verdict(parted, reason, {name: p for name, p in levels.items() if p is not None})
 
     def _overlapping(self, outside_range: Proposal | None) -> Verdict:
@@ -124,8 +141,11 @@ class Inquiry:
         if not several:
             return Verdict(whole, finding)
         mixtures = [p for p in several if p.bic is not None]
-        if self._round_mixture is not None:
-            chosen, merit = self._round_mixture, "Round clusters fit it best (the lowest BIC)."
+        if self._alike_mixture is not None:
+            chosen, merit = (
+                self._alike_mixture,
+                "Clusters of one shape fit it best (the lowest BIC).",
+            )
         elif mixtures and self.sample.rows.shape[1] <= _FEW_COLUMNS:
             chosen = min(mixtures, key=lambda p: p.bic or 0.0)
             merit = "This mixture fits it best (the lowest BIC)."
@@ -136,8 +156,8 @@ class Inquiry:
         return Verdict(chosen, f"{finding} {merit}")
 
     @lazy
-    def _round_mixture(self) -> Proposal | None:
-        """The best k-means by BIC, if its model of round clusters beats every other mixture.
+    def _alike_mixture(self) -> Proposal | None:
+        """The best k-means by BIC, if clusters of one shape beat mixtures of free shapes.
 
         With many columns, groups that overlap too much for a gap still show in the likelihood.
         """
@@ -145,12 +165,12 @@ class Inquiry:
         by_means = [p for p in self.in_range("kmeans") if p.k > 1]
         if rows.shape[1] <= _FEW_COLUMNS or not by_means:
             return None
-        bics = self.runner.map(lambda p: round_mixture_bic(rows, p.labels), by_means, "Mixtures")
+        bics = self.runner.map(lambda p: alike_mixture_bic(rows, p.labels), by_means, "Mixtures")
         best = by_means[int(np.argmin(list(bics)))]
         widest = np.ascontiguousarray(rows[:, :MIXTURE_COLUMNS])
         rival = min(p.bic for p in self.proposals if p.bic is not None)
         usual = self.gaps.graph.usual  # the rows that the other mixtures were fitted to
-        return best if round_mixture_bic(widest[usual], best.labels[usual]) < rival else None
+        return best if alike_mixture_bic(widest[usual], best.labels[usual]) < rival else None
 
     def _hides_more(self, parted: Proposal, finer: Proposal) -> bool:
         """Whether the cluster that `finer` divides most is solid, yet fails the test for k = 1."""
@@ -161,7 +181,7 @@ class Inquiry:
             unclustered.p_value(columns, self.random_state, self.runner) < unclustered.SIGNIFICANCE
         )
 
-    def _coarser(self, chosen: Proposal, limits: Thresholds) -> Proposal | None:
+    def _coarser(self, chosen: Proposal) -> Proposal | None:
         """Any union of clusters has gaps too. It is a level only if its silhouette is better."""
         nested = [
             p
@@ -170,14 +190,15 @@ class Inquiry:
             and _shared_rows(chosen, p).max(axis=1).sum() >= _NESTED * len(p.labels)
         ]
         each_k = ([p for p in nested if p.k == k] for k in sorted({p.k for p in nested}))
-        levels = [p for same_k in each_k if (p := self.first_with_gaps(same_k, limits))]
+        levels = [p for same_k in each_k if (p := self.first_with_gaps(same_k))]
         if not levels:
             return None
         best = int(np.argmax(self._silhouettes([chosen, *levels])))
         return levels[best - 1] if best else None
 
-    def _finer(self, chosen: Proposal, limits: Thresholds) -> Proposal | None:
+    def _finer(self, chosen: Proposal) -> Proposal | None:
         """A level whose weakest gap falls just short."""
+        limits = self.limits
         eased = replace(limits, axis=limits.axis * _NEAR_MISS, contact=limits.contact * _NEAR_MISS)
         return self.first_with_gaps((p for p in self.in_range() if p.k > chosen.k), eased)
 

@@ -1,0 +1,80 @@
+"""k = 1, and the Hopkins statistic."""
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+from scipy.spatial.distance import cdist
+from sklearn.cluster import AgglomerativeClustering
+from sklearn.datasets import make_blobs
+
+import clustergauge as cg
+from benchmarks.planted_topics import as_texts
+
+UNCLUSTERED = {
+    "correlated": lambda rng: rng.multivariate_normal([0, 0], [[1, 0.9], [0.9, 1]], 400),
+    "square": lambda rng: rng.random((400, 2)),
+    "log-normal": lambda rng: rng.lognormal(size=(400, 2)),
+    "heavy rows": lambda rng: rng.normal(size=(200, 20)) / np.sqrt(rng.chisquare(3, (200, 1))),
+    "ratings": lambda rng: rng.integers(1, 6, (400, 3)),
+    "log counts": lambda rng: np.log1p(rng.poisson(6, (400, 2))),
+    "copied rows": lambda rng: np.repeat(rng.normal(size=(80, 2)), 5, axis=0),
+}
+
+
+@pytest.mark.parametrize("kind", UNCLUSTERED)
+def test_unclustered_data_has_one_cluster(kind):
+    choice = cg.choose_k(UNCLUSTERED[kind](np.random.default_rng(0)))
+    assert (choice.k, choice.tendency.clustered, set(choice.labels)) == (1, False, {0})
+    assert choice.rules["silhouette"].k > 1
+    assert "no clusters" in repr(choice)
+
+
+@pytest.mark.parametrize("algorithm", ["kmeans", "gmm", AgglomerativeClustering()])
+def test_named_algorithms_answer_one_only_if_the_range_includes_it(algorithm):
+    rows = UNCLUSTERED["log-normal"](np.random.default_rng(0))[:200]
+    assert cg.choose_k(rows, algorithm=algorithm, k=5, n_trials=2).k == 1
+    assert cg.choose_k(rows, algorithm=algorithm, k=[3], n_trials=2).tendency is None
+
+
+def test_a_grid_of_clusters_is_found_by_its_gaps():
+    # Its columns are independent, so a reference that keeps each column has the same clusters.
+    rows, _ = make_blobs(200, centers=[(0, 0), (0, 9), (9, 0), (9, 9)], random_state=0)
+    choice = cg.choose_k(rows, algorithm="ward", k=8)
+    assert (choice.k, choice.tendency.gaps) == (4, True)
+    assert choice.tendency.p_value > 0.01
+
+
+def test_documents_on_one_topic():
+    rng, words = np.random.default_rng(0), 1 / np.arange(1, 301)
+    counts = rng.multinomial(rng.integers(30, 90, 150), words / words.sum())
+    assert cg.choose_k(as_texts(csr_array(counts)), k=6).k == 1
+    counts[:60] = counts[:60, ::-1]
+    assert cg.choose_k(as_texts(csr_array(counts)), k=6).k == 2
+
+
+def test_hopkins_follows_its_definition():
+    rows = np.random.default_rng(1).normal(size=(60, 3)) * [1, 2, 3]
+    rng = np.random.default_rng(0).spawn(1)[0]
+    rng.choice(60, 60, replace=False)  # every row is probed, in some order
+    uniform = rng.uniform(rows.min(axis=0), rows.max(axis=0), rows.shape)
+    u = (cdist(uniform, rows).min(axis=1) ** 3).sum()
+    w = (np.sort(cdist(rows, rows))[:, 1] ** 3).sum()
+    assert cg.hopkins(rows, n_probes=60) == pytest.approx(u / (u + w))
+    moved = rows * 2.0**600
+    assert cg.hopkins(moved, n_probes=60) == pytest.approx(u / (u + w))
+
+
+def test_hopkins_reads_as_documented():
+    rng = np.random.default_rng(0)
+    assert cg.hopkins(rng.random((5000, 2))) == pytest.approx(0.5, abs=0.05)
+    assert cg.hopkins(np.indices((30, 30)).reshape(2, -1).T) < 0.2
+    assert cg.hopkins(make_blobs(500, 400, random_state=0)[0]) == pytest.approx(1)
+
+
+def test_hopkins_on_bad_input():
+    with pytest.warns(cg.UndefinedMeasureWarning, match="all rows are equal"):
+        assert np.isnan(cg.hopkins(np.ones((9, 2))))
+    with pytest.raises(cg.InputError, match="n_probes is 10"):
+        cg.hopkins(np.eye(9), n_probes=10)
+    with pytest.raises(cg.InputError, match="row 1"):
+        cg.hopkins([[0, 1], [np.nan, 2], [3, 4]])

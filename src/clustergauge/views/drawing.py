@@ -19,11 +19,11 @@ from clustergauge.views.cells import printable
 from clustergauge.views.charts import Curves, HeatMap, Intervals, Profile, Scatter
 from clustergauge.views.document import Chart, Column, Embedded
 from clustergauge.views.lettering import LABEL_EM, em_width, literal, shortened
+from clustergauge.views.point_names import name_groups, name_points
 
 _WIDTH, _SMALL_WIDTH = 4.9, 3.3  # inches
 _LEGEND_ENTRIES = 12
-_SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
-_CENTRED: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 8}
+_STEPS = (1, 2, 5, 10)
 _SHADES = LinearSegmentedColormap.from_list("shades", ["#f1f6fb", "#7db5dc", "#08508a"])
 
 
@@ -69,6 +69,9 @@ def draw(chart: Chart, ax: Axes) -> None:
     ax.set_axisbelow(True)
     ax.set_xlabel(shortened(chart.x_label, 32), **literal([chart.x_label]))
     ax.set_ylabel(shortened(chart.y_label, 24), **literal([chart.y_label]))
+    # Left to itself, Matplotlib chooses other ticks once the room for them has been laid out.
+    for axis, most in ((ax.xaxis, 7), (ax.yaxis, 5 if chart.small else 7)):
+        axis.set_major_locator(MaxNLocator(most, steps=_STEPS))
     _draw(chart, ax)
 
 
@@ -107,13 +110,14 @@ def _curves(chart: Curves, ax: Axes) -> None:
     entries += _levels(ax, chart.marks)
     for name, level in chart.levels.items():
         entries.append((ax.axhline(level, color=palette.MUTED, ls="--", lw=1), name))
-    ax.xaxis.set_major_locator(MaxNLocator("auto", integer=True, steps=[1, 2, 5, 10]))
+    ax.xaxis.set_major_locator(MaxNLocator(7 if chart.small else 11, integer=True, steps=_STEPS))
     ax.grid(axis="y", color=palette.LINE, linewidth=0.6)
     _legend(ax, entries, chart)
 
 
 @_draw.register
 def _scatter(chart: Scatter, ax: Axes) -> None:
+    extent = np.multiply(size_of(chart), 72 * 0.8)  # of the axes, in points, roughly
     n_points = sum(len(group.x) for group in chart.groups)
     size = float(np.clip(60 / np.sqrt(n_points + 1), 2.8, 6.5)) * (0.8 if chart.small else 1)
     entries: list[tuple[Artist, str]] = []
@@ -132,7 +136,7 @@ def _scatter(chart: Scatter, ax: Axes) -> None:
         entries.append((key, group.name))
     entries = entries if len(entries) > 1 else []
     if len(entries) > _LEGEND_ENTRIES and not chart.small:
-        _name_groups(chart, ax)
+        name_groups(chart, ax, extent)
     if len(entries) > _LEGEND_ENTRIES or (chart.small and chart.is_map):
         entries = []
     if chart.is_map:
@@ -143,50 +147,7 @@ def _scatter(chart: Scatter, ax: Axes) -> None:
         ax.grid(color=palette.LINE, linewidth=0.6)
         ax.margins(0.08)
     _legend(ax, entries + _levels(ax, chart.x_levels), chart)
-    _label_points(chart, ax)
-
-
-def _name_groups(chart: Scatter, ax: Axes) -> None:
-    """Too many for a legend, they are named where they lie, as far as there is room."""
-    named = [group for group in chart.groups if group.name and group.colour is not None]
-    everywhere = np.concatenate([np.column_stack([g.x, g.y]) for g in chart.groups])
-    points_per_unit = min(np.multiply(size_of(chart), 60) / (np.ptp(everywhere, axis=0) + 1e-300))
-    taken = np.empty((0, 4))
-    for group in sorted(named, key=lambda group: -len(group.x)):
-        text, centre = shortened(group.name, 8), np.median([group.x, group.y], axis=1)
-        box = np.array([*(centre * points_per_unit), em_width(text) * 4.2 + 2, 5.5])
-        if not _overlaps(box, taken):
-            taken = np.vstack([taken, box])
-            plate = {"boxstyle": "round,pad=0.12", "fc": "white", "lw": 0, "alpha": 0.8}
-            ax.text(centre[0], centre[1], text, bbox=plate, zorder=4, **_CENTRED, **literal([text]))
-
-
-def _overlaps(box: NDArray[np.float64], others: NDArray[np.float64]) -> bool:
-    """Boxes are a centre and half of each side."""
-    return bool((np.abs(others[:, :2] - box[:2]) < others[:, 2:] + box[2:]).all(axis=1).any())
-
-
-def _label_points(chart: Scatter, ax: Axes) -> None:
-    """Each label takes the first free side of its point. One with no room is left out."""
-    named = [row for g in chart.groups for row in zip(g.x, g.y, g.labels, strict=False)]
-    if not named:
-        return
-    ax.autoscale_view()
-    extent = np.multiply(size_of(chart), 72 * 0.8)  # in points, roughly
-    places = ax.transLimits.transform([row[:2] for row in named]) * extent
-    taken = [(*place, 2.5, 2.5) for place in places]
-    for (x, y, label), place in zip(named, places, strict=True):
-        text = shortened(label, 7)
-        half = np.array([em_width(text) * 4.2 + 1, 4.5])
-        for side in _SIDES:
-            offset, boxes = side * (half + 3.5), np.array(taken)
-            centre = place + offset
-            inside = centre[0] - half[0] > 0 and centre[0] + half[0] < extent[0] + 8
-            if inside and not _overlaps(np.append(centre, half), boxes):
-                taken.append((*centre, *half))
-                style = literal([text]) | _CENTRED
-                ax.annotate(text, (x, y), tuple(offset), textcoords="offset points", **style)
-                break
+    name_points(chart, ax, extent)
 
 
 @_draw.register
@@ -214,7 +175,7 @@ def _intervals(chart: Intervals, ax: Axes) -> None:
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x" if chart.bars else "both", color=palette.LINE, linewidth=0.6)
     whole = bool((values % 1 == 0).all()) and values.max(initial=0) > 1
-    ax.locator_params(axis="x", nbins=5, integer=whole)
+    ax.locator_params(axis="x", nbins=6, integer=whole)
     if whole:
         ax.xaxis.set_major_formatter(lambda value, _: _brief(value, 4))
     _legend(ax, _levels(ax, chart.levels), chart)

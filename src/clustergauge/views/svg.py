@@ -45,7 +45,7 @@ def as_svg(chart: Chart, number: int) -> str:
         canvas = FigureCanvasSVG(figure)
         draw(chart, figure.add_subplot(facecolor="none"))
         ConstrainedLayoutEngine().execute(figure)  # savefig would draw everything once more for it
-        canvas.print_svg(stream)
+        canvas.print_svg(stream)  # type: ignore[no-untyped-call]
     root = ElementTree.fromstring(stream.getvalue())
     _trim(root)
     root.attrib = {

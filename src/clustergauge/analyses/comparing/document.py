@@ -102,7 +102,7 @@ def _scores(result: "Comparison", title: str) -> Table:
     shown: dict[str, Column] = {}
     for name, column in columns.items():
         standings = result._standings.get(name)
-        if standings.valued if standings else name != "coverage" or min(column) < 1:
+        if standings.valued if standings else name != "coverage" or np.min(column) < 1:
             shown[name] = column
         if standings and standings.valued and _title(result, standings) != name:
             shown[_NOISE_AS_ZERO] = np.array([standings.values[one] for one in names])

@@ -53,7 +53,7 @@ def heat_map(cells: Columns) -> HeatMap:
     (clusters, rows), (classes, columns) = _numbered(cells["cluster"]), _numbered(cells["class"])
     # Noise rows scored as singletons have a cell each, under one name.
     keys, merged = np.unique(rows * len(classes) + columns, return_inverse=True)
-    rows, columns = keys // len(classes), keys % len(classes)
+    rows, columns = np.array(np.divmod(keys, len(classes)), np.int64)
     counts = np.bincount(merged, cells["count"]).astype(np.float64)
     if "matched" in cells:
         matched = merged[cells["matched"]]

@@ -45,8 +45,11 @@ def describe(result: "Evaluation") -> Document:
     def page() -> Iterator[Block]:
         yield _key_figures(result)
         yield from _pictures(result)
-        yield from (Heading("Clusters"), *tables, *charts.misplaced(result))
-        yield from (Heading("Scores"), _scores(result, explained=True), *counts)
+        yield Heading("Clusters")
+        yield from tables
+        yield from charts.misplaced(result)
+        yield from (Heading("Scores"), _scores(result, explained=True))
+        yield from counts
 
     return Document(
         title="Clustering scores",

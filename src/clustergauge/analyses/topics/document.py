@@ -52,7 +52,8 @@ def _page(result: TopicEvaluation) -> Iterator[Block]:
     ]
     yield Heading("Terms by topic")
     yield from termite_blocks(result)
-    yield from (Heading("Scores"), _means(result), *_flags(result))
+    yield from (Heading("Scores"), _means(result))
+    yield from _flags(result)
 
 
 def _headline(result: TopicEvaluation) -> str:

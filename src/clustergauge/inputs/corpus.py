@@ -24,7 +24,7 @@ Part = TypeVar("Part")
 CHUNK_TOKENS = 2**19
 EXCERPT_CHARACTERS = 400
 _SPOOL_IN_MEMORY_BYTES = 2**26
-_MAX_KNOWN_WORDS = 1_000_000
+MAX_KNOWN_WORDS = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -263,12 +263,12 @@ class _Spool:
                 pickle.dump(chunk, self._file)
                 progress.advance(chunk.work)
                 self._work += chunk.work
-                if chunk.numbered and len(self._words) <= _MAX_KNOWN_WORDS:
+                if chunk.numbered and len(self._words) <= MAX_KNOWN_WORDS:
                     self._words.update(chunk.numbered.vocabulary)
 
     @property
     def corpus(self) -> Corpus:
-        known = frozenset(self._words) if 0 < len(self._words) <= _MAX_KNOWN_WORDS else None
+        known = frozenset(self._words) if 0 < len(self._words) <= MAX_KNOWN_WORDS else None
         return Corpus(self._name, self, self._work, "words", known)
 
     def __call__(self) -> Iterator[Chunk]:

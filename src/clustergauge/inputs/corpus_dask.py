@@ -9,6 +9,7 @@ from typing import Any
 from clustergauge.errors import Notes
 from clustergauge.inputs.corpus import (
     EXCERPT_CHARACTERS,
+    MAX_KNOWN_WORDS,
     Chunk,
     Corpus,
     Part,
@@ -59,8 +60,11 @@ def dask_corpus(
         return as_corpus(documents, name=name, tokenizer=tokenizer, notes=notes)
 
     kept = runner.keep(partial(_chunked, name, tokenizer, text_column), partitions, "Reading")
-    parts, first = [], 0
-    for held, (lengths, said) in zip(kept, runner.map(_summary, kept, "Reading"), strict=True):
+    parts, first, words = [], 0, set[str]()
+    summaries = runner.map(_summary, kept, "Reading")
+    for held, (lengths, vocabulary, said) in zip(kept, summaries, strict=True):
+        if len(words) <= MAX_KNOWN_WORDS:
+            words |= vocabulary
         for note in said:
             notes.add(note)
         for place, length in enumerate(lengths):
@@ -70,7 +74,8 @@ def dask_corpus(
     def one_by_one() -> Iterator[Chunk]:
         return (chunk for part, _ in parts for chunk in runner.map(unchanged, [part], "Reading"))
 
-    corpus = RemoteCorpus(name, one_by_one, first, "words", None, parts, runner)
+    known = frozenset(words) if 0 < len(words) <= MAX_KNOWN_WORDS else None
+    corpus = RemoteCorpus(name, one_by_one, first, "words", known, parts, runner)
     return with_splitter(corpus, tokenizer, notes)
 
 
@@ -88,8 +93,10 @@ def _chunked(
     return list(chunks_of(documents, f"a partition of {name}", tokenizer, notes)), notes
 
 
-def _summary(held: tuple[list[Chunk], Notes]) -> tuple[list[int], Notes]:
-    return [chunk.n_documents for chunk in held[0]], held[1]
+def _summary(held: tuple[list[Chunk], Notes]) -> tuple[list[int], set[str], Notes]:
+    chunks, notes = held
+    words = {word for chunk in chunks if chunk.numbered for word in chunk.numbered.vocabulary}
+    return [chunk.n_documents for chunk in chunks], words, notes
 
 
 def _chunk_at(held: tuple[list[Chunk], Notes], place: int) -> Chunk:

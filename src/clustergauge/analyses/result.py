@@ -69,9 +69,7 @@ class Result(ABC):
 
         if path is None:
             return as_page(self._document())
-        path = Path(path).expanduser()
-        check_page_path(path)
-        write_atomically(path, as_page(self._document()))
+        write_page(self._document(), path)
         return None
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
@@ -98,6 +96,14 @@ class Result(ABC):
         if name is not None and name not in tables:
             raise unknown_name("table", name, tables)
         return tables[name or next(iter(tables))]
+
+
+def write_page(document: Document, path: StrPath) -> None:
+    from clustergauge.views.page import as_page
+
+    path = Path(path).expanduser()
+    check_page_path(path)
+    write_atomically(path, as_page(document))
 
 
 def check_page_path(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:

@@ -122,7 +122,13 @@ class Document:
 
     def page_blocks(self) -> Iterator[Block]:
         """Each is made as it is reached, so a plot pays for nothing after its chart."""
-        return _made(self.blocks)
+        heading = None
+        for block in _made(self.blocks):
+            if isinstance(block, Heading):
+                heading = block  # a section with nothing in it is left out
+            else:
+                yield from [heading, block] if heading else [block]
+                heading = None
 
 
 def _made(blocks: Iterable[Block]) -> Iterator[Block]:

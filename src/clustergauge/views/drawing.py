@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from numpy.typing import NDArray
 
 from clustergauge.views import palette
-from clustergauge.views.cells import printable
+from clustergauge.views.cells import format_number, printable
 from clustergauge.views.charts import Curves, HeatMap, Intervals, Profile, Scatter
 from clustergauge.views.document import Chart, Column, Embedded
 from clustergauge.views.lettering import LABEL_EM, em_width, literal, shortened
@@ -161,7 +161,7 @@ def _intervals(chart: Intervals, ax: Axes) -> None:
     if chart.bars:
         bars = ax.barh(rows, np.nan_to_num(values), height=0.62, color=colours)
         if chart.low is None:
-            texts = ["" if np.isnan(value) else _brief(value, 9) for value in values]
+            texts = [_brief(v, 9) if np.isfinite(v) else format_number(v) for v in chart.values]
             ax.bar_label(bars, texts, padding=3, size=8, color=palette.MUTED)
             ax.margins(x=0.18)
     else:

@@ -44,7 +44,7 @@ def name_points(chart: Scatter, ax: Axes, extent: NDArray[np.float64]) -> None:
     places = ax.transLimits.transform([row[:2] for row in named]) * extent
     taken = np.column_stack([places, np.full_like(places, 2.5)])
     for (x, y, label), place in zip(named, places, strict=True):
-        text = shortened(label, 7)
+        text = shortened(label, 9)
         half = _half_sides(text)
         for gap, side in itertools.product(_GAPS[: 1 if len(named) > 40 else None], _SIDES):
             offset = side * (half + gap)

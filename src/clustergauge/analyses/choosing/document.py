@@ -89,9 +89,9 @@ def _pictures(result: "ChoiceOfK", automatic: bool) -> Iterator[Block]:
         yield Paragraph(f"These rules read the sweep of {swept}. They did not decide.")
     if not automatic and len({one.algorithm for one in result.candidates}) > 1:
         yield from _candidates_chart(result)
-    if result._curves is not None:
+    if result._curves is not None and len(result.curve) > 1:
         yield charts.criterion_chart(result._curves, result.rules, result.k if own_curves else None)
-    elif "silhouette" in result.rules and result.rules["silhouette"].scores:
+    elif "silhouette" in result.rules and len(result.rules["silhouette"].scores) > 1:
         drawn.add("silhouette")
         yield charts.rule_chart(result.rules["silhouette"], small=False)
     yield from charts.votes_chart(result.rules, result.k)

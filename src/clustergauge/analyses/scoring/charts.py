@@ -125,6 +125,8 @@ def misplaced(result: "Evaluation") -> Iterator[Block]:
         if negative
         else "No row lies nearer to another cluster than to its own. These come closest."
     )
+    if _is_sampled(result):
+        caption = f"Only a sample was measured, so other rows may fit worse. {caption}"
     yield Heading("Rows most likely misplaced")
     counting = " Rows are counted from 0." if "row" in ids else ""
     yield Table("Rows most likely misplaced", columns, caption + counting)
@@ -139,6 +141,10 @@ def _numbered(labels: AnyArray) -> tuple[list[object], Ints]:
 def _has_silhouettes(result: "Evaluation") -> bool:
     values = result._pictured_facts.silhouettes
     return values is not None and bool(np.isfinite(values).any())
+
+
+def _is_sampled(result: "Evaluation") -> bool:
+    return "silhouette_low" in result.clusters
 
 
 def _profile(result: "Evaluation") -> Profile:
@@ -168,6 +174,8 @@ def _profile(result: "Evaluation") -> Profile:
         size = min(given.sizes[rest].sum(), given.sizes[shown].sum() / 3)
         blades.append(blade(f"{len(rest):,} others", ~np.isin(codes, shown), size, None))
         caption += f" The {len(shown)} largest clusters are drawn; the rest are pooled in grey."
+    if _is_sampled(result):
+        caption += f" Sample: {len(values):,} rows."
     score = result.measures.get("silhouette")
     mean = score.value if score else float(np.average(values, weights=weights))
     return Profile(

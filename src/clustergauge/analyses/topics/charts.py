@@ -20,7 +20,7 @@ from clustergauge.views.termite.matrix import Excerpt
 _CLOUD_WORDS = 25
 _MOST_CARDS = 120
 _MOST_BARS = 24
-_MOST_LABELS = 150
+_MOST_LABELS, _MOST_WORDED_LABELS = 150, 12
 _QUOTE_LENGTH = 200
 
 
@@ -43,15 +43,19 @@ def overview(result: TopicEvaluation) -> Iterator[Chart]:
 def cards(result: TopicEvaluation) -> Cards:
     topics = result._topics
     shown = sorted(_flagged_then_largest(result)[:_MOST_CARDS].tolist())
+    # The words of clusters are ranked by how much they stand out, not by their weights.
+    weighted = topics.word_weights is not None and all(
+        len(row) and row[0] > 0 and (np.diff(row) <= 0).all() for row in topics.word_weights
+    )
     caption = (
         "A word's area follows its weight in the topic; the lightest are raised to stay legible."
-        if topics.word_weights is not None
-        else "The model gave no weights, so a word's size shows only its rank."
+        if weighted
+        else "A word's size shows its rank in the topic."
     )
     if topics.k > len(shown):
         caption += f" Shown: {len(shown)} of {topics.k:,} topics, flagged ones first."
     examples = zip(shown, _examples(result, shown), strict=True)
-    return Cards([_card(result, place, found) for place, found in examples], caption)
+    return Cards([_card(result, place, found, weighted) for place, found in examples], caption)
 
 
 def _examples(result: TopicEvaluation, places: list[int]) -> list[list[Excerpt]]:
@@ -62,11 +66,11 @@ def _examples(result: TopicEvaluation, places: list[int]) -> list[list[Excerpt]]
     return choose(None, 0)
 
 
-def _card(result: TopicEvaluation, place: int, examples: list[Excerpt]) -> Card:
+def _card(result: TopicEvaluation, place: int, examples: list[Excerpt], weighted: bool) -> Card:
     topics = result._topics
     name, words = topics.ids[place], topics.words[place][:_CLOUD_WORDS]
     by_rank = [1 / (rank + 2) for rank in range(len(words))]
-    weights = by_rank if topics.word_weights is None else topics.word_weights[place]
+    weights = topics.word_weights[place] if weighted and topics.word_weights else by_rank
     facts = [f"{result.per_topic['share'][place]:.1%}"] if "share" in result.per_topic else []
     for measure in list(result.skipped)[:1]:
         if np.isfinite(value := result.per_topic[measure][place]):
@@ -74,7 +78,7 @@ def _card(result: TopicEvaluation, place: int, examples: list[Excerpt]) -> Card:
     return Card(
         title=name if isinstance(name, str) and not name.isdigit() else f"Topic {name}",
         remark=" \u00b7 ".join(facts),
-        words=dict(zip(words, weights if min(weights, default=0) > 0 else by_rank, strict=False)),
+        words=dict(zip(words, weights, strict=False)),
         warnings=[f"{flag.name}: {flag.reason}" for flag in result.flags.get(name, ())],
         quotes=[(one.heading, _opening(one.text)) for one in examples],
     )
@@ -113,7 +117,10 @@ def _coherence_against_exclusivity(result: TopicEvaluation, coherence: str) -> S
     if y is None or not np.isfinite(y).any():
         y, y_label = _own_words(result), "share of top words in no other topic"
         stand_in = " Exclusivity was not measured, so the top ten words' overlap stands in for it."
-    names = np.array([str(name) for name in result._topics.ids], dtype=object)
+    topics = result._topics
+    names = np.array([str(name) for name in topics.ids], dtype=object)
+    if topics.k <= _MOST_WORDED_LABELS and all(name.isdigit() for name in names):
+        names += [f" {''.join(words)}" for words in topics.top(1)]
     flagged, known = _flagged(result), np.isfinite(x) & np.isfinite(y)
     groups = [
         Group(label, x[own], y[own], colour, list(names[own]) if own.sum() <= _MOST_LABELS else ())

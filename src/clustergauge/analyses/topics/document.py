@@ -61,7 +61,7 @@ def _headline(result: TopicEvaluation) -> str:
     if flagged:
         return f"{flagged:,} of {topics} {'gives' if flagged == 1 else 'give'} cause for doubt."
     if {"corpus", "reference"} & result.settings.keys():
-        return f"No fault was found in {topics}."
+        return _distrust(result)
     return f"{topics}, judged without their texts."
 
 

@@ -25,6 +25,7 @@ BAD_FILES = {
     "k,a,b\n1,3,4\n2,5,6\n3,6,7\n": "--column",
     "run,I1\n1,30.7\n2,70.8\n3,76.7\n": "--k-column",
     "k,I1\n1,30.7\n2,70.8\n": "three or more",
+    "k,1,2,3,4\nI1,30.7,70.8,76.7,81.8\n": "runs across",
 }
 
 
@@ -85,12 +86,42 @@ def test_forms_of_a_curve(values):
         ({1: 1, 2: math.inf, 3: 3}, {}, "inf at k = 2"),
         ({1: 1, 2: "2", 3: 3}, {}, "not a number"),
         ({}, {}, "no values"),
-        ("curve.csv", {}, "of type str"),
+        ("curve.csv", {}, "no file curve.csv"),
+        ([(1, 2), (2, [1, 2]), (3, 4)], {}, "not a number"),
+        ({"k": [1, 2, 3], "I1": [1, 2]}, {}, "one length"),
     ],
 )
 def test_bad_input(values, options, message):
     with pytest.raises(cg.InputError, match=message):
         cg.stopping_rules(values, **options)
+
+
+def test_k_in_an_index_a_mapping_of_columns_or_a_file(tmp_path):
+    late = {k: value for k, value in enumerate([9, 30, 31, 32, 33, 34], 2)}
+    frame = pd.DataFrame({"I1": late})
+    columns = {"k": list(late), "value": list(late.values())}
+    pd.DataFrame(columns).to_csv(tmp_path / "curve.csv")
+    for values in (frame, frame.rename_axis("n_clusters"), columns, tmp_path / "curve.csv"):
+        assert cg.stopping_rules(values).curve == late
+
+
+@pytest.mark.parametrize(
+    ("name", "rule", "k"),
+    [
+        ("Silhouette score", "silhouette", 3),
+        ("davies-bouldin", "davies_bouldin", 5),
+        ("BIC", "bic", 5),
+    ],
+)
+def test_an_index_is_read_by_its_best_value(name, rule, k, tmp_path):
+    curve = {2: 0.5, 3: 0.7, 4: 0.6, 5: -0.1, 6: 0.3}
+    result = cg.stopping_rules(curve, criterion=name)
+    assert (result.k, result.rules[rule].k) == (k, k)
+    assert cg.stopping_rules(pd.DataFrame({name: curve})).to_dict()["k"] == k
+    assert f"k = {k}" in str(result)
+    result.to_html(tmp_path / "page.html")
+    with pytest.warns(cg.ClusterGaugeWarning, match="turns back"):
+        cg.stopping_rules(curve)
 
 
 def test_a_curve_that_runs_the_wrong_way_is_doubted():

@@ -2,6 +2,7 @@
 
 import math
 import numbers
+import os
 import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -16,6 +17,8 @@ from clustergauge.inputs.k_range import whole_k
 MAX_POINTS = 10_000
 _LARGEST = 1e150
 _NAME_OF_K = re.compile(r"k|k?(n|nb|no|num|number)?(of)?(clusters?|components|groups)k?|kvalues?")
+_SAVED_INDEX = re.compile(r"column 1|Unnamed: 0")
+_ACROSS = "The curve runs across the table. Give a row for each k."
 _HOW = "Give a mapping from k to the criterion's value, such as {1: 30.7, 2: 70.8, 3: 76.7}."
 
 
@@ -43,8 +46,8 @@ def as_curve(values: Any, notes: Notes, role: str = "The curve") -> dict[int, fl
 
 def as_references(reference: Any, notes: Notes) -> dict[int, list[float]]:
     """From one curve, a list of curves, or a table with a column of values for each reference."""
-    if frames.is_frame(reference):
-        table = CurveTable(reference, None, notes)
+    if (frame := as_table(reference, notes)) is not None:
+        table = CurveTable(frame, None, notes)
         given = [table.values(name) for name in table.value_columns]
     elif isinstance(reference, list | tuple) and all(isinstance(r, Mapping) for r in reference):
         given = list(reference)
@@ -57,6 +60,33 @@ def as_references(reference: Any, notes: Notes) -> dict[int, list[float]]:
     return {k: [curve[k] for curve in curves] for k in shared}
 
 
+def as_table(values: Any, notes: Notes) -> Any:
+    """The frame in a frame, a file or a mapping of columns. None for anything else."""
+    if isinstance(values, str | os.PathLike):
+        from clustergauge.formats.tables import read_table
+
+        return read_table(values, notes=notes)
+    if isinstance(values, Mapping) and any(_names_k(key) for key in values):
+        import polars as pl
+
+        try:
+            return pl.DataFrame({str(key): list(values[key]) for key in values}, strict=False)
+        except (TypeError, pl.exceptions.PolarsError) as error:
+            raise InputError(f"The curve's columns must be lists of one length. {_HOW}") from error
+    if not frames.is_frame(values):
+        return None
+    index = getattr(values, "index", None)
+    if index is None or any(map(_names_k, values.columns)):
+        return values
+    # pandas keeps k in the index. Unnamed, an index from 0 holds only positions.
+    if any(map(_names_k, index.names)):
+        return values.reset_index()
+    if index.dtype.kind in "iu" and len(index) and index.min() > 0:
+        notes.add("The table has no column for k, so its index was taken as k.")
+        return values.rename_axis("k").reset_index()
+    return values
+
+
 class CurveTable:
     """A table with a row for each k: a column that gives k, and columns of values."""
 
@@ -67,6 +97,10 @@ class CurveTable:
             self._find_k(names) if k_column is None else frames.find_column(frame, k_column)
         )
         self.value_columns = [name for name in names if name != self._k_column]
+        if self._origin.has_header and self.value_columns[1:]:  # a saved index has no name
+            self.value_columns = [n for n in self.value_columns if not _SAVED_INDEX.fullmatch(n)]
+        if len(self.value_columns) > 2 and all(map(str.isdecimal, self.value_columns)):
+            raise InputError(_ACROSS)
 
     def pick(self, column: str | None, is_wanted: Callable[[str], bool]) -> str:
         """The column named, or else the only one that `is_wanted`, or else the only one."""
@@ -108,13 +142,13 @@ class CurveTable:
 
     def _find_k(self, names: list[str]) -> str | None:
         for name in names:
-            if _NAME_OF_K.fullmatch(re.sub("[^a-z]", "", name.lower())):
+            if _names_k(name):
                 return name
         if len(names) == 1:
             return None
         if not self._origin.has_header:
             if len(self._frame) <= 2 < len(names):
-                raise InputError("The curve runs across the table. Give a row for each k.")
+                raise InputError(_ACROSS)
             return names[0]
         raise InputError(
             f"No column is called k; there are {', '.join(names[:12])}. Give a row for each k, "
@@ -122,13 +156,17 @@ class CurveTable:
         )
 
 
+def _names_k(name: object) -> bool:
+    return bool(_NAME_OF_K.fullmatch(re.sub("[^a-z]", "", str(name).lower())))
+
+
 def _pairs(values: Any, notes: Notes, role: str) -> Iterable[tuple[Any, Any]]:
     if hasattr(values, "items") and not _has_default_index(values):
         return values.items()  # type: ignore[no-any-return]
-    if isinstance(values, str | bytes | set) or not isinstance(values, Iterable):
+    if isinstance(values, bytes | set) or not isinstance(values, Iterable):
         raise InputError(f"{role} is of type {type(values).__name__}. {_HOW}")
     listed = list(values)
-    if listed and all(np.shape(item) == (2,) for item in listed):
+    if listed and all(np.iterable(item) and len(item) == 2 for item in listed):
         return listed
     notes.add(f"{role} gives no k, so its values were taken as those of k = 1, 2, 3 and so on.")
     return enumerate(listed, start=1)

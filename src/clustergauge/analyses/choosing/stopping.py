@@ -8,18 +8,20 @@ from typing import Any
 from clustergauge.analyses.choosing import charts, rule_tables
 from clustergauge.analyses.result import Result
 from clustergauge.errors import InputError, Notes
-from clustergauge.inputs import frames
-from clustergauge.inputs.curves import CurveTable, as_curve, as_references
+from clustergauge.inputs.curves import CurveTable, as_curve, as_references, as_table
 from clustergauge.inputs.k_range import describe_k_values
+from clustergauge.measures.catalog import catalog
 from clustergauge.rules import gap, panel, pk, senseclusters
-from clustergauge.rules.choice import Curve, RuleChoice
-from clustergauge.rules.criteria import Criterion, criterion_called, find_criterion
+from clustergauge.rules.choice import Curve, RuleChoice, best
+from clustergauge.rules.criteria import CRITERIA, Criterion, criterion_called, find_criterion
 from clustergauge.rules.panel import Curves
-from clustergauge.rules.recommendation import from_curve, gain_ratio
-from clustergauge.views.document import Block, Column, Document, Heading, OnPage
+from clustergauge.rules.recommendation import Recommendation, from_curve, gain_ratio
+from clustergauge.views.document import Block, Column, Document, Heading, OnPage, Table
 
 # Three printed digits can put I1 this far above its bound.
 _PRINTING_ERROR = 1.005
+# A curve has turned back once it ends this share of its range below its best.
+_TURN = 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,19 +57,27 @@ class StoppingResult(Result):
 
     def _document(self) -> Document:
         verdict = "No k is recommended." if self.k is None else f"Recommended: k = {self.k}."
-        first = {"gain_ratio": self.rules["gain_ratio"].scores}
         return Document(
             f"Stopping rules on {self._curves.criterion.title}, "
             f"k = {describe_k_values(list(self.curve))}",
             f"{verdict} {self.reason}",
-            [
-                OnPage(self._charts),
-                *rule_tables.answer_blocks(self.rules),
-                *rule_tables.curve_blocks(self._curves, self.rules, first),
-            ],
+            self._blocks(),
             self.notes,
             self.settings,
         )
+
+    def _blocks(self) -> list[Block]:
+        if index := self.rules.get(self._curves.criterion.name):
+            return [
+                OnPage(lambda: iter([charts.rule_chart(index, small=False)])),
+                Table("Scores by k", rule_tables.scores_table({index.name: self.curve})),
+            ]
+        first = {"gain_ratio": self.rules["gain_ratio"].scores}
+        return [
+            OnPage(self._charts),
+            *rule_tables.answer_blocks(self.rules),
+            *rule_tables.curve_blocks(self._curves, self.rules, first),
+        ]
 
     def _charts(self) -> Iterator[Block]:
         yield Heading("The curve")
@@ -94,11 +104,14 @@ def stopping_rules(
 ) -> StoppingResult:
     """Choose the number of clusters from a criterion's values over k. No data is needed.
 
-    `values` maps k to the criterion, or is a data frame with a row for each k, of which `column`
-    is read. `criterion` is "i1", "i2", "e1", "h1", "h2" or "wss" (the sum of squares within
-    clusters, or inertia); without it only the rules for any curve run. Some rules need `n`, the
-    number of rows clustered, and Krzanowski-Lai needs `n_features`. Gap runs when `reference`
+    `values` maps k to the criterion, or is a table or its path, with a row for each k, of which
+    `column` is read. `criterion` is "i1", "i2", "e1", "h1", "h2" or "wss" (the sum of squares
+    within clusters, or inertia); without it only the rules for any curve run. Some rules need `n`,
+    the number of rows clustered, and Krzanowski-Lai needs `n_features`. Gap runs when `reference`
     gives the criterion's curve on data without clusters, or a list of such curves.
+
+    `criterion` may also be "bic", "aic" or a measure that compares different k, such as
+    "silhouette". Such a curve has a best value, and that is the one rule.
 
     The result's `k` is where the gain from one more cluster drops most sharply. Each entry of its
     `rules` has a `k`, or the `reason` why it has none, and its `scores` over k.
@@ -110,10 +123,10 @@ def stopping_rules(
     """
     notes = Notes()
     options = panel.rule_options(pk1_threshold, gap_selection, compat, delta, precision)
-    named = None if criterion is None else find_criterion(criterion)
-    if frames.is_frame(values):
-        table = CurveTable(values, k_column, notes)
-        column = table.pick(column, lambda name: bool(named) and criterion_called(name) == named)
+    named = None if criterion is None else _called(criterion) or find_criterion(criterion)
+    if (frame := as_table(values, notes)) is not None:
+        table = CurveTable(frame, k_column, notes)
+        column = table.pick(column, lambda name: bool(named) and _called(name) == named)
         named = _agree(named, column, notes)
         values = table.values(column)
     elif column is not None or k_column is not None:
@@ -125,9 +138,7 @@ def stopping_rules(
     if options.compat:
         curves = _cut_as_senseclusters(curves, delta, notes)
 
-    ratio = gain_ratio(curves.values, curves.criterion)
-    rules = {ratio.name: ratio} | panel.apply_rules(curves, options)
-    choice = panel.senseclusters_answer(rules) if compat else from_curve(ratio, curves.criterion)
+    rules, choice = _best_value(curves) if _is_index(named) else _bend(curves, options)
     if choice.doubt:
         notes.warn(choice.doubt)
     settings = {"criterion": named and named.name, "n": n, "n_features": n_features}
@@ -135,9 +146,46 @@ def stopping_rules(
     return StoppingResult(choice.k, choice.reason, rules, list(notes), settings, curves)
 
 
+def _bend(
+    curves: Curves, options: panel.RuleOptions
+) -> tuple[dict[str, RuleChoice], Recommendation]:
+    ratio = gain_ratio(curves.values, curves.criterion)
+    rules = {ratio.name: ratio} | panel.apply_rules(curves, options)
+    if options.compat:
+        return rules, panel.senseclusters_answer(rules)
+    return rules, from_curve(ratio, curves.criterion)
+
+
+def _best_value(curves: Curves) -> tuple[dict[str, RuleChoice], Recommendation]:
+    index = curves.criterion
+    if curves.references is not None:
+        raise InputError(f"Gap does not apply to {index.title}. Leave out the reference.")
+    rule = best(index.name, curves.values, higher=index.rises)
+    reason = f"It has the {'highest' if index.rises else 'lowest'} {index.title}."
+    doubt = rule.warning and f"The recommended k = {rule.k} is {rule.warning}."
+    return {rule.name: rule}, Recommendation(rule.k, reason, doubt)
+
+
+def _called(name: object) -> Criterion | None:
+    """A criterion, or an index whose best value marks k."""
+    key = "_".join(str(name).lower().replace("-", " ").split()).removesuffix("_score")
+    if criterion := criterion_called(name):
+        return criterion
+    if key in ("bic", "aic"):
+        return Criterion(key, key.upper(), rises=False)
+    measure = catalog().get(key)
+    if measure and measure.compares_k and measure.better in ("higher", "lower"):
+        return Criterion(key, key, rises=measure.better == "higher")
+    return None
+
+
+def _is_index(criterion: Criterion | None) -> bool:
+    return criterion is not None and criterion.name not in CRITERIA
+
+
 def _agree(named: Criterion | None, column: str, notes: Notes) -> Criterion | None:
     """A column's name says which criterion it holds, unless the user does."""
-    of_column = criterion_called(column)
+    of_column = _called(column)
     if named and of_column and named != of_column:
         notes.warn(f"The column {column!r} was read as {named.title}, as asked. Is that meant?")
     return named or of_column
@@ -168,7 +216,10 @@ def _known_curves(
             f"No criterion was named. As the curve {'rises' if rises else 'falls'}, "
             f"{'higher' if rises else 'lower'} was taken to be better."
         )
+        _warn_of_a_turn(curve, notes)
         return Curves(Criterion("value", "the criterion", rises), curve, n, n_features)
+    if _is_index(criterion):
+        return Curves(criterion, curve)
     _check_values(curve, criterion, n)
     if rises != criterion.rises and curve[last] != curve[first]:
         notes.warn(
@@ -181,6 +232,16 @@ def _known_curves(
     total = within.get(1) if within else None
     h1 = curve if criterion.name == "h1" else None
     return Curves(criterion, curve, n, n_features, within, total, h1)
+
+
+def _warn_of_a_turn(curve: Curve, notes: Notes) -> None:
+    values = list(curve.values())
+    ends, margin = (values[0], values[-1]), _TURN * (max(values) - min(values))
+    if max(values) > max(ends) + margin or min(values) < min(ends) - margin:
+        notes.warn(
+            "This curve turns back, while the stopping rules read one that improves with every k. "
+            "If it is an index such as the silhouette or BIC, name it as the criterion."
+        )
 
 
 def _check_values(curve: Curve, criterion: Criterion, n: int | None) -> None:

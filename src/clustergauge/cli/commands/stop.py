@@ -20,7 +20,10 @@ def command(
     ] = None,
     criterion: Annotated[
         str | None,
-        typer.Option(help="i1, i2, e1, h1, h2 or wss (inertia).", show_default="the column's name"),
+        typer.Option(
+            help="i1, i2, e1, h1, h2, wss (inertia), or an index such as silhouette or bic.",
+            show_default="the column's name",
+        ),
     ] = None,
     n: Annotated[int | None, typer.Option("--n", help="The number of rows clustered.")] = None,
     n_features: Annotated[

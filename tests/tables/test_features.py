@@ -295,3 +295,9 @@ def test_missing_value_refusals(notes, values, policy, message):
 
 def test_a_sum_that_overflows_is_no_missing_value(notes):
     assert handle_missing(np.full((3, 2), 1e308), "error", notes=notes)[1].all()
+
+
+def test_a_table_of_text_alone_points_to_the_text_flag(cli, tmp_path):
+    rows = "".join(f"{n % 2},story number {n} of many\n" for n in range(20))
+    (tmp_path / "texts.csv").write_text(f"cluster,full text\n{rows}")
+    assert "--text 'full text'" in cli("score", tmp_path / "texts.csv", "--labels", "cluster").err

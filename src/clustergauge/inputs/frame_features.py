@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
@@ -288,10 +289,13 @@ def note_columns(used: Sequence[str], why_left_out: dict[str, str], notes: Notes
     left_out = "; ".join(f"{_listed(names)} ({reason})" for reason, names in reasons.items())
     if not used:
         why = f"Left out {left_out}." if left_out else "It has only the labels."
-        raise InputError(
-            f"No column of the table can be a feature. {why} "
-            "Name the ones to use with --columns (columns= in Python)."
-        )
+        advice = "Name the ones to use with --columns (columns= in Python)."
+        if texts := reasons.get(roles.FREE_TEXT):
+            advice = (
+                f"To cluster or score documents, give --text {shlex.quote(texts[-1])} (in Python, "
+                "pass that column as X). Or name the features with --columns (columns=)."
+            )
+        raise InputError(f"No column of the table can be a feature. {why} {advice}")
     notes.add(f"Used {counted(len(used), 'column')}: {_listed(used)}.")
     if left_out:
         notes.add(f"Left out {left_out}.")

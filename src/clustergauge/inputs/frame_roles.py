@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 if TYPE_CHECKING:
     import polars as pl
 
+FREE_TEXT = "names or free text"
 AN_ID = "an id or row number"
 A_DATE = "dates"
 A_LABELLING = "another labelling"
@@ -175,7 +176,7 @@ def role_of_text(text: pl.Series, labelings: Sequence[NDArray[Any]]) -> str | No
         return AN_ID
     distinct = _distinct(text)
     if distinct > 5 and 2 * distinct > text.count():
-        return AN_ID if may_be_id_name(text.name) else "names or free text"
+        return AN_ID if may_be_id_name(text.name) else FREE_TEXT
     if repeats_labels(text, labelings):
         return THE_LABELS
     return A_LABELLING if _CLUSTERING_NAME.search(words_of(text.name)) else None

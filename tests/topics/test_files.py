@@ -1,6 +1,7 @@
 import contextlib
 import gzip
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
@@ -70,6 +71,14 @@ FROM_0 = {
     "weights in cells": lines("{words}", ",", "{word},{p:.3f}"),
     "a word a row": "topic,term,beta\n" + by_word("{n},{word},{p}"),
     "a word a row, ranked": "Rank;Word;Topic\n" + by_word("{r};{word};{n}"),
+    "units": "topic,share,words\n,%,\n" + lines("{n},25,{words}"),
+    "units in brackets": "topic,word,weight\n(id),(text),(%)\n" + by_word("{n},{word},{p}"),
+    "a total": "topic,share,words\n" + lines("{n},0.25,{words}") + "Total,1.0,\n",
+    "a source": lines("{words}") + "\nSource: the third run\n",
+    "Markdown": "| topic | words |\n|--:|---|\n" + lines("| {n} | {words} |"),
+    "bullets": lines("- {words}", ", "),
+    "JSON lines": lines('{{"topic": {n}, "words": [{words}]}}', ", ", '"{word}"'),
+    "MALLET with spaces": lines("{n} 0.25 {words}"),
     "a word a row, bare": by_word("{n}\t{word}\t{p}"),
 }
 FROM_1 = {
@@ -95,6 +104,12 @@ FROM_1 = {
     "headings, a word a line": lines("Topic {n}\n{words}\n", "\n", first=1),
     "columns": columns("Topic 1,Topic 2,Topic 3,Topic 4"),
     "columns with ranks": columns("\ttopic_1\ttopic_2\ttopic_3\ttopic_4", "\t", ranked=True),
+    "stm": lines("Topic {n} Top Words:\n \t Highest Prob: {words} \n \t FREX: a, b", ", ", first=1),
+    "R, wrapped": "".join(
+        f"     Topic {n + 1}  Topic {n + 2}\n"
+        + "".join(f'[{r},] "{WORDS[n][r - 1]}"  "{WORDS[n + 1][r - 1]}"\n' for r in RANKS)
+        for n in (0, 2)
+    ),
     "JSON object": str(dict(zip("1234", WORDS, strict=True))).replace("'", '"'),
     "saved BERTopic": str({"topic_representations": dict(zip("1234", WORDS, strict=True))}),
     "JSON records": str([{"id": n, "words": words} for n, words in enumerate(WORDS, 1)]),
@@ -134,6 +149,10 @@ def test_lists_as_people_save_them(text, ids, tmp_path):
         ),
         ("2004 year vote\ncat dog pet\n", [["2004", "year", "vote"], ["cat", "dog", "pet"]]),
         ("cat dog\ntax pay\n10 25\n", [["cat", "dog"], ["tax", "pay"], ["10", "25"]]),
+        ("cat\na,b,c\nd,e,f\n", [["cat"], ["a", "b", "c"], ["d", "e", "f"]]),
+        ("score value count\na b c\n", [["score", "value", "count"], ["a", "b", "c"]]),
+        ("name,term,word\na,b,c\n", [["name", "term", "word"], ["a", "b", "c"]]),
+        ("word1,word2\nyears,days\na,b\n", [["years", "days"], ["a", "b"]]),
         ("a,b,c\nd\ne,f\n", [["a", "b", "c"], ["d"], ["e", "f"]]),
         (
             "cost 1,000 price tax\ncat dog pet\n",
@@ -162,6 +181,12 @@ def test_spreadsheets_and_frames(tmp_path):
         "cat,topic,dog\n0.6,0.3,0.1\n0.1,0.2,0.7\n",
         "Weights\n\n;cat;topic;dog\n0;0,6;0,3;0,1\n1;0,1;0,2;0,7\n",
         "cat topic dog\n6 3 1\n1 2 7\n",
+        "id,label,cat,topic,dog\n0,Pets,6,3,1\n1,More pets,1,2,7\n",
+        "id,cat,topic,dog,remark\n0,6,3,1,checked\n1,1,2,7,\n",
+        "cat,topic,dog,label\n6,3,1,Cats\n1,2,7,Dogs\n",
+        "word,kind,Topic 0,Topic 1\ncat,noun,6,1\ntopic,noun,3,2\ndog,noun,1,7\n",
+        ",word,0,1\n0,cat,6,1\n1,topic,3,2\n2,dog,1,7\n",
+        "word,Topic 0,Topic 1\n,%,%\ncat,6,1\ntopic,3,2\ndog,1,7\nTotal,10,10\n",
         "word,Topic 0,Topic 1\ncat,6,1\ntopic,3,2\ndog,1,7\n",
         "cat,0.6,0.1\ntopic,0.3,0.2\ndog,0.1,0.7\n",
     ],
@@ -171,6 +196,60 @@ def test_tables_of_weights(text, tmp_path):
     result = cg.evaluate_topics(tmp_path / "weights.csv")
     assert result.top_words["word"].tolist() == ["cat", "topic", "dog", "dog", "topic", "cat"]
     assert result.top_words["weight"] == pytest.approx([0.6, 0.3, 0.1, 0.7, 0.2, 0.1])
+
+
+def test_two_named_columns_are_two_topics():
+    result = cg.evaluate_topics(pd.DataFrame({"sport": WORDS[1], "plants": WORDS[2]}))
+    assert result.ranked_words("weight") == {"sport": WORDS[1], "plants": WORDS[2]}
+    assert any("each column" in note for note in result.notes)
+
+
+def test_scores_beside_word_lists_are_no_matrix(tmp_path):
+    (tmp_path / "t.csv").write_text("topic,words,npmi,cv\n0,cat dog,0.1,0.5\n1,tax pay,0.2,0.6\n")
+    assert read(tmp_path / "t.csv") == {0: ["cat", "dog"], 1: ["tax", "pay"]}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "word\ncat\ndog\n",
+        "id,word\n0,word\n1,cat\n2,dog\n",
+        '"x"\n"word"\n"cat"\n"dog"\n',
+        '"","x"\n"1","word"\n"2","cat"\n"3","dog"\n',
+        "40\n1\tcat\t7\n2\tdog\t9\n0\tword\t3\n",
+        '{"dog": 2, "word": 0, "cat": 1}',
+        '{"0": "word", "1": "cat", "2": "dog"}',
+        '["word", "cat", "dog"]',
+    ],
+)
+def test_vocabularies_as_people_save_them(text, tmp_path):
+    (tmp_path / "vocabulary").write_text(text)
+    weights = np.array([[5, 3, 2]])
+    assert read(weights, vocabulary=tmp_path / "vocabulary") == {0: ["word", "cat", "dog"]}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("a.jsonl", '{"id": 1, "body": "cat\\npet"}\n{"id": "x", "body": "tax caf\\u00e9 pet"}\n'),
+        ("a.jsonl", '{"id": 1, "tokens": ["cat", "pet"]}\n{"tokens": ["tax", "café", "pet"]}\n'),
+        ("a.json", '[{"body": "cat pet"},\n {"body": "tax café pet"}]'),
+        ("a.json", '["cat pet", "tax café pet"]'),
+        ("a.ndjson", '["cat", "pet"]\n["tax", "café", "pet"]\n'),
+    ],
+)
+def test_the_keys_and_escapes_of_json_are_no_words(name, text, tmp_path):
+    (tmp_path / name).write_text(text, "utf-8")
+    topics = [["cat", "pet"], ["tax", "café"]]
+    expected = cg.evaluate_topics(topics, ["cat pet", "tax café pet"])
+    result = cg.evaluate_topics(topics, tmp_path / name)
+    assert result.settings["corpus"]["tokens"] == 5
+    assert result["c_npmi"] == expected["c_npmi"]
+
+
+def test_documents_without_a_label_are_noted():
+    result = cg.evaluate_topics(labels=[0, None, -1, 0], texts=["a b"] * 4, random_state=None)
+    assert "Left out the 1 document without a label." in result.notes
 
 
 def test_a_vocabulary_that_begins_with_numbers(tmp_path):

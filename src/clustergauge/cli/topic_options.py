@@ -8,7 +8,7 @@ import typer
 
 from clustergauge.analyses.topics.sources import ModelSource, TextSource
 from clustergauge.errors import InputError, Notes
-from clustergauge.inputs.text_columns import is_table_file
+from clustergauge.inputs.text_columns import is_table, is_table_file, read_texts
 
 
 def _option(flag: str, metavar: str, text: str, default: str | bool = False) -> Any:
@@ -98,11 +98,12 @@ def topic_sources(
     models = [ModelSource(file, None, vocabulary, topic_word, doc_topic) for file in files]
     texts: Any = corpus
     if labels:
-        from clustergauge.cli.loading import load_data, load_labels
+        from clustergauge.cli.loading import load_labels
 
         table = None
         if corpus is not None and (text_column or is_table_file(corpus)):
-            texts = table = load_data(corpus, encoding=encoding, notes=notes)
+            texts = read_texts(corpus, encoding, notes)
+            table = texts if is_table(texts) else None
         models += [
             ModelSource(labels=load_labels(spec, table, encoding=encoding, notes=notes))
             for spec in labels

@@ -3,6 +3,7 @@
 import contextlib
 import gzip
 import io
+import json
 import os
 import sys
 import zlib
@@ -11,7 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.text import _detect_encoding, decode, display_name, unreadable
+from clustergauge.formats.text import decode, detect_encoding, display_name, read_text, unreadable
 from clustergauge.formats.writing import StrPath
 
 BLOCK_CHARACTERS = 2**21
@@ -45,6 +46,35 @@ def stream_lines(path: StrPath, encoding: str | None, notes: Notes) -> Iterator[
         raise unreadable(path, error) from error
 
 
+def is_json_file(path: StrPath) -> bool:
+    return os.fspath(path).lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson"))
+
+
+def read_json(path: StrPath, encoding: str | None, notes: Notes) -> Any:
+    """The documents of a JSON array or of JSON lines: a frame if they are records, else a list."""
+    text = read_text(path, encoding=encoding, notes=notes).strip()
+    try:
+        if ".json." in f"{Path(path).name.lower()}." and not text.startswith("{"):
+            documents = json.loads(text)
+        else:
+            documents = [json.loads(line) for line in text.split("\n") if line.strip()]
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{path} is neither a JSON array nor a JSON value a line. Give a string, a list of "
+            "words or a record for each document."
+        ) from error
+    if not (isinstance(documents, list) and documents and {*map(type, documents)} == {dict}):
+        return documents
+    import polars as pl
+
+    def column(key: str) -> pl.Series:
+        cells = [record.get(key) for record in documents]
+        plain = {*map(type, cells)} <= {str, type(None)}
+        return pl.Series(key, cells, dtype=pl.String if plain else pl.Object)
+
+    return pl.DataFrame(map(column, dict.fromkeys(key for record in documents for key in record)))
+
+
 def document_files(folder: Path, notes: Notes) -> list[Path]:
     """The visible files under a folder, by name. If some are named .txt, only those."""
     names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
@@ -64,10 +94,7 @@ def _encoding_of(head: bytes, name: str, encoding: str | None, notes: Notes) -> 
     if len(head) == _SAMPLE_BYTES:
         # A sample must not end inside a character, in UTF-8 or UTF-16.
         head = head[: next((i for i in range(len(head) - 2, 0, -2) if head[i] < 0x80), None)]
-    encoding = _detect_encoding(head, name)
-    if not encoding.startswith("utf"):
-        notes.add(f"Read {name} as {encoding}. If letters look wrong, give --encoding.")
-    return encoding
+    return detect_encoding(head, name, notes)
 
 
 def _whole_lines(text: io.TextIOBase, name: str, notes: Notes) -> Iterator[str]:

@@ -56,9 +56,7 @@ def decode(content: bytes, name: str, *, encoding: str | None, notes: Notes | No
 def as_utf8(content: bytes, name: str, *, encoding: str | None, notes: Notes | None) -> bytes:
     """UTF-8 with plain line ends and no byte-order mark. Content that is so is not copied."""
     if encoding is None:
-        encoding = _detect_encoding(content, name)
-        if notes is not None and not encoding.startswith("utf"):
-            notes.add(f"Read {name} as {encoding}. If letters look wrong, give --encoding.")
+        encoding = detect_encoding(content, name, notes)
         if encoding != "utf_8":
             content = _recoded(content, name, encoding)
     else:
@@ -68,7 +66,7 @@ def as_utf8(content: bytes, name: str, *, encoding: str | None, notes: Notes | N
     return content.removeprefix(codecs.BOM_UTF8)
 
 
-def _detect_encoding(content: bytes, name: str) -> str:
+def detect_encoding(content: bytes, name: str, notes: Notes | None) -> str:
     from charset_normalizer import from_bytes
 
     # The start of an ASCII file says as much as all of it, which would take as long as parsing.
@@ -80,7 +78,10 @@ def _detect_encoding(content: bytes, name: str) -> str:
         raise InputError(f"{name} does not look like text. If it is, give its --encoding.")
     # Matches come best first, but valid UTF-8 is no accident, however odd its words.
     is_utf8 = any({"ascii", "utf_8"} & set(match.could_be_from_charset) for match in matches)
-    return "utf_8" if is_utf8 else matches[0].encoding
+    encoding = "utf_8" if is_utf8 else matches[0].encoding
+    if notes is not None and not encoding.startswith("utf"):
+        notes.add(f"Read {name} as {encoding}. If letters look wrong, give --encoding.")
+    return encoding
 
 
 def _recoded(content: bytes, name: str, encoding: str) -> bytes:

@@ -14,7 +14,7 @@ from clustergauge.errors import InputError, Notes, counted, unknown_name
 from clustergauge.formats import corpora
 from clustergauge.formats.text import display_name, read_text
 from clustergauge.inputs import tokens as splitting
-from clustergauge.inputs.text_columns import is_table, is_table_file, text_column_of
+from clustergauge.inputs.text_columns import is_table, is_table_file, read_texts, text_column_of
 from clustergauge.inputs.tokens import Splitter, Tokens
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner
@@ -132,9 +132,7 @@ def as_corpus(
             )
         if path.is_dir() or not (text_column or is_table_file(path)):
             return with_splitter(_stored(path, encoding, notes), tokenizer, notes)
-        from clustergauge.formats.tables import read_table
-
-        name, texts = display_name(path), read_table(path, encoding=encoding, notes=notes)
+        name, texts = display_name(path), read_texts(path, encoding, notes)
     if is_table(texts):
         texts = text_column_of(texts, text_column, notes)
     return _of_documents(texts, name, tokenizer, notes)

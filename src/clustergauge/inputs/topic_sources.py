@@ -10,12 +10,12 @@ from typing import Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.text import read_text
 from clustergauge.formats.topics import files
 from clustergauge.formats.topics.lists import topics_of
 from clustergauge.formats.topics.parts import TopicParts, topic_number
+from clustergauge.formats.topics.vocabularies import read_vocabulary
 from clustergauge.inputs import topic_models
-from clustergauge.inputs.text_columns import is_table
+from clustergauge.inputs.text_columns import is_table, text_column_of
 from clustergauge.inputs.topics import WORDS_KEPT, Topics, check_topics
 
 
@@ -44,7 +44,7 @@ def as_topics(
             raise InputError("topic_word holds lists of words. Give a weight for every word.")
         parts = parts.filled_from(_in_order_of(parts, weighted))
     if vocabulary is not None:
-        parts = replace(parts, vocabulary=_words_of(vocabulary, encoding, notes))
+        parts = replace(parts, vocabulary=_words_of(vocabulary, parts.topic_word, encoding, notes))
     elif (
         parts.vocabulary is None and parts.topic_word is not None and fitted.vectorizer is not None
     ):
@@ -113,15 +113,18 @@ def _in_order_of(listed: TopicParts, weighted: TopicParts) -> TopicParts:
     return TopicParts(vocabulary=weighted.vocabulary, topic_word=matrix, beta=weighted.beta)
 
 
-def _words_of(vocabulary: Any, encoding: str | None, notes: Notes) -> list[str]:
+def _words_of(vocabulary: Any, matrix: Any, encoding: str | None, notes: Notes) -> list[str]:
     if isinstance(vocabulary, str | os.PathLike):
-        text = read_text(vocabulary, encoding=encoding, notes=notes)
-        return [line.strip() for line in text.split("\n") if line.strip()]
+        size = matrix.shape[-1] if getattr(matrix, "shape", ()) else None
+        vocabulary = read_vocabulary(vocabulary, size, encoding, notes)
+    elif is_table(vocabulary):
+        vocabulary = text_column_of(vocabulary, None, Notes())
     if isinstance(vocabulary, Mapping):
         pairs = [(a, b) if isinstance(b, str) else (b, a) for a, b in vocabulary.items()]
-        by_column = {column: str(word) for column, word in pairs}
-        if by_column.keys() == set(range(len(pairs))):
-            return [by_column[column] for column in range(len(pairs))]
+        by_column = {str(column): str(word) for column, word in pairs}  # JSON's keys are text
+        columns = [str(column) for column in range(len(pairs))]
+        if by_column.keys() == set(columns):
+            return [by_column[column] for column in columns]
     elif isinstance(vocabulary, Iterable) and not isinstance(vocabulary, set | frozenset):
         return [str(word) for word in vocabulary]
     raise InputError(

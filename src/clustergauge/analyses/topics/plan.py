@@ -34,7 +34,7 @@ class Plan:
         window: int | None,
         counting: str,
         baseline: bool,
-        random_state: int,
+        random_state: int | None,
     ) -> "Plan":
         if str(counting).lower() not in COUNTINGS:
             raise unknown_name("way of counting", counting, COUNTINGS)
@@ -44,7 +44,7 @@ class Plan:
             None if window is None else check_count("window", window, 2),
             counting.lower(),
             baseline,
-            check_count("random_state", random_state, 0),
+            0 if random_state is None else check_count("random_state", random_state, 0),
         )
 
     @property
@@ -77,6 +77,8 @@ class Plan:
 
 
 def _named(measures: str | Iterable[str]) -> list[Measure]:
+    if not isinstance(measures, Iterable):
+        raise InputError(f"measures is {measures!r}. Give a list of names, or 'all'.")
     names = measures.split(",") if isinstance(measures, str) else list(measures)
     if not names:
         raise InputError("measures is empty. Name some, or leave it out.")

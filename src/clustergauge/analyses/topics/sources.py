@@ -161,6 +161,8 @@ def _of_clusters(
     clusters = marked.with_noise("drop")
     if marked.noise_size:
         notes.add(f"Left out the {counted(int(marked.noise_size), 'document')} labelled -1.")
+    if unlabelled := int((np.asarray(clusters.codes) < 0).sum() - marked.noise_size):
+        notes.add(f"Left out the {counted(unlabelled, 'document')} without a label.")
     if not 0 < clusters.k <= MAX_TOPICS:
         raise InputError(f"There are {clusters.k:,} clusters. Give between 1 and {MAX_TOPICS:,}.")
     vocabulary, counts = count_words_by_group(corpus, clusters.codes, clusters.k, runner, notes)

@@ -62,7 +62,8 @@ def parse_topics(text: str, name: str, notes: Notes) -> TopicParts:
             "beside MALLET's topic-keys file."
         )
     if text.lstrip().startswith(("[", "{")):
-        for parse in (json.loads, ast.literal_eval)[: 1 + (len(text) < _LONGEST_LITERAL)]:
+        parsers = (json.loads, _json_lines, ast.literal_eval)
+        for parse in parsers[: 2 + (len(text) < _LONGEST_LITERAL)]:
             value = None
             failures = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
             with contextlib.suppress(*failures), warnings.catch_warnings(action="ignore"):
@@ -94,6 +95,10 @@ def read_doc_topic(path: StrPath, k: int, encoding: str | None, notes: Notes) ->
     from clustergauge.formats.tables import read_table
 
     return read_table(path, encoding=encoding, notes=notes)
+
+
+def _json_lines(text: str) -> list[Any]:
+    return [json.loads(line) for line in text.split("\n") if line.strip()]
 
 
 def _read_folder(folder: Path, encoding: str | None, notes: Notes) -> TopicParts:

@@ -3,9 +3,9 @@
 import re
 from collections import defaultdict
 
-from clustergauge.errors import InputError, Notes, counted
+from clustergauge.errors import InputError, Notes
 from clustergauge.formats.topics.lines import Rows, bare, split_words
-from clustergauge.formats.topics.matrices import as_matrix, counts_up, number_in
+from clustergauge.formats.topics.matrices import as_matrix, number_in, sample_of
 from clustergauge.formats.topics.parts import (
     TOPIC_LABEL,
     TopicId,
@@ -13,39 +13,33 @@ from clustergauge.formats.topics.parts import (
     topic_id,
     topic_number,
 )
+from clustergauge.formats.topics.surroundings import (
+    ID_HEADER,
+    NAME_PREFIX,
+    PREFIX,
+    WEIGHT_HEADER,
+    WORD_HEADER,
+    is_header,
+    trimmed,
+    without_surroundings,
+)
 
-_MAX_TITLE_ROWS = 6
 _LONGEST_LIST = 100
-_WORD_HEADER = re.compile(
-    r"(?:(?:top|topic|key)[ _.]?\d*[ _.]?)?(?:words?|terms?|tokens?|keys|representation)[ _.#]*\d*",
-    re.I,
-)
-_ID_HEADER = re.compile(
-    r"(?:topic|cluster|theme)?s?[ _.]?(?:id|no\.?|num|number|name|label|index|#)?|unnamed: 0", re.I
-)
-_WEIGHT_HEADER = re.compile(r"weight|prob(?:ability)?|beta|phi|score|value|count|freq\w*|n", re.I)
-_OTHER_HEADER = re.compile(r"rank|size|share|alpha|proportion|\d+", re.I)
-_PREFIX = re.compile(
-    rf"\(?((?:{TOPIC_LABEL}|#)?-?\d{{1,9}})(?: ?\([^()]*\))?(?: ?[:)=-]\s*|\.?\s+|\.?$)(.*)",
-    re.I | re.S,
-)
-_NAME_PREFIX = re.compile(r"([^:]{1,60}):\s+(.*)", re.S)
+_SURELY_A_MATRIX = 20  # columns of numbers
+_LEADING_WEIGHT = re.compile(r"\d+[.,]\d+\s+")
 
 
 def topics_in(rows: Rows, name: str, notes: Notes, has_header: bool = False) -> TopicParts:
-    rows = [_trimmed(row) for row in rows]
+    rows = [trimmed(row) for row in rows]
     if not any(rows):
         raise InputError(f"There are no topics in {name}. Give a line of words for each topic.")
-    titles = 0 if has_header else _count_titles(rows)
-    skipped, rows = [row for row in rows[:titles] if row], [row for row in rows[titles:] if row]
-    if skipped:
-        notes.add(f"Skipped {counted(len(skipped), 'line')} above the topics of {name}.")
-    if matrix := as_matrix(rows, name):
+    rows = without_surroundings(rows, name, notes, has_header)
+    if matrix := as_matrix(_without_remarks(rows, name, notes), name):
         return matrix
     header: list[str] = []
-    if len(rows) == 1 and _ID_HEADER.fullmatch(rows[0][0]) and _is_header(rows[0], [[]]):
+    if len(rows) == 1 and ID_HEADER.fullmatch(rows[0][0]) and is_header(rows[0], [[]]):
         raise _no_topics_below(name)
-    if len(rows) > 1 and (has_header or _is_header(rows[0], rows[1:])):
+    if len(rows) > 1 and (has_header or is_header(rows[0], rows[1:])):
         header, rows = rows[0], [row for row in rows[1:] if row != rows[0]]
     width = max(map(len, [header, *rows]))
     if width * len(rows) > 100 * sum(map(len, rows)) + 10_000:
@@ -55,7 +49,9 @@ def topics_in(rows: Rows, name: str, notes: Notes, has_header: bool = False) -> 
     named = [(title, column) for title, column in named if any(column)]
     if not named:
         raise _no_topics_below(name)
-    if header and _names_topics([title for title, _ in named]):
+    if header and _names_topics(named):
+        if not any(topic_number(title) is not None for title, _ in named):
+            notes.add(f"Read each column of {name} as a topic, named by its first cell.")
         return _by_column(named)
     return _by_word(named, bool(header), name) or _by_row(named, bool(header), name)
 
@@ -64,69 +60,53 @@ def _no_topics_below(name: str) -> InputError:
     return InputError(f"{name} has a header but no topics below it.")
 
 
-def _trimmed(row: list[str]) -> list[str]:
-    cells = [cell.strip() for cell in row]
-    while cells and not cells[-1]:
-        cells.pop()
-    return cells
+def _without_remarks(rows: Rows, name: str, notes: Notes) -> Rows:
+    """Of the text beside a table of weights, keep one column, as the first. Other rows stay."""
+    header, sample = rows[0], sample_of(rows[1:])
+    if not sample:
+        return rows
+
+    def cells(column: int, body: Rows = sample) -> list[str]:
+        return [row[column] if column < len(row) else "" for row in body]
+
+    def is_text(column: int) -> bool:
+        if number_in(cells(column, sample[:1])[0]) is not None:
+            return False
+        filled = [cell for cell in cells(column) if cell]
+        return 2 * sum(number_in(cell) is None for cell in filled) > len(filled) > 0
+
+    texts = [column for column in range(len(header)) if is_text(column)]
+    wordy = [column for column in texts if WORD_HEADER.fullmatch(header[column])]
+    labels = sorted({0, *texts} if ID_HEADER.fullmatch(header[0]) else texts)
+    weights = sorted(set(range(len(header))) - set(labels))
+    if texts in ([], [0]) or len(weights) < max(2, len(texts)):
+        return rows
+    kept = (wordy or labels)[0]
+    titles = [header[column] for column in weights]
+    by_word = all(topic_number(title) is not None for title in titles)
+    brief = all(len(cell.replace(",", " ").split()) < 3 for n in texts for cell in cells(n))
+    words_above = not wordy and not any("." in t or WEIGHT_HEADER.fullmatch(t) for t in titles)
+    if not (len(weights) >= _SURELY_A_MATRIX > len(texts) or (brief and (by_word or words_above))):
+        return rows
+    if len(set(cells(kept))) < len(sample):
+        return rows
+    if ignored := [header[column] for column in labels if column != kept and header[column]]:
+        notes.add(f"Ignored these columns beside the weights in {name}: {', '.join(ignored)}.")
+    return [[row[n] if n < len(row) else "" for n in (kept, *weights)] for row in rows]
 
 
-def _count_titles(rows: Rows) -> int:
-    """How many rows stand above the header or, without one, above the first topic."""
-    filled = [i for i, row in enumerate(rows) if row]
-    body = [rows[i] for i in filled]
-    for skip in range(min(_MAX_TITLE_ROWS, len(body) - 1)):
-        below = body[skip + 1 :]
-        if _is_header(body[skip], below) and (len(body[skip]) > 1 or len(below[0]) == 1):
-            return filled[skip]
-    for skip in range(min(_MAX_TITLE_ROWS, len(body) // 2), 0, -1):
-        last, below = body[skip - 1], body[skip:]
-        if len(last) < 3 <= min(map(len, below)) and all(len(row) < 3 for row in body[:skip]):
-            return filled[skip]
-        if len(last) <= 2 and not _PREFIX.match(last[0]) and _is_title(last, below):
-            return filled[skip]
-    return 0
-
-
-def _is_title(row: list[str], below: Rows) -> bool:
-    if all(number_in(cell) is not None for cell in " ".join(below[-1]).split()):
-        return False  # the words above a table of weights
-    if all(_PREFIX.match(other[0]) for other in below):
-        return len(row) == 1 or len(below) > 1
-    line, rest = " ".join(row), " ".join(" ".join(other) for other in below)
-    shorter = len(line.split()) < min(len(" ".join(other).split()) for other in below)
-    return line.endswith(":") or (shorter and line != line.lower() and rest == rest.lower())
-
-
-def _is_header(row: list[str], below: Rows) -> bool:
-    cells = row if len(row) > 1 else re.sub(r"(?i)top (?:\d+ )?", "", row[0]).split()
-    first = [word for cell in below[0] for word in cell.split()]
-    if sum(bool(_WORD_HEADER.fullmatch(word)) for word in first) > 1:
-        return False  # the topics themselves are made of such words
-    if all(cell.isdecimal() for cell in cells):
-        return counts_up(cells)
-    known = (_WORD_HEADER, _ID_HEADER, _WEIGHT_HEADER, _OTHER_HEADER)
-    if all(any(p.fullmatch(c) for p in known) or topic_number(c) is not None for c in cells):
-        return True
-    if len(row) == 1 or _PREFIX.match(row[0]):
-        return False
-    if _ID_HEADER.fullmatch(row[0]) and all(c.endswith(str(n)) for n, c in enumerate(row[1:], 1)):
-        return True
-    # Other names are told by the numbers below them, or by their capitals.
-    rest = "".join(cell for other in below for cell in other)
-    return (
-        len(row) >= len(below[0]) and all(r and topic_number(r[0]) is not None for r in below)
-    ) or (len(below) > 2 and rest.islower() and all(cell[:1].isupper() for cell in row))
-
-
-def _names_topics(header: list[str]) -> bool:
+def _names_topics(named: list[tuple[str, list[str]]]) -> bool:
     """Whether each column is a topic. Bare numbers above columns are taken for ranks."""
-    titles = [title for title in header if not _ID_HEADER.fullmatch(title)]
-    if any(_WORD_HEADER.fullmatch(title) for title in titles) or not titles:
+    header = [title for title, _ in named]
+    titles = [title for title in header if not ID_HEADER.fullmatch(title)]
+    if any(WORD_HEADER.fullmatch(title) for title in titles) or not titles:
         return False
     if any(re.match(TOPIC_LABEL + r"-?\d", title, re.I) for title in titles):
         return True
     stems = {re.sub(r"\d+$", "", title) for title in titles[1:]}
+    if len(titles) == len(header) == 2:
+        single = all(cell.isalpha() for _, column in named for cell in column if cell)
+        return single and titles[0].rstrip("0123456789") not in stems
     return len(titles) == len(header) > 2 and len(stems) > 1
 
 
@@ -145,8 +125,8 @@ def _by_word(named: list[tuple[str, list[str]]], has_header: bool, name: str) ->
         return [column for title, column in named if title and pattern.fullmatch(title)]
 
     if has_header:
-        ids, words = titled(_ID_HEADER), titled(_WORD_HEADER)
-        weights, ranks = titled(_WEIGHT_HEADER), titled(re.compile("rank", re.I))
+        ids, words = titled(ID_HEADER), titled(WORD_HEADER)
+        weights, ranks = titled(WEIGHT_HEADER), titled(re.compile("rank", re.I))
     else:
         columns = [column for _, column in named]
         ids, words, weights, ranks = columns[:1], columns[1:2], columns[2:], []
@@ -183,13 +163,13 @@ def _by_word(named: list[tuple[str, list[str]]], has_header: bool, name: str) ->
 def _by_row(named: list[tuple[str, list[str]]], has_header: bool, name: str) -> TopicParts:
     columns = [column for _, column in named]
     ranked = sorted(named, key=lambda pair: int(re.sub(r"\D", "", pair[0])[-6:] or 0))
-    titled = [column for title, column in ranked if _WORD_HEADER.fullmatch(title)]
+    titled = [column for title, column in ranked if WORD_HEADER.fullmatch(title)]
     if titled:  # words that run on past the end of the header
         last = max(number for number, (title, _) in enumerate(named) if title)
         titled += columns[last + 1 :] if titled[-1] is columns[last] else []
-    labels = [column for title, column in named if title and _ID_HEADER.fullmatch(title)]
+    labels = [column for title, column in named if title and ID_HEADER.fullmatch(title)]
     ids: list[TopicId] | None = None
-    if has_header and len(columns) > 1 and (labels or _ID_HEADER.fullmatch(named[0][0])):
+    if has_header and len(columns) > 1 and (labels or ID_HEADER.fullmatch(named[0][0])):
         ids = [topic_id(cell) for cell in (labels or columns)[0]]
         columns = [column for column in columns[not labels :] if column not in labels]
     elif not (titled and titled[0] is columns[0] and len(columns) > 1):
@@ -210,10 +190,13 @@ def _by_row(named: list[tuple[str, list[str]]], has_header: bool, name: str) -> 
 
 def _split_labels(cells: list[str]) -> tuple[list[TopicId] | None, list[str]]:
     """Take "3", "Topic 3:" or "Sport:" off the front, if every row has its own."""
-    for pattern in (_PREFIX, _NAME_PREFIX):
+    for pattern in (PREFIX, NAME_PREFIX):
         found = [match for cell in cells if (match := pattern.fullmatch(cell))]
         if len(found) == len(cells):
-            return [topic_id(match[1]) for match in found], [match[2] for match in found]
+            lists = [match[2] for match in found]
+            if all(map(_LEADING_WEIGHT.match, lists)):  # MALLET's keys, with spaces for tabs
+                lists = [_LEADING_WEIGHT.sub("", words, count=1) for words in lists]
+            return [topic_id(match[1]) for match in found], lists
     return None, cells
 
 

@@ -11,7 +11,11 @@ Rows = list[list[str]]
 
 _SEPARATORS = "\t;|,，、"  # noqa: RUF001
 _QUOTED = re.compile(r'"[^"\n]*"')
-_HEADING = re.compile(rf"[#*= ]{{0,8}}({TOPIC_LABEL}-?\d+)[:*= ]{{0,8}}", re.I)
+_MARKUP = re.compile(r"# (?!topic ?\d)|sep=.$|```|(?=.*---)[-|:+ ]+$", re.I)
+_BULLET = re.compile(r"^ *[-*•] +")
+_HEADING = re.compile(rf"[#*= ]{{0,8}}({TOPIC_LABEL}-?\d+)(?: top words)?[:*= ]{{0,8}}", re.I)
+_R_ROW = re.compile(r'^ *\[\d+,\] +"', re.M)
+_STM_LIST = "Highest Prob:"
 _GENSIM_TERM = re.compile(r'(?<![\d.])(-?\d{1,9}\.\d{1,20})\*"([^"\n]*)"')
 _TRAILING_WEIGHT = re.compile(r"(?: ?[(:=] ?|\s)-?\d*\.\d+(?:e-?\d+)?\)?(?=$|[\s,;])")
 _WRAPPING = "[](){}'\"“”‘’ \t\xa0"  # noqa: RUF001
@@ -19,9 +23,10 @@ _WRAPPING = "[](){}'\"“”‘’ \t\xa0"  # noqa: RUF001
 
 def split_rows(text: str, name: str) -> Rows:
     """Blank lines are kept, as empty rows. Words between spaces stay together in one cell."""
-    lines = [
-        line for line in text.split("\n") if not re.match(r"# (?!topic ?\d)|sep=.$|```", line, re.I)
-    ]
+    lines = [line for line in text.split("\n") if not _MARKUP.match(line)]
+    lines = [_BULLET.sub("", line) for line in lines]
+    if _R_ROW.search(text):
+        return _r_columns(lines)
     if _GENSIM_TERM.search(text):
         return [_gensim_row(line) for line in lines if _GENSIM_TERM.search(line)]
     if blocks := _blocks(lines):
@@ -77,6 +82,19 @@ def _gensim_row(line: str) -> list[str]:
     return [number[0], words] if number else [words]
 
 
+def _r_columns(lines: list[str]) -> Rows:
+    """A matrix of words as R prints it: a topic a column, wrapped at the console's width."""
+    topics: dict[str, list[str]] = {}
+    names: list[str] = []
+    for line in lines:
+        if _R_ROW.match(line):
+            for name, word in zip(names, _QUOTED.findall(line), strict=False):
+                topics.setdefault(name, []).append(word)
+        else:
+            names = re.findall(r"\d+", line)
+    return [[name, "\t".join(words)] for name, words in topics.items()]
+
+
 def _blocks(lines: list[str]) -> Rows:
     """Topics under headings such as "Topic 1:", with their words on one line or on a line each."""
     blocks: list[tuple[str, list[str]]] = []
@@ -84,7 +102,10 @@ def _blocks(lines: list[str]) -> Rows:
         if heading := _HEADING.fullmatch(line.strip()):
             blocks.append((heading[1], []))
         elif blocks and line.strip("-= \t"):
-            blocks[-1][1].append(line.strip().removeprefix("- "))
+            blocks[-1][1].append(line.strip())
+    for _, body in blocks:
+        if body and body[0].startswith(_STM_LIST):  # its FREX and other rankings follow
+            body[:] = [body[0].removeprefix(_STM_LIST)]
     return [
         [label, body[0] if len(body) == 1 else "\t".join(bare(word) for word in body)]
         for label, body in blocks

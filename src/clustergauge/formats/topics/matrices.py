@@ -30,7 +30,7 @@ def as_matrix(rows: Rows, name: str) -> TopicParts | None:
         rows = [" ".join(row).split() for row in rows]
     header, body = rows[0], rows[1:]
     labels = [row[0] for row in body]
-    sample = _sample(body or rows)
+    sample = sample_of(body or rows)
     if 2 * sum(_are_numbers(row[1:]) for row in sample) <= len(sample):
         return None
     if any(len(row[0].replace(",", " ").split()) > _LONGEST_PHRASE for row in sample):
@@ -59,10 +59,10 @@ def as_matrix(rows: Rows, name: str) -> TopicParts | None:
 
 
 def _are_numbers(cells: list[str]) -> bool:
-    return bool(cells) and all(number_in(cell) is not None for cell in _sample(cells))
+    return bool(cells) and all(number_in(cell) is not None for cell in sample_of(cells))
 
 
-def _sample(items: list[Item]) -> list[Item]:
+def sample_of(items: list[Item]) -> list[Item]:
     """Spread out, since a sorted vocabulary begins with its numbers."""
     return items[:: len(items) // 50 + 1]
 

@@ -1,11 +1,18 @@
-"""Simulated raters: the level of the test against chance, and the coverage of the intervals."""
+"""Intrusion studies: the test and the intervals under simulated raters, what more raters buy on
+real answers, and the automatic rater."""
+
+import json
+import os
+from pathlib import Path
 
 import numpy as np
 from scipy.special import expit
 
+import clustergauge as cg
 from benchmarks.harness import Row
 from clustergauge.measures import intrusion
 
+_DATA = Path(os.environ.get("CLUSTERGAUGE_REFERENCE_DATA", "../shared/data")) / "topics"
 _STUDIES = 2_000
 _DESIGNS = [(20, 3), (20, 8), (50, 26)]  # items, raters
 _MEAN, _ITEM_SPREAD, _RATER_SPREAD = 1.0, 1.2, 0.8  # on the logit scale
@@ -59,4 +66,42 @@ def simulated_raters():
         yield Row(f"difference covered: {design}", f"{gap:.1%}", "92%", gap >= 0.92)
 
 
-CASES = [simulated_raters]
+def published_answers():
+    """Samples of the answers of Hoyle and others (2021): six models, 50 topics, 26 answers each.
+
+    The data do not say who gave an answer, so each counts as another rater's.
+    """
+    corpora = json.loads((_DATA / "human" / "hoyle2021_all_data.json").read_text())
+    models = [
+        np.array(model["metrics"]["intrusion_scores_raw"], float)
+        for corpus in corpora.values()
+        for model in corpus.values()
+    ]
+    rng = np.random.default_rng(0)
+    for n_raters in (1, 3, 8, 26):
+        margins = []
+        for n_items in (10, 20, 50):
+            items, halves = np.arange(n_items).repeat(n_raters), []
+            for hits in models * 50:
+                drawn = rng.permuted(rng.permutation(hits)[:n_items], axis=1)[:, :n_raters]
+                answers = intrusion.Answers(drawn.ravel(), items, np.arange(len(items)), items)
+                score = intrusion.precision(answers)
+                halves.append((score.high - score.low) / 2)
+            margins.append(f"{np.mean(halves):.2f}")
+        yield Row(f"margin at 10, 20, 50 topics, {n_raters} answers each", ", ".join(margins))
+
+
+def automatic_rater():
+    topics = [line.split() for line in (_DATA / "bbc" / "topics.txt").read_text().splitlines()]
+    found = []
+    for seed in range(20):
+        words = np.random.default_rng(seed).permutation(np.ravel(topics))
+        models = {"real": topics, "shuffled": words.reshape(len(topics), -1).tolist()}
+        study = cg.intrusion_study(models, _DATA / "bbc" / "corpus.txt.gz", random_state=seed)
+        found.append([m["automatic_precision"] for m in cg.score_intrusion(study).models.values()])
+    real, shuffled = np.mean(found, axis=0)
+    measured = f"{real:.2f} against {shuffled:.2f}"
+    yield Row("BBC topics, real and shuffled", measured, "0.5 apart", real - shuffled >= 0.5)
+
+
+CASES = [simulated_raters, published_answers, automatic_rater]

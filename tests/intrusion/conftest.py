@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from clustergauge.analyses.intrusion.make import intrusion_study
+from clustergauge import intrusion_study
 
 
 @pytest.fixture(scope="session")

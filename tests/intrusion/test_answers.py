@@ -9,9 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clustergauge import ClusterGaugeWarning, InputError
-from clustergauge.analyses.intrusion.make import intrusion_study
-from clustergauge.analyses.intrusion.score import score_intrusion
+from clustergauge import ClusterGaugeWarning, InputError, intrusion_study, score_intrusion
 
 STORED = Path(__file__).parent / "version_1"
 

@@ -8,8 +8,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from clustergauge import ClusterGaugeWarning, InputError
-from clustergauge.analyses.intrusion.make import intrusion_study
+from clustergauge import ClusterGaugeWarning, InputError, intrusion_study
 
 
 def made_up(k, n_words=12, mark="t"):
@@ -40,14 +39,30 @@ def test_a_topic_item_is_three_largest_topics_and_a_small_one(study, themes, sha
         assert documents[item.document].startswith(item.prompt.removesuffix(" …"))
 
 
+@pytest.mark.filterwarnings("ignore:For want of other words")
 def test_near_duplicates_and_other_forms_of_a_word_do_not_intrude():
     first = ["goal", "match", "free_kick", "league", "coach"]
-    twin = ["goal", "match", "league", "derby", "pitch"]
+    twin = ["goal", "match", "league", "coach", "derby"]
     forms = ["Goals", "kick", "COACH", "matches", "oven"]
     for seed in range(10):
-        with pytest.warns(ClusterGaugeWarning, match="attentive rater"):
-            items = intrusion_study([first, twin, forms], random_state=seed)._key.items
+        items = intrusion_study([first, twin, forms], random_state=seed)._key.items
         assert [i.options[i.intruder - 1] for i in items if i.topic == 0] == ["oven"]
+
+
+def test_lists_too_short_to_hide_the_intruder_get_a_warning():
+    with pytest.warns(ClusterGaugeWarning, match="recurs in 6 items"):
+        intrusion_study(made_up(6, n_words=5))
+
+
+def test_words_that_all_topics_share_leave_each_its_own_intruder():
+    items = intrusion_study([["the", "of", "and", *words] for words in made_up(8)])._key.items
+    assert len({item.options[item.intruder - 1] for item in items}) == 8
+
+
+def test_a_vocabulary_so_small_that_every_topic_lists_all_of_it():
+    weights = np.random.default_rng(0).dirichlet(np.full(30, 0.3), 4)
+    study = intrusion_study(weights, vocabulary=[f"w{n}x" for n in range(30)])
+    assert len(study.key["item"]) == 4
 
 
 def test_topics_with_no_fair_intruder_are_listed():
@@ -119,6 +134,13 @@ def test_which_words_recur_does_not_mark_the_intruder(bbc_topics, rival):
     studies = [intrusion_study(models, random_state=seed) for seed in range(15)]
     for pick in (np.min, np.max):
         assert np.mean([_success_of_counting(study, pick) for study in studies]) < 0.22
+
+
+def test_which_topics_recur_does_not_mark_the_intruder(bbc, bbc_topics):
+    shares = np.loadtxt(bbc / "doc_topic.csv.gz", delimiter=",", skiprows=1)
+    texts = [f"text {n}" for n in range(len(shares))]
+    study = intrusion_study(bbc_topics, texts, doc_topic=shares, kind="topic", n_documents=600)
+    assert max(_success_of_counting(study, pick) for pick in (np.min, np.max)) < 0.31
 
 
 def test_raters_get_nothing_but_the_items(tmp_path):

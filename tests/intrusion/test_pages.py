@@ -5,8 +5,7 @@ import json
 import numpy as np
 import pytest
 
-from clustergauge.analyses.intrusion.make import intrusion_study
-from clustergauge.analyses.intrusion.score import score_intrusion
+from clustergauge import intrusion_study, score_intrusion
 from tests.browser import browser, open_page  # noqa: F401
 
 

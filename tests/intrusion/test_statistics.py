@@ -9,9 +9,7 @@ import pytest
 from scipy import stats
 
 from benchmarks.suites.intrusion import coverages, false_alarms
-from clustergauge import ClusterGaugeWarning, InputError
-from clustergauge.analyses.intrusion.make import intrusion_study
-from clustergauge.analyses.intrusion.score import score_intrusion
+from clustergauge import ClusterGaugeWarning, InputError, intrusion_study, score_intrusion
 from clustergauge.measures import intrusion
 
 

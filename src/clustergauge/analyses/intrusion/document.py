@@ -47,7 +47,8 @@ def describe(result: IntrusionResult) -> Document:
 
 def _verdict(result: IntrusionResult) -> Iterator[str]:
     n_raters = len(result.raters["rater"])
-    who = "The automatic rater" if result.automatic else f"The {counted(n_raters, 'rater')}"
+    people = "The one rater" if n_raters == 1 else f"The {n_raters:,} raters"
+    who = "The automatic rater" if result.automatic else people
     main = "model_precision" if result.measures["model_precision"].defined else "topic_precision"
     ranked = [name for name, model in result.models.items() if model.measures[main].defined]
     ranked.sort(key=lambda name: -result.models[name][main])

@@ -92,11 +92,14 @@ def answer_files(path: str | os.PathLike[str]) -> list[Path]:
     folder = Path(path).expanduser()
     if not os.path.isdir(folder):  # noqa: PTH112, never raises
         return [folder]
-    return [
+    files = [
         file
         for file in sorted(folder.glob("[!.~]*"))
         if (file.suffix.lower() == ".json" or is_table_file(file)) and file.name not in STUDY_FILES
     ]
+    if not files:
+        raise InputError(f"The folder {folder} holds no answers. Give {_FORMS}.")
+    return files
 
 
 @dataclass

@@ -12,8 +12,9 @@ import numpy as np
 
 from clustergauge.analyses.intrusion import topic_items
 from clustergauge.analyses.intrusion.automatic import with_automatic_rater
+from clustergauge.analyses.intrusion.donors import Donors
 from clustergauge.analyses.intrusion.study import IntrusionStudy
-from clustergauge.analyses.intrusion.word_items import Donors, Place, draw_word_items
+from clustergauge.analyses.intrusion.word_items import Place, draw_word_items
 from clustergauge.analyses.topics.sources import ModelSource, TextSource, check_count, load
 from clustergauge.errors import InputError, Notes, unknown_name
 from clustergauge.formats.intrusion.key import N_OPTIONS, Item, Key, Topic

@@ -4,12 +4,12 @@ from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from clustergauge.analyses.intrusion.word_items import Donors
+from clustergauge.analyses.intrusion.donors import Donors
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.intrusion.key import N_OPTIONS, Item
 from clustergauge.inputs.corpus import Corpus
 from clustergauge.measures.intrusion import SHARE_FLOOR
-from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.tallies.topic_tallies import document_topics
 
 WORDS_OF_A_TOPIC = 8
@@ -90,12 +90,13 @@ def _offers(
     lowest = shares.min(axis=1)
     usable = (third > np.maximum(lowest, SHARE_FLOOR)) & has_words[own].all(axis=1)
     clear = (third >= min(_CLEAR_SHARE, 1 / topics.k)) & (third >= 2 * lowest)
-    # A topic intrudes about as often as it belongs. Else the rarely seen option would be the one.
-    popularity = np.bincount(own[usable].ravel(), minlength=topics.k) + 0.5
+    ceilings = np.maximum(np.clip(np.median(shares, axis=1), third / 10, third / 2), lowest)
+    low = (shares <= ceilings[:, None]) & has_words
+    likely = usable & clear if (usable & clear).any() else usable
+    appeal = _appeal(own[likely], low[likely])
     for row in (*np.flatnonzero(usable & clear), *np.flatnonzero(usable & ~clear)):
-        ceiling = max(min(third[row] / 2, float(np.median(shares[row]))), lowest[row])
         alike = np.any([donors.kin(k) for k in own[row]], axis=0)
-        weights = popularity * ((shares[row] <= ceiling) & has_words & ~alike)
+        weights = appeal * (low[row] & ~alike)
         if not weights.any():
             continue
         intruder = rng.choice(topics.k, p=weights / weights.sum())
@@ -113,3 +114,16 @@ def _offers(
                 document=int(numbers[row]),
                 shares=shares[row, options].tolist(),
             )
+
+
+def _appeal(own: Ints, low: Bools) -> Floats:
+    """Weights under which a topic intrudes about as often as it belongs, fitted by rescaling.
+
+    With equal weights, the option that a rater has seen least would tend to be the intruder.
+    """
+    wanted = np.bincount(own.ravel(), minlength=low.shape[1]) / _OWN + 0.1
+    allowed, appeal = low.astype(np.float32), np.ones(low.shape[1], np.float32)
+    for _ in range(10):
+        expected = appeal * ((1 / np.maximum(allowed @ appeal, 1e-20)) @ allowed)
+        appeal *= np.clip(wanted / (expected + 0.1), 0.3, 3).astype(np.float32)
+    return appeal.astype(np.float64)

@@ -2,67 +2,22 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
+from clustergauge.analyses.intrusion.donors import TOP, Donors
 from clustergauge.errors import Notes, counted
 from clustergauge.formats.intrusion.key import N_OPTIONS, Item
-from clustergauge.inputs.topics import WORDS_KEPT, Topics
-from clustergauge.runtime.arrays import Bools, Ints
+from clustergauge.runtime.arrays import Bools
 
 PROMPT = "Which word does not belong with the others?"
 SHOWN = N_OPTIONS["word"] - 1
-_TOP = 10  # an intruder is among this many top words of its own topic
-_SHARED_BY_KIN = 3  # top words in common that make two topics alike
-_RARER = 10  # times less probable than at home
+_CANDIDATES = 200
 _STEM = 4  # letters
 _CROWDED = 0.25  # share of intruders whose recurrence could not be disguised
 
 Place = tuple[str, int]  # a model's name, and a topic's position in it
-
-
-class Donors:
-    """The top words of a model's topics, as intruders for its other topics."""
-
-    def __init__(self, topics: Topics) -> None:
-        self.topics = topics
-        entries = [(k, w) for k, words in enumerate(topics.top(_TOP)) for w in words]
-        self.words = [word for _, word in entries]
-        self.homes = np.array([k for k, _ in entries], np.int64)
-        self._numbers: dict[str, int] = {}
-        self._codes = np.array(
-            [self._numbers.setdefault(w.casefold(), len(self._numbers)) for w in self.words]
-        )
-        self._lists = [self._coded(words[: self._own_words]) for words in topics.words]
-
-    def kin(self, k: int) -> Bools:
-        """The topics so like topic k that they cannot intrude on it. It is one of them."""
-        shared = np.isin(self._codes, self._codes[self.homes == k])
-        alike = np.bincount(self.homes[shared], minlength=self.topics.k) >= _SHARED_BY_KIN
-        alike[k] = True
-        return alike
-
-    def fair(self, k: int) -> Bools:
-        """Which of `words` are improbable in topic k."""
-        kin = self.kin(k)
-        own = np.concatenate([self._lists[k], self._codes[kin[self.homes]]])
-        fair: Bools = ~np.isin(self._codes, own)
-        if (weights := self.topics.topic_word) is not None:
-            columns = np.concatenate([columns[:_TOP] for columns in self.topics.columns])
-            here, at_home = weights[k, columns], weights[self.homes, columns]
-            low = (here * _RARER <= at_home) | ((here <= np.median(weights[k])) & (here < at_home))
-            fair &= low | (columns < 0)
-        return fair
-
-    @property
-    def _own_words(self) -> int:
-        """In a small vocabulary every topic lists most words, so the weights must decide."""
-        vocabulary = self.topics.vocabulary
-        return WORDS_KEPT if vocabulary is None else max(len(vocabulary) // 4, _TOP)
-
-    def _coded(self, words: Sequence[str]) -> Ints:
-        return np.array([self._numbers.get(word.casefold(), -1) for word in words], np.int64)
 
 
 def draw_word_items(
@@ -80,7 +35,7 @@ def draw_word_items(
     seen = Counter(word.casefold() for words in shown.values() for word in words)
     planted: set[str] = set()
     items, undisguised = [], 0
-    waiting = list(_families(shown, rng))
+    waiting = _families(shown, rng)
     while waiting:
         family = waiting.pop()
         words = [word.casefold() for place in family for word in shown[place]]
@@ -99,53 +54,62 @@ def draw_word_items(
             folded, entries = choice
             undisguised += len(family) * (folded in planted or (folded in seen) > should_recur)
             planted.add(folded)
-            items += [
-                _item(place, models[place[0]], entry, rng)
-                for place, entry in zip(family, entries, strict=True)
-            ]
+            items += [_item((name, k), models[name], entries[name], rng) for name, k in family]
     if undisguised > _CROWDED * len(items):
         notes.warn(
-            f"For want of other words, {counted(undisguised, 'intruder')} also stand in other "
-            f"items, which an attentive rater could notice. Give at least {_TOP} words a topic."
+            f"For want of other words, the intruder recurs in {counted(undisguised, 'item')}, "
+            f"which an attentive rater could notice. Give at least {TOP} words for each topic."
         )
     return items, skipped
 
 
-def _families(shown: Mapping[Place, list[str]], rng: np.random.Generator) -> Iterator[list[Place]]:
-    """Each item joins the family of one with which it shares most of its words."""
+def _families(shown: Mapping[Place, list[str]], rng: np.random.Generator) -> list[list[Place]]:
+    """Each item joins the family of one with which it shares most of its words.
+
+    Within one model that takes four words, since three may be stop words that all topics have.
+    """
     places = list(shown)
     holders: dict[str, list[int]] = defaultdict(list)
     families: list[list[Place]] = []
-    family_of: list[int] = []
+    family_of: list[list[Place]] = []
     for number, position in enumerate(rng.permutation(len(places))):
-        words = [word.casefold() for word in shown[places[position]]]
-        nearest = Counter(other for word in words for other in holders[word]).most_common(1)
-        if nearest and nearest[0][1] >= _SHARED_BY_KIN:
-            family_of.append(family_of[nearest[0][0]])
+        place = places[position]
+        words = [word.casefold() for word in shown[place]]
+        family: list[Place] = []
+        for other, shared in Counter(n for word in words for n in holders[word]).most_common(3):
+            is_new_model = all(name != place[0] for name, _ in family_of[other])
+            if shared >= (3 if is_new_model else 4):
+                family = family_of[other]
+                break
         else:
-            family_of.append(len(families))
-            families.append([])
-        families[family_of[-1]].append(places[position])
+            families.append(family)
+        family.append(place)
+        family_of.append(family)
         for word in words:
             holders[word].append(number)
-    return iter(families)
+    return families
 
 
 def _candidates(
     models: Mapping[str, Donors], family: list[Place], rng: np.random.Generator
-) -> dict[str, list[int]]:
-    """In random order, the words fair to every member, with their entry in each one's donors."""
+) -> dict[str, dict[str, int]]:
+    """In random order, words that are fair to every member, with their entry in each model."""
     masks: dict[str, Bools] = {}
     for name, k in family:
         masks[name] = models[name].fair(k) & masks.get(name, True)
-    found = {
-        name: {models[name].words[n].casefold(): n for n in np.flatnonzero(mask).tolist()}
-        for name, mask in masks.items()
-    }
-    first, *others = found.values()
-    common = [word for word in first if all(word in other for other in others)]
-    drawn = [common[n] for n in rng.permutation(len(common))[:500]]
-    return {word: [found[name][word] for name, _ in family] for word in drawn}
+    first = family[0][0]
+    found: dict[str, dict[str, int]] = {}
+    for drawn in rng.permutation(np.flatnonzero(masks[first])):
+        word = models[first].words[drawn].casefold()
+        entries = {
+            name: next((n for n in models[name].entries.get(word, ()) if mask[n]), -1)
+            for name, mask in masks.items()
+        }
+        if min(entries.values()) >= 0:
+            found[word] = entries
+            if len(found) == _CANDIDATES:
+                break
+    return found
 
 
 def _resembles(candidate: str, words: list[str]) -> bool:

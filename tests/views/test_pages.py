@@ -33,7 +33,7 @@ def show(open_page, tmp_path):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_a_page_opens_with_its_verdict_and_fits_any_screen(kind, show):
+def test_a_page_has_its_verdict_first_fits_any_screen_and_keeps_words_as_text(kind, show):
     page = show(page_of(kind))
     shown = page.inner_text(".verdict")
     for sentence in result_of(kind)._document().verdict.split(". "):
@@ -49,14 +49,10 @@ def test_a_page_opens_with_its_verdict_and_fits_any_screen(kind, show):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") <= width
         assert page.evaluate(CLIPPED_LABELS) == []
-
-
-@pytest.mark.parametrize("kind", WITH_WORDS)
-def test_words_stay_text_in_tables_and_charts(kind, show):
-    page = show(page_of(kind))
-    assert set(AWKWARD) <= set(page.locator(".data td").all_text_contents())
-    assert set(AWKWARD) <= set(page.locator(".drawing text").all_text_contents())
-    assert page.locator("main q").count() == 0
+    if kind in WITH_WORDS:
+        assert set(AWKWARD) <= set(page.locator(".data td").all_text_contents())
+        assert set(AWKWARD) <= set(page.locator(".drawing text").all_text_contents())
+        assert page.locator("main q").count() == 0
 
 
 def test_words_stay_text_in_every_other_place(show):
@@ -108,11 +104,11 @@ def test_other_scripts_are_drawn_with_their_own_letters(language, show):
     listed = shutil.which("fc-list") and subprocess.check_output(["fc-list", f":lang={language}"])
     if not listed:
         pytest.skip(f"no font for the language {language} is installed")
-    pictures = set()
-    for word in SCRIPTS[language]:
-        page = show(as_page(Document("", "", [Intervals(title="", labels=[word], values=[1])])))
-        pictures.add(page.locator(".drawing").screenshot())
-    assert len(pictures) == 2
+    first, second = SCRIPTS[language]
+    page = show(as_page(Document("", "", [Intervals(title="", labels=[first], values=[1])])))
+    before = page.locator(".drawing").screenshot()
+    page.get_by_text(first).evaluate("(text, word) => { text.textContent = word }", second)
+    assert page.locator(".drawing").screenshot() != before
 
 
 def test_tables_sort_by_value_with_gaps_last(show):

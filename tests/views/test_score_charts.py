@@ -177,6 +177,8 @@ def test_estimates_are_shown_with_their_intervals():
     result = cg.evaluate(data, labels, measures="silhouette", tolerance=0.02)
     score = result.measures["silhouette"]
     assert result.to_polars()["low"].to_list() == [score.low]
-    assert "Only a sample" in blocks_of(result, Table)[MISPLACED].caption
+    table = blocks_of(result, Table)[MISPLACED]
+    assert "Only a sample" in table.caption
+    assert len(set(table.columns["row"])) == table.n_rows
     for view in (repr(result), result.to_html()):
         assert f"{score.low:.4f} to {score.high:.4f}" in view

@@ -80,7 +80,9 @@ class RowSample:
 
     def part_of(self, partition: Partition) -> Partition:
         """The sampled rows' codes, with the names and sizes of the whole."""
-        return replace(partition, codes=partition.codes[self.rows], weights=None)
+        return Partition(
+            partition.codes[self.rows], partition.names, partition.sizes, None, partition.noise
+        )
 
     def chart(self, partition: Partition, title: str, caption: str, small: bool = False) -> Scatter:
         """The sample coloured by what `part_of` gave."""

@@ -53,7 +53,8 @@ def name_points(chart: Scatter, ax: Axes, extent: NDArray[np.float64]) -> None:
             if inside and not _overlaps(box, taken):
                 taken = np.vstack([taken, box])
                 line = {"arrowstyle": "-", "color": palette.GREY, "lw": 0.6, "shrinkA": 0}
-                style = _CENTRED | literal([text]) | ({"arrowprops": line} if gap > 4 else {})
+                style = _CENTRED | literal([text])
+                style["arrowprops"] = line if gap > _GAPS[0] else None
                 ax.annotate(text, (x, y), tuple(offset), textcoords="offset points", **style)
                 break
 

@@ -56,7 +56,7 @@ def heat_map(cells: Columns) -> HeatMap:
     rows, columns = np.array(np.divmod(keys, len(classes)), np.int64)
     counts = np.bincount(merged, cells["count"]).astype(np.float64)
     if "matched" in cells:
-        matched = merged[cells["matched"]]
+        matched: Ints = merged[cells["matched"]]
         held_by_matching = cells["count"][cells["matched"]].sum()
     else:
         matched = best_matching(rows, columns, counts, (len(clusters), len(classes)))
@@ -104,6 +104,9 @@ def misplaced(result: "Evaluation") -> Iterator[Block]:
     facts = result._pictured_facts
     values, measured, neighbours = facts.silhouettes, facts.measured, facts.neighbours
     assert values is not None and measured is not None and neighbours is not None  # noqa: PT018
+    if _is_sampled(result):  # a row may have been drawn twice
+        measured, firsts = np.unique(measured, return_index=True)
+        values, neighbours = values[firsts], neighbours[firsts]
     worst = np.argsort(values, kind="stable")[:_MISPLACED_ROWS]
     names, kept = facts.partition.names, measured[worst]
     places = kept if facts.kept is None else facts.kept[kept]
@@ -144,7 +147,8 @@ def _has_silhouettes(result: "Evaluation") -> bool:
 
 
 def _is_sampled(result: "Evaluation") -> bool:
-    return "silhouette_low" in result.clusters
+    score = result.measures.get("silhouette")
+    return "silhouette_low" in result.clusters or bool(score and score.low is not None)
 
 
 def _profile(result: "Evaluation") -> Profile:
@@ -153,6 +157,8 @@ def _profile(result: "Evaluation") -> Profile:
     order = np.argsort(-facts.silhouettes, kind="stable")
     values, rows = facts.silhouettes[order], facts.measured[order]
     codes, weights = given.codes[rows], given.weights_of(rows)
+    if _is_sampled(result):  # rare clusters were drawn more than their share
+        weights = given.sizes[codes] / np.bincount(codes)[codes]
     present = np.unique(codes)
     shown = present[_largest(given.sizes[present], _BLADES - (len(present) > _BLADES))]
 

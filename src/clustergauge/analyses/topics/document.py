@@ -44,12 +44,8 @@ def _page(result: TopicEvaluation) -> Iterator[Block]:
 
     yield from (_key_figures(result), Heading("At a glance"))
     yield from charts.overview(result)
-    yield from [
-        Heading("Topics"),
-        _sortable(result),
-        Heading("Word clouds"),
-        charts.cards(result),
-    ]
+    yield from (Heading("Topics"), _sortable(result))
+    yield from (Heading("Word clouds"), charts.cards(result))
     yield Heading("Terms by topic")
     yield from termite_blocks(result)
     yield from (Heading("Scores"), _means(result))

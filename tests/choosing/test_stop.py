@@ -97,7 +97,7 @@ def test_bad_input(values, options, message):
 
 
 def test_k_in_an_index_a_mapping_of_columns_or_a_file(tmp_path):
-    late = {k: value for k, value in enumerate([9, 30, 31, 32, 33, 34], 2)}
+    late = dict(enumerate([9, 30, 31, 32, 33, 34], 2))
     frame = pd.DataFrame({"I1": late})
     columns = {"k": list(late), "value": list(late.values())}
     pd.DataFrame(columns).to_csv(tmp_path / "curve.csv")

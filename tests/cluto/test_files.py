@@ -169,3 +169,13 @@ def test_any_bytes_give_a_result_or_an_input_error(tmp_path_factory, content, si
             except InputError:
                 continue
         assert np.isfinite(numbers).all()
+
+
+def test_a_text_file_of_labels_may_have_a_header(cli, examples, tmp_path):
+    solution = examples / "articles.mat.clustering.4"
+    (tmp_path / "labels.txt").write_text(f"cluster\n{solution.read_text()}")
+    plain, headed = (
+        cli("score", examples / "articles.mat", "--labels", labels, "--json").json["measures"]
+        for labels in (solution, tmp_path / "labels.txt")
+    )
+    assert headed == plain

@@ -228,30 +228,6 @@ def test_vocabularies_as_people_save_them(text, tmp_path):
     assert read(weights, vocabulary=tmp_path / "vocabulary") == {0: ["word", "cat", "dog"]}
 
 
-@pytest.mark.parametrize(
-    ("name", "text"),
-    [
-        ("a.jsonl", '{"id": 1, "body": "cat\\npet"}\n{"id": "x", "body": "tax caf\\u00e9 pet"}\n'),
-        ("a.jsonl", '{"id": 1, "tokens": ["cat", "pet"]}\n{"tokens": ["tax", "café", "pet"]}\n'),
-        ("a.json", '[{"body": "cat pet"},\n {"body": "tax café pet"}]'),
-        ("a.json", '["cat pet", "tax café pet"]'),
-        ("a.ndjson", '["cat", "pet"]\n["tax", "café", "pet"]\n'),
-    ],
-)
-def test_the_keys_and_escapes_of_json_are_no_words(name, text, tmp_path):
-    (tmp_path / name).write_text(text, "utf-8")
-    topics = [["cat", "pet"], ["tax", "café"]]
-    expected = cg.evaluate_topics(topics, ["cat pet", "tax café pet"])
-    result = cg.evaluate_topics(topics, tmp_path / name)
-    assert result.settings["corpus"]["tokens"] == 5
-    assert result["c_npmi"] == expected["c_npmi"]
-
-
-def test_documents_without_a_label_are_noted():
-    result = cg.evaluate_topics(labels=[0, None, -1, 0], texts=["a b"] * 4, random_state=None)
-    assert "Left out the 1 document without a label." in result.notes
-
-
 def test_a_vocabulary_that_begins_with_numbers(tmp_path):
     vocabulary = [f"{n:03}" for n in range(100, 400, 3)] + [f"w{n}" for n in range(300)]
     frame = pd.DataFrame([range(5, 405), range(400, 0, -1)], columns=vocabulary)
@@ -265,6 +241,7 @@ def test_a_vocabulary_that_begins_with_numbers(tmp_path):
     ("text", "message"),
     [
         ("topic,words\n", "no topics below"),
+        ("<?xml version='1.0'?>\n<model>\n<topic id='0'>\n", "is XML"),
         ("cat,dog\nn/a,0.5\n0.2,0.8\n0.3,0.7\n", "Row 1 .* holds 'n/a'"),
         ("cat,dog,pet\n0.5,0.4,0.1\n0.2,?,0.1\n0.3,0.6,0.1\n", "Row 2 .* holds '\\?'"),
         ("1. cat dog\n1. goal match\n2. soil seeds\n", "More than one topic is called 1"),

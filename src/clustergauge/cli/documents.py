@@ -8,7 +8,7 @@ import typer
 
 from clustergauge.cli import loading, scoring
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.cluto import read_row_labels
+from clustergauge.formats.cluto import plain_suffix, read_row_labels
 from clustergauge.formats.parquet import collect, parquet_files, scan_parquet
 from clustergauge.formats.text import read_text
 from clustergauge.inputs.documents import Documents, as_documents
@@ -19,7 +19,8 @@ from clustergauge.inputs.frames import find_column, is_frame
 _MOST_BYTES_READ_AT_ONCE = 1 << 25
 
 Text = Annotated[
-    str | None, typer.Option("--text", help="The column of raw text, one document a row.")
+    str | None,
+    typer.Option("--text", "--text-column", help="The column of raw text, one document a row."),
 ]
 RowModel = Annotated[
     str | None,
@@ -90,7 +91,12 @@ def load_for_scoring(
         if spec is None:
             return None
         if table is None and Path(spec).is_file() and not is_named_as_table(Path(spec)):
-            return read_row_labels(spec, documents.n_input)
+            try:
+                return read_row_labels(spec, documents.n_input)
+            except InputError:
+                # Unlike CLUTO's own files, a .txt file may have a header or ids.
+                if plain_suffix(spec) != ".txt":
+                    raise
         found = loading.load_labels(spec, table, encoding=encoding, notes=notes)
         return table[found] if table is not None and isinstance(found, str) else found
 

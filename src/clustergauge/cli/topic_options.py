@@ -8,7 +8,8 @@ import typer
 
 from clustergauge.analyses.topics.sources import ModelSource, TextSource
 from clustergauge.errors import InputError, Notes
-from clustergauge.inputs.text_columns import is_table, is_table_file, read_texts
+from clustergauge.formats.text_tables import is_table_file, read_texts
+from clustergauge.inputs.text_columns import is_table
 
 
 def _option(flag: str, metavar: str, text: str, default: str | bool = False) -> Any:
@@ -55,7 +56,13 @@ Vocabulary = Annotated[
 ]
 TextColumn = Annotated[
     str | None,
-    _option("--text-column", "NAME", "The corpus's column of text.", "the one with the most text"),
+    typer.Option(
+        "--text-column",
+        "--text",
+        metavar="NAME",
+        help="The corpus's column of text.",
+        show_default="the one with the most text",
+    ),
 ]
 Tokenizer = Annotated[
     str | None,

@@ -3,7 +3,6 @@
 import contextlib
 import gzip
 import io
-import json
 import os
 import sys
 import zlib
@@ -12,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.text import decode, detect_encoding, display_name, read_text, unreadable
+from clustergauge.formats.text import decode, detect_encoding, display_name, unreadable
 from clustergauge.formats.writing import StrPath
 
 BLOCK_CHARACTERS = 2**21
@@ -44,35 +43,6 @@ def stream_lines(path: StrPath, encoding: str | None, notes: Notes) -> Iterator[
         raise InputError(f"{name} is not in {encoding}. Give another --encoding.") from error
     except OSError as error:
         raise unreadable(path, error) from error
-
-
-def is_json_file(path: StrPath) -> bool:
-    return os.fspath(path).lower().removesuffix(".gz").endswith((".json", ".jsonl", ".ndjson"))
-
-
-def read_json(path: StrPath, encoding: str | None, notes: Notes) -> Any:
-    """The documents of a JSON array or of JSON lines: a frame if they are records, else a list."""
-    text = read_text(path, encoding=encoding, notes=notes).strip()
-    try:
-        if ".json." in f"{Path(path).name.lower()}." and not text.startswith("{"):
-            documents = json.loads(text)
-        else:
-            documents = [json.loads(line) for line in text.split("\n") if line.strip()]
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path} is neither a JSON array nor a JSON value a line. Give a string, a list of "
-            "words or a record for each document."
-        ) from error
-    if not (isinstance(documents, list) and documents and {*map(type, documents)} == {dict}):
-        return documents
-    import polars as pl
-
-    def column(key: str) -> pl.Series:
-        cells = [record.get(key) for record in documents]
-        plain = {*map(type, cells)} <= {str, type(None)}
-        return pl.Series(key, cells, dtype=pl.String if plain else pl.Object)
-
-    return pl.DataFrame(map(column, dict.fromkeys(key for record in documents for key in record)))
 
 
 def document_files(folder: Path, notes: Notes) -> list[Path]:

@@ -13,8 +13,9 @@ from typing import Any, TypeVar
 from clustergauge.errors import InputError, Notes, counted, unknown_name
 from clustergauge.formats import corpora
 from clustergauge.formats.text import display_name, read_text
+from clustergauge.formats.text_tables import is_table_file, read_texts
 from clustergauge.inputs import tokens as splitting
-from clustergauge.inputs.text_columns import is_table, is_table_file, read_texts, text_column_of
+from clustergauge.inputs.text_columns import is_table, text_column_of
 from clustergauge.inputs.tokens import Splitter, Tokens
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner

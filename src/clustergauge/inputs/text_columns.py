@@ -1,26 +1,8 @@
 """Finds the documents in a table."""
 
-from pathlib import Path
 from typing import Any
 
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.corpora import is_json_file, read_json
-
-_TABLE_SUFFIXES = {"csv", "tsv", "parquet", "xlsx", "xlsm", "xls", "ods"}
-
-
-def is_table_file(path: str | Path) -> bool:
-    suffix = Path(str(path).lower().removesuffix(".gz")).suffix[1:]
-    return suffix in _TABLE_SUFFIXES or is_json_file(path)
-
-
-def read_texts(path: str | Path, encoding: str | None, notes: Notes) -> Any:
-    """The table in a file of documents, or a list if it is JSON without records."""
-    from clustergauge.formats.tables import read_table
-
-    if is_json_file(path):
-        return read_json(path, encoding, notes)
-    return read_table(path, encoding=encoding, notes=notes)
 
 
 def is_table(value: Any) -> bool:

@@ -17,6 +17,7 @@ from clustergauge.runtime.arrays import Floats, Ints
 
 WORDS_KEPT = 50
 MAX_TOPICS = 10_000
+_MANY_LISTS = 20
 
 
 @dataclass(frozen=True, eq=False)
@@ -209,7 +210,12 @@ def _checked_words(
         words.append([listed[rank] for rank in best])
         if parts.word_weights is not None:
             weights.append([parts.word_weights[number][rank] for rank in best])
-    if repeating:
+    if 2 * len(repeating) > len(ids) >= _MANY_LISTS:
+        notes.warn(
+            f"{len(repeating):,} of the {len(ids):,} topics repeat a word, as documents do. If "
+            "these are the texts, give them as the corpus (--corpus)."
+        )
+    elif repeating:
         notes.add(f"A word listed twice counts once, in topic {', '.join(repeating[:10])}.")
     return words, weights or None
 

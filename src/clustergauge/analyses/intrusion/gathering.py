@@ -18,8 +18,8 @@ from clustergauge.formats.intrusion.answers import Submission, as_submission
 from clustergauge.formats.intrusion.folder import STUDY_FILES
 from clustergauge.formats.intrusion.key import Item, Key
 from clustergauge.formats.text import display_name, read_bytes
+from clustergauge.formats.text_tables import is_table_file
 from clustergauge.inputs.frame_columns import is_frame
-from clustergauge.inputs.text_columns import is_table_file
 from clustergauge.runtime.arrays import Ints
 
 _NUMBERED = re.compile(r"(?:option[ _]?)?([0-9]{1,9})(?:[.,]0+)?", re.IGNORECASE)

@@ -45,6 +45,11 @@ def score_model(
             scores[measure.name] = _mean(measure, outcome, topics, notes)
         else:
             scores[measure.name] = Score(outcome)
+    if external.missing and "external_coherence" in scores and scores["external_coherence"].defined:
+        notes.add(
+            "external_coherence is a sum, so it is nearer 0 for a topic with words that the "
+            "reference lacks. To compare topics, use external_coherence_per_pair."
+        )
     baseline = baseline_of(survey, measures, plan)
     flags = flag_topics(survey, baseline, plan)
     _note_circumstances(survey, measures, plan, notes)

@@ -61,6 +61,11 @@ def parse_topics(text: str, name: str, notes: Notes) -> TopicParts:
             f"{name} gives each document's topics, not the topics' words. Pass it as --doc-topic, "
             "beside MALLET's topic-keys file."
         )
+    if text.lstrip()[:20].lower().startswith(("<?xml", "<!doctype", "<html")):
+        raise InputError(
+            f"{name} is XML or HTML. Give the topics' words as text or a table, or MALLET's "
+            "state, keys or weights file."
+        )
     if text.lstrip().startswith(("[", "{")):
         parsers = (json.loads, _json_lines, ast.literal_eval)
         for parse in parsers[: 2 + (len(text) < _LONGEST_LITERAL)]:

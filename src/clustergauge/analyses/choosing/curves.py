@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from clustergauge.analyses.choosing.subject import Subject
-from clustergauge.analyses.scoring.panel import Options, score_labelings
+from clustergauge.analyses.scoring.options import Options
+from clustergauge.analyses.scoring.panel import score_labelings
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.documents import Documents
 from clustergauge.inputs.partition import Partition

@@ -12,7 +12,7 @@ from clustergauge.analyses.choosing.algorithms import Algorithm, unclustered_lik
 from clustergauge.analyses.choosing.curves import curves_of, measure_all
 from clustergauge.analyses.choosing.result import Candidate
 from clustergauge.analyses.choosing.subject import Subject
-from clustergauge.analyses.scoring.panel import Options
+from clustergauge.analyses.scoring.options import Options
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs.k_range import MAX_VALUES, describe_k_values
 from clustergauge.inputs.labels import as_label_column, encode_labels

@@ -10,7 +10,7 @@ from clustergauge.clusterers import centres, cluto
 from clustergauge.clusterers.references import shuffled_entries
 from clustergauge.inputs.documents import Documents
 from clustergauge.measures.cluto import criterion_values
-from clustergauge.runtime.arrays import Floats
+from clustergauge.runtime.arrays import Floats, Sparse
 from clustergauge.runtime.threads import Runner
 
 SIGNIFICANCE = 0.01
@@ -55,17 +55,17 @@ def p_value_of_documents(documents: Documents, random_state: int, runner: Runner
     """
     rng = np.random.default_rng(random_state)
 
-    def looseness(some: Documents) -> list[float]:
+    def looseness(counts: Sparse, shuffler: np.random.Generator | None) -> list[float]:
+        some = documents.like(shuffled_entries(counts, shuffler) if shuffler else counts)
         found = cluto.optimise(some, _DOCUMENT_KS, n_trials=2, random_state=random_state)
         fits = [math.log(criterion_values(some, found[k])["i2"]) for k in _DOCUMENT_KS]
         return [fits[0] - fit for fit in fits[1:]]
 
     for size in _DOCUMENT_SAMPLES:
         rows = np.sort(rng.choice(documents.n, min(size, documents.n), replace=False))
-        counts = documents.counts[rows]
-        copies = [counts, *(shuffled_entries(counts, rng) for _ in range(_DOCUMENT_REFERENCES))]
-        weighted = [documents.like(copy) for copy in copies]
-        found = np.array(list(runner.map(looseness, weighted, "Testing for k = 1")))
+        task = partial(looseness, documents.counts[rows])
+        shufflers = [None, *rng.spawn(_DOCUMENT_REFERENCES)]
+        found = np.array(list(runner.map(task, shufflers, "Testing for k = 1")))
         chance = _chance(found[0], found[None, 1:])
         if chance < SIGNIFICANCE or size >= documents.n:
             break

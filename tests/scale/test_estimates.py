@@ -150,3 +150,21 @@ def test_much_work_switches_to_estimates_and_says_so(monkeypatch):
 def test_bad_options(options, message):
     with pytest.raises(cg.InputError, match=message):
         cg.evaluate([0, 1, 5, 7], [0, 0, 1, 1], **options)
+
+
+def test_estimates_rest_on_the_same_sigma_as_exact_values():
+    X, labels = skewed()
+    exact, estimated = (
+        cg.evaluate(X, labels, measures=ON_AFFINITIES, tolerance=t) for t in (None, 0.02)
+    )
+    assert estimated.settings["sigma"] == exact.settings["sigma"]
+    assert_near(estimated, exact, 0.02)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+def test_weights_that_are_shares(metric):
+    X, labels = skewed()
+    options = {"measures": ON_SUMS, "metric": metric}
+    shares = np.full(len(X), 1 / len(X))
+    estimated = cg.evaluate(X, labels, tolerance=0.02, sample_weight=shares, **options)
+    assert_near(estimated, cg.evaluate(X, labels, **options), 0.02)

@@ -13,7 +13,7 @@ from clustergauge.inputs.labels import as_label_column, encode_labels
 from clustergauge.inputs.large_tables import LargeTable
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.inputs.partition import LEFT_OUT, Partition
-from clustergauge.inputs.points import Points
+from clustergauge.inputs.points import Points, lacks_spread_params, with_spread_params
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints, Sparse
 from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from clustergauge.inputs.documents import Documents
 
 _MISSING_POLICIES = ("error", "drop", "impute")
+_LEAST_WEIGHT, _MOST_WEIGHT = 1e-30, 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +101,11 @@ def check_dataset(
 
     weights = _check_weights(arrays.pop("sample_weight")) if "sample_weight" in arrays else None
     if weights is not None:
+        weighed = weights if kept is None else weights[kept]
+        if not weighed.any():
+            raise InputError("Every row with a weight above zero has a missing value.")
+        if points is not None and lacks_spread_params(checked_metric):
+            points = with_spread_params(points, weighed)
         partitions = {
             r: Partition.from_codes(p.codes, p.names, weights) for r, p in partitions.items()
         }
@@ -109,6 +115,9 @@ def check_dataset(
         policy = missing or ("drop" if from_table else "error")
         _report_unlabelled_rows(partitions[role], kept, role, policy, notes)
         partitions[role] = partitions[role].with_noise_label(noise_label)
+    unmarked = roles and all(partitions[role].noise is None for role in roles.values())
+    if unmarked and noise_label not in (None, -1):
+        notes.add(f"No row has the label {noise_label!r}, so none counts as noise.")
     rows = None if kept is None else np.flatnonzero(kept)
     if rows is not None:
         partitions = {role: partition.take(rows) for role, partition in partitions.items()}
@@ -192,7 +201,13 @@ def _check_weights(column: AnyArray) -> Floats:
         )
     if not weights.any():
         raise InputError("Every sample_weight is zero, so there are no rows to score.")
-    return weights
+    if not _LEAST_WEIGHT <= weights.max() <= _MOST_WEIGHT:
+        raise InputError(
+            f"The largest sample_weight is {weights.max():g}, and it must lie between "
+            f"{_LEAST_WEIGHT:g} and {_MOST_WEIGHT:g}. Divide the weights by their mean."
+        )
+    # Lighter rows move no score, and their squares would be lost.
+    return np.where(weights > 0, np.maximum(weights, _LEAST_WEIGHT**2), 0)
 
 
 def _count_unlabelled(partition: Partition) -> int:

@@ -13,9 +13,10 @@ from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 
 def as_label_column(labels: Any, role: str) -> AnyArray:
     """One label a row, as a 1-D array. `role` names the argument in messages."""
+    item = "weight" if role == "sample_weight" else "label"
     if labels is None or isinstance(labels, str | bytes | Mapping | Set):
         raise InputError(
-            f"{role} is {_described(labels)}. Give one label a row, as a list or an array, "
+            f"{role} is {_described(labels)}. Give one {item} a row, as a list or an array, "
             "or the name of a column when X is a data frame."
         )
     if isinstance(labels, np.ma.MaskedArray):
@@ -28,7 +29,7 @@ def as_label_column(labels: Any, role: str) -> AnyArray:
         try:
             column = _objects(list(labels))
         except TypeError:
-            raise InputError(f"{role} is {_described(labels)}. Give one label a row.") from None
+            raise InputError(f"{role} is {_described(labels)}. Give one {item} a row.") from None
     if column.ndim == 2 and column.shape[1] == 1:
         column = column[:, 0]
     if column.ndim != 1:
@@ -60,7 +61,8 @@ def number_labels(column: AnyArray, role: str) -> tuple[Ints, AnyArray]:
 
 
 def _described(value: object) -> str:
-    return repr(value) if value is None or isinstance(value, str) else f"a {type(value).__name__}"
+    plain = value is None or isinstance(value, str | numbers.Number)
+    return repr(value) if plain else f"a {type(value).__name__}"
 
 
 def _objects(items: Sequence[Any]) -> AnyArray:

@@ -1,12 +1,13 @@
 """A checked labelling: every row's group as a small integer."""
 
+from collections.abc import Hashable
 from dataclasses import dataclass, replace
 from typing import Any, Literal, get_args
 
 import numpy as np
 
-from clustergauge.errors import unknown_name
-from clustergauge.runtime.arrays import AnyArray, Floats, Ints
+from clustergauge.errors import InputError, unknown_name
+from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 
 NoisePolicy = Literal["drop", "cluster", "singletons"]
@@ -56,6 +57,30 @@ class Partition:
     def n(self) -> float:
         """The rows that take part, or their weight."""
         return self.sizes.sum().item()  # type: ignore[no-any-return]
+
+    @lazy
+    def self_pairs(self) -> AnyArray:
+        """Per group, the part of size² that pairs a row with itself. It is `sizes` unless some
+        weight is below 1."""
+        if not self.has_light_rows:
+            return self.sizes
+        assert self.weights is not None
+        return group_totals(self.codes, self.k, self.weights * own_share(self.weights))
+
+    @property
+    def is_single_row(self) -> Bools:
+        """Per group, whether it holds no pair of rows, or of copies of one."""
+        single: Bools = np.square(self.sizes, dtype=np.float64) <= self.self_pairs
+        return single
+
+    @property
+    def effective_rows(self) -> float:
+        """`n`, or where weights are below 1, the number of equal rows that they amount to."""
+        return self.n * self.n / float(self.self_pairs.sum()) if self.has_light_rows else self.n
+
+    @lazy
+    def has_light_rows(self) -> bool:
+        return self.weights is not None and bool(((self.weights > 0) & (self.weights < 1)).any())
 
     @property
     def noise_size(self) -> float:
@@ -124,19 +149,37 @@ class Partition:
         return Partition.from_codes(codes, names, self.weights)
 
     def with_noise_label(self, label: object) -> "Partition":
-        """Mark the group named `label` as noise. A file's "-1" is the number -1 as well."""
+        """Mark the group named `label` as noise, or failing that, one spelled like it: a file's
+        "-1.0" is the number -1 as well."""
         if label is None:
             return self
+        if not isinstance(label, Hashable):
+            raise InputError(
+                f"noise_label is {label!r}. Give one label; if several mean noise, recode them "
+                "as one first."
+            )
+        label = label.item() if isinstance(label, np.generic) else label
         if self.names.dtype.kind in "iuf" and isinstance(label, int | float):
             found = np.flatnonzero(self.names == label).tolist()
         else:
             names = self.names.tolist()
             found = [code for code, name in enumerate(names) if name == label]
-            found += [code for code, name in enumerate(names) if str(name) == str(label)]
+            if not found:
+                wanted = _spelling(label)
+                found = [code for code, name in enumerate(names) if _spelling(name) == wanted]
         return self._with_noise_code(found[0]) if found else self
 
     def _with_noise_code(self, code: int) -> "Partition":
         return replace(self, noise=code)
+
+
+def own_share(weights: Floats) -> Floats:
+    """What a row leaves out of its weight to meet only others: one copy, or all of a lighter row.
+
+    So whole weights equal repeated rows, and weights that are all below 1 count only in
+    proportion, whatever they add up to.
+    """
+    return np.minimum(weights, 1.0)
 
 
 def group_totals(codes: Ints, k: int, weights: Floats | None = None) -> AnyArray:
@@ -148,6 +191,10 @@ def group_totals(codes: Ints, k: int, weights: Floats | None = None) -> AnyArray
         shifted = np.add(codes[piece], 1, dtype=np.intp)
         totals += np.bincount(shifted, None if weights is None else weights[piece], k + 1)
     return totals[1:]
+
+
+def _spelling(label: object) -> str:
+    return str(label).strip().casefold().removesuffix(".0")
 
 
 def check_noise_policy(noise: str | None) -> NoisePolicy | None:

@@ -11,6 +11,7 @@ from clustergauge.errors import InputError, Notes
 from clustergauge.inputs import matrices
 from clustergauge.inputs.chunks import ChunkedRows
 from clustergauge.inputs.metrics import EUCLIDEAN, Metric
+from clustergauge.inputs.partition import own_share
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.threads import Runner
 
@@ -135,7 +136,7 @@ def check_points(
     if metric.name == "cosine":
         _refuse_zero_rows(points, row_numbers)
     if lacks_spread_params(metric):
-        points = replace(points, metric=replace(metric, params=_spread_params(points)))
+        points = with_spread_params(points)
     if points.is_sparse:
         return points
     if matrices.looks_like_distances(values):
@@ -171,7 +172,7 @@ def _checked_scale(values: Floats | Sparse, runner: Runner) -> float:
             place = f"row {start + row}, column {column}"
             if stored is not values:
                 place = matrices.place_of_entry(values, start + row)
-            remedy = 'pass missing="drop" or missing="impute"'
+            remedy = 'pass missing="drop"' + ' or missing="impute"' * (stored is values)
             raise InputError(
                 f"X has {block[row, column]} at {place} (counted from 0). Mend that value, or "
                 f"{remedy if np.isnan(block[row, column]) else 'remove the row'}."
@@ -221,16 +222,25 @@ def lacks_spread_params(metric: Metric) -> bool:
     return metric.name in ("seuclidean", "mahalanobis") and not metric.params
 
 
-def _spread_params(points: Points) -> dict[str, Floats]:
+def with_spread_params(points: Points, weights: Floats | None = None) -> Points:
     """SciPy would estimate these afresh from each block, so they are fixed from all rows."""
+    return replace(points, metric=replace(points.metric, params=_spread_params(points, weights)))
+
+
+def _spread_params(points: Points, weights: Floats | None) -> dict[str, Floats]:
     name = points.metric.name
     if points.is_sparse:
         raise InputError(f"On sparse data, the metric {name!r} needs its metric_params.")
+    weights = np.ones(points.n) if weights is None else weights
+    # Taken from a row that counts, a constant column's offsets are exactly zero.
+    offsets = np.subtract(points.values, points.values[weights.argmax()], dtype=np.float64)
+    offsets -= weights @ offsets / weights.sum()
+    shares = weights / (weights.sum() - weights @ own_share(weights) / weights.sum() or 1)
     if name == "seuclidean":
-        variances = points.values.var(axis=0, ddof=min(1, points.n - 1), dtype=np.float64)
-        return {"V": np.where(np.ptp(points.values, axis=0) > 0, variances, 1.0)}
+        variances = np.einsum("i,ij,ij->j", shares, offsets, offsets)
+        return {"V": np.where(variances > 0, variances, 1.0)}
     if points.n > points.d:
-        covariance = np.atleast_2d(np.cov(points.values, rowvar=False, dtype=np.float64))
+        covariance = (offsets.T * shares) @ offsets
         spread = np.sqrt(covariance.diagonal())
         if spread.all() and np.linalg.cond(covariance / np.outer(spread, spread)) < 1e14:
             return {"VI": np.linalg.inv(covariance)}

@@ -37,7 +37,10 @@ def _mean_overlap(overlaps: Floats, t: InternalTallies) -> float:
     source="Calinski and Harabasz 1974",
 )
 def calinski_harabasz(t: InternalTallies) -> float:
-    return ratio(t.between_squares / (t.k - 1), _within_squares(t) / (t.n - t.k), ALL_EQUAL)
+    rows = t.partition.effective_rows
+    if rows <= t.k:
+        raise Undefined("a few rows carry nearly all the weight")
+    return ratio(t.between_squares / (t.k - 1), _within_squares(t) / (rows - t.k), ALL_EQUAL)
 
 
 @FAMILY.measure(

@@ -1,9 +1,7 @@
 """Measures of the total distance, or affinity, inside and between clusters."""
 
-import numpy as np
-
 from clustergauge.measures.declaration import Family, Undefined, ratio
-from clustergauge.tallies.contingency import pairs_within
+from clustergauge.tallies.contingency import all_pairs, pairs_within
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.point_distances import ClusterSums
 
@@ -14,8 +12,8 @@ ALL_EQUAL = "all rows are equal"
 
 def pair_numbers(t: InternalTallies) -> tuple[float, float]:
     """N_in and N_out: the pairs of rows inside a cluster, and between two."""
-    n_in = pairs_within(t.partition.sizes)
-    return n_in, pairs_within(np.array([t.n])) - n_in
+    n_in = pairs_within(t.partition.sizes, t.partition.self_pairs)
+    return n_in, all_pairs(t.partition) - n_in
 
 
 def pair_weights(t: InternalTallies) -> tuple[float, float]:

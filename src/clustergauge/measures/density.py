@@ -24,7 +24,7 @@ FAMILY = Family("Density", "internal")
 def dbcv(t: InternalTallies) -> float:
     if not t.points.has_coordinates:
         raise Undefined("it needs the number of dimensions, which precomputed distances lack")
-    clusters = t.partition.only((t.partition.sizes > 1)[t.partition.codes])
+    clusters = t.partition.only(~t.partition.is_single_row[t.partition.codes])
     if clusters.k < 2:
         raise Undefined("fewer than two clusters have more than one row")
     gaps = density_gaps(t.points, clusters, t.distance, t.runner)

@@ -51,7 +51,8 @@ def widest_gap(t: InternalTallies) -> float:
     source="Hennig 2019",
 )
 def separation_index(t: InternalTallies) -> float:
-    wanted = t.n // 10
+    rows = round(t.partition.effective_rows, 6)
+    wanted = rows // 10 * (t.n / rows)
     if not wanted:
         raise Undefined("it needs at least 10 rows")
     found = t.per_point("closest_per_row")

@@ -5,13 +5,14 @@ from collections.abc import Set
 import numpy as np
 
 from clustergauge.inputs.partition import Partition
-from clustergauge.tallies.contingency import Contingency
+from clustergauge.tallies.contingency import Contingency, pairs_within
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.ordered import MOST_ROWS
 
 _ON_COORDINATES = {"moments", "centroids", "similarities"}
 _IN_MEMORY = {"similarities", "densities"}
 _FOR_ANY_K = {"moments", "similarities"}
+_NEEDS_WHOLE_ROWS = "it needs weights that are whole numbers"
 
 
 def internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:
@@ -26,9 +27,7 @@ def internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:
         return None
     if tallies.k == 1:
         return "there is only one cluster"
-    if tallies.k >= tallies.n:
-        if tallies.partition.weights is not None:
-            return "the weights, which count rows, add up to no more than the number of clusters"
+    if not pairs_within(tallies.partition.sizes, tallies.partition.self_pairs):
         return "every row is a cluster of its own"
     if "ordered" in needs:
         return past_limit(needs, tallies.partition) or _fractional(tallies.partition.weights)
@@ -59,14 +58,14 @@ def past_limit(needs: Set[str], partition: Partition) -> str | None:
 def external_obstacle(needs: Set[str], table: Contingency) -> str | None:
     if table.n == 0:
         return "no row has both a cluster and a class"
-    if "pairs" in needs and table.n < 2:
+    if "pairs" in needs and not table.pairs.total:
         return "it counts pairs, and there are fewer than two rows"
-    if "pairs" in needs and table.counts.min() < 1:
-        return "it counts pairs, and weights below 1 leave a negative number of them"
-    return _fractional(table.counts) if "chance" in needs else None
+    if "chance" in needs:
+        return _NEEDS_WHOLE_ROWS if table.self_pairs is not None else _fractional(table.counts)
+    return None
 
 
 def _fractional(counts: np.ndarray | None) -> str | None:
     if counts is not None and (counts != np.rint(counts)).any():
-        return "it needs weights that are whole numbers"
+        return _NEEDS_WHOLE_ROWS
     return None

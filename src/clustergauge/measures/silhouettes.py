@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from clustergauge.inputs.partition import own_share
 from clustergauge.measures.declaration import Family
 from clustergauge.runtime.arrays import Floats
 from clustergauge.tallies.internal import InternalTallies
@@ -12,7 +13,8 @@ FAMILY = Family("Distances: silhouettes", "internal")
 
 def point_silhouettes(found: PointDistances, sizes: Floats) -> Floats:
     """(b - a) / max(a, b) for each row; 0 for a row alone in its cluster, and for a = b = 0."""
-    others = sizes[found.codes] - 1.0
+    weights = found.weights if found.own_weights is None else found.own_weights
+    others = sizes[found.codes] - own_share(weights)
     own = np.divide(found.own_sum, others, out=found.neighbour_mean.copy(), where=others > 0)
     larger = np.maximum(own, found.neighbour_mean)
     values = np.zeros(len(own))

@@ -46,7 +46,7 @@ def median_distance(points: Points, found: PointDistances, distance: Distance) -
     assert found.outside_sum is not None
     order = np.argsort(found.own_sum + found.outside_sum)
     reached = np.cumsum(found.weights[order])
-    count = min(round(reached[-1]), MEDIAN_ROWS)
+    count = min(max(round(reached[-1]), len(order)), MEDIAN_ROWS)
     chosen = order[np.searchsorted(reached, (np.arange(count) + 0.5) * reached[-1] / count)]
     block = block_of(points.take(found.rows[chosen]), np.arange(count))
     return float(np.median(distance.matrix(block, block)[np.tri(count, k=-1, dtype=bool)]))

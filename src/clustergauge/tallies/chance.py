@@ -11,6 +11,8 @@ from clustergauge.runtime.jit import kernel
 
 _NEGLIGIBLE = 1e-17
 _MOST_TABULATED_LOGS = 1 << 14
+# Beyond this, as with huge weights, a cell's term is its variance over twice its mean.
+_NORMAL_VARIANCE = 1e8
 
 
 def expected_mutual_information(cluster_sizes: Floats, class_sizes: Floats) -> float:
@@ -34,6 +36,10 @@ def _expected_terms(
     for place in range(len(class_sizes)):
         b = class_sizes[place]
         rest, log_mean = n - a - b, np.log(a * b / n)
+        variance = a * b / n * (1 - a / n) * (1 - b / n)
+        if variance > _NORMAL_VARIANCE:
+            total += repeats[place] * (1 - a / n) * (1 - b / n) / 2
+            continue
         mode = np.floor((a + 1) * (b + 1) / (n + 2))
         mass = terms = 0.0
         for upwards in range(2):

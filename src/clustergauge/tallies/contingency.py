@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.inputs.partition import LEFT_OUT, Partition
+from clustergauge.inputs.partition import LEFT_OUT, Partition, own_share
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
@@ -38,7 +38,7 @@ class Contingency:
     No row or column is empty: `cluster_codes` and `class_codes` say which of the partitions'
     groups they are. `base` is that of the logarithms. `noise_code` marks a cluster that is
     really noise. `n_empty` counts the empty documents left out, and `n_classes_given` includes
-    their classes.
+    their classes. `self_pairs` has an entry per cell, where some weight is below 1.
     """
 
     rows: Ints
@@ -50,6 +50,7 @@ class Contingency:
     noise_code: int | None = None
     n_empty: float = 0
     n_classes_given: int = 0
+    self_pairs: Floats | None = None
 
     @lazy
     def cluster_sizes(self) -> Floats:
@@ -79,7 +80,11 @@ class Contingency:
     @lazy
     def pairs(self) -> PairCounts:
         groups = np.array([self.n]), self.cluster_sizes, self.class_sizes, self.counts
-        return PairCounts(*map(pairs_within, groups))
+        if self.self_pairs is None:
+            return PairCounts(*map(pairs_within, groups))
+        cells = self.self_pairs
+        margins = (np.bincount(codes, cells) for codes in (self.rows, self.columns))
+        return PairCounts(*map(pairs_within, groups, (cells.sum(keepdims=True), *margins, cells)))
 
     @lazy
     def matching(self) -> Ints:
@@ -100,14 +105,21 @@ class Contingency:
         return best_matching(self.rows, self.columns, gains, self.shape)
 
 
-def pairs_within(sizes: AnyArray) -> float:
-    """The sum of size·(size - 1)/2, as an exact Python integer where sizes are whole."""
+def pairs_within(sizes: AnyArray, self_pairs: AnyArray | None = None) -> float:
+    """The sum of size·(size - 1)/2, as an exact Python integer where sizes are whole. Rows that
+    weigh less than 1 take less from size², as `Partition.self_pairs` says."""
+    if self_pairs is not None and (self_pairs != sizes).any():
+        return float(np.maximum(sizes * sizes - self_pairs, 0).sum() / 2)
     if not (sizes == np.rint(sizes)).all():
         return float((sizes * (sizes - 1)).sum() / 2)
     whole = (
         sizes.astype(np.int64) if sizes.sum() < 2**31 else np.array(list(map(int, sizes)), object)
     )
     return int((whole * (whole - 1)).sum()) // 2
+
+
+def all_pairs(partition: Partition) -> float:
+    return pairs_within(np.array([partition.n]), partition.self_pairs.sum(keepdims=True))
 
 
 def contingency_of(
@@ -124,7 +136,18 @@ def contingency_of(
         cells, counts = _sum_by_key(*map(np.concatenate, zip(*parts, strict=True)))
     rows, cluster_codes = _without_gaps(cells // max(classes.k, 1))
     columns, class_codes = _without_gaps(cells % max(classes.k, 1))
-    return Contingency(rows, columns, counts, cluster_codes, class_codes, base)
+    self_pairs = _self_pairs(clusters, classes, cells) if clusters.has_light_rows else None
+    return Contingency(
+        rows, columns, counts, cluster_codes, class_codes, base, self_pairs=self_pairs
+    )
+
+
+def _self_pairs(clusters: Partition, classes: Partition, cells: Ints) -> Floats:
+    rows = np.flatnonzero((clusters.codes != LEFT_OUT) & (classes.codes != LEFT_OUT))
+    keys = np.multiply(clusters.codes[rows], classes.k, dtype=np.int64) + classes.codes[rows]
+    weights = clusters.weights_of(rows)
+    totals = np.bincount(np.searchsorted(cells, keys), weights * own_share(weights), len(cells))
+    return totals.astype(np.float64)
 
 
 def _count_cells(n_clusters: int, n_classes: int, piece: _Piece) -> tuple[Ints, Floats]:

@@ -83,7 +83,19 @@ class InternalTallies:
         """In the units of `distance`."""
         if self.sigma is not None:
             return self.sigma / self.distance.unit
-        return affinities.median_distance(self.points, self.per_point("sums"), self.distance)
+        return affinities.median_distance(self.points, self._remoteness(), self.distance)
+
+    def _remoteness(self) -> PointDistances:
+        """Sums that rank rows from central to remote. Where there are coordinates they take a
+        linear pass, so that an estimate and the exact value rest on the same sigma."""
+        if not self.points.has_coordinates:
+            return self.per_point("sums")
+        merged = self.partition.merged()
+        distance = self.distance if self.distance.on_unit_rows else self.euclidean
+        moments = cluster_moments(self.points, merged, distance, self.runner)
+        return centroid_distances.squared_point_distances(
+            self.points, merged, moments, self.runner, to_members=False
+        )
 
     @lazy
     def affinity_sums(self) -> ClusterSums:

@@ -10,6 +10,7 @@ from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.block_sums import Side
+from clustergauge.tallies.contingency import all_pairs
 from clustergauge.tallies.distances.forms import ROOT
 from clustergauge.tallies.distances.metric import Distance, coordinate_matrix
 from clustergauge.tallies.layout import Layout
@@ -51,7 +52,7 @@ def pair_means(
         lambda: ((*item, gaps(*pair)) for pair, item in zip(pairs, sides, strict=True)), len(pairs)
     )
     sums = sum(runner.map(partial(_sums, distance), items, "Correlation"), np.zeros(5))
-    return PairMeans(*(sums / (partition.n * (partition.n - 1))).tolist())
+    return PairMeans(*(sums / (2.0 * all_pairs(partition))).tolist())
 
 
 def _sums(distance: Distance, item: tuple[Side, Side, bool, Floats]) -> Floats:

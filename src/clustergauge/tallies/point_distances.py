@@ -22,6 +22,8 @@ class PointDistances:
 
     A pass fills the optional fields only on request. Where it visits each pair once, `closest`
     (to another cluster) and `farthest` (within the own) hold only over all rows together.
+    A sampled row's `weights` are those of all the rows that it stands for, beside its
+    `own_weights`.
     """
 
     rows: Ints
@@ -33,6 +35,7 @@ class PointDistances:
     outside_sum: Floats | None = None
     closest: Floats | None = None
     farthest: Floats | None = None
+    own_weights: Floats | None = None
 
     def per_cluster(self, values: Floats, k: int) -> Floats:
         return np.bincount(self.codes, self.weights * values, k).astype(np.float64, copy=False)

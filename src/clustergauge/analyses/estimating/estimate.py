@@ -51,8 +51,6 @@ def estimate(
     on_affinities = [measure for measure in measures if "affinities" in measure.needs]
     on_distances = [measure for measure in measures if measure not in on_affinities]
     needs = {need for measure in on_distances for need in measure.needs}
-    if on_affinities and t.sigma is None:
-        needs.add("sums")  # they choose the rows whose median distance is sigma
     if needs and not _sample(t, t.distance, needs, on_distances, tolerance, rng, estimates):
         return estimates
     if on_affinities and t.gaussian_width > 0:
@@ -122,10 +120,12 @@ def _measure_sample(
 ) -> tuple[PointDistances, Means]:
     sizes = guide.moments.sizes
     guessed_means = guide.means(surveyed)
-    stood_for = sample.shares * sizes[sample.codes]
-    guessed = guide.guess((sample.values, sample.codes, stood_for)) if guide.guessed_rows else None
+    piece = sample.values, sample.codes, sample.weights
+    guessed = guide.guess(piece) if guide.guessed_rows else None
     if guessed is not None and guide.exact:
-        return replace(guessed, rows=sample.rows), guessed_means
+        stood_for = sample.shares * sizes[sample.codes]
+        found = replace(guessed, rows=sample.rows, weights=stood_for, own_weights=sample.weights)
+        return found, guessed_means
     references = Subsets.of_about(
         min(_REFERENCES_PER_DRAW * draws, _MOST_REFERENCES), t.partition, rng
     )

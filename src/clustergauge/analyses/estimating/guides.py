@@ -112,7 +112,8 @@ class Guide:
             return sums
         (subset,) = self.guessed_rows.within(first, piece, 1)
         for rows, weights, signed in subset.in_parts(4 * _ROWS_AT_ONCE):
-            found = self.guess((Points(piece[0]).rows(rows), piece[1][rows], weights))
+            own_weights = piece[2][rows] if len(piece[2]) else piece[2]
+            found = self.guess((Points(piece[0]).rows(rows), piece[1][rows], own_weights))
             cells = (first + rows) % N_GROUPS * k + found.codes
             for place, row in enumerate([*quantities(found, sizes), 1.0]):
                 sums[0, place] += np.bincount(found.codes, weights * row, k)

@@ -158,7 +158,7 @@ def _spread(values: AnyArray, places: Ints, length: int) -> AnyArray:
     """`values` at `places`, and NaN or None everywhere else."""
     if values.dtype.kind == "f":
         column = np.full(length, np.nan)
-    elif len(places) < length:
+    elif np.count_nonzero(np.bincount(places)) < length:
         column = np.full(length, None, dtype=object)
     else:
         column = np.empty(length, dtype=values.dtype)

@@ -27,6 +27,8 @@ def density_remarks(scored: Scored) -> Iterator[str]:
     silhouette, dbcv = scored.scores.get("silhouette"), scored.scores.get("dbcv")
     if silhouette is None or not silhouette.defined:
         return
+    if scored.partition.noise is not None and scored.options.internal_noise != "drop":
+        return  # noise scored as clusters lowers the silhouette, whatever their shape
     if dbcv is not None and dbcv.defined:
         # DBCV counts noise as 0, and the silhouette leaves it out, which is no disagreement.
         on_same_rows = dbcv.value * (1 + scored.internal.n_noise / scored.internal.n)

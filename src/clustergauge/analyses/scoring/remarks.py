@@ -43,7 +43,8 @@ def verdict(scores: Mapping[str, Score], n: float, k: int, coverage: float) -> s
         )
         if name in scores and scores[name].defined
     ]
-    opening = f"{counted(round(n), 'row')} in {counted(k, 'cluster')}{noise}."
+    rows = counted(round(n), "row") if n % 1 == 0 and n >= k else f"Rows of total weight {n:,.6g}"
+    opening = f"{rows} in {counted(k, 'cluster')}{noise}."
     return f"{opening} The clusters {' and '.join(findings)}." if findings else opening
 
 
@@ -56,7 +57,7 @@ def remarks(scored: Scored, measures: Sequence[Measure]) -> Iterator[str]:
     if scored.estimates.n_sampled:
         yield _estimate_remark(scored)
     if "neighbours" in needs and scored.options.internal_noise != "singletons":
-        alone = int(np.count_nonzero(internal.partition.sizes <= 1))
+        alone = int(np.count_nonzero(internal.partition.is_single_row))
         if alone:
             yield f"{counted(alone, 'row')} alone in a cluster: such a row's silhouette is 0."
     if internal.data is not None and not internal.data.is_chunked:
@@ -99,8 +100,14 @@ def _noise_remark(scored: Scored, kinds: set[str]) -> str:
     treatments = [
         f"{kind} measures {_TREATMENTS[p]}" for kind, p in policies.items() if kind in kinds
     ]
+    size = given.noise_size
+    rows = (
+        f"Rows of weight {size:,.6g} are"
+        if size % 1
+        else counted(round(size), "row is", "rows are")
+    )
     return (
-        f"{counted(round(given.noise_size), 'row is', 'rows are')} noise (label "
+        f"{rows} noise (label "
         f"{given.names[given.noise]}), so coverage is {given.coverage:.1%}: "
         f"{', and '.join(treatments)}."
     )

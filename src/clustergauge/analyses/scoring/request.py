@@ -14,6 +14,7 @@ from clustergauge.inputs import documents_dataset, large_tables
 from clustergauge.inputs.dataset import Dataset, check_dataset
 from clustergauge.inputs.documents_text import StopWords
 from clustergauge.inputs.metrics import MetricLike, check_metric
+from clustergauge.inputs.weights import with_noise_unfolded
 from clustergauge.measures.declaration import Measure
 from clustergauge.tallies.gpu import check_gpu
 
@@ -86,7 +87,7 @@ def run_request(
         stop_words=stop_words,
     )
     if documents is not None:
-        if columns or ignore:
+        if any(names is not None and len(names) for names in (columns, ignore)):
             raise InputError("columns and ignore choose among a table's features, not documents'.")
         labelings = {
             name: documents_dataset.labels_for(documents, labels)
@@ -122,6 +123,8 @@ def run_request(
         if selection.has_distances and not is_graph:
             distance = check_metric(metric or "cosine", metric_params)
             dataset = documents_dataset.with_vectors(dataset, distance, notes, options.runner)
+    if options.noise == "singletons":
+        dataset = with_noise_unfolded(dataset, notes)
     selection.refuse_past_limits(dataset, options.internal_noise)
     if options.runner.device == "cuda":
         check_gpu(dataset.points)

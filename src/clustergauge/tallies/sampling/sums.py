@@ -86,7 +86,8 @@ def sampled_distances(
         noise[span] = (signed_total - signed_weight * total / weight) / weight
     weights = sample.shares * sizes[sample.codes]
     found = PointDistances(
-        sample.rows, sample.codes, weights, own, neighbour_mean, neighbour, outside
+        *(sample.rows, sample.codes, weights, own, neighbour_mean, neighbour, outside),
+        own_weights=sample.weights,
     )
     return found, noise
 

@@ -3,6 +3,7 @@
 import tracemalloc
 
 import dask.array as da
+import dask.bag as db
 import dask.dataframe as dd
 import numpy as np
 import polars as pl
@@ -157,3 +158,30 @@ def test_mapped_float32_is_never_copied_whole(tmp_path):
     tracemalloc.stop()
     assert result.measures["silhouette"].low is not None
     assert peak < X.nbytes / 2
+
+
+@pytest.mark.filterwarnings("error")
+def test_bags_series_and_emptied_first_partitions(frame):
+    frame = frame[:300]
+    X, labels = frame[:, :3].to_numpy(), frame["cluster"].to_numpy()
+    bag = db.from_sequence(X.tolist(), npartitions=3)
+    assert_same(cg.evaluate(bag, labels), cg.evaluate(X, labels))
+    table = dd.from_pandas(frame.to_pandas(), npartitions=6)
+    assert_same(cg.evaluate(table["x"], labels), cg.evaluate(X[:, 0], labels))
+    late = table[["x", "y", "z", "id", "cluster"]].query("id >= 200")
+    assert_same(cg.evaluate(late, "cluster"), cg.evaluate(X[200:], labels[200:]))
+    with pytest.raises(cg.InputError, match="shape"):
+        cg.evaluate(X, da.from_array(labels.reshape(-1, 2), (150, 1)))
+
+
+def test_drafts_and_copies_of_the_labels_are_left_out(frame, tmp_path):
+    (tmp_path / "_temporary").mkdir()
+    frame[:5].write_parquet(tmp_path / "_temporary" / "draft.parquet")
+    frame[:300].write_parquet(tmp_path / "part.parquet")
+    assert cg.evaluate(tmp_path, "cluster").n == 300
+    copied = frame[:300].select("x", "y", "z", copy="cluster", empty=pl.lit(None, pl.Float32))
+    copied.write_parquet(tmp_path / "part.parquet")
+    labels = copied["copy"].to_numpy()
+    assert cg.evaluate(tmp_path, labels, ignore="empty").settings["columns"] == ("x", "y", "z")
+    with pytest.raises(cg.InputError, match="Column 'empty' has gaps"):
+        cg.evaluate(tmp_path, labels)

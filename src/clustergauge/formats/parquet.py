@@ -19,10 +19,19 @@ def parquet_files(path: object) -> list[Path]:
     if not isinstance(path, str | os.PathLike) or not os.path.exists(path):  # noqa: PTH110
         return []
     root = Path(path)
-    found = [root] if root.is_file() else root.rglob("[!._]*")
+    found = [root] if root.is_file() else _visible_below(root)
     files = [file for file in found if file.suffix.lower() in _SUFFIXES and file.is_file()]
     # Dask writes part.2 and part.10, so shorter names go first.
     return sorted(files, key=lambda file: [(len(part), part) for part in file.parts])
+
+
+def _visible_below(root: Path) -> list[Path]:
+    """Spark and Delta keep drafts and logs in folders such as _temporary and _delta_log."""
+    return [
+        file
+        for file in root.rglob("[!._]*")
+        if not any(part[0] in "._" and "=" not in part for part in file.relative_to(root).parts)
+    ]
 
 
 def scan_parquet(files: list[Path]) -> pl.LazyFrame:

@@ -181,7 +181,9 @@ class _Table:
             with np.errstate(over="ignore", invalid="ignore"):
                 expected = above.mean() if mean else above.sum()
                 # Cells are often shown, and so saved, rounded.
-                close = abs(column[row] - expected) <= (1e-2 if mean else 1e-3) * abs(expected)
+                close = abs(float(column[row]) - expected) <= (1e-2 if mean else 1e-3) * abs(
+                    expected
+                )
             agreeing += bool(close and expected)
             disagreeing += not close
             if 3 * disagreeing > len(filled) or disagreeing > 8:

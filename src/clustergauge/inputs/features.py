@@ -34,9 +34,10 @@ def read_points(
     """The points, their columns' names, and a mask of the rows kept (None if all were)."""
     if isinstance(X, Points):
         return X, None, None
+    columns, ignore = _listed(columns), _listed(ignore)
     if isinstance(X, LargeTable):
         parts, all_names = feature_parts(
-            X, notes, columns=columns, ignore=ignore, label_names=label_names
+            X, notes, columns=columns, ignore=ignore, label_names=label_names, labelings=labelings
         )
         points, kept = check_chunks(
             parts, metric, notes, runner, names=all_names, missing=missing or "drop"
@@ -73,12 +74,32 @@ def read_points(
         values = as_feature_matrix(X)
         if missing in ("drop", "impute") and isinstance(values, np.ndarray):
             values, kept = handle_missing(values, missing, notes=notes)
+        elif missing == "drop":
+            values, kept = _complete_rows(values, notes)
     kept = None if kept is None or kept.all() else kept
     row_numbers = None if kept is None else np.flatnonzero(kept)
     points = check_points(values, metric, notes, runner, names=names, row_numbers=row_numbers)
     if metric.name == "gower":
         points = Points(_gower_coordinates(points, categorical), metric)
     return points, names, kept
+
+
+def _listed(names: Any) -> list[Any] | None:
+    """One name, or any collection of them, such as a slice of pandas' `columns`."""
+    if names is None:
+        return None
+    return list(names) if np.iterable(names) and not isinstance(names, str) else [names]
+
+
+def _complete_rows(values: Sparse, notes: Notes) -> tuple[Sparse, Bools]:
+    kept = np.ones(values.shape[0], dtype=bool)
+    entries = np.flatnonzero(np.isnan(values.data))
+    kept[np.searchsorted(values.indptr, entries, side="right") - 1] = False
+    if not kept.any():
+        raise InputError("Every row of X has a missing value, so none would be left.")
+    if not kept.all():
+        notes.add(f"Dropped {np.sum(~kept):,} of {len(kept):,} rows for missing values.")
+    return values[kept], kept
 
 
 def _distances_in_frame(frame: Any, label_names: Sequence[str]) -> AnyArray:

@@ -66,12 +66,15 @@ def column_parts(source: Any, name: str | None, runner: Runner) -> list[Any]:
     """The chunks of a Dask array or series, or of the named column of a large table."""
     if isinstance(source, LargeTable):
         return source.parts([str(name)])
+    if hasattr(source, "chunks") and source.ndim > 1:
+        source = source.rechunk(dict.fromkeys(range(1, source.ndim), -1))  # whole rows
     return runner.adopt(np.ravel(source.to_delayed()).tolist())
 
 
 def gathered_column(parts: list[Any], role: str, runner: Runner) -> AnyArray:
     chunks = runner.map(unchanged, parts, "Reading")
-    return np.concatenate([as_label_column(chunk, role) for chunk in chunks if len(chunk)])
+    columns = [as_label_column(chunk, role) for chunk in chunks if len(chunk)]
+    return np.concatenate(columns) if columns else as_label_column([], role)
 
 
 def encode_in_chunks(

@@ -1,5 +1,6 @@
 """Checks coordinates that come in chunks, in one pass, and makes `Points` of them."""
 
+from collections import Counter
 from collections.abc import Sequence
 from functools import partial
 from typing import Any, NamedTuple
@@ -31,6 +32,8 @@ class _Findings(NamedTuple):
 
 
 def dask_array_parts(X: Any, runner: Runner) -> list[Later]:
+    if not hasattr(X, "ndim"):  # a bag, whose partitions are lists of rows
+        return [Later(_listed_rows, part) for part in runner.adopt(X.to_delayed())]
     if X.ndim not in (1, 2):
         raise InputError(f"X has the shape {X.shape}. Give one row of numbers per point.")
     rows = X[:, None] if X.ndim == 1 else X.rechunk({1: -1})
@@ -59,17 +62,28 @@ def check_chunks(
     starts = np.cumsum([0, *(chunk.length for chunk in found)])
     _refuse_bad_values(found, starts, names, missing)
     dropped = np.concatenate([c.incomplete + at for c, at in zip(found, starts, strict=False)])
+    gaps = Counter(chunk.first_gap[1] for chunk in found if chunk.first_gap)
+    remedy = "".join(
+        f" Column {repr(names[column]) if names else column} has gaps; leaving it out may keep "
+        "more rows."
+        for column, _ in gaps.most_common(1)
+    )
     if len(dropped) == starts[-1]:
-        raise InputError("X has no complete rows.")
+        raise InputError(f"X has no complete rows.{remedy}")
     kept = None
     if len(dropped):
         kept = np.ones(starts[-1], dtype=bool)
         kept[dropped] = False
-        tell = notes.warn if len(dropped) > 0.05 * starts[-1] else notes.add
-        tell(f"Dropped {counted(len(dropped), 'row')} of {starts[-1]:,} for missing values.")
+        text = f"Dropped {counted(len(dropped), 'row')} of {starts[-1]:,} for missing values."
+        if len(dropped) > 0.05 * starts[-1]:
+            notes.warn(text + remedy)
+        else:
+            notes.add(text)
 
     usable = [(part, c) for part, c in zip(parts, found, strict=True) if len(c.sample)]
     edges = np.cumsum([0, *(c.length - len(c.incomplete) for _, c in usable)])
+    if len({c.sample.shape[1] for _, c in usable}) > 1:
+        raise InputError("The rows of X differ in length. Give as many numbers in every row.")
     rows = ChunkedRows(
         [Later(_without, part, c.incomplete) if len(c.incomplete) else part for part, c in usable],
         edges,
@@ -87,6 +101,11 @@ def _as_rows(chunk: Any) -> Floats:
     if not isinstance(chunk, np.ndarray):
         raise InputError(f"The chunks of X are of type {type(chunk).__name__}, not NumPy arrays.")
     return chunk if not len(chunk) else points.as_feature_matrix(chunk)
+
+
+def _listed_rows(rows: Any) -> Floats:
+    listed = list(rows)
+    return points.as_feature_matrix(listed) if listed else np.empty((0, 1))
 
 
 def _without(values: Floats, rows: Ints) -> Floats:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -13,10 +14,10 @@ from clustergauge.errors import InputError, Notes
 from clustergauge.formats import parquet
 from clustergauge.formats.tables import read_table
 from clustergauge.inputs import frame_roles as roles
-from clustergauge.inputs.frame_columns import as_polars, find_column
+from clustergauge.inputs.frame_columns import as_polars, find_column, is_frame
 from clustergauge.inputs.frame_features import note_columns
 from clustergauge.inputs.frame_labels import label_column
-from clustergauge.runtime.arrays import Floats
+from clustergauge.runtime.arrays import AnyArray, Floats
 from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.later import Later
 from clustergauge.runtime.threads import Runner
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 MOST_LOADED_VALUES = 1 << 24
 _VALUES_PER_CHUNK = 9 << 20
 _HEAD_ROWS = 10_000
+_HEAD_PARTITIONS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +42,11 @@ class LargeTable:
 
 def opened(X: Any, notes: Notes, runner: Runner) -> Any:
     """A path of Parquet data or a Dask frame as a frame or a `LargeTable`; anything else as is."""
-    if is_dask(X) and hasattr(X, "columns"):
-        head = as_polars(X.head(_HEAD_ROWS, npartitions=min(X.npartitions, 4)))
-        return LargeTable(head, partial(_dask_parts, X, runner))
+    if is_dask(X) and hasattr(X, "head"):
+        frame = X.to_frame() if X.ndim == 1 else X
+        return LargeTable(_dask_head(frame), partial(_dask_parts, frame, runner))
+    if is_frame(X) and not hasattr(X, "__len__"):
+        return as_polars(X)  # a lazy frame
     files = parquet.parquet_files(X)
     if not files:
         return X
@@ -64,12 +68,14 @@ def feature_parts(
     columns: Sequence[str] | None,
     ignore: Sequence[str] | None,
     label_names: Sequence[str],
+    labelings: Sequence[AnyArray] = (),
 ) -> tuple[list[Later], tuple[str, ...]]:
     """Chunks of features, and their names. Columns are judged by their types and first rows."""
     head = table.head
     ignored = [find_column(head, name) for name in ignore or ()]
     asked = None if columns is None else [find_column(head, name) for name in columns]
-    labelings = [label_column(head, name, Notes()) for name in label_names]
+    known = [label_column(head, name, Notes()) for name in label_names]
+    known += [labels[: len(head)] for labels in labelings]
     lengths: dict[str, int] = {}
     left_out: dict[str, str] = {}
     for name in asked or [name for name in head.columns if name not in label_names]:
@@ -78,7 +84,7 @@ def feature_parts(
         if not (column.dtype.is_numeric() or column.dtype.to_python() is bool):
             reason = reason or (None if _vector_length(column) else "not stored as numbers")
         elif asked is None and column.count():
-            reason = reason or _role(column, labelings, is_first=name == head.columns[0])
+            reason = reason or _role(column, known, is_first=name == head.columns[0])
         if reason and asked and name not in ignored:
             raise InputError(f"Column {name!r} cannot be a feature: it is {reason}.")
         if reason:
@@ -135,6 +141,18 @@ def _as_matrix(frame: pl.DataFrame, lengths: dict[str, int]) -> Floats:
 def _parquet_parts(scan: pl.LazyFrame, n_rows: int, step: int, names: list[str]) -> list[Later]:
     chosen = scan.select(names)
     return [Later(parquet.collect, chosen.slice(at, step)) for at in range(0, n_rows, step)]
+
+
+def _dask_head(frame: Any) -> pl.DataFrame:
+    """The first rows, past any partitions that a filter has emptied."""
+    for first in range(0, frame.npartitions, _HEAD_PARTITIONS):
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Insufficient elements")
+            parts = frame.partitions[first : first + _HEAD_PARTITIONS]
+            head = parts.head(_HEAD_ROWS, npartitions=-1)
+        if len(head):
+            break
+    return as_polars(head)
 
 
 def _dask_parts(frame: Any, runner: Runner, names: list[str]) -> list[Later]:

@@ -38,6 +38,8 @@ EUCLIDEAN = Metric("euclidean")
 
 
 def check_metric(metric: MetricLike | None, params: Mapping[str, Any] | None = None) -> Metric:
+    if params is not None and not isinstance(params, Mapping):
+        raise InputError(f'metric_params is {params!r}. Give a dictionary, such as {{"p": 3}}.')
     if callable(metric):
         return Metric(getattr(metric, "__name__", "custom") + "()", metric, dict(params or {}))
     name = str(metric or "euclidean").strip().lower().replace("-", "_").replace(" ", "_")

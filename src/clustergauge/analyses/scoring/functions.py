@@ -26,8 +26,8 @@ def function_for(measure: Measure) -> Callable[..., float]:
         except TypeError as error:
             raise TypeError(f"{measure.name}() {error}") from None
         X, labels = given.pop("X", None), given.pop("labels")
-        exact = given.get("tolerance") is None
-        outcome = run_request(X, {"labels": labels}, measures=[measure.name], exact=exact, **given)
+        given["exact"] = given.get("exact") or given.get("tolerance") is None
+        outcome = run_request(X, {"labels": labels}, measures=[measure.name], **given)
         score = outcome.scored["labels"].scores[measure.name]
         if not score.defined:
             warn(f"{measure.name} is undefined: {score.reason}.", UndefinedMeasureWarning)
@@ -44,12 +44,13 @@ def _signature(measure: Measure) -> inspect.Signature:
     options = [*measure.options, *_SHARED_OPTIONS]
     options += ["metric_params"] * ("metric" in options)
     options += ["columns", "ignore"] * (measure.kind == "internal")
-    options += ["tolerance", "random_state"] * bool(measure.needs & ESTIMABLE)
+    options += ["exact", "tolerance", "random_state"] * bool(measure.needs & ESTIMABLE)
     options += ["device"] * bool(measure.needs & (POINT_NEEDS | {"affinities"}))
     keywords = inspect.signature(run_request).parameters
     positional = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [inspect.Parameter(name, positional) for name in _ARGUMENTS[measure.kind]]
     parameters += [keywords[name].replace(annotation=inspect.Parameter.empty) for name in options]
+    parameters = [p.replace(default=True) if p.name == "exact" else p for p in parameters]
     return inspect.Signature(parameters, return_annotation=float)
 
 

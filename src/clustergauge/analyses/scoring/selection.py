@@ -78,7 +78,7 @@ class Selection:
 def select_measures(names: MeasureNames, available: Available) -> Selection:
     if not (available.data or available.truth or available.graph):
         raise InputError("There is nothing to score the labels against. Pass X, truth, or both.")
-    listed = names.split(",") if isinstance(names, str) else list(names or ())
+    listed = _listed(names)
     if names is None and available.documents:
         listed = [*_CRITERIA] + [*_DEFAULT_EXTERNAL_ON_DOCUMENTS] * available.truth
     elif names is None:
@@ -86,7 +86,7 @@ def select_measures(names: MeasureNames, available: Available) -> Selection:
         listed += [*_DEFAULT_EXTERNAL] * available.truth
     if not listed:
         raise InputError('measures is empty. Name some, pass "all", or leave it out.')
-    if [str(name).strip().lower() for name in listed] == ["all"]:
+    if listed == ["all"]:
         clustering = [m for m in list_measures() if m.kind in ("internal", "external")]
         return Selection([m for m in clustering if not available.lack(m)], by_name=False)
     measures = [_named(name) for name in listed]
@@ -94,6 +94,16 @@ def select_measures(names: MeasureNames, available: Available) -> Selection:
         if lack := available.lack(measure):
             raise InputError(f"{measure.name} needs {lack}.")
     return Selection(list(dict.fromkeys(measures)), by_name=names is not None)
+
+
+def _listed(names: MeasureNames) -> list[str]:
+    """An entry of the catalog, or a measure's function, stands for its name."""
+    if names is None:
+        return []
+    given = names.split(",") if isinstance(names, str) else names
+    entries = given if isinstance(given, Iterable) else [given]
+    spelled = (str(getattr(e, "name", getattr(e, "__name__", e))).strip().lower() for e in entries)
+    return [name for name in spelled if name]
 
 
 def _named(name: str) -> Measure:

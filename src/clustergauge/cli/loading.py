@@ -71,12 +71,20 @@ def load_labels(
     names = data.columns if is_frame(data) else []
     if column := match_name(names, spec):
         return column
-    file, _, column = spec.rpartition(":")
-    if not _is_file(spec) and _is_file(file):
+    file, column = file_and_column(spec)
+    if file:
         return read_labels(file, data, column=column, encoding=encoding, notes=notes)
-    if names and not _is_file(spec):
+    if names:
         raise unknown_name("column or file", spec, names)
     return read_labels(spec, data, encoding=encoding, notes=notes)
+
+
+def file_and_column(spec: str) -> tuple[str, str]:
+    """The parts of FILE, FILE:COLUMN or COLUMN. The one that is not given is empty."""
+    if _is_file(spec):
+        return spec, ""
+    file, _, column = spec.rpartition(":")
+    return (file, column) if _is_file(file) else ("", spec)
 
 
 def _is_file(spec: str) -> bool:

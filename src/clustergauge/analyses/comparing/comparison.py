@@ -50,11 +50,15 @@ class Comparison(Result):
         usable = [one for one in self._standings.values() if one.decides]
         usable.sort(key=lambda one: one.swayed_by_k)
         self.measure: str = usable[0].measure.name if usable else outcome.measures[0].name
+        own = {name: one.notes[len(outcome.notes) :] for name, one in self.labelings.items()}
+        first, *others = own.values()
+        common = [note for note in first if others and all(note in notes for notes in others)]
         self._own_notes = {
-            name: [f"{name}: {note}" for note in one.notes[len(outcome.notes) :]]
-            for name, one in self.labelings.items()
+            name: [f"{name}: {note}" for note in notes if note not in common]
+            for name, notes in own.items()
         }
         self.notes = Notes([*outcome.notes, *self._remarks()])
+        self.notes += [f"Each labelling: {note}" for note in common]
         self.notes += itertools.chain(*self._own_notes.values())
         self._intervals = Intervals(outcome.dataset, outcome.measures, outcome.options)
         self._on_rows_of: dict[frozenset[Any], Comparison | None] = {}

@@ -2,7 +2,6 @@
 
 import math
 import os
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
 
@@ -19,7 +18,9 @@ def command(
     ],
     labels: Annotated[
         list[str],
-        typer.Option(metavar="COLUMN|FILE", help="A clustering. Give this once for each."),
+        typer.Option(
+            metavar="COLUMN|FILE", help="A clustering. Repeat it for each, or list them: A,B."
+        ),
     ],
     truth: scoring.Truth = None,
     measures: scoring.Measures = None,
@@ -52,7 +53,7 @@ def command(
     """Rank several clusterings of the same rows, and say which differences are beyond doubt."""
     from clustergauge.analyses.comparing.compare import compare
 
-    names = _names(labels)
+    labels = _one_by_one(labels)
     inputs = scoring.input_files(data, truth, graph, sample_weight, *labels)
     check_html(html, inputs)
     notes = Notes()
@@ -70,7 +71,7 @@ def command(
     )
     result = compare(
         X,
-        dict(zip(names, labelings, strict=True)),
+        dict(zip(_names(labels), labelings, strict=True)),
         truth=classes,
         sample_weight=weights,
         measures=measures,
@@ -94,17 +95,24 @@ def command(
     emit(result, as_json=as_json, html=html, inputs=inputs)
 
 
-def _names(specs: Sequence[str]) -> list[str]:
-    """Each as typed, less a file's folders where that leaves the names distinct."""
+def _one_by_one(specs: list[str]) -> list[str]:
+    """A lone A,B or FILE:A,B is a list. Among several, a comma belongs to the name."""
+    if len(specs) == 1 and not os.path.isfile(specs[0]):  # noqa: PTH113, never raises
+        file, column = loading.file_and_column(specs[0])
+        specs = [f"{file}:{name}" if file else name for name in split_names(column) or ()]
     if len(specs) < 2:
         raise InputError(
-            "There is one labelling, and nothing to compare it with. Give --labels once for each "
-            "(--labels kmeans --labels ward), or use `clustergauge score`."
+            "There is one labelling, and nothing to compare it with. Name several (--labels "
+            "kmeans,ward or --labels FILE:kmeans,ward), or use `clustergauge score`."
         )
     if repeated := [spec for spec in specs if specs.count(spec) > 1]:
         raise InputError(f"--labels {repeated[0]} is given twice. Give each labelling once.")
-    short = [
-        Path(spec).name if any(map(os.path.isfile, scoring.input_files(spec))) else spec
-        for spec in specs
-    ]
-    return short if len(set(short)) == len(specs) else list(specs)
+    return specs
+
+
+def _names(specs: list[str]) -> list[str]:
+    """The shortest that tell them apart: less the file, less its folders, or as typed."""
+    parts = [loading.file_and_column(spec) for spec in specs]
+    columns = [column or Path(file).name for file, column in parts]
+    with_files = [":".join(filter(None, (Path(file).name, column))) for file, column in parts]
+    return next(names for names in (columns, with_files, specs) if len(set(names)) == len(specs))

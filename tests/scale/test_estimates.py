@@ -168,3 +168,14 @@ def test_weights_that_are_shares(metric):
     shares = np.full(len(X), 1 / len(X))
     estimated = cg.evaluate(X, labels, tolerance=0.02, sample_weight=shares, **options)
     assert_near(estimated, cg.evaluate(X, labels, **options), 0.02)
+
+
+def test_far_outliers_cast_doubt_on_the_intervals():
+    def doubts():
+        notes = cg.evaluate(X, labels, measures="beta_cv", tolerance=0.5).notes
+        return any("too narrow" in note for note in notes)
+
+    X, labels = skewed()
+    assert not doubts()
+    X[np.flatnonzero(labels == 0)[:2]] *= 500
+    assert doubts()

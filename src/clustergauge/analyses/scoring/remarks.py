@@ -9,6 +9,8 @@ from clustergauge.analyses.scoring.density_remark import density_remarks
 from clustergauge.analyses.scoring.panel import Scored
 from clustergauge.errors import counted
 from clustergauge.measures.declaration import Measure, Score
+from clustergauge.runtime.arrays import Floats
+from clustergauge.tallies.moments import Radii
 
 # The silhouette's bands are Kaufman and Rousseeuw's (1990). Both scales are rules of thumb.
 _SEPARATION = (
@@ -25,6 +27,8 @@ _AGREEMENT = (
     (0.05, "agree little with the true classes"),
     (-np.inf, "agree with the true classes hardly better than chance"),
 )
+# Of the distances to a centroid. Normal clusters have 3 at most.
+_OUTLIERS_KURTOSIS = 200
 _TREATMENTS = {
     "drop": "leave them out",
     "cluster": "keep them as one group",
@@ -56,6 +60,11 @@ def remarks(scored: Scored, measures: Sequence[Measure]) -> Iterator[str]:
         yield _noise_remark(scored, {measure.kind for measure in measures})
     if scored.estimates.n_sampled:
         yield _estimate_remark(scored)
+        if _has_far_outliers(internal.radii, internal.partition.sizes):
+            yield (
+                "A few rows lie very far from the rest of their cluster. A sample tends to miss "
+                "them, so the intervals may be too narrow, above all for sums of distances."
+            )
     if "neighbours" in needs and scored.options.internal_noise != "singletons":
         alone = int(np.count_nonzero(internal.partition.is_single_row))
         if alone:
@@ -92,6 +101,10 @@ def _estimate_remark(scored: Scored) -> str:
         "only those rows have a silhouette of their own. Pass exact=True (--exact) to visit "
         "every pair."
     )
+
+
+def _has_far_outliers(radii: Radii, sizes: Floats) -> bool:
+    return bool((sizes * radii.fourth_powers > _OUTLIERS_KURTOSIS * radii.squares**2).any())
 
 
 def _noise_remark(scored: Scored, kinds: set[str]) -> str:

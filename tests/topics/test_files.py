@@ -181,6 +181,8 @@ def test_spreadsheets_and_frames(tmp_path):
         "cat,topic,dog\n0.6,0.3,0.1\n0.1,0.2,0.7\n",
         "Weights\n\n;cat;topic;dog\n0;0,6;0,3;0,1\n1;0,1;0,2;0,7\n",
         "cat topic dog\n6 3 1\n1 2 7\n",
+        "cat,topic,dog,id\n0.6,0.3,0.1,0\n0.1,0.2,0.7,1\n",
+        "id,cat,topic,dog\n-,-,-,-\n0,0.6,0.3,0.1\n1,0.1,0.2,0.7\n",
         "id,label,cat,topic,dog\n0,Pets,6,3,1\n1,More pets,1,2,7\n",
         "id,cat,topic,dog,remark\n0,6,3,1,checked\n1,1,2,7,\n",
         "cat,topic,dog,label\n6,3,1,Cats\n1,2,7,Dogs\n",

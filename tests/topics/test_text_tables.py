@@ -13,7 +13,7 @@ PROSE = [
 ]
 
 
-@pytest.mark.parametrize("header", ["", "text\n", "Full text\n"])
+@pytest.mark.parametrize("header", ["", "text\n", "Full text\n", "Survey of May 2020\n\ntext\n\n"])
 @pytest.mark.parametrize("row", ["{}\n", '"{}"\n', '"Well" {}\n'])
 def test_one_column_of_prose_loses_no_word(header, row, tmp_path):
     (tmp_path / "texts.csv").write_text(header + "".join(map(row.format, PROSE)))

@@ -8,9 +8,9 @@ import typer
 
 from clustergauge.cli import loading, scoring
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.cluto import plain_suffix, read_row_labels
+from clustergauge.formats.cluto import read_row_labels
 from clustergauge.formats.parquet import collect, parquet_files, scan_parquet
-from clustergauge.formats.text import read_text
+from clustergauge.formats.text import plain_suffix, read_text
 from clustergauge.inputs.documents import Documents, as_documents
 from clustergauge.inputs.documents_source import is_documents_path, is_named_as_table
 from clustergauge.inputs.frame_columns import match_name

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.text import read_text
+from clustergauge.formats.text import plain_suffix, read_text
 from clustergauge.formats.writing import StrPath, write_atomically
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 
@@ -34,10 +34,6 @@ class ClutoMatrix:
     entries: Sparse
     dense: bool
     graph: bool
-
-
-def plain_suffix(path: StrPath) -> str:
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
 
 
 def is_cluto_file(path: StrPath) -> bool:

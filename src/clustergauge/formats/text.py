@@ -27,6 +27,10 @@ def display_name(path: StrPath) -> str:
     return "standard input" if os.fspath(path) == "-" else os.fspath(path)
 
 
+def plain_suffix(path: StrPath) -> str:
+    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
+
+
 def unreadable(path: StrPath, error: OSError) -> InputError:
     if isinstance(error, FileNotFoundError):
         return InputError(f"There is no file {path}. Check its name and folder.")

@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.cluto import is_cluto_file, plain_suffix
+from clustergauge.formats.cluto import is_cluto_file
 from clustergauge.formats.corpora import document_files
-from clustergauge.formats.text import read_text
+from clustergauge.formats.text import plain_suffix, read_text
+from clustergauge.formats.text_tables import is_table_file
 
 _PROSE_SUFFIXES = {".txt", ".text"}
-_TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".xlsx", ".xls", ".ods", ".npy", ".npz"}
 _SAMPLE_LINES = 20
 
 
@@ -19,7 +19,7 @@ def is_documents_path(path: Path) -> bool:
 
 
 def is_named_as_table(path: Path) -> bool:
-    return plain_suffix(path) in _TABLE_SUFFIXES
+    return is_table_file(path) or plain_suffix(path) in (".npy", ".npz")
 
 
 def _is_prose(path: Path) -> bool:

@@ -28,7 +28,8 @@ def as_matrix(rows: Rows, name: str) -> TopicParts | None:
         if not _are_numbers(rows[-1][0].split()[1:]):
             return None
         rows = [" ".join(row).split() for row in rows]
-    header, body = rows[0], rows[1:]
+    header, *body = _with_ids_first(rows)
+    rows = [header, *body]
     labels = [row[0] for row in body]
     sample = sample_of(body or rows)
     if 2 * sum(_are_numbers(row[1:]) for row in sample) <= len(sample):
@@ -56,6 +57,17 @@ def as_matrix(rows: Rows, name: str) -> TopicParts | None:
     if _are_topics(header[1:]) or (not _are_topics(labels) and len(labels) > len(header)):
         return TopicParts(ids=_ids(header[1:]), vocabulary=labels, topic_word=weights.T)
     return TopicParts(ids=_ids(labels), vocabulary=header[1:], topic_word=weights)
+
+
+def _with_ids_first(rows: Rows) -> Rows:
+    """A column "topic" that counts up beside fractions numbers the topics, wherever it stands."""
+    for at, title in enumerate(rows[0]):
+        if at and title and _is_corner(title) and all(len(row) > at for row in rows):
+            numbers = [row[at] for row in rows[1:]]
+            fractions = any(re.search(r"[.,]\d*[1-9]", cell) for cell in rows[-1])
+            if len(numbers) > 1 and fractions and counts_up(numbers):
+                return [[row[at], *row[:at], *row[at + 1 :]] for row in rows]
+    return rows
 
 
 def _are_numbers(cells: list[str]) -> bool:

@@ -72,6 +72,8 @@ def _count_titles(rows: Rows) -> int:
     body = [rows[i] for i in filled]
     for skip in range(min(_MAX_TITLE_ROWS, len(body) - 1)):
         below = body[skip + 1 :]
+        if skip and len(body[skip - 1]) >= len(body[skip]) > 1 and _holds_units(body[skip], below):
+            return filled[skip - 1]
         if is_header(body[skip], below) and (len(body[skip]) > 1 or len(below[0]) == 1):
             return filled[skip]
     for skip in range(min(_MAX_TITLE_ROWS, len(body) // 2), 0, -1):

@@ -12,6 +12,8 @@ from sklearn.isotonic import isotonic_regression
 
 import clustergauge as cg
 from clustergauge.rules import gap, recommendation, variance
+from clustergauge.rules.choice import best
+from clustergauge.rules.criteria import find_criterion
 
 CRITERIA = st.sampled_from(["i1", "i2", "e1", "h1", "h2", "wss", None])
 CURVES = st.dictionaries(st.integers(1, 12), st.integers(0, 1000).map(float), min_size=3)
@@ -106,3 +108,12 @@ def test_gap_by_hand():
     assert rule.series["se"] == pytest.approx({1: math.sqrt(1.5), 2: 0})
     falling = gap.adapted_gap({1: 9, 2: 4}, {1: [9], 2: [7]}, "globalmax", rises=False)
     assert (falling.k, falling.scores) == (2, {1: 0, 2: 3})
+
+
+@pytest.mark.parametrize(("tail", "k"), [([0.091, 0.096, 0.095], 3), ([0.095, 0.08, 0.07], 7)])
+def test_one_dip_of_a_climbing_silhouette_is_no_peak(tail, k):
+    criterion = find_criterion("i2")
+    curve = dict(enumerate([10, 20, 30, 32, 34, 36, 38, 39.5, 41, 42.5], 1))
+    silhouettes = dict(enumerate([0.04, 0.08, 0.085, 0.09, 0.1, 0.107, *tail], 2))
+    ratio, silhouette = recommendation.gain_ratio(curve, criterion), best("silhouette", silhouettes)
+    assert recommendation.from_sweep(ratio, silhouette, criterion, topical=True).k == k

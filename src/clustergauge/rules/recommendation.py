@@ -97,6 +97,8 @@ def from_sweep(
         return from_curve(ratio, criterion)
     last = max(scores)
     peaked = scores[last] < (1 - _PEAK_FALL) * scores[top] and scores[top] > 0
+    if topical:  # each further split ruins another topic, while one bad split is made up for
+        peaked = peaked and scores[last] <= scores[min(k for k in scores if k > top)]
     if ratio.k is None or len(ratio.scores) < 3 or (peaked and topical):
         return from_silhouette(silhouette)
     if top not in ratio.scores and (peaked or scores[top] >= _GOOD_SILHOUETTE):

@@ -61,3 +61,8 @@ def test_a_sum_over_fewer_words_is_pointed_out():
     words = list("abcdefghijk")
     result = cg.evaluate_topics([words], reference=[words[:10], ["z"]])
     assert any("external_coherence_per_pair" in note for note in result.notes)
+
+
+def test_a_flat_list_of_tokens_is_doubted():
+    with pytest.warns(cg.ClusterGaugeWarning, match="one flat list"):
+        cg.evaluate_topics([["a", "b"]], ["a", "a", "b", "c"])

@@ -166,7 +166,7 @@ def _pairs(values: Any, notes: Notes, role: str) -> Iterable[tuple[Any, Any]]:
     if isinstance(values, bytes | set) or not isinstance(values, Iterable):
         raise InputError(f"{role} is of type {type(values).__name__}. {_HOW}")
     listed = list(values)
-    if listed and all(np.iterable(item) and len(item) == 2 for item in listed):
+    if listed and all(np.shape(np.asarray(item, object)) == (2,) for item in listed):
         return listed
     notes.add(f"{role} gives no k, so its values were taken as those of k = 1, 2, 3 and so on.")
     return enumerate(listed, start=1)

@@ -117,6 +117,11 @@ def _note_circumstances(survey: Survey, measures: list[Measure], plan: Plan, not
         notes.add("Windows were counted as gensim does, which loses a word repeated in a window.")
     elif any(window and (c.single == c.units).any() for window, c in tallies.pairs.items()):
         notes.add("Some top words are in every window, so their NPMI with each other was left out.")
+    if survey.counts and 1 < survey.counts.n_tokens == survey.counts.n_documents:
+        notes.warn(
+            "The texts have just one token a document, so words never meet. Give a string or a "
+            "list of words for each document, not one flat list of words."
+        )
     documents = topics.doc_labels if topics.doc_topic is None else topics.doc_topic
     n_documents = survey.counts.n_documents if tallies.corpus and survey.counts else None
     if documents is not None and n_documents not in (None, len(documents)):

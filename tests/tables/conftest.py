@@ -1,4 +1,7 @@
+import io
+
 import pytest
+import xlsxwriter
 
 from clustergauge.errors import Notes
 from clustergauge.formats.tables import read_table
@@ -24,3 +27,17 @@ def saved(tmp_path, monkeypatch):
 @pytest.fixture
 def table(saved, notes):
     return lambda content, **options: read_table(saved(content), notes=notes, **options)
+
+
+@pytest.fixture
+def workbook():
+    def build(**sheets):
+        output = io.BytesIO()
+        with xlsxwriter.Workbook(output, {"default_date_format": "yyyy-mm-dd"}) as book:
+            for name, rows in sheets.items():
+                sheet = book.add_worksheet(name)
+                for number, row in enumerate(rows):
+                    sheet.write_row(number, 0, row)
+        return output.getvalue()
+
+    return build

@@ -1,5 +1,8 @@
 """The files and flags of the commands, as people save and type them."""
 
+import csv
+from pathlib import Path
+
 import pytest
 
 DATA = "id,x,y\n" + "".join(f"c{i},{i % 2 * 9 + i / 7},{i * i % 5 / 3}\n" for i in range(12))
@@ -27,3 +30,82 @@ def test_compare_gives_a_note_on_every_labelling_once(cli, examples):
     found = cli("compare", examples / "iris.csv", *arguments, "--measures", "davies_bouldin").json
     assert list(found["labelings"]) == ["cluster", "species"]
     assert sum("not cosine" in note for note in found["notes"]) == 1
+
+
+COVER = [["Export", "CRM"], ["By", "sales"], ["For", "2024"]]
+TOPICS = (
+    "tea,milk,sugar,cup,spoon,pot\ngoal,team,match,club,coach,fan\nvote,party,law,tax,bill,court\n"
+)
+TEXTS = "id,text\n" + "".join(
+    f"d{i},{' '.join(TOPICS.split()[i % 3].split(',')[i % 4 :])}\n" for i in range(12)
+)
+
+
+def rows(text):
+    return [line.split(",") for line in text.splitlines()]
+
+
+@pytest.fixture
+def book(saved, workbook):
+    for name, text in {"data": DATA, "runs": RUNS, "topics": TOPICS, "texts": TEXTS}.items():
+        saved(text, f"{name}.csv")
+    best = [row[:2] for row in rows(RUNS)]
+    sheets = {"Data": rows(DATA), "Runs": rows(RUNS), "Best": best, "Texts": rows(TEXTS)}
+    return saved(workbook(Cover=COVER, **sheets, Topics=rows(TOPICS)), "b.xlsx")
+
+
+@pytest.mark.parametrize("labels", ["b.xlsx:best", "b.xlsx:Runs!Good"])
+def test_labels_on_another_sheet(cli, book, labels):
+    found = cli("score", book, "--sheet", "data", "--labels", labels, *QUICK).json
+    plain = cli("score", "data.csv", "--labels", "runs.csv:good", *QUICK).json
+    assert found["measures"] == plain["measures"]
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "b.xlsx --sheet topics --corpus b.xlsx:texts",
+        "b.xlsx:Topics --corpus texts.csv",
+        "topics.csv --corpus b.xlsx --sheet texts",
+    ],
+)
+def test_topics_and_texts_on_sheets(cli, book, arguments):
+    plain = cli("topics", "topics.csv", "--corpus", "texts.csv", "--no-baseline", "--json").json
+    found = cli("topics", *arguments.split(), "--no-baseline", "--json").json
+    assert found["measures"]["c_npmi"] == plain["measures"]["c_npmi"]
+
+
+def test_a_curve_and_its_reference_on_sheets(cli, saved, workbook):
+    curve, reference = "k,wss\n1,90\n2,20\n3,17\n4,15\n", "k,wss\n1,90\n2,60\n3,45\n4,38\n"
+    plain = cli("stop", saved(curve), "--reference", saved(reference, "r.csv"), "--json").json
+    saved(workbook(Cover=COVER, Curve=rows(curve), Null=rows(reference)), "b.xlsx")
+    found = cli("stop", "b.xlsx", "--sheet", "curve", "--reference", "b.xlsx:null", "--json").json
+    assert found["rules"]["gap"] == plain["rules"]["gap"]
+
+
+def test_a_cover_sheet_is_named_though_it_ends_in_an_error(cli, book):
+    refused = cli("choose-k", book)
+    assert refused.code == 2
+    assert "Read the sheet 'Cover' of b.xlsx, which also has 'Data'" in refused.err
+
+
+def test_encoding_reaches_the_files_beside_a_cluto_matrix(cli, saved):
+    saved("4 2 4\n1 1\n1 2\n2 1\n2 3\n", "m.mat")
+    saved("œuf\nsœur\n".encode("mac_roman"), "m.mat.clabel")
+    saved("ça\nça\nlà\nlà\n".encode("mac_roman"), "labels.txt")
+    report = cli("score", "m.mat", "--labels", "labels.txt", "--encoding", "mac_roman").out
+    assert "sœur" in report
+    assert "là" in report
+
+
+def test_a_study_from_sheets(cli, book, saved, workbook):
+    assert not cli("intrusion", "make", book, "--sheet", "topics", "--out", "study").code
+    answers = [["rater", "item", "answer"]]
+    for item, _, _, *words in list(csv.reader(Path("study/tasks.csv").read_text().splitlines()))[
+        1:
+    ]:
+        [intruder] = next(s for t in rows(TOPICS) if len(s := set(words) - set(t)) == 1)
+        answers.append(["a", item, intruder])
+    saved(workbook(Cover=COVER, Answers=answers), "a.xlsx")
+    found = cli("intrusion", "score", "study", "a.xlsx", "--sheet", "answers", "--json").json
+    assert found["measures"]["model_precision"]["value"] == 1

@@ -15,17 +15,7 @@ from clustergauge.formats.origin import origin_of
 from clustergauge.formats.tables import read_table, write_table
 
 
-def workbook(**sheets):
-    output = io.BytesIO()
-    with xlsxwriter.Workbook(output, {"default_date_format": "yyyy-mm-dd"}) as book:
-        for name, rows in sheets.items():
-            sheet = book.add_worksheet(name)
-            for number, row in enumerate(rows):
-                sheet.write_row(number, 0, row)
-    return output.getvalue()
-
-
-def test_a_sheet_with_a_title_and_totals(table):
+def test_a_sheet_with_a_title_and_totals(table, workbook):
     day = datetime.date(2024, 1, 31)
     rows = [["007", 1 / 3, 1e-12, day], ["008", 2.5, 2e-12, day], ["009", "1,200.5", 5e-12, day]]
     frame = table(workbook(Data=[[], ["Sales"], [], ["id", "x", "y", "day"], *rows, ["Total", 9]]))
@@ -37,7 +27,7 @@ def test_a_sheet_with_a_title_and_totals(table):
     assert origin_of(frame).rows.tolist() == [5, 6, 7]
 
 
-def test_choosing_a_sheet(table, notes):
+def test_choosing_a_sheet(table, notes, workbook):
     content = workbook(
         Cover=[["Read me"]], North=[["x", "y"], [1, 5], [3, 2]], South=[["x"], [7]], Blank=[]
     )

@@ -92,7 +92,7 @@ def load_for_scoring(
             return None
         if table is None and Path(spec).is_file() and not is_named_as_table(Path(spec)):
             try:
-                return read_row_labels(spec, documents.n_input)
+                return read_row_labels(spec, documents.n_input, encoding)
             except InputError:
                 # Unlike CLUTO's own files, a .txt file may have a header or ids.
                 if plain_suffix(spec) != ".txt":
@@ -135,7 +135,7 @@ def load_documents(
         row_model=row_model,
         column_model=column_model,
         similarity=similarity,
-        stop_words=_stop_words(stop_words),
+        stop_words=_stop_words(stop_words, encoding),
         encoding=encoding,
     )
 
@@ -156,7 +156,7 @@ def _text_column(table: Any, name: str) -> list[str]:
     return [cell or "" for cell in cells]
 
 
-def _stop_words(value: str | None) -> str | list[str] | None:
+def _stop_words(value: str | None, encoding: str | None) -> str | list[str] | None:
     if value is None or value.lower() in {"english", "none"} or not Path(value).is_file():
         return value
-    return read_text(value).replace(",", " ").split()
+    return read_text(value, encoding=encoding).replace(",", " ").split()

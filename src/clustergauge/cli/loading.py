@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from clustergauge.errors import InputError, Notes, unknown_name
 from clustergauge.formats.arrays import is_array_file, read_array
 from clustergauge.formats.tables import check_table_name, read_table, write_table
+from clustergauge.formats.workbooks import has_sheet
 from clustergauge.formats.writing import StrPath, refuse_overwriting
 from clustergauge.inputs.frame_columns import is_frame, match_name
 from clustergauge.inputs.frame_ids import POSITION, own_ids
@@ -67,16 +68,30 @@ def load_data(
 def load_labels(
     spec: str, data: Any, *, encoding: str | None = None, notes: Notes
 ) -> str | NDArray[Any]:
-    """The name of the column of `data` that `spec` means, or the labels in FILE or FILE:COLUMN."""
+    """The name of the column of `data` that `spec` means, or the labels in FILE or FILE:COLUMN.
+
+    In a workbook, COLUMN may also be SHEET or SHEET!COLUMN.
+    """
     names = data.columns if is_frame(data) else []
     if column := match_name(names, spec):
         return column
     file, column = file_and_column(spec)
     if file:
+        sheet, _, in_sheet = column.partition("!")
+        if sheet and has_sheet(file, sheet):
+            return read_labels(file, data, column=in_sheet, sheet=sheet, encoding=None, notes=notes)
         return read_labels(file, data, column=column, encoding=encoding, notes=notes)
     if names:
         raise unknown_name("column or file", spec, names)
     return read_labels(spec, data, encoding=encoding, notes=notes)
+
+
+def path_or_sheet(spec: str | None, notes: Notes, sheet: str | None = None) -> Any:
+    """The table in FILE:SHEET, or in `sheet` of FILE. Any other path is left to its reader."""
+    file, named = file_and_column(spec or "")
+    if file and (named or sheet):
+        return read_table(file, sheet=named or sheet, notes=notes)
+    return spec
 
 
 def file_and_column(spec: str) -> tuple[str, str]:

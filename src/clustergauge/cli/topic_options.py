@@ -7,8 +7,10 @@ from typing import Annotated, Any
 import typer
 
 from clustergauge.analyses.topics.sources import ModelSource, TextSource
+from clustergauge.cli.loading import file_and_column, load_labels, path_or_sheet
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.text_tables import is_table_file, read_texts
+from clustergauge.formats.topics.files import read_topics
 from clustergauge.inputs.text_columns import is_table
 
 
@@ -64,6 +66,16 @@ TextColumn = Annotated[
         show_default="the one with the most text",
     ),
 ]
+Sheet = Annotated[
+    str | None,
+    _option(
+        "--sheet",
+        "NAME",
+        "The sheet to read of TOPICS or, if that is no workbook, of the corpus. Any file may also "
+        "be given as FILE:SHEET.",
+        "the first",
+    ),
+]
 Tokenizer = Annotated[
     str | None,
     _option(
@@ -87,6 +99,7 @@ def topic_sources(
     vocabulary: str | None = None,
     text_column: str | None = None,
     tokenizer: str | None = None,
+    sheet: str | None = None,
     encoding: str | None = None,
     notes: Notes,
 ) -> tuple[dict[str, ModelSource], TextSource]:
@@ -102,21 +115,39 @@ def topic_sources(
         )
     if [*given, corpus, reference].count("-") > 1:
         raise InputError("Only one file can come from standard input.")
-    models = [ModelSource(file, None, vocabulary, topic_word, doc_topic) for file in files]
-    texts: Any = corpus
+    in_corpus = corpus is not None and not any(map(_is_workbook, files))
+    texts = path_or_sheet(corpus, notes, sheet if in_corpus else None)
+    beside = [path_or_sheet(spec, notes) for spec in (vocabulary, topic_word, doc_topic)]
+    models = [
+        ModelSource(_topics(file, None if in_corpus else sheet, encoding, notes), None, *beside)
+        for file in files
+    ]
     if labels:
-        from clustergauge.cli.loading import load_labels
-
-        table = None
-        if corpus is not None and (text_column or is_table_file(corpus)):
-            texts = read_texts(corpus, encoding, notes)
-            table = texts if is_table(texts) else None
+        if isinstance(texts, str) and (text_column or is_table_file(texts)):
+            texts = read_texts(texts, encoding, notes)
+        table = texts if is_table(texts) else None
         models += [
             ModelSource(labels=load_labels(spec, table, encoding=encoding, notes=notes))
             for spec in labels
         ]
-    sources = TextSource(texts, reference, text_column, tokenizer and tokenizer.lower(), encoding)
+    sources = TextSource(
+        texts,
+        path_or_sheet(reference, notes),
+        text_column,
+        tokenizer and tokenizer.lower(),
+        encoding,
+    )
     return dict(zip(_short_names(given), models, strict=True)), sources
+
+
+def _is_workbook(path: str) -> bool:
+    return path.lower().removesuffix(".gz").endswith((".xlsx", ".xlsm", ".xls", ".ods"))
+
+
+def _topics(spec: str, sheet: str | None, encoding: str | None, notes: Notes) -> Any:
+    """The topics on the sheet named, if one is. Any other path is left to `load`."""
+    file, named = file_and_column(spec)
+    return read_topics(file, encoding, notes, named or sheet) if file and (named or sheet) else spec
 
 
 def _short_names(paths: list[str]) -> list[str]:

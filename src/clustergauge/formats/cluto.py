@@ -103,9 +103,11 @@ def file_beside(path: StrPath, suffix: str) -> Path | None:
     return beside if beside.is_file() else None
 
 
-def read_names(path: StrPath, count: int, noun: str = "row") -> list[str]:
+def read_names(
+    path: StrPath, count: int, noun: str = "row", encoding: str | None = None
+) -> list[str]:
     """One name or class a line, with no header. Blanks around it are dropped."""
-    if not (text := read_text(path)):
+    if not (text := read_text(path, encoding=encoding)):
         raise InputError(f"{path} is empty. It needs one line for each {noun}.")
     names = [line.strip() for line in text.removesuffix("\n").split("\n")]
     if len(names) < count:
@@ -121,9 +123,11 @@ def read_names(path: StrPath, count: int, noun: str = "row") -> list[str]:
     return names[:count]
 
 
-def read_row_labels(path: StrPath, n_rows: int) -> Ints | list[str | None]:
+def read_row_labels(
+    path: StrPath, n_rows: int, encoding: str | None = None
+) -> Ints | list[str | None]:
     """A solution, or else any label on each line. A blank line is a row without a label."""
-    lines = read_names(path, n_rows)
+    lines = read_names(path, n_rows, encoding=encoding)
     if ".clustering" in Path(path).suffixes or all(map(_SOLUTION_LINE.fullmatch, lines)):
         return _solution(path, lines)
     return [line or None for line in lines]

@@ -65,7 +65,7 @@ def find_layout(rows: list[Row], name: str, notes: Notes) -> Layout:
             start = top = top - 1
         notes.add(f"{name} has no header, so its columns are named 'column 1' and so on.")
     elif all(looks_like_number(cell) for cell in rows[header] if cell):
-        listed = ", ".join(rows[header][:3])
+        listed = ", ".join([cell for cell in rows[header] if cell][:3])
         notes.add(f"Took the numbers in row {header + 1} of {name} ({listed}...) as column names.")
     if skipped := [index for index in filled if index < top]:
         title = next(cell for cell in rows[skipped[0]] if cell)

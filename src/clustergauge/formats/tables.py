@@ -16,12 +16,12 @@ from clustergauge.formats.layout import Cells, column_names
 from clustergauge.formats.origin import Origin, remember_origin
 from clustergauge.formats.text import as_utf8, display_name, read_bytes
 from clustergauge.formats.tidying import tidy
+from clustergauge.formats.workbooks import is_workbook, split_sheet
 from clustergauge.formats.writing import StrPath, write_atomically
 
 if TYPE_CHECKING:
     import polars as pl
 
-_WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
 
 
@@ -35,12 +35,7 @@ def read_table(
     """
     name = display_name(path)
     content = read_bytes(path)
-    is_workbook = content.startswith(_WORKBOOK_MARKS)
-    if sheet is not None and not is_workbook:
-        raise InputError(f"{name} is not a spreadsheet, so it has no sheets. Leave out --sheet.")
-    if is_workbook:
-        from clustergauge.formats.workbooks import split_sheet
-
+    if is_workbook(content, name, sheet):
         cells = split_sheet(content, name, sheet, notes)
     elif content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content[:200]):
         cells = Cells(_read_parquet(content, name), layout=None, decimal_mark=None)

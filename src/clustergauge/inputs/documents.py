@@ -202,7 +202,7 @@ def _from_path(path: Path, request: _Request, encoding: str | None) -> Documents
 
     def names_beside(suffix: str, count: int, noun: str) -> list[str] | None:
         beside = cluto.file_beside(path, suffix)
-        return None if beside is None else cluto.read_names(beside, count, noun)
+        return None if beside is None else cluto.read_names(beside, count, noun, encoding)
 
     return replace(
         documents,

@@ -23,7 +23,13 @@ if TYPE_CHECKING:
 
 
 def read_labels(
-    path: StrPath, data: Any, *, column: str | None = None, encoding: str | None, notes: Notes
+    path: StrPath,
+    data: Any,
+    *,
+    column: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None,
+    notes: Notes,
 ) -> NDArray[Any]:
     """One label for each row of `data`, which is a table from a file, an array, or None."""
     name = display_name(path)
@@ -32,7 +38,7 @@ def read_labels(
         labels = _from_array(read_array(path), name)
     else:
         reading = Notes()
-        table = read_table(path, encoding=encoding, notes=reading)
+        table = read_table(path, sheet=sheet, encoding=encoding, notes=reading)
         for note in reading:
             if table.width > 1 or "no header" not in note:
                 notes.add(note)

@@ -76,6 +76,8 @@ def labels_in(topics: Any) -> Any:
 
 
 def _parts_of(value: Any, name: str, encoding: str | None, notes: Notes) -> TopicParts:
+    if isinstance(value, TopicParts):
+        return value
     if isinstance(value, str | os.PathLike):
         if not (os.fspath(value) == "-" or os.path.exists(value)):  # noqa: PTH110, never raises
             raise InputError(f"There is no file {str(value)[:200]}. Check its name and folder.")

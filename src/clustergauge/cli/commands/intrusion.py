@@ -9,8 +9,9 @@ from clustergauge.analyses.intrusion.gathering import answer_files
 from clustergauge.analyses.intrusion.make import Design, make_study
 from clustergauge.analyses.intrusion.score import score_intrusion
 from clustergauge.cli import topic_options as options
-from clustergauge.cli.loading import Encoding
+from clustergauge.cli.loading import Encoding, Sheet, path_or_sheet
 from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit
+from clustergauge.cli.scoring import input_files
 from clustergauge.errors import Notes
 from clustergauge.formats.intrusion.folder import STUDY_FILES, check_free
 from clustergauge.formats.intrusion.key import key_path
@@ -54,6 +55,7 @@ def make(
     vocabulary: options.Vocabulary = None,
     text_column: options.TextColumn = None,
     tokenizer: options.Tokenizer = None,
+    sheet: options.Sheet = None,
     encoding: Encoding = None,
     random_state: Seed = 0,
     n_jobs: Jobs = None,
@@ -73,6 +75,7 @@ def make(
         vocabulary=vocabulary,
         text_column=text_column,
         tokenizer=tokenizer,
+        sheet=sheet,
         encoding=encoding,
         notes=notes,
     )
@@ -108,6 +111,7 @@ def score(
     ] = None,
     text_column: options.TextColumn = None,
     tokenizer: options.Tokenizer = None,
+    sheet: Sheet = None,
     encoding: Encoding = None,
     n_jobs: Jobs = None,
     as_json: AsJson = False,
@@ -115,17 +119,23 @@ def score(
 ) -> None:
     """Score the answers to a study, by model, topic, document and rater."""
     key = key_path(study)
-    inputs = [corpus, key, *(key.parent / name for name in STUDY_FILES)]
+    inputs = [
+        *input_files(corpus, *(answers or ())),
+        key,
+        *(key.parent / name for name in STUDY_FILES),
+    ]
     inputs += [file for path in answers or () for file in answer_files(path)]
     check_html(html, inputs)
+    notes = Notes()
     result = score_intrusion(
         study,
-        answers or None,
+        [path_or_sheet(spec, notes, sheet) for spec in answers or ()] or None,
         exclude=exclude or (),
-        texts=corpus,
+        texts=path_or_sheet(corpus, notes),
         text_column=text_column,
         tokenizer=tokenizer and tokenizer.lower(),
         encoding=encoding,
         n_jobs=n_jobs,
     )
+    result.notes[:0] = notes
     emit(result, as_json=as_json, html=html, inputs=inputs)

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from clustergauge.cli import rule_flags
-from clustergauge.cli.loading import Encoding, Sheet
+from clustergauge.cli.loading import Encoding, Sheet, file_and_column
 from clustergauge.cli.output import AsJson, Html, check_html, emit
 from clustergauge.errors import Notes
 from clustergauge.rules import gap, pk
@@ -48,7 +48,10 @@ def command(
     from clustergauge.analyses.choosing.stopping import stopping_rules
     from clustergauge.formats.tables import read_table
 
-    check_html(html, [curve, reference])
+    file, named = file_and_column(str(reference or ""))
+    its_sheet = named if file and named else None
+    inputs = [curve, file or reference]
+    check_html(html, inputs)
     notes = Notes()
     result = stopping_rules(
         read_table(curve, sheet=sheet, encoding=encoding, notes=notes),
@@ -57,7 +60,8 @@ def command(
         n_features=n_features,
         column=column,
         k_column=k_column,
-        reference=reference and read_table(reference, encoding=encoding, notes=notes),
+        reference=reference
+        and read_table(file or reference, sheet=its_sheet, encoding=encoding, notes=notes),
         gap_selection=gap_selection,
         pk1_threshold=pk1_threshold,
         compat=compat,
@@ -68,5 +72,5 @@ def command(
         replace(result, notes=notes + result.notes),
         as_json=as_json,
         html=html,
-        inputs=[curve, reference],
+        inputs=inputs,
     )

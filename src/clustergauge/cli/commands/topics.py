@@ -56,6 +56,7 @@ def command(
     vocabulary: options.Vocabulary = None,
     text_column: options.TextColumn = None,
     tokenizer: options.Tokenizer = None,
+    sheet: options.Sheet = None,
     encoding: Encoding = None,
     random_state: Seed = 0,
     scheduler: Scheduler = None,
@@ -79,6 +80,7 @@ def command(
         vocabulary=vocabulary,
         text_column=text_column,
         tokenizer=tokenizer,
+        sheet=sheet,
         encoding=encoding,
         notes=notes,
     )

@@ -17,23 +17,27 @@ from clustergauge.formats.corpora import stream_lines
 from clustergauge.formats.text import decode, display_name, read_bytes, read_text
 from clustergauge.formats.topics import mallet
 from clustergauge.formats.topics.layouts import topics_in
-from clustergauge.formats.topics.lines import Rows, split_rows
+from clustergauge.formats.topics.lines import split_rows
 from clustergauge.formats.topics.lists import topics_of
 from clustergauge.formats.topics.parts import TopicParts
+from clustergauge.formats.workbooks import is_workbook, sheet_cells
 from clustergauge.formats.writing import StrPath
 
 _OPENING_CHARACTERS = 200_000
 _LONGEST_LITERAL = 5_000_000
 
 
-def read_topics(path: StrPath, encoding: str | None, notes: Notes) -> TopicParts:
+def read_topics(
+    path: StrPath, encoding: str | None, notes: Notes, sheet: str | None = None
+) -> TopicParts:
     if Path(path).is_dir():
         return _read_folder(Path(path), encoding, notes)
     if is_array_file(path):
         return TopicParts(topic_word=read_array(path))
     name, content = display_name(path), read_bytes(path)
-    if content.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        return topics_in(_sheet_rows(content, name), name, notes)
+    if is_workbook(content, name, sheet):
+        rows = sheet_cells(content, name, sheet, notes).rows()
+        return topics_in([[_cell(value) for value in row] for row in rows], name, notes)
     if content.startswith(b"PAR1") and content.endswith(b"PAR1"):
         from clustergauge.formats.tables import read_table
 
@@ -152,16 +156,6 @@ def _lines_of(text: str) -> Any:
         end = text.find("\n", start + 2**20) + 1 or len(text)
         yield from text[start:end].removesuffix("\n").split("\n")
         start = end
-
-
-def _sheet_rows(content: bytes, name: str) -> Rows:
-    import fastexcel
-
-    try:
-        sheet = fastexcel.read_excel(content).load_sheet(0, header_row=None, dtypes="string")
-        return [[_cell(value) for value in row] for row in sheet.to_polars().rows()]
-    except fastexcel.FastExcelError as error:
-        raise InputError(f"{name} is not a readable spreadsheet. Save it again.") from error
 
 
 def _cell(value: Any) -> str:

@@ -36,6 +36,14 @@ MetricName = Annotated[
         show_default="euclidean",
     ),
 ]
+Scale = Annotated[
+    str,
+    typer.Option(
+        "--scale",
+        metavar="none|standard|auto",
+        help="Standardise the columns: never, always, or where choose-k would.",
+    ),
+]
 Noise = Annotated[
     str | None,
     typer.Option(

@@ -56,6 +56,7 @@ def check_dataset(
     missing: str | None = None,
     columns: Sequence[str] | None = None,
     ignore: Sequence[str] | None = None,
+    scale: bool | None = False,
     wants_points: bool = True,
 ) -> Dataset:
     """Where X is a frame, labellings, truth and weights may be names of its columns."""
@@ -90,6 +91,7 @@ def check_dataset(
             missing=missing,
             columns=columns,
             ignore=ignore,
+            scale=scale,
             label_names=list(named.values()),
             labelings=[array for role, array in arrays.items() if role not in named],
         )

@@ -11,7 +11,14 @@ from clustergauge.inputs.large_points import check_chunks, dask_array_parts
 from clustergauge.inputs.large_tables import LargeTable, feature_parts
 from clustergauge.inputs.metrics import Metric
 from clustergauge.inputs.missing import handle_missing
-from clustergauge.inputs.points import Points, as_feature_matrix, check_points, check_precomputed
+from clustergauge.inputs.points import (
+    SWAYED_BY_SCALE,
+    Points,
+    as_feature_matrix,
+    check_points,
+    check_precomputed,
+)
+from clustergauge.inputs.scaling import scaled
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Sparse
 from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
@@ -28,10 +35,18 @@ def read_points(
     missing: str | None = None,
     columns: Sequence[str] | None = None,
     ignore: Sequence[str] | None = None,
+    scale: bool | None = False,
     label_names: Sequence[str] = (),
     labelings: Sequence[AnyArray] = (),
 ) -> tuple[Points, tuple[str, ...] | None, Bools | None]:
-    """The points, their columns' names, and a mask of the rows kept (None if all were)."""
+    """The points, their columns' names, and a mask of the rows kept (None if all were).
+
+    With `scale` None, columns are standardised only if their units would decide the distances.
+    """
+    if scale is not False and (obstacle := _obstacle_to_scaling(X, metric)):
+        if scale:
+            raise InputError(f"Columns cannot be standardised for {obstacle}. Leave scale out.")
+        scale = False
     if isinstance(X, Points):
         return X, None, None
     columns, ignore = _listed(columns), _listed(ignore)
@@ -78,10 +93,21 @@ def read_points(
             values, kept = _complete_rows(values, notes)
     kept = None if kept is None or kept.all() else kept
     row_numbers = None if kept is None else np.flatnonzero(kept)
+    may_scale = scale or (scale is None and metric.name in SWAYED_BY_SCALE)
+    if may_scale and np.isfinite(values).all():  # check_points names any value that is not
+        values = scaled(values, scale, names, notes)
     points = check_points(values, metric, notes, runner, names=names, row_numbers=row_numbers)
     if metric.name == "gower":
         points = Points(_gower_coordinates(points, categorical), metric)
     return points, names, kept
+
+
+def _obstacle_to_scaling(X: Any, metric: Metric) -> str | None:
+    if matrices.is_sparse(X):
+        return "a sparse matrix"
+    if isinstance(X, LargeTable) or is_dask(X):
+        return "data that is read in chunks"
+    return f"the metric {metric.name!r}" if metric.name in ("precomputed", "gower") else None
 
 
 def _listed(names: Any) -> list[Any] | None:

@@ -19,7 +19,7 @@ _VALUES_PER_TASK = 1 << 20
 _VALUES_PER_PIECE = 1 << 19
 _SAFE_MAGNITUDES = (1e-30, 1e30)
 _DECIDING_SHARE = 0.95
-_SWAYED_BY_SCALE = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
+SWAYED_BY_SCALE = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
 
 
 @dataclass(frozen=True, eq=False)
@@ -251,7 +251,7 @@ def _spread_params(points: Points, weights: Floats | None) -> dict[str, Floats]:
 
 
 def warn_of_deciding_column(points: Points, names: Sequence[str] | None, notes: Notes) -> None:
-    if points.metric.name not in _SWAYED_BY_SCALE:
+    if points.metric.name not in SWAYED_BY_SCALE:
         return
     sample = spread_sample(points.values, max(64, 32_768 // points.d)) * points.scale
     variances = (sample - sample[0]).var(axis=0)
@@ -263,5 +263,6 @@ def warn_of_deciding_column(points: Points, names: Sequence[str] | None, notes: 
         notes.warn(
             f"Column {repr(names[column]) if names else column} holds {share:.1%} of the "
             "variance, so it all but decides the distances. If the columns have different "
-            "units, standardise them first."
+            "units, standardise them: give score or compare --scale standard (in evaluate and "
+            'compare, scale="standard").'
         )

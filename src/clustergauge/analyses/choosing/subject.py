@@ -13,14 +13,12 @@ from clustergauge.inputs.dataset import check_dataset
 from clustergauge.inputs.documents import Documents, as_documents, holds_documents
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.inputs.partition import LEFT_OUT, Partition
-from clustergauge.inputs.points import Points, check_points
-from clustergauge.inputs.scaling import scale_choice, scaled
+from clustergauge.inputs.points import Points
+from clustergauge.inputs.scaling import scale_choice
 from clustergauge.runtime.arrays import AnyArray, Ints
 from clustergauge.runtime.threads import Runner
 
 _MAX_DENSE_CELLS = 50_000_000
-_SWAYED_BY_SCALE = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
-_BLIND_TO_SCALE = "canberra"
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,32 +142,19 @@ class Reading:
         runner: Runner,
         metric: MetricLike | None,
     ) -> Subject:
-        wanted, checked_metric = scale_choice(self.scale), check_metric(metric)
-        sparse = matrices.is_sparse(X)
-        if wanted and (sparse or checked_metric.name in ("precomputed", "gower")):
-            kind = "a sparse matrix" if sparse else f"the metric {checked_metric.name!r}"
-            raise InputError(f"Columns cannot be standardised for {kind}. Leave scale out.")
-        may_scale = wanted or (wanted is None and checked_metric.name in _SWAYED_BY_SCALE)
         dataset = check_dataset(
             X,
             labelings,
             notes,
             runner,
-            # A warning that one column decides the distances must wait for the scaling.
-            metric=_BLIND_TO_SCALE if may_scale and not sparse else metric,
+            metric=metric,
+            scale=scale_choice(self.scale),
             missing=self.missing,
             columns=self.columns,
             ignore=self.ignore,
             noise_label=self.noise_label,
         )
-        points, names = dataset.points, dataset.feature_names
-        assert points is not None
-        if may_scale and not sparse:
-            values = scaled(points.values, wanted, names, notes)
-            points = check_points(
-                values, checked_metric, notes, runner, names=names, row_numbers=dataset.rows
-            )
-        return Subject(dataset.n_rows, dataset.rows, points, labelings=dataset.labelings)
+        return Subject(dataset.n_rows, dataset.rows, dataset.points, labelings=dataset.labelings)
 
     def _documents(
         self, X: Any, labelings: Mapping[Any, Any], notes: Notes, runner: Runner

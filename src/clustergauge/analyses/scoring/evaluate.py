@@ -24,6 +24,7 @@ def evaluate(
     missing: str | None = None,
     columns: Sequence[str] | None = None,
     ignore: Sequence[str] | None = None,
+    scale: str | bool | None = "none",
     base: float = math.e,
     sigma: float | None = None,
     graph: Any = None,
@@ -67,6 +68,9 @@ def evaluate(
         dropped with a note.
     columns, ignore
         The columns of a frame to use, or to leave out. By default, its measurements.
+    scale
+        "none" uses the columns as given. "standard" gives each mean 0 and deviation 1, and "auto"
+        does so where `choose_k` would. Rows count once in this, whatever their weight.
     base
         Of the logarithm in entropies; 2 gives bits.
     sigma, graph
@@ -111,6 +115,7 @@ def evaluate(
         missing=missing,
         columns=columns,
         ignore=ignore,
+        scale=scale,
         base=base,
         sigma=sigma,
         graph=graph,

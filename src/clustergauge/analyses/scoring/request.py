@@ -14,6 +14,7 @@ from clustergauge.inputs import documents_dataset, large_tables
 from clustergauge.inputs.dataset import Dataset, check_dataset
 from clustergauge.inputs.documents_text import StopWords
 from clustergauge.inputs.metrics import MetricLike, check_metric
+from clustergauge.inputs.scaling import scale_choice
 from clustergauge.inputs.weights import with_noise_unfolded
 from clustergauge.measures.declaration import Measure
 from clustergauge.tallies.gpu import check_gpu
@@ -43,6 +44,7 @@ def run_request(
     missing: str | None = None,
     columns: Sequence[str] | None = None,
     ignore: Sequence[str] | None = None,
+    scale: str | bool | None = "none",
     base: float = math.e,
     sigma: float | None = None,
     graph: Any = None,
@@ -89,6 +91,8 @@ def run_request(
     if documents is not None:
         if any(names is not None and len(names) for names in (columns, ignore)):
             raise InputError("columns and ignore choose among a table's features, not documents'.")
+        if scale_choice(scale):
+            raise InputError("scale standardises a table's columns, not documents. Leave it out.")
         labelings = {
             name: documents_dataset.labels_for(documents, labels)
             for name, labels in labelings.items()
@@ -116,6 +120,7 @@ def run_request(
         missing=missing,
         columns=columns,
         ignore=ignore,
+        scale=scale_choice(scale),
         wants_points=selection.has_internal and documents is None,
     )
     if documents is not None:
@@ -133,6 +138,7 @@ def run_request(
         "metric": dataset.points.metric.name if dataset.points else None,
         "metric_params": metric_params,
         "columns": dataset.feature_names,
+        "scale": scale,
         "missing": missing,
         "noise": options.noise,
         "noise_label": noise_label,

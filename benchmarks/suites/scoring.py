@@ -9,6 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numba
 import numpy as np
 import threadpoolctl
 from sklearn import metrics
@@ -54,13 +55,15 @@ def peak_flops():
 
 @functools.cache
 def peak_roots():
-    values = np.random.default_rng(0).random((CORES, 2, 200_000))
+    """Compiled here, since NumPy's own square root does not use the widest registers."""
 
-    def roots(core):
-        for _ in range(100):
-            np.sqrt(values[core, 0], out=values[core, 1])
+    @numba.njit(nogil=True, error_model="numpy")
+    def roots(values):
+        for _ in range(20_000):
+            for place in range(len(values)):
+                values[place] = np.sqrt(values[place] + 2)
 
-    return on_every_core(roots) * 2e7
+    return on_every_core(lambda _: roots(np.ones(1024))) * 20_000 * 1024
 
 
 def share_of_peak(seconds, d):

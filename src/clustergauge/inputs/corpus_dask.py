@@ -31,12 +31,14 @@ class RemoteCorpus(Corpus):
     runner: Runner = field(default_factory=Runner)
 
     def map(self, task: Callable[[Chunk], Part], runner: Runner, label: str) -> Iterator[Part]:
-        items = [Later(Chunk.placed, part, span.start, self.splitter) for part, span in self.parts]
+        items: list[Any] = [
+            Later(Chunk.placed, part, span.start, self.splitter) for part, span in self.parts
+        ]
         return self.runner.map(task, items, f"{label} in {self.name}")
 
     def excerpts(self, numbers: Iterable[int], length: int = EXCERPT_CHARACTERS) -> dict[int, str]:
         wanted = {int(number) for number in numbers}
-        items = [
+        items: list[Any] = [
             (Later(Chunk.placed, part, span.start, self.splitter), here, length)
             for part, span in self.parts
             if (here := [number for number in wanted if number in span])

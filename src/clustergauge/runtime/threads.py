@@ -20,7 +20,7 @@ from clustergauge.runtime.progress import Progress
 Item = TypeVar("Item")
 Part = TypeVar("Part")
 
-_TASKS_AHEAD_PER_WORKER = 3
+_TASKS_AHEAD_PER_WORKER = 6
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class BlockSums(NamedTuple):
 
 def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]) -> BlockSums:
     """With the item's flag set, each distance also serves the source's own sums."""
-    from clustergauge.tallies.distances.reduce import add_tile  # it imports Numba
+    from clustergauge.tallies.distances import dense, reduce  # they import Numba
 
     sources, queries, mirror = item
     shape = len(sources.starts) - 1, len(queries.weights)
@@ -43,7 +43,12 @@ def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]
         greatest=np.zeros(shape if extremes else (0, 0)),
         mirrored=np.empty((len(sources.weights), len(queries.starts) - 1) if mirror else (0, 0)),
     )
-    sides = sources.starts, sources.weights, queries.starts, queries.weights
-    for start, tile in distance.strips(sources.block, queries.block):
-        add_tile(tile, start, *sides, *result)
+    into = sources.starts, sources.weights, queries.starts, queries.weights, *result
+    is_dense = isinstance(sources.block.values, np.ndarray)
+    if is_dense and distance.form is not None and distance.sigma is None:
+        left, right = (distance.coordinates(side.block.values) for side in (sources, queries))
+        dense.add_distances(left, right, distance.form, into)
+    else:
+        for start, tile in distance.strips(sources.block, queries.block):
+            reduce.add_tile(tile, start, into)
     return result

@@ -28,11 +28,11 @@ from clustergauge.tallies.moments import Moments, Radii
 
 _ROUNDING_MARGIN = 1 + 1e-9
 _FLOAT32_MARGIN = 1e-4
-_SQUARINGS = 3
-_FEW_AXES = 6
+_SQUARINGS = 4
+_FEW_AXES = 3
 _MOST_COLUMNS_FOR_ALL_AXES = 16
 _MEMBERS_PER_AXIS = 32
-_TILE_VALUES = 1 << 18
+_TILE_VALUES = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,15 +77,15 @@ def candidates(moments: Moments, shapes: Shapes, values: Floats, codes: Ints) ->
     variances = np.maximum(shapes.radii.fourth_powers / moments.sizes - moments.mean_squares**2, 0)
     centres = np.einsum("cad,cd->ca", shapes.axes, moments.centroids)
     per_cluster = moments.mean_squares, variances, shapes.remainder
-    step = max(8, min(2048, _TILE_VALUES // (k * n_axes)))
+    step = max(64, min(2048, _TILE_VALUES // (k * n_axes + d)))
     found = []
     for first in range(0, len(codes), step):
         span = slice(first, first + step)
         rows = moments.frame.place(values[span])
         squares = coordinate_matrix(moments.centroids, rows, SQUARED)
         along = (shapes.axes.reshape(-1, d) @ rows.T).reshape(k, n_axes, -1)
-        along -= centres[:, :, None]
-        on_axes = np.einsum("car,car->cr", along[:, :-1], along[:, :-1]) - along[:, -1]
+        on_axes = np.zeros(squares.shape)
+        _sum_over_axes(along, centres, on_axes)
         possible, best = np.empty(squares.shape, dtype=bool), np.full(len(rows), np.inf)
         _mark(squares, on_axes, codes[span], *per_cluster, best, possible)
         clusters, places = np.divmod(np.flatnonzero(possible), len(rows))
@@ -102,7 +102,7 @@ def _shape(moments: Moments, n_axes: int, item: tuple[int, Floats, Floats]) -> t
     offsets = moments.frame.place(values)
     offsets -= moments.centroids[code]
     shares = weights / moments.sizes[code]
-    axes[-1] = (shares * np.einsum("ij,ij->i", offsets, offsets)) @ offsets
+    axes[-1] = (shares * np.vecdot(offsets, offsets)) @ offsets
     rows = np.empty(offsets.shape, dtype=np.float32)
     np.multiply(offsets, np.sqrt(shares / trace)[:, None], out=rows, casting="same_kind")
     found, remainder = _split_spread(rows, n_axes)
@@ -116,7 +116,7 @@ def _split_spread(rows: Floats, n_axes: int) -> tuple[Floats, float]:
     if n_axes == rows.shape[1]:
         return _principal_axes(rows.T.astype(np.float64) @ rows), 0.0
     axes = rows[:: -(-len(rows) // n_axes)]
-    for _ in range(3):
+    for _ in range(2):
         basis = np.linalg.qr(rows @ axes.T)[0]
         axes = basis.T @ rows
     rows -= basis @ axes
@@ -143,6 +143,20 @@ def _eigenvalue_bound(rows: Floats) -> float:
         power /= norm
         power = power.T @ power
     return bound
+
+
+@kernel
+def _sum_over_axes(along: Floats, centres: Floats, on_axes: Floats) -> None:
+    """|A·u|² - u·E[z |z|²], from the rows' and the centroids' products with the axes."""
+    last = along.shape[1] - 1
+    for cluster in range(along.shape[0]):
+        for axis in range(last):
+            centre = centres[cluster, axis]
+            for place in range(along.shape[2]):
+                offset = along[cluster, axis, place] - centre
+                on_axes[cluster, place] += offset * offset
+        for place in range(along.shape[2]):
+            on_axes[cluster, place] -= along[cluster, last, place] - centres[cluster, last]
 
 
 @kernel

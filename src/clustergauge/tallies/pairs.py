@@ -116,8 +116,13 @@ class _Totals:
         _fold_runs(
             *(sums, least, greatest, first_run, first_row, layout.codes),
             *self._runs,
-            *(self._running, self._own, self._outside, self._neighbour_mean, self._neighbour),
-            *(self._closest, self._farthest),
+            self._running,
+            self._own,
+            self._outside,
+            self._neighbour_mean,
+            self._neighbour,
+            self._closest,
+            self._farthest,
         )
 
 

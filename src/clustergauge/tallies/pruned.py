@@ -9,19 +9,20 @@ import numpy as np
 from clustergauge.inputs.partition import Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.runtime.threads import Counted, Runner
+from clustergauge.runtime.later import Later
+from clustergauge.runtime.threads import Counted, Runner, one_blas_thread
 from clustergauge.tallies import bounds
 from clustergauge.tallies.block_sums import Side, block_sums
 from clustergauge.tallies.distances.forms import ROOT
-from clustergauge.tallies.distances.metric import Distance, block_of
+from clustergauge.tallies.distances.metric import Block, Distance
 from clustergauge.tallies.moments import Moments, Radii
 from clustergauge.tallies.point_distances import PointDistances
 
 # What a cluster's tasks cost besides their distances, counted in distances of few columns.
 _OVERHEAD_PER_CLUSTER = 400_000
 _TRIAL_ROWS = 256
-_ROWS_PER_TASK = 4096
-_OWN_BLOCK_ROWS = 768
+_ROWS_PER_TASK = 2560
+_OWN_BLOCK_ROWS = 720
 
 
 def worth_trying(points: Points, partition: Partition) -> bool:
@@ -39,7 +40,8 @@ def pruned_point_distances(
     codes = partition.codes[rows]
     shapes = bounds.cluster_shapes(points, partition, moments, radii, runner)
     trial = slice(None, None, max(1, len(rows) // _TRIAL_ROWS))
-    clusters, _ = bounds.candidates(moments, shapes, points.rows(rows[trial]), codes[trial])
+    with one_blas_thread():  # once woken, BLAS's threads would spin through the whole pass
+        clusters, _ = bounds.candidates(moments, shapes, points.rows(rows[trial]), codes[trial])
     pairs_per_row = (counts[clusters].sum() + counts[codes[trial]].sum() / 2) / len(codes[trial])
     if pairs_per_row > len(rows) / 2:
         return None
@@ -59,7 +61,7 @@ def _askers_by_cluster(
 ) -> list[Ints]:
     """For each cluster, the places in `rows` of those whose nearest it could be."""
     spans = _spans(0, len(rows), _ROWS_PER_TASK)
-    items = Counted(lambda: ((points.rows(rows[s]), codes[s]) for s in spans), len(spans))
+    items = Counted(lambda: ((Later(points.rows, rows[s]), codes[s]) for s in spans), len(spans))
     found = list(runner.map(partial(_candidates, moments, shapes), items, "Bounds"))
     clusters = np.concatenate([part[0] for part in found])
     places = np.concatenate([part[1] + span.start for part, span in zip(found, spans, strict=True)])
@@ -87,7 +89,7 @@ def _sum_distances(
         for code, places in enumerate(askers):
             start, stop = starts[code : code + 2]
             for members, span in itertools.product(
-                _spans(start, stop, size), _spans(0, len(places), size)
+                _spans(start, stop, size), _spans(0, len(places), 2 * size)
             ):
                 yield members, places[span], asked[code][span], False
             blocks = _spans(start, stop, min(size, max(_OWN_BLOCK_ROWS, (stop - start) // 6)))
@@ -95,7 +97,9 @@ def _sum_distances(
                 yield first, second, own[second], first != second
 
     def side(places: slice | Ints) -> Side:
-        return Side.of_one_run(block_of(points, rows[places]), partition.weights_of(rows[places]))
+        chosen = rows[places]
+        block = Block(chosen, Later(points.rows, chosen))  # gathered by the thread that uses it
+        return Side.of_one_run(block, partition.weights_of(chosen))
 
     items = Counted(
         lambda: ((side(sources), side(queries), mirror) for sources, queries, _, mirror in plan()),
@@ -110,6 +114,7 @@ def _sum_distances(
 
 
 def _spans(start: int, stop: int, longest: int) -> list[slice]:
+    """Of about equal length, in whole panels of eight rows."""
     count = -(-(stop - start) // longest)
-    edges = [start + (stop - start) * part // max(count, 1) for part in range(count + 1)]
-    return [slice(*pair) for pair in itertools.pairwise(edges)]
+    edges = [start + (stop - start) * part // count // 8 * 8 for part in range(count)]
+    return [slice(*pair) for pair in itertools.pairwise([*edges, stop])]

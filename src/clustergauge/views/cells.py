@@ -22,7 +22,7 @@ def format_number(value: float) -> str:
     if math.isinf(value):
         return "inf" if value > 0 else "-inf"
     size = abs(value)
-    if size >= 1e12 or 0 < size < 1e-3:
+    if size >= 1e12 or 0 < size < 1e-4:
         return f"{value:.3e}"
     decimals = 6 if 0 < size < 0.01 else 4 if size < 10 else 2 if size < 10_000 else 0
     return f"{value + 0.0:,.{decimals}f}"  # adding zero turns -0.0 into 0.0

@@ -52,4 +52,5 @@ class Donors:
     def _same_words(self, entries: Bools) -> Bools:
         marked = np.zeros(len(self.words), bool)
         marked[self._codes[entries]] = True
-        return marked[self._codes]
+        same: Bools = marked[self._codes]
+        return same

@@ -12,6 +12,7 @@ from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.jit import kernel, vector_kernel
 from clustergauge.tallies.distances import lanes
 from clustergauge.tallies.distances.forms import CANCELLED_BELOW, MANHATTAN, ROOT, Strip
+from clustergauge.tallies.distances.reduce import Totals, add_tile
 
 # Up to the first width, differences cost no more than the square root beside them. Past the
 # second, BLAS outruns our own products.
@@ -19,56 +20,84 @@ _MOST_COLUMNS_FOR_DIFFERENCES = 8
 _MOST_COLUMNS_WITHOUT_BLAS = 96
 _FEWEST_SOURCES_FOR_PRODUCTS = 32
 
+# Wide rows are worth a moved copy only if their squared norms exceed their spread this often.
+_FARTHEST_UNMOVED = 16
+
 _TILE_VALUES = 1 << 17
-_BLAS_TILE_VALUES = 1 << 19
+_FUSED_TILE_VALUES = 1 << 14
+_BLAS_TILE_VALUES = 1 << 20
 _SOURCES_AT_ONCE = 4
 _WIDTH = lanes.WIDTH
 
 
 def strips(sources: Floats, queries: Floats, form: int) -> Iterator[Strip]:
-    count, d = sources.shape
-    if form == MANHATTAN or d <= _MOST_COLUMNS_FOR_DIFFERENCES:
-        return _own_strips(sources, queries, form, None)
-    if d > _MOST_COLUMNS_WITHOUT_BLAS:
-        return _blas_strips(sources, queries, form)
-    few = count < _FEWEST_SOURCES_FOR_PRODUCTS
-    return _own_strips(sources, queries, form, None if few else _typical_row(sources))
-
-
-def _own_strips(
-    sources: Floats, queries: Floats, form: int, centre: Floats | None
-) -> Iterator[Strip]:
-    """Products about `centre`, or without one, differences throughout."""
+    if _needs_blas(sources, form):
+        yield from _blas_strips(sources, queries, form)
+        return
+    panels, moved, moved_panels = _operands(sources, queries, form)
     width = len(queries)
-    height = _SOURCES_AT_ONCE * max(1, _TILE_VALUES // (_SOURCES_AT_ONCE * width))
-    panels = _panels(queries)
-    moved, moved_panels = sources[:0], panels[:0]
-    if centre is not None:
-        moved, moved_panels = _moved(sources, centre, -2.0), _panels(_moved(queries, centre, 1.0))
-    buffer = np.empty((min(height, len(sources)) + _SOURCES_AT_ONCE) * width + _WIDTH)
+    height, buffer = _tile(len(sources), width, _TILE_VALUES)
     for start in range(0, len(sources), height):
         block = sources[start : start + height]
         _fill(block, panels, moved[start : start + height], moved_panels, width, form, buffer)
         yield start, buffer[: len(block) * width].reshape(len(block), width)
 
 
+def add_distances(sources: Floats, queries: Floats, form: int, into: Totals) -> None:
+    """As `add_tile` over `strips`, in one call where it can be: threads then seldom wait for the
+    GIL, and tiles can be small enough to stay in the cache."""
+    if _needs_blas(sources, form):
+        for start, tile in _blas_strips(sources, queries, form):
+            add_tile(tile, start, into)
+    else:
+        height, buffer = _tile(len(sources), len(queries), _FUSED_TILE_VALUES)
+        operands = _operands(sources, queries, form)
+        _fill_and_add(sources, operands, len(queries), form, height, buffer, into)
+
+
+def _needs_blas(sources: Floats, form: int) -> bool:
+    return form != MANHATTAN and sources.shape[1] > _MOST_COLUMNS_WITHOUT_BLAS
+
+
+def _operands(sources: Floats, queries: Floats, form: int) -> tuple[Floats, Floats, Floats]:
+    """The queries in panels; and where products pay, both sides moved near zero."""
+    count, d = sources.shape
+    panels = _panels(queries)
+    few = d <= _MOST_COLUMNS_FOR_DIFFERENCES or count < _FEWEST_SOURCES_FOR_PRODUCTS
+    if form == MANHATTAN or few:
+        return panels, sources[:0], panels[:0]
+    centre, _ = _typical_row(sources)
+    return panels, _moved(sources, centre, -2.0), _panels(_moved(queries, centre, 1.0))
+
+
+def _tile(count: int, width: int, values: int) -> tuple[int, Floats]:
+    """A tile's height, and a buffer with room for what `_fill` spills past its end."""
+    height = _SOURCES_AT_ONCE * max(1, values // (_SOURCES_AT_ONCE * width))
+    return height, _aligned((min(height, count) + _SOURCES_AT_ONCE) * width + _WIDTH)
+
+
 def _blas_strips(sources: Floats, queries: Floats, form: int) -> Iterator[Strip]:
-    centre = _typical_row(sources)
-    left, right = _moved(sources, centre, -2.0), _moved(queries, centre, 1.0)
-    left_norms, right_norms = left[:, -1].copy(), right[:, -1].copy()
+    centre, spread = _typical_row(sources)
+    left, right = sources, queries
+    if centre @ centre > _FARTHEST_UNMOVED * spread:
+        left, right = sources - centre, queries - centre
+    left_norms, right_norms = np.vecdot(left, left), np.vecdot(right, right)
     buffer = np.empty((min(len(left), max(1, _BLAS_TILE_VALUES // len(right))), len(right)))
     for start in range(0, len(sources), len(buffer)):
         rows = slice(start, start + len(buffer))
-        tile = np.matmul(left[rows, :-1], right[:, :-1].T, out=buffer[: len(left) - start])
+        tile = np.matmul(left[rows], right.T, out=buffer[: len(left) - start])
         _finish_products(tile, sources[rows], queries, left_norms[rows], right_norms, form)
         yield start, tile
 
 
-def _typical_row(rows: Floats) -> Floats:
-    """One of the rows, since a mean would spoil the exact distances of whole numbers."""
+def _typical_row(rows: Floats) -> tuple[Floats, float]:
+    """One of the rows, since a mean would spoil the exact distances of whole numbers, and about
+    its squared distance from the others."""
     sample = rows[:: max(1, len(rows) // 9)]
     gaps = sample - sample.sum(axis=0) / len(sample)
-    return sample[np.einsum("ij,ij->i", gaps, gaps).argmin()]  # type: ignore[no-any-return]
+    squares = np.vecdot(gaps, gaps)
+    best = squares.argmin()
+    return sample[best], squares[best]
 
 
 def _moved(rows: Floats, centre: Floats, factor: float) -> Floats:
@@ -80,9 +109,17 @@ def _moved(rows: Floats, centre: Floats, factor: float) -> Floats:
 
 def _panels(rows: Floats) -> Floats:
     """Eight rows side by side in each panel; the last is padded with the last row."""
-    panels = np.empty((-(-len(rows) // _WIDTH), rows.shape[1], _WIDTH))
+    count, d = -(-len(rows) // _WIDTH), rows.shape[1]
+    panels = _aligned(count * d * _WIDTH).reshape(count, d, _WIDTH)
     _pack(rows, panels)
     return panels
+
+
+def _aligned(length: int) -> Floats:
+    """Empty, and starting on a cache line, so that no load of eight values straddles two."""
+    spare = np.empty(length + _WIDTH)
+    start = -spare.__array_interface__["data"][0] // 8 % _WIDTH
+    return spare[start : start + length]
 
 
 @vector_kernel
@@ -104,6 +141,23 @@ def _pack(rows: Floats, panels: Floats) -> None:
             for lane in range(_WIDTH):
                 row = panel * _WIDTH + lane
                 panels[panel, column, lane] = rows[np.uint64(row if row < last else last), column]
+
+
+@kernel
+def _fill_and_add(
+    sources: Floats,
+    operands: tuple[Floats, Floats, Floats],
+    width: int,
+    form: int,
+    height: int,
+    buffer: Floats,
+    into: Totals,
+) -> None:
+    panels, moved, moved_panels = operands
+    for start in range(0, len(sources), height):
+        block = sources[start : start + height]
+        _fill(block, panels, moved[start : start + height], moved_panels, width, form, buffer)
+        add_tile(buffer[: len(block) * width].reshape((len(block), width)), start, into)
 
 
 @kernel
@@ -182,11 +236,11 @@ def _finish_products(
     query_norms: Floats,
     form: int,
 ) -> None:
-    """Turn -2x·y into distances, in place."""
+    """Turn x·y into distances, in place."""
     for row in range(tile.shape[0]):
         cancelled, own = 0, source_norms[row]
         for query in range(tile.shape[1]):
-            tile[row, query] += own + query_norms[query]
+            tile[row, query] = own + query_norms[query] - 2 * tile[row, query]
             cancelled += tile[row, query] < 2 * CANCELLED_BELOW * own
         if cancelled:
             for query in range(tile.shape[1]):

@@ -9,21 +9,15 @@ from clustergauge.tallies.distances import lanes
 _WIDTH = lanes.WIDTH
 _SOURCES_AT_ONCE = 4
 
+# The runs' starts and the weights of the sources and of the queries, then the fields of `BlockSums`.
+Totals = tuple[Ints, Floats, Ints, Floats, Floats, Floats, Floats, Floats]
+
 
 @kernel
-def add_tile(
-    tile: Floats,
-    start: int,
-    source_starts: Ints,
-    source_weights: Floats,
-    query_starts: Ints,
-    query_weights: Floats,
-    sums: Floats,
-    least: Floats,
-    greatest: Floats,
-    mirrored: Floats,
-) -> None:
-    """The last four arguments are the fields of `BlockSums`."""
+def add_tile(tile: Floats, start: int, into: Totals) -> None:
+    """`dense.py` compiles this in, so after an edit delete this folder's `__pycache__`."""
+    source_starts, source_weights, query_starts, query_weights = into[:4]
+    sums, least, greatest, mirrored = into[4:]
     count, width = tile.shape
     extremes = len(least) > 0
     weights = np.empty(_SOURCES_AT_ONCE)

@@ -1,6 +1,8 @@
 """The files and flags of the commands, as people save and type them."""
 
 import csv
+import io
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -109,3 +111,37 @@ def test_a_study_from_sheets(cli, book, saved, workbook):
     saved(workbook(Cover=COVER, Answers=answers), "a.xlsx")
     found = cli("intrusion", "score", "study", "a.xlsx", "--sheet", "answers", "--json").json
     assert found["measures"]["model_precision"]["value"] == 1
+
+
+def test_remarks_beside_a_curve_are_no_criterion(cli, saved):
+    curve = saved("k,cost,remarks\n1,90,\n2,20,looks right\n3,17,\n4,15,slow\n5,14,\n")
+    assert cli("stop", curve, "--criterion", "wss", "--json").json["k"] == 2
+
+
+def test_answers_match_however_their_accents_are_stored(cli, saved):
+    topics = saved(TOPICS.replace(",", "é,").replace("\n", "é\n"))
+    cli("intrusion", "make", topics, "--out", "study")
+    item, _, _, word, *_ = rows(Path("study/tasks.csv").read_text("utf-8"))[1]
+    found = [
+        cli(
+            "intrusion",
+            "score",
+            "study",
+            saved(f"rater,item,answer\na,{item},{answer}\n"),
+            "--json",
+        )
+        for answer in ("1", unicodedata.normalize("NFD", word))
+    ]
+    assert found[0].json["measures"] == found[1].json["measures"]
+
+
+def test_standard_input_serves_one_file(cli):
+    assert "Only one file" in cli("score", "-", "--labels", "-").err
+
+
+def test_piped_texts_are_said_to_be_lines(cli, saved, monkeypatch):
+    monkeypatch.setattr(
+        "sys.stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(TEXTS.encode())))
+    )
+    notes = cli("topics", saved(TOPICS), "--corpus", "-", "--no-baseline", "--json").json["notes"]
+    assert any("If it is a table, give --text-column" in note for note in notes)

@@ -156,6 +156,7 @@ def _stored(path: Path, encoding: str | None, notes: Notes) -> Corpus:
 
     if path.is_file():
         return Corpus(name, of_lines, path.stat().st_size, "words")
+    notes.add(f"Each line of {name} is one document. If it is a table, give --text-column.")
     return _Spool(of_lines(), name).corpus
 
 

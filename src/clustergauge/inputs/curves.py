@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
+from clustergauge.formats.numbers import looks_like_number
 from clustergauge.formats.origin import origin_of
 from clustergauge.inputs import frames
 from clustergauge.inputs.k_range import whole_k
@@ -99,6 +100,8 @@ class CurveTable:
         self.value_columns = [name for name in names if name != self._k_column]
         if self._origin.has_header and self.value_columns[1:]:  # a saved index has no name
             self.value_columns = [n for n in self.value_columns if not _SAVED_INDEX.fullmatch(n)]
+        if numeric := [name for name in self.value_columns if _has_a_number(frame, name)]:
+            self.value_columns = numeric  # the others hold remarks
         if len(self.value_columns) > 2 and all(map(str.isdecimal, self.value_columns)):
             raise InputError(_ACROSS)
 
@@ -154,6 +157,14 @@ class CurveTable:
             f"No column is called k; there are {', '.join(names[:12])}. Give a row for each k, "
             "and name the column that holds the number of clusters with --k-column (k_column=)."
         )
+
+
+def _has_a_number(frame: Any, name: str) -> bool:
+    import narwhals as nw
+
+    columns = nw.from_native(frame, eager_only=True).iter_columns()
+    cells = next(column for column in columns if str(column.name) == name)
+    return cells.dtype.is_numeric() or any(looks_like_number(str(cell)) for cell in cells)
 
 
 def _names_k(name: object) -> bool:

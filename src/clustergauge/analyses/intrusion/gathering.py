@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 
@@ -211,7 +212,7 @@ def _choice(row: Row, item: Item) -> int | None:
     text = text_of(row.answer)
     if (numbered := _NUMBERED.fullmatch(text)) and 1 <= int(numbered[1]) <= len(item.options):
         return int(numbered[1]) - 1
-    for fold in (str, lambda words: words.casefold().removeprefix("'")):
+    for fold in (str, lambda words: normalize("NFKC", words).casefold().removeprefix("'")):
         if fold(text) in (options := [fold(option) for option in item.options]):
             return options.index(fold(text))
     if text.casefold() in _NO_ANSWER:

@@ -119,11 +119,8 @@ def score(
 ) -> None:
     """Score the answers to a study, by model, topic, document and rater."""
     key = key_path(study)
-    inputs = [
-        *input_files(corpus, *(answers or ())),
-        key,
-        *(key.parent / name for name in STUDY_FILES),
-    ]
+    inputs: list[Path | str] = [key, *(key.parent / name for name in STUDY_FILES)]
+    inputs += input_files(corpus, *(answers or ()))
     inputs += [file for path in answers or () for file in answer_files(path)]
     check_html(html, inputs)
     notes = Notes()

@@ -130,6 +130,13 @@ def test_columns_of_very_different_spread_are_standardised_and_it_is_said():
         assert cg.choose_k(X * [1, 1000], algorithm="ward", k=8, scale=False).k == 2
 
 
+@pytest.mark.filterwarnings("error")
+def test_a_column_that_is_wide_only_by_its_gaps_draws_no_warning():
+    in_a_line = make_blobs(150, centers=[(0, 0), (50, 0), (100, 0)], random_state=0)[0]
+    result = cg.choose_k(in_a_line, algorithm="ward", k=8)
+    assert (result.k, result.notes) == (3, [])
+
+
 @pytest.mark.parametrize("moved", [X + 1.7e9, X * 2.0**-30, X * 2.0**600, X.astype(np.float32)])
 @pytest.mark.parametrize("algorithm", ["kmeans", "ward", "gmm"])
 def test_shift_and_unit_do_not_matter(moved, algorithm):
@@ -222,7 +229,7 @@ def test_the_command_saves_a_label_for_every_row(cli, tmp_path):
     assert got.json["rules"]["pk2"]["scores"]["2"] > 1
     labels = pd.read_csv(saved)
     assert labels["id"].tolist() == frame["id"].tolist()
-    assert labels["cluster"][3] == -1
+    assert saved.read_text().splitlines()[4] == "p3,"
     assert adjusted_rand_score(np.delete(TRUTH, 3), labels["cluster"].drop(3)) == 1
     before = data.read_bytes()
     assert cli("choose-k", data, "--save-labels", data).code == 2
@@ -235,3 +242,14 @@ def test_the_command_chooses_among_columns_of_labels(cli, tmp_path):
     outcome = cli("choose-k", data, "--labels", "two", "--labels", "four")
     assert "Recommended: k = 4, by four" in outcome.out
     assert f"{silhouette_score(X, TRUTH):.3f}" in outcome.out
+
+
+@pytest.mark.parametrize("names", [[0, 1, 2, 3], list("abcd")])
+def test_saved_labels_tell_noise_from_rows_left_out(cli, tmp_path, names):
+    given = ["-1", None, *(str(names[code]) for code in TRUTH[2:])]
+    frame = pd.DataFrame({"x": X[:, 0], "y": X[:, 1], "group": given})
+    frame.to_csv(data := tmp_path / "data.csv", index=False)
+    outcome = cli("choose-k", data, "--labels", "group", "--save-labels", tmp_path / "out.csv")
+    assert "Wrote the recommended labels" in outcome.out
+    lines = (tmp_path / "out.csv").read_text().splitlines()[1:]
+    assert [line.split(",")[1] or None for line in lines] == given

@@ -57,6 +57,12 @@ TopFeatures = Annotated[
 ]
 
 
+def is_read_in_chunks(path: Path) -> bool:
+    if not parquet_files(path):
+        return False
+    return path.is_dir() or path.stat().st_size > _MOST_BYTES_READ_AT_ONCE
+
+
 def load_for_scoring(
     path: Path,
     specs: Sequence[str | None],
@@ -68,11 +74,12 @@ def load_for_scoring(
     **weighting: str | None,
 ) -> tuple[Any, Any, list[Any]]:
     """The table if the file is one, what to score, and what each COLUMN|FILE in `specs` names."""
+    if [str(path), *specs].count("-") > 1:
+        raise InputError("Only one file can come from standard input.")
     table = None
-    files = parquet_files(path) if text is None else []
-    if files and (path.is_dir() or path.stat().st_size > _MOST_BYTES_READ_AT_ONCE):
+    if text is None and is_read_in_chunks(path):
         # The analysis reads it in chunks. Only its columns' names are needed here.
-        head = collect(scan_parquet(files).head(0))
+        head = collect(scan_parquet(parquet_files(path)).head(0))
         return (
             None,
             path,

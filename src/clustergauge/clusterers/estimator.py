@@ -3,9 +3,10 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from clustergauge.clusterers.sweep import Fit
+from clustergauge.clusterers.sweep import Fit, fit_each
 from clustergauge.errors import InputError
 from clustergauge.runtime.progress import Progress
+from clustergauge.runtime.threads import Runner
 
 _NAMES_FOR_K = ("n_clusters", "n_components")
 
@@ -27,8 +28,15 @@ def as_function(algorithm: Any, random_state: int) -> Callable[[Any, int], Any]:
     return algorithm  # type: ignore[no-any-return]
 
 
-def call_each(function: Callable[[Any, int], Any], rows: Any, ks: Sequence[int]) -> dict[int, Fit]:
-    """One call after another, each on a copy: users' code may share state or change its input."""
+def call_each(
+    function: Callable[[Any, int], Any], runner: Runner, rows: Any, ks: Sequence[int]
+) -> dict[int, Fit]:
+    """Each call gets a copy, and on this machine they take turns: users' code may share state or
+    change its input."""
+    if runner.remote:
+        return fit_each(
+            lambda held, k: Fit(function(held.copy(), k)), rows, ks, runner, "Clustering"
+        )
     fits = {}
     with Progress("Clustering", len(ks)) as progress:
         for k in ks:

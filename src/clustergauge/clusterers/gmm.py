@@ -39,17 +39,20 @@ def gmm(
         return {k: Fit(np.zeros(len(rows), np.int32)) for k in ks}
     centred /= spread
 
-    def mixtures(view: Floats, shapes: Sequence[str], k: int) -> Fit:
+    def mixtures(shapes: Sequence[str], views: tuple[Floats, Floats], k: int) -> Fit:
+        fitted, view = views
         start = KMeans(k, n_init=n_trials, random_state=random_state).fit(view).labels_
-        return min((_mixture(centred, start, shape) for shape in shapes), key=_bic)
+        return min((_mixture(fitted, start, shape) for shape in shapes), key=_bic)
 
     with warnings.catch_warnings():
         # Surplus components drift for long without changing the partition much.
         warnings.simplefilter("ignore", ConvergenceWarning)
-        first = partial(mixtures, centred, ("spherical", "full"))
-        fits = fit_each(first, ks, runner, "Gaussian mixtures")
+        first = partial(mixtures, ("spherical", "full"))
+        fits = fit_each(first, (centred, centred), ks, runner, "Gaussian mixtures")
         rounded = _rounding_clusters(centred, min(fits.values(), key=_bic).labels)
-        again = fit_each(partial(mixtures, rounded, ("full",)), ks, runner, "Second starts")
+        again = fit_each(
+            partial(mixtures, ("full",)), (centred, rounded), ks, runner, "Second starts"
+        )
     best = {k: min(fits[k], again[k], key=_bic) for k in ks}
     in_given_units = 2 * rows.size * math.log(spread)
     return {k: Fit(fit.labels, fit.bic and fit.bic + in_given_units) for k, fit in best.items()}

@@ -12,8 +12,8 @@ def kmeans(
 ) -> dict[int, Fit]:
     from sklearn.cluster import KMeans
 
-    def fit(k: int) -> Fit:
+    def fit(held: Any, k: int) -> Fit:
         model = KMeans(k, n_init=n_trials if k > 1 else 1, random_state=random_state)
-        return Fit(model.fit_predict(rows))
+        return Fit(model.fit_predict(held))
 
-    return fit_each(fit, ks, runner, "k-means")
+    return fit_each(fit, rows, ks, runner, "k-means")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 from clustergauge.runtime.arrays import AnyArray
+from clustergauge.runtime.later import unchanged
 from clustergauge.runtime.threads import Runner
 
 
@@ -22,16 +23,20 @@ Sweep: TypeAlias = Callable[[Any, Sequence[int]], dict[int, Fit]]
 
 
 def fit_each(
-    fit: Callable[[int], Fit], ks: Sequence[int], runner: Runner, label: str
+    fit: Callable[[Any, int], Fit], rows: Any, ks: Sequence[int], runner: Runner, label: str
 ) -> dict[int, Fit]:
-    """Spread the values of k over threads. Each fit is serial, so results ignore their number."""
-    fits = list(runner.map(functools.partial(_serially, fit), ks, label))
+    """Spread the values of k over threads or workers, to which `rows` is sent only once.
+
+    Each fit is serial, so results ignore their number.
+    """
+    (held,) = runner.keep(unchanged, [rows], label) if runner.remote else [rows]
+    fits = list(runner.map(functools.partial(_serially, fit), [(held, k) for k in ks], label))
     return dict(zip(ks, fits, strict=True))
 
 
-def _serially(fit: Callable[[int], Fit], k: int) -> Fit:
+def _serially(fit: Callable[[Any, int], Fit], rows_and_k: tuple[Any, int]) -> Fit:
     with _openmp().limit(limits=1):  # unlike the limit on BLAS, this one is per thread
-        return fit(k)
+        return fit(*rows_and_k)
 
 
 @functools.cache

@@ -47,6 +47,8 @@ def read_points(
         if scale:
             raise InputError(f"Columns cannot be standardised for {obstacle}. Leave scale out.")
         scale = False
+    if scale is None and metric.name not in SWAYED_BY_SCALE:
+        scale = False
     if isinstance(X, Points):
         return X, None, None
     columns, ignore = _listed(columns), _listed(ignore)
@@ -55,7 +57,13 @@ def read_points(
             X, notes, columns=columns, ignore=ignore, label_names=label_names, labelings=labelings
         )
         points, kept = check_chunks(
-            parts, metric, notes, runner, names=all_names, missing=missing or "drop"
+            parts,
+            metric,
+            notes,
+            runner,
+            names=all_names,
+            missing=missing or "drop",
+            standardise=scale,
         )
         return points, all_names, kept
     is_frame = frames.is_frame(X)
@@ -67,7 +75,7 @@ def read_points(
     if is_dask(X):
         parts = dask_array_parts(X, runner)
         points, kept = check_chunks(
-            parts, metric, notes, runner, names=None, missing=missing or "error"
+            parts, metric, notes, runner, names=None, missing=missing or "error", standardise=scale
         )
         return points, None, kept
 
@@ -93,10 +101,17 @@ def read_points(
             values, kept = _complete_rows(values, notes)
     kept = None if kept is None or kept.all() else kept
     row_numbers = None if kept is None else np.flatnonzero(kept)
-    may_scale = scale or (scale is None and metric.name in SWAYED_BY_SCALE)
-    if may_scale and np.isfinite(values).all():  # check_points names any value that is not
+    if scale is not False and np.isfinite(values).all():  # check_points names any value that is not
         values = scaled(values, scale, names, notes)
-    points = check_points(values, metric, notes, runner, names=names, row_numbers=row_numbers)
+    points = check_points(
+        values,
+        metric,
+        notes,
+        runner,
+        names=names,
+        row_numbers=row_numbers,
+        warns_of_units=scale is False,
+    )
     if metric.name == "gower":
         points = Points(_gower_coordinates(points, categorical), metric)
     return points, names, kept
@@ -105,8 +120,6 @@ def read_points(
 def _obstacle_to_scaling(X: Any, metric: Metric) -> str | None:
     if matrices.is_sparse(X):
         return "a sparse matrix"
-    if isinstance(X, LargeTable) or is_dask(X):
-        return "data that is read in chunks"
     return f"the metric {metric.name!r}" if metric.name in ("precomputed", "gower") else None
 
 

@@ -12,6 +12,7 @@ from clustergauge.inputs import large_tables, points
 from clustergauge.inputs.chunks import ChunkedRows, take_rows
 from clustergauge.inputs.metrics import Metric
 from clustergauge.inputs.points import Points
+from clustergauge.inputs.scaling import scaled, scaled_chunks
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.runtime.later import Later, unchanged
 from clustergauge.runtime.threads import Runner
@@ -48,6 +49,7 @@ def check_chunks(
     *,
     names: Sequence[str] | None,
     missing: str,
+    standardise: bool | None = False,
 ) -> tuple[Points, Bools | None]:
     """The points, and a mask of the rows kept (None if all were)."""
     if metric.name in ("precomputed", "gower") or points.lacks_spread_params(metric):
@@ -92,9 +94,13 @@ def check_chunks(
         np.concatenate([c.sample_rows + at for (_, c), at in zip(usable, edges, strict=False)]),
     )
     scale = points.scale_for(max(chunk.magnitude for chunk in found))
-    points.warn_of_deciding_column(Points(rows.sample, metric, scale), names, notes)
     small = not runner.remote and len(rows) * rows.shape[1] <= large_tables.MOST_LOADED_VALUES
-    return Points(rows.in_memory() if small else rows, metric, scale), kept
+    values: Any = rows.in_memory() if small else rows
+    if standardise is False:
+        points.warn_of_deciding_column(Points(rows.sample, metric, scale), names, notes)
+        return Points(values, metric, scale), kept
+    standard = (scaled if small else scaled_chunks)(values, standardise, names, notes)
+    return Points(standard, metric, scale if standard is values else 1.0), kept
 
 
 def _as_rows(chunk: Any) -> Floats:

@@ -130,6 +130,7 @@ def check_points(
     *,
     names: Sequence[str] | None = None,
     row_numbers: Ints | None = None,
+    warns_of_units: bool = True,
 ) -> Points:
     """Check a feature matrix. `names` and `row_numbers` are the user's, for messages."""
     points = Points(values, metric, _checked_scale(values, runner))
@@ -144,7 +145,7 @@ def check_points(
             "X is square and symmetric with a zero diagonal, like a matrix of distances, but is "
             'read as features. If it holds distances, pass metric="precomputed".'
         )
-    else:
+    elif warns_of_units:
         warn_of_deciding_column(points, names, notes)
     return points
 

@@ -1,13 +1,19 @@
 """Puts columns in different units on one footing before they are clustered."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from clustergauge.errors import InputError, Notes
+from clustergauge.inputs.chunks import ChunkedRows
 from clustergauge.runtime.arrays import Floats
+from clustergauge.runtime.later import Later
 
 _VERY_DIFFERENT = 10
+_DECIDING_ROWS = 20_000
+_ROUNDING = 8 * np.finfo(float).eps
 _WORDS = {"auto": None, "standard": True, "true": True, "yes": True}
 _WORDS |= dict.fromkeys(("none", "false", "no"), False)
 
@@ -31,12 +37,11 @@ def scaled(
     """
     if wanted is False:
         return values
-    sizes = np.maximum(np.abs(values.max(axis=0)), np.abs(values.min(axis=0))).astype(float)
-    sizes[sizes == 0] = 1
+    sizes = _magnitudes(values)
     standard: Floats = values / sizes  # squares of the raw values could overflow
     standard -= standard.mean(axis=0)
     deviations = np.sqrt(np.einsum("ij,ij->j", standard, standard) / len(values))
-    varies = np.ptp(standard, axis=0) > 8 * np.finfo(float).eps
+    varies = np.ptp(standard, axis=0) > _ROUNDING
     if not varies.any():
         return values
     if wanted:
@@ -60,6 +65,41 @@ def scaled(
             'decide the distances. To keep the units, pass scale="none" (--scale none).'
         )
     standard /= np.where(varies, deviations, np.inf)
+    return standard
+
+
+def scaled_chunks(
+    rows: ChunkedRows, wanted: bool | None, names: Sequence[str] | None, notes: Notes
+) -> ChunkedRows:
+    """As `scaled`. Evenly spaced rows decide whether to; the means and deviations are of all."""
+    some = rows[np.linspace(0, len(rows) - 1, min(len(rows), _DECIDING_ROWS)).astype(np.intp)]
+    if scaled(some, wanted, names, notes) is some:
+        return rows
+    sizes, shares = _magnitudes(some), np.diff(rows.edges) / len(rows)
+    found = np.array(list(rows.runner.map(partial(_moments, sizes), rows.parts, "Scaling")))
+    means, variances, lows, highs = found.swapaxes(0, 1)
+    mean = shares @ means
+    deviations = np.sqrt(shares @ (variances + (means - mean) ** 2))
+    deviations[highs.max(axis=0) - lows.min(axis=0) <= _ROUNDING] = np.inf
+    standardise = partial(_standardised, sizes, mean, deviations)
+    parts = [Later(standardise, part) for part in rows.parts]
+    return replace(rows, parts=parts, sample=standardise(rows.sample))
+
+
+def _magnitudes(values: Floats) -> Floats:
+    sizes = np.maximum(np.abs(values.max(axis=0)), np.abs(values.min(axis=0))).astype(float)
+    return np.where(sizes == 0, 1.0, sizes)
+
+
+def _moments(sizes: Floats, values: Floats) -> Floats:
+    small = values / sizes
+    return np.array([small.mean(axis=0), small.var(axis=0), small.min(axis=0), small.max(axis=0)])
+
+
+def _standardised(sizes: Floats, means: Floats, deviations: Floats, values: Floats) -> Floats:
+    standard = values / sizes
+    standard -= means
+    standard /= deviations
     return standard
 
 

@@ -24,7 +24,10 @@ NAMES = ("auto", "kmeans", "ward", "gmm", *cluto.METHODS)
 
 @dataclass(frozen=True)
 class Search:
-    """The settings that every algorithm may draw on."""
+    """The settings that every algorithm may draw on.
+
+    `workers` make the candidates, and may be a cluster. `runner` is always this machine's threads.
+    """
 
     criterion: str
     n_trials: int
@@ -32,6 +35,7 @@ class Search:
     split: str
     random_state: int
     runner: Runner
+    workers: Runner
 
 
 @dataclass(frozen=True)
@@ -69,18 +73,18 @@ def known_name(algorithm: str) -> str:
 def find_algorithm(algorithm: Any, search: Search) -> Algorithm:
     if not isinstance(algorithm, str):
         function = estimator.as_function(algorithm, search.random_state)
-        sweep = partial(estimator.call_each, function)
+        sweep = partial(estimator.call_each, function, search.workers)
         return Algorithm(estimator.name_of(algorithm), sweep, "anything")
     name = known_name(algorithm)
     if name in cluto.METHODS:
         return Algorithm(name, partial(_optimise, name, search), "documents")
     if name == "ward":
-        return Algorithm(name, ward, "dense")
+        return Algorithm(name, partial(_ward, search.workers), "dense")
     seeded: Callable[..., dict[int, Fit]] = partial(
         kmeans if name == "kmeans" else gmm,
         n_trials=search.n_trials,
         random_state=search.random_state % 2**32,
-        runner=search.runner,
+        runner=search.workers,
     )
     return Algorithm(name, seeded, "rows" if name == "kmeans" else "dense")
 
@@ -100,6 +104,14 @@ def unclustered_like(subject: Subject, count: int, random_state: int) -> Iterato
         boxes = references.uniform_boxes(dense_rows(points.values, "Gap"), rng)
         for rows in itertools.islice(boxes, count):
             yield Subject(subject.n, None, Points(rows, scale=points.scale))
+
+
+def _ward(workers: Runner, rows: Any, ks: Sequence[int]) -> dict[int, Fit]:
+    """One tree serves every k, so it is one task."""
+    if not workers.remote:
+        return ward(rows, ks)
+    (fits,) = workers.map(partial(ward, ks=ks), [rows], "Ward's linkage")
+    return fits
 
 
 def _optimise(

@@ -1,15 +1,16 @@
 """`algorithm="auto"`, and the test for k = 1 that named algorithms share with it."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
+from clustergauge.analyses.choosing import every_row
 from clustergauge.analyses.choosing.algorithms import Algorithm, Search, find_algorithm
 from clustergauge.analyses.choosing.auto import unclustered
-from clustergauge.analyses.choosing.auto.proposals import Proposal, label_every_row, refit
+from clustergauge.analyses.choosing.auto.proposals import Proposal, label_every_row, labeller, refit
 from clustergauge.analyses.choosing.auto.sample import FEWEST_ROWS, MOST_COLUMNS, MOST_ROWS, Sample
 from clustergauge.analyses.choosing.auto.verdict import Inquiry
 from clustergauge.analyses.choosing.findings import Extras, Findings
@@ -23,7 +24,7 @@ from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs.k_range import describe_k_values
 from clustergauge.inputs.partition import Partition
 from clustergauge.inputs.points import Points
-from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.threads import one_blas_thread
 
 METRICS = ("euclidean", "sqeuclidean", "cosine")
@@ -99,12 +100,17 @@ def choose_automatically(
     rivals = [_best_of(inquiry, family) for family in _FAMILIES]
     others = dict.fromkeys([chosen, *verdict.runners_up.values(), *filter(None, rivals)])
     listed = [*sweep, *(proposal for proposal in others if proposal not in sweep)]
-    labels = label_every_row(sample, listed, search.runner)
+    if subject.points.is_chunked:
+        labels, sampled = None, labeller(sample, listed)(sample.given)
+    else:
+        labels = label_every_row(sample, listed, search.runner)
+        sampled = labels[:, sample.places]
 
-    on_sample = replace(judge, subject=subject.take(sample.places))
+    rows = replace(subject.points, values=sample.given)
+    on_sample = replace(judge, subject=Subject(rows.n, None, rows))
     drawn = [
-        Drawn(proposal.algorithm, _partition(own[sample.places]), proposal.bic)
-        for proposal, own in zip(listed, labels, strict=True)
+        Drawn(proposal.algorithm, _partition(own), proposal.bic)
+        for proposal, own in zip(listed, sampled, strict=True)
     ]
     references = None
     if extras.n_references:
@@ -113,9 +119,13 @@ def choose_automatically(
     judgement = on_sample.judge(
         drawn[: len(sweep)], is_sweep=False, references=references, also=drawn[len(sweep) :]
     )
+    if labels is None:
+        extended = _in_chunks(subject, sample, listed, chosen)
+    else:
+        extended = ((subject.labels_of(one), one.sizes) for one in map(_partition, labels))
     candidates = {
-        proposal: _on_every_row(scored, subject, own, proposal, inquiry)
-        for proposal, scored, own in zip(listed, judgement.candidates, labels, strict=True)
+        proposal: _on_every_row(scored, *own, proposal, inquiry)
+        for proposal, scored, own in zip(listed, judgement.candidates, extended, strict=True)
     }
     findings = Findings(
         list(candidates.values()),
@@ -132,8 +142,9 @@ def choose_automatically(
         return findings
     on_rows = replace(judge, subject=Subject(len(sample.rows), None, Points(sample.rows)))
     method = Algorithm(chosen.algorithm, partial(_refit, chosen, search.random_state), "dense")
-    own = labels[listed.index(chosen)]
-    in_sample = replace(_partition(own), codes=_partition(own).codes[sample.places])
+    best = findings.chosen
+    places = sample.places if subject.rows is None else subject.rows[sample.places]
+    in_sample = Partition(best.labels[places].astype(np.int32), best._names, best.sizes)
     return findings.with_stability(
         measure_stability(on_rows, method, ks, in_sample, extras.n_resamples, search.random_state)
     )
@@ -141,7 +152,7 @@ def choose_automatically(
 
 def _inquiry(points: Points, ks: Sequence[int], search: Search) -> Inquiry:
     sample = Sample.of(points.values, search.random_state, by_angle=points.metric.name == "cosine")
-    return Inquiry(sample, ks, search.random_state, search.runner)
+    return Inquiry(sample, ks, search.random_state, search.runner, workers=search.workers)
 
 
 def _tendency(inquiry: Inquiry, gaps: bool | None) -> Tendency:
@@ -162,16 +173,35 @@ def _partition(labels: Ints) -> Partition:
     return replace(partition, names=np.arange(partition.k))
 
 
+def _in_chunks(
+    subject: Subject, sample: Sample, proposals: Sequence[Proposal], chosen: Proposal
+) -> Iterator[tuple[AnyArray | every_row.LabelsOnDemand, Ints]]:
+    """Each proposal's labels and sizes. Its clusters are numbered as `_partition` does."""
+    codes, counts = every_row.label_chunks(
+        subject, labeller(sample, proposals), [p.k for p in proposals], proposals.index(chosen)
+    )
+    for proposal, sizes in zip(proposals, counts, strict=True):
+        names = np.cumsum(sizes > 0) - 1
+        if proposal is chosen:
+            yield every_row.named_codes(subject, codes, names), sizes[sizes > 0]
+        else:
+            its_labeller = partial(labeller, sample, [proposal])
+            yield every_row.LabelsOnDemand(subject, its_labeller, names), sizes[sizes > 0]
+
+
 def _on_every_row(
-    scored: Candidate, subject: Subject, labels: Ints, proposal: Proposal, inquiry: Inquiry
+    scored: Candidate,
+    labels: AnyArray | every_row.LabelsOnDemand,
+    sizes: Ints,
+    proposal: Proposal,
+    inquiry: Inquiry,
 ) -> Candidate:
-    partition = _partition(labels)
     return replace(
         scored,
-        k=partition.k,
-        labels=subject.labels_of(partition),
-        sizes=partition.sizes,
-        _names=partition.names,
+        k=len(sizes),
+        _labels=labels,
+        sizes=sizes,
+        _names=np.arange(len(sizes)),
         scores={"information": inquiry.gaps.information(proposal), **scored.scores},
         gaps=inquiry.first_with_gaps([proposal]) is not None,
     )

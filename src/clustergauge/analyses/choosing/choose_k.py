@@ -16,12 +16,13 @@ from clustergauge.analyses.scoring.options import check_options
 from clustergauge.analyses.scoring.selection import MeasureNames
 from clustergauge.clusterers import cluto
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.inputs import matrices
+from clustergauge.inputs import large_tables, matrices
 from clustergauge.inputs.k_range import as_k_values
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.rules import panel, pk
 from clustergauge.rules.criteria import find_criterion
 from clustergauge.rules.gap import SELECTIONS
+from clustergauge.runtime.threads import runner_for
 
 _DEFAULT_K = range(1, 21)
 
@@ -57,12 +58,16 @@ def choose_k(
     n_trials: int = 10,
     n_iter: int = 10,
     split: str = "best",
+    exact: bool = False,
+    tolerance: float | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
+    scheduler: Any = None,
 ) -> ChoiceOfK:
     """Cluster `X` for each `k` (1 to 20 by default), and recommend one.
 
-    `X` is an array, a data frame, a sparse matrix, a list of texts or the path of a CLUTO file.
+    `X` is an array, a data frame, a sparse matrix, a list of texts, a Dask array or frame, or the
+    path of a CLUTO file or of Parquet data.
     `algorithm` is "auto" (the default for dense data), which chooses the algorithm too, "kmeans",
     "ward", "gmm", "rb", "rbr" (the default for text and sparse data), "direct", a scikit-learn
     estimator or a function (X, k) -> labels.
@@ -75,10 +80,12 @@ def choose_k(
     `gap=True` adds the gap statistic, which repeats the search `n_references` times.
     `scale="auto"` standardises columns of very different spread.
 
+    With a `scheduler`, a Dask address or client, the candidates are made on its workers. Data too
+    large to load is searched on a sample, and then every row is labelled. On many rows the
+    silhouette is estimated to within `tolerance`, unless `exact=True`.
+
     docs/choose-k.md explains the recommendation and the other options.
     """
-    notes, options = Notes(), check_options(n_jobs=n_jobs, noise=noise)
-    runner = options.runner
     ks = list(_DEFAULT_K) if k is None else as_k_values(k)
     rule_options = panel.rule_options(pk1_threshold, gap_selection, compat, delta, precision)
     asked = request.asked_measures(measures)
@@ -92,11 +99,24 @@ def choose_k(
             "Ready labellings are judged as they are, so algorithm, k, stability, gap and compat "
             "do not apply. Leave those out, or leave out the labellings."
         )
+    options = check_options(
+        n_jobs=n_jobs,
+        scheduler=scheduler,
+        data=[X, *ready.values()],
+        noise=noise,
+        exact=exact,
+        tolerance=tolerance,
+        random_state=random_state,
+    )
+    notes, runner, threads = Notes(), options.runner, runner_for(n_jobs)
+    X = large_tables.opened(X, notes, runner)
 
     named = None if criterion is None else find_criterion(criterion)
     weighting = {"row_model": row_model, "similarity": similarity, "stop_words": stop_words}
     weighting["column_model"] = column_model or ("none" if compat else None)
-    reading = Reading(scale, metric, missing, columns, ignore, noise_label, weighting)
+    reading = Reading(
+        scale, metric, missing, columns, ignore, noise_label, weighting, options.random_state
+    )
     by_angle = reading.means_documents(X) or (named is not None and named.name != "wss")
     if isinstance(algorithm, str):
         algorithm = known_name(algorithm)
@@ -112,21 +132,22 @@ def choose_k(
         notes.add(f"For documents, sparse rows and CLUTO's criteria, auto is {algorithm}.")
     is_auto = isinstance(algorithm, str) and algorithm == "auto"
 
-    judged_by = named or request.default_criterion(subject)
+    searched = subject if ready else subject.sample or subject
+    judged_by = named or request.default_criterion(searched)
     # Sums of squares would contradict any other metric, so there the silhouette decides.
     fits_metric = by_angle or check_metric(metric).name in ("euclidean", "sqeuclidean")
     is_sweep = not ready and fits_metric and ks[-1] - ks[0] == len(ks) - 1
-    optional = is_sweep and isinstance(algorithm, str) and len(ks) > 4 and not is_auto
-    used = request.with_silhouette(asked, subject, notes, optional=optional)
+    used = request.with_silhouette(asked, notes)
+    options = request.scoring_options(options, threads, searched, used, is_auto=is_auto)
     judge = Judge(subject, judged_by, used, options, rule_options, noise_label, notes)
     settings: dict[str, Any] = {"criterion": judged_by and judged_by.name}
     if ready:
         drawn = [Drawn(str(name), partition) for name, partition in subject.labelings.items()]
         findings = Findings.of(judge.judge(drawn, is_sweep=False), notes)
     else:
-        ks = request.within_reach(ks, subject, notes, split_equal_rows=bool(compat))
+        ks = request.within_reach(ks, searched, notes, split_equal_rows=bool(compat))
         optimised = "i1" if judged_by is None or judged_by.name == "wss" else judged_by.name
-        search = Search(optimised, n_trials, n_iter, split, int(random_state), runner)
+        search = Search(optimised, n_trials, n_iter, split, int(random_state), threads, runner)
         if (gap or compat) and (judged_by is None or (gap and subject.is_graph)):
             raise InputError("Gap and compat need vectors, but X holds distances or a graph.")
         extras = Extras(n_references if gap else None, n_resamples if stability else None)
@@ -144,13 +165,17 @@ def choose_k(
 
     settings |= {"scale": scale, "missing": missing, "noise": noise, "noise_label": noise_label}
     settings |= (
-        subject.documents.settings if subject.documents else {"metric": subject.points.metric.name}
+        searched.documents.settings
+        if searched.documents
+        else {"metric": subject.points.metric.name}
     )
+    settings |= {"exact": True} if exact else {} if tolerance is None else {"tolerance": tolerance}
     settings |= {"random_state": random_state, **asdict(rule_options)}
     # Past the number of different rows there is no larger k to try.
     room = findings.chosen.k < min(subject.count_distinct(findings.chosen.k + 1), subject.n - 1)
     if findings.doubt and room:
         (notes.add if ready else notes.warn)(findings.doubt)
     if subject.rows is not None:
-        notes.add(f"The label -1 marks the {counted(subject.n_rows - subject.n, 'row')} left out.")
+        left_out = counted(subject.n_rows - subject.n, "row")
+        notes.add(f"In the result's labels, -1 marks the {left_out} left out.")
     return findings.result(subject, notes, settings)

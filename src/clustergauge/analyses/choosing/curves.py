@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 
 from clustergauge.analyses.choosing.subject import Subject
+from clustergauge.analyses.estimating import policy
 from clustergauge.analyses.scoring.options import Options
-from clustergauge.analyses.scoring.panel import score_labelings
+from clustergauge.analyses.scoring.panel import Scored, score_labelings
+from clustergauge.errors import Notes
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.documents import Documents
 from clustergauge.inputs.partition import Partition
@@ -32,6 +34,7 @@ def measure_all(
     partitions: Mapping[Any, Partition],
     measures: Sequence[Measure],
     options: Options,
+    notes: Notes,
 ) -> dict[Any, dict[str, float]]:
     """Each partition's scores for ranking. One pass over the data serves many partitions."""
     found: dict[Any, dict[str, float]] = {key: {} for key in partitions}
@@ -46,6 +49,7 @@ def measure_all(
         dataset = Dataset(subject.n, points=subject.points, labelings=batch)
         for key, scored in score_labelings(dataset, measures, options).items():
             found[key] |= {measure.name: scored.ranking_score(measure.name) for measure in measures}
+            _note_estimates(scored, measures, notes)
     for key, scores in found.items():
         if "silhouette" in scores:  # a row without a label earns no more than noise does
             scores["silhouette"] *= partitions[key].n / subject.n
@@ -71,7 +75,7 @@ def curves_of(
         found["wss"] = {k: _remainder(total, i1) for k, i1 in found["i1"].items()}
     if subject.table is not None and criterion.name == "wss":
         scores = measure_all(
-            subject, counted, [find_measure("wss")], replace(options, noise="cluster")
+            subject, counted, [find_measure("wss")], replace(options, noise="cluster"), Notes()
         )
         found["wss"] = {k: scores[k]["wss"] for k in scores}
 
@@ -89,6 +93,20 @@ def curves_of(
         h1=curve("h1"),
     )
     return curves, curve(criterion.name, counted if 2 in by_k else by_k)
+
+
+def _note_estimates(scored: Scored, measures: Sequence[Measure], notes: Notes) -> None:
+    tolerance = scored.options.tolerance or policy.DEFAULT_TOLERANCE
+    if names := [n for n, score in scored.scores.items() if score.low != score.high]:
+        notes.add(
+            f"Estimated from samples of the rows, to within {tolerance:g} at 95% confidence: "
+            f"{', '.join(names)}. For exact values, pass exact=True (--exact)."
+        )
+    if not scored.estimates.within_tolerance:
+        notes.add(f"Some estimates did not come within {tolerance:g} at the largest sample.")
+    for measure in measures if scored.spares_pairs else ():
+        if reason := policy.cannot_estimate(measure.needs):
+            notes.add(f"{measure.name} was left out: {reason}.")
 
 
 def _silhouette_of_documents(documents: Documents, options: Options, given: Partition) -> float:

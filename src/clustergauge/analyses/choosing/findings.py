@@ -55,6 +55,11 @@ class Findings:
     def with_stability(self, stability: Stability) -> "Findings":
         return replace(self, rules={**self.rules, **stability.rules}, jaccard=stability.jaccard)
 
+    def with_candidates(self, candidates: Sequence[Candidate]) -> "Findings":
+        """Each candidate replaced by the one at its place."""
+        chosen = candidates[self.candidates.index(self.chosen)]
+        return replace(self, candidates=candidates, chosen=chosen)
+
     def result(self, subject: Subject, notes: Notes, settings: dict[str, Any]) -> ChoiceOfK:
         clusters = {"cluster": self.chosen._names, "size": self.chosen.sizes}
         return ChoiceOfK(
@@ -69,4 +74,5 @@ class Findings:
             self.chosen,
             self.curves,
             Maps.of(subject, self.chosen),
+            subject.rows_without_label(self.chosen.algorithm),
         )

@@ -25,8 +25,10 @@ class Maps:
 
     @classmethod
     def of(cls, subject: Subject, chosen: "Candidate") -> "Maps | None":
-        labels = chosen.labels if subject.rows is None else chosen.labels[subject.rows]
-        partitions = [_partition(chosen, labels)]
+        partitions = []
+        if subject.sample is None:  # in chunks, the rows of rare clusters are not sought
+            labels = chosen.labels if subject.rows is None else chosen.labels[subject.rows]
+            partitions.append(_partition(chosen, labels))
         if subject.documents is None:
             sample = RowSample.of(subject.points, partitions)
         elif subject.is_graph:

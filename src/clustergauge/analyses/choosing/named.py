@@ -1,12 +1,19 @@
 """A search for k with one algorithm that the user named or gave."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 
+import numpy as np
+
+from clustergauge.analyses.choosing import every_row
 from clustergauge.analyses.choosing.algorithms import Algorithm, Search
 from clustergauge.analyses.choosing.automatic import unless_unclustered
 from clustergauge.analyses.choosing.findings import Extras, Findings
-from clustergauge.analyses.choosing.search import Judge
+from clustergauge.analyses.choosing.search import Drawn, Judge
 from clustergauge.analyses.choosing.stability import measure_stability
+from clustergauge.analyses.choosing.subject import Subject
+from clustergauge.errors import Notes
 
 
 def named_search(
@@ -20,6 +27,10 @@ def named_search(
     open_ended: bool,
 ) -> tuple[Findings, list[int]]:
     """Also returns the values of k that were tried, which SenseClusters' delta rule changes."""
+    whole = judge.subject
+    judge = replace(judge, subject=whole.sample or whole)
+    if algorithm.takes == "documents" and search.workers.remote:
+        judge.notes.add(f"{algorithm.name} ran on this machine's threads, not on the workers.")
     compat, seed = judge.rule_options.compat, search.random_state
     if compat:
         drawn, end = judge.draw_until_delta(algorithm, ks, open_ended=open_ended)
@@ -36,4 +47,40 @@ def named_search(
         chosen = drawn[judgement.candidates.index(findings.chosen)].partition
         stability = measure_stability(judge, algorithm, ks, chosen, extras.n_resamples, seed)
         findings = findings.with_stability(stability)
+    if whole.sample is not None:
+        findings = _on_every_row(findings, drawn, whole, algorithm, judge.notes)
     return findings, list(ks)
+
+
+def _on_every_row(
+    findings: Findings, drawn: Sequence[Drawn], whole: Subject, algorithm: Algorithm, notes: Notes
+) -> Findings:
+    """What was found in the sample of a table in chunks, with labels and sizes for all of it."""
+    assert whole.sample is not None
+    sample = whole.sample.points
+    by_centroid = algorithm.takes != "anything" and algorithm.name in ("kmeans", "ward")
+    rule = every_row.by_nearest_centroid if by_centroid else every_row.by_nearest_row
+    notes.add(
+        f"The search, the scores and the rules used a random sample of {sample.n:,} rows. Then all "
+        f"{whole.n:,} were labelled by the nearest {'centroid' if by_centroid else 'sampled row'}."
+    )
+    partitions, chosen = (
+        [one.partition for one in drawn],
+        findings.candidates.index(findings.chosen),
+    )
+    codes, counts = every_row.label_chunks(
+        whole, rule(sample, partitions), [one.k for one in partitions], chosen
+    )
+    candidates = []
+    for candidate, partition, sizes in zip(findings.candidates, partitions, counts, strict=True):
+        clusters = sizes if partition.noise is None else np.delete(sizes, partition.noise)
+        labels = (
+            every_row.named_codes(whole, codes, partition.names)
+            if candidate is findings.chosen
+            else every_row.LabelsOnDemand(
+                whole, partial(rule, sample, [partition]), partition.names
+            )
+        )
+        coverage = float(clusters.sum() / whole.n)
+        candidates.append(replace(candidate, _labels=labels, sizes=clusters, coverage=coverage))
+    return findings.with_candidates(candidates)

@@ -2,11 +2,14 @@
 
 import numbers
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from clustergauge.analyses.choosing.subject import Subject
+from clustergauge.analyses.choosing.subject import MOST_FETCHED_ROWS, Subject
+from clustergauge.analyses.estimating.policy import DEFAULT_TOLERANCE, cannot_estimate
+from clustergauge.analyses.scoring.options import Options
 from clustergauge.analyses.scoring.selection import Available, MeasureNames, select_measures
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs import frames
@@ -14,10 +17,11 @@ from clustergauge.inputs.k_range import MAX_VALUES
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.declaration import Measure
 from clustergauge.rules.criteria import Criterion, find_criterion
+from clustergauge.runtime.threads import Runner
 
 _MAX_LABELS = 200_000_000
-# The Euclidean silhouette visits every pair of rows, and a sweep can be judged without it.
-_SILHOUETTE_UP_TO_ROWS = 20_000
+# A sweep has many silhouettes to find, so it turns to estimates sooner than one labelling does.
+_EXACT_SWEEP_ROWS = 50_000
 
 
 def labelings_by_name(labelings: Any) -> dict[Any, Any]:
@@ -61,9 +65,7 @@ def asked_measures(names: MeasureNames) -> list[Measure]:
     return list(selection.measures)
 
 
-def with_silhouette(
-    measures: list[Measure], subject: Subject, notes: Notes, *, optional: bool
-) -> list[Measure]:
+def with_silhouette(measures: list[Measure], notes: Notes) -> list[Measure]:
     for measure in measures:
         if not measure.compares_k:
             notes.warn(
@@ -71,13 +73,20 @@ def with_silhouette(
             )
     if any(measure.name == "silhouette" for measure in measures):
         return measures
-    if optional and subject.documents is None and subject.n > _SILHOUETTE_UP_TO_ROWS:
-        notes.add(
-            f"The silhouette was skipped, as it is slow above {_SILHOUETTE_UP_TO_ROWS:,} rows. "
-            "To see it, name it among the measures."
-        )
-        return measures
     return [find_measure("silhouette"), *measures]
+
+
+def scoring_options(
+    options: Options, threads: Runner, judged: Subject, measures: list[Measure], *, is_auto: bool
+) -> Options:
+    """How the candidates are scored. A sample or documents are not worth sending to workers."""
+    is_small = judged.n <= MOST_FETCHED_ROWS and judged.sample is None
+    if is_auto or is_small or judged.documents is not None:
+        return replace(options, runner=threads)
+    must_be_exact = options.exact or any(cannot_estimate(measure.needs) for measure in measures)
+    if must_be_exact or judged.labelings or judged.n <= _EXACT_SWEEP_ROWS:
+        return options
+    return replace(options, tolerance=options.tolerance or DEFAULT_TOLERANCE)
 
 
 def default_criterion(subject: Subject) -> Criterion | None:

@@ -5,12 +5,14 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from clustergauge.analyses.choosing import document, rule_tables
+from clustergauge.analyses.choosing.every_row import LabelsOnDemand
 from clustergauge.analyses.choosing.maps import Maps
 from clustergauge.analyses.choosing.tendency import Tendency
 from clustergauge.analyses.result import Result
 from clustergauge.rules.choice import Curve, RuleChoice
 from clustergauge.rules.panel import Curves
-from clustergauge.runtime.arrays import AnyArray
+from clustergauge.runtime.arrays import AnyArray, Ints
+from clustergauge.runtime.lazy import lazy
 from clustergauge.views.document import Column, Document
 
 
@@ -26,12 +28,17 @@ class Candidate:
 
     algorithm: str
     k: int
-    labels: AnyArray = field(repr=False)
+    _labels: AnyArray | LabelsOnDemand = field(repr=False)
     sizes: AnyArray = field(repr=False)
     coverage: float
     scores: Mapping[str, float]
     _names: AnyArray = field(repr=False)  # of the clusters, in the order of `sizes`
     gaps: bool | None = None
+
+    @lazy
+    def labels(self) -> AnyArray:
+        """For data in chunks, those of any but the recommended candidate cost a pass over it."""
+        return self._labels.fetch() if isinstance(self._labels, LabelsOnDemand) else self._labels
 
     def to_dict(self) -> dict[str, Any]:
         names = ("algorithm", "k", "sizes", "coverage", "scores")
@@ -64,6 +71,7 @@ class ChoiceOfK(Result):
     _chosen: Candidate
     _curves: Curves | None
     _maps: Maps | None
+    _unlabelled: Ints  # the rows whose -1 means "left out", and not "noise"
 
     @property
     def k(self) -> int:

@@ -176,7 +176,7 @@ class Judge:
 
     def _candidates(self, drawn: Sequence[Drawn], measures: Sequence[Measure]) -> list[Candidate]:
         partitions = {at: one.partition for at, one in enumerate(drawn)}
-        measured = measure_all(self.subject, partitions, measures, self.options)
+        measured = measure_all(self.subject, partitions, measures, self.options, self.notes)
         candidates = []
         for at, one in enumerate(drawn):
             partition, scores = one.partition, measured[at]

@@ -2,23 +2,26 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs import matrices
-from clustergauge.inputs.dataset import check_dataset
+from clustergauge.inputs.chunks import ChunkedRows
+from clustergauge.inputs.dataset import Dataset, check_dataset
 from clustergauge.inputs.documents import Documents, as_documents, holds_documents
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points
 from clustergauge.inputs.scaling import scale_choice
 from clustergauge.runtime.arrays import AnyArray, Ints
+from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 
 _MAX_DENSE_CELLS = 50_000_000
+# Of data that comes in chunks, no more rows than this are fetched to be searched.
+MOST_FETCHED_ROWS = 20_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +29,7 @@ class Subject:
     """`rows` gives the places of the rows in use among the user's `n_rows`; None means all.
 
     A table has `table`, text has `documents`, and a table judged by CLUTO's criteria has both.
+    A table that stays in chunks has a random `sample` of its rows in memory.
     """
 
     n_rows: int
@@ -33,6 +37,7 @@ class Subject:
     table: Points | None = None
     documents: Documents | None = None
     labelings: Mapping[Any, Partition] = field(default_factory=dict)
+    sample: "Subject | None" = None
 
     @property
     def n(self) -> int:
@@ -48,7 +53,7 @@ class Subject:
             return self.points.d
         return None if self.is_graph else self.documents.n_columns
 
-    @cached_property
+    @lazy
     def points(self) -> Points:
         """What the measures see. A graph has none."""
         if self.table is not None:
@@ -79,8 +84,17 @@ class Subject:
         labels[places] = names[partition.codes[labelled]]
         return labels
 
+    def rows_without_label(self, labeling: str) -> Ints:
+        """The user's rows that are not in use, or that the ready labelling so named skips."""
+        in_use = np.zeros(self.n_rows, bool)
+        given = (p.codes != LEFT_OUT for name, p in self.labelings.items() if str(name) == labeling)
+        in_use[slice(None) if self.rows is None else self.rows] = next(given, True)
+        return np.flatnonzero(~in_use)
+
     def count_distinct(self, enough: int) -> int:
         """The number of different rows, counted only as far as `enough`."""
+        if self.sample is not None:
+            return self.sample.count_distinct(enough)
         values = self.points.values if self.documents is None else self.documents.right
         if self.documents is None and not self.points.has_coordinates:
             return min(self.n, enough)
@@ -109,6 +123,7 @@ class Reading:
     ignore: Sequence[str] | None
     noise_label: object
     weighting: Mapping[str, Any]
+    random_state: int
 
     def means_documents(self, X: Any) -> bool:
         return holds_documents(X) or any(value is not None for value in self.weighting.values())
@@ -129,7 +144,14 @@ class Reading:
         is_graph = str(self.weighting["similarity"]).strip().lower() == "graph"
         if not (holds_documents(X) or matrices.is_sparse(X) or is_graph):
             table = self._table(X, labelings, notes, runner, "cosine")
-            return _with_directions(table, notes, self.weighting)
+            if table.sample is None:
+                return _with_directions(table, notes, self.weighting)
+            if labelings:
+                raise InputError(
+                    "CLUTO's criteria need all rows at once, and these are read in chunks. Load "
+                    "them first, or leave out the criterion and the weighting."
+                )
+            return replace(table, sample=_with_directions(table.sample, notes, self.weighting))
         if self.columns or self.ignore or scale_choice(self.scale):
             raise InputError("columns, ignore and scale are for tables, but X holds documents.")
         return self._documents(X, labelings, notes, runner)
@@ -154,7 +176,15 @@ class Reading:
             ignore=self.ignore,
             noise_label=self.noise_label,
         )
-        return Subject(dataset.n_rows, dataset.rows, dataset.points, labelings=dataset.labelings)
+        points, sample = dataset.points, None
+        assert points is not None
+        if isinstance(points.values, ChunkedRows) and points.n <= MOST_FETCHED_ROWS:
+            points = replace(points, values=points.values.in_memory())
+        elif points.is_chunked:
+            rng = np.random.default_rng(self.random_state)
+            rows = np.sort(rng.choice(points.n, MOST_FETCHED_ROWS, replace=False))
+            sample = Subject(len(rows), None, points.take(rows))
+        return Subject(dataset.n_rows, dataset.rows, points, None, _fetched(dataset), sample)
 
     def _documents(
         self, X: Any, labelings: Mapping[Any, Any], notes: Notes, runner: Runner
@@ -177,7 +207,7 @@ class Reading:
                     f"There are {counted(documents.n_input, 'document')}, but the labellings have "
                     f"{counted(given.n_rows, 'row')}. Give one label for each document, in order."
                 )
-            partitions = {name: part.take(documents.kept) for name, part in given.labelings.items()}
+            partitions = {name: part.take(documents.kept) for name, part in _fetched(given).items()}
         rows = None if documents.kept.all() else np.flatnonzero(documents.kept)
         return Subject(documents.n_input, rows, documents=documents, labelings=partitions)
 
@@ -191,6 +221,14 @@ def dense_rows(rows: Any, purpose: str) -> AnyArray:
             f"{_MAX_DENSE_CELLS:,}. Use rbr, which works on sparse rows."
         )
     return np.asarray(rows.toarray())
+
+
+def _fetched(dataset: Dataset) -> dict[Any, Partition]:
+    """The labellings, with any codes that a cluster's workers hold brought here."""
+    return {
+        name: Partition(given.codes, given.names, given.sizes, noise=given.noise)
+        for name, given in dataset.labelings.items()
+    }
 
 
 def _holds_word_counts(X: Any) -> bool:

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from clustergauge.cli import documents as text_flags
-from clustergauge.cli import loading, rule_flags
+from clustergauge.cli import loading, rule_flags, scoring
 from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit, split_names
 from clustergauge.errors import Notes
 from clustergauge.inputs.k_range import as_k_values
@@ -84,8 +84,11 @@ def command(
     n_trials: Annotated[int, typer.Option(help="Random starts for each fit or split.")] = 10,
     n_iter: Annotated[int, typer.Option(help="Passes in a trial of rb, rbr or direct.")] = 10,
     split: Annotated[str, typer.Option(help="The cluster that rb halves: best or large.")] = "best",
+    exact: scoring.Exact = False,
+    tolerance: scoring.Tolerance = None,
     random_state: Seed = 0,
     n_jobs: Jobs = None,
+    scheduler: scoring.Scheduler = None,
     as_json: AsJson = False,
     html: Html = None,
 ) -> None:
@@ -112,8 +115,9 @@ def command(
 
     notes = Notes()
     table: Any = None
-    is_documents = text is None and is_documents_path(data)
-    if not is_documents:
+    in_chunks = text is None and text_flags.is_read_in_chunks(data)
+    is_documents = text is None and not in_chunks and is_documents_path(data)
+    if not (is_documents or in_chunks):
         table = loading.load_data(data, sheet=sheet, encoding=encoding, notes=notes)
     weighting = {"row_model": row_model, "column_model": column_model, "similarity": similarity}
     weighting["stop_words"] = stop_words
@@ -122,10 +126,14 @@ def command(
         weighting["column_model"] = column_model or ("none" if compat else None)
         X = text_flags.load_documents(data, text=text, table=table, encoding=encoding, **weighting)
         weighting = {}
-    labelings = {
-        spec: loading.load_labels(spec, table, encoding=encoding, notes=notes)
-        for spec in labels or ()
-    }
+    specs = labels or []
+    if in_chunks:
+        _, X, given = text_flags.load_for_scoring(
+            data, specs, notes, text=None, sheet=sheet, encoding=encoding
+        )
+    else:
+        given = [loading.load_labels(spec, table, encoding=encoding, notes=notes) for spec in specs]
+    labelings = dict(zip(specs, given, strict=True))
     if text is not None:
         labelings = {
             spec: table[found] if isinstance(found, str) else found
@@ -159,16 +167,33 @@ def command(
         split=split,
         random_state=random_state,
         n_jobs=n_jobs,
+        exact=exact,
+        tolerance=tolerance,
+        scheduler=scheduler,
         **weighting,
     )
     if save_labels is not None:
         if as_solution:
             cluto.write_solution(save_labels, result.labels, inputs)
         else:
-            loading.save_labels(save_labels, table, result.labels, inputs)
+            loading.save_labels(save_labels, table, _cells(result), inputs)
+            if len(result._unlabelled):
+                notes.add(f"In {save_labels}, the rows that were left out have an empty cell.")
+        notes.add(f"Wrote the recommended labels to {save_labels}.")
     emit(
         replace(result, notes=notes + result.notes),
         as_json=as_json,
         html=html,
         inputs=[*inputs, save_labels],
     )
+
+
+def _cells(result: Any) -> Any:
+    """The labels, with none for a row that was left out, so that it cannot pass for noise."""
+    import polars as pl
+
+    if result.labels.dtype != object:
+        return pl.Series(result.labels).scatter(result._unlabelled, None)
+    cells = result.labels.copy()
+    cells[result._unlabelled] = None
+    return cells

@@ -7,6 +7,7 @@ from functools import partial
 import numpy as np
 
 from clustergauge.analyses.choosing.auto.sample import Sample
+from clustergauge.analyses.choosing.every_row import Labeller, blocks
 from clustergauge.clusterers import centres
 from clustergauge.clusterers.hierarchies import density_levels, graph_levels
 from clustergauge.clusterers.neighbours import Neighbours
@@ -104,27 +105,39 @@ def _centre_fits(
     return [partial(fit, k) for k in ks]
 
 
-def label_every_row(sample: Sample, proposals: Sequence[Proposal], runner: Runner) -> Ints:
-    """A row of labels for each proposal: by its model, or else as the nearest sampled row."""
-    sampled = sample.locate(sample.places)
-    labels = np.empty((len(proposals), len(sample.values)), np.int32)
+def labeller(sample: Sample, proposals: Sequence[Proposal]) -> Labeller:
+    """Labels rows for each proposal: by its model, or else as the nearest sampled row."""
+    view = sample.view
     by_neighbour = any(proposal.model is None for proposal in proposals)
     by_mixture = any(proposal.bic is not None for proposal in proposals)
-    find_nearest = nearest_among(sampled)
+    find_nearest = nearest_among(view.locate(sample.given)) if by_neighbour else None
 
-    def label(block: slice) -> None:
-        rows = sample.locate(block)
-        nearest = find_nearest(rows) if by_neighbour else None
+    def label(given: Floats) -> Ints:
+        rows = view.locate(given)
+        nearest = find_nearest(rows) if find_nearest else None
         terms = centres.quadratic_terms(rows[:, :MIXTURE_COLUMNS]) if by_mixture else rows
+        labels = np.empty((len(proposals), len(rows)), np.int32)
         for proposal, own in zip(proposals, labels, strict=True):
             if proposal.model is None:
-                own[block] = proposal.labels[nearest]
+                own[:] = proposal.labels[nearest]
             elif isinstance(proposal.model, centres.Mixture):
-                own[block] = proposal.model.predict(terms)
+                own[:] = proposal.model.predict(terms)
             else:
-                own[block] = centres.nearest_centre(rows, proposal.model)
+                own[:] = centres.nearest_centre(rows, proposal.model)
+        return labels
 
-    runner.run(label, list(sample.blocks()), "Labelling every row")
+    return label
+
+
+def label_every_row(sample: Sample, proposals: Sequence[Proposal], runner: Runner) -> Ints:
+    """A row of labels for each proposal, for data in memory."""
+    label = labeller(sample, proposals)
+    labels = np.empty((len(proposals), len(sample.values)), np.int32)
+
+    def fill(block: slice) -> None:
+        labels[:, block] = label(sample.values[block])
+
+    runner.run(fill, blocks(len(sample.values)), "Labelling every row")
     return labels
 
 

@@ -1,6 +1,5 @@
 """The bounded copy of the data that the automatic choice works on."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,7 +11,6 @@ MOST_ROWS = 5000
 MOST_COLUMNS = 50
 # With fewer different rows, neither a gap nor a reference can be told from chance.
 FEWEST_ROWS = 20
-_BLOCK_ROWS = 4096
 _FURTHEST = 1000
 _UNEVEN_STEPS = 5
 
@@ -21,40 +19,47 @@ _UNEVEN_STEPS = 5
 class Sample:
     """Rows in random order, centred, of spread about 1, and turned onto their principal axes.
 
-    `places` says which of `values` they are. `columns` holds them before turning, unless there
-    are too many columns to keep. Both `rows` and `columns` have their rounding undone.
+    `places` says which of `values` they are, and `given` holds them as they are there.
+    `columns` holds them before turning, unless there are too many columns to keep.
+    Both `rows` and `columns` have their rounding undone.
     """
 
     values: Floats
-    by_angle: bool
     places: Ints
+    given: Floats
     rows: Floats
     columns: Floats
-    _frame: "_Frame"
-    _mean: Floats
-    _axes: Floats
+    view: "View"
 
     @classmethod
     def of(cls, values: Floats, random_state: int, *, by_angle: bool = False) -> "Sample":
         rng = np.random.default_rng(random_state)
         places = rng.choice(len(values), min(len(values), MOST_ROWS), replace=False)
-        places = places[_without_copies(values[places])]
-        frame = _Frame.around(_as_float(values[places], by_angle))
-        columns = _unrounded(frame.place(_as_float(values[places], by_angle)), rng)
+        given = values[places]
+        originals = _without_copies(given)
+        places, given = places[originals], given[originals]
+        frame = _Frame.around(_as_float(given, by_angle))
+        columns = _unrounded(frame.place(_as_float(given, by_angle)), rng)
         mean = columns.mean(axis=0)
         columns -= mean
         axes = _principal_axes(columns, random_state)
         rows = columns @ axes
         kept = columns if columns.shape[1] <= MOST_COLUMNS else rows
-        return cls(values, by_angle, places, rows, kept, frame, mean, axes)
+        return cls(values, places, given, rows, kept, View(by_angle, frame, mean, axes))
 
-    def locate(self, places: Ints | slice) -> Floats:
-        """Any of the data's rows, in the sample's coordinates."""
-        rows = self._frame.place(_as_float(self.values[places], self.by_angle))
-        return np.asarray((rows - self._mean) @ self._axes)
 
-    def blocks(self) -> Iterator[slice]:
-        return (slice(at, at + _BLOCK_ROWS) for at in range(0, len(self.values), _BLOCK_ROWS))
+@dataclass(frozen=True, eq=False)
+class View:
+    """The way from the data's coordinates to the sample's."""
+
+    by_angle: bool
+    frame: "_Frame"
+    mean: Floats
+    axes: Floats
+
+    def locate(self, rows: Floats) -> Floats:
+        placed = self.frame.place(_as_float(rows, self.by_angle))
+        return np.asarray((placed - self.mean) @ self.axes)
 
 
 @dataclass(frozen=True, eq=False)

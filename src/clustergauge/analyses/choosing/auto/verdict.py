@@ -45,13 +45,17 @@ class Verdict:
 
 @dataclass(eq=False)
 class Inquiry:
-    """What is known about a sample. Each part is worked out when it is first needed."""
+    """What is known about a sample. Each part is worked out when it is first needed.
+
+    The proposals are made by `workers`, if given.
+    """
 
     sample: Sample
     ks: Sequence[int]
     random_state: int
     runner: Runner
     thresholds: Thresholds = field(default_factory=Thresholds)
+    workers: Runner | None = None
 
     @lazy
     def gaps(self) -> Gaps:
@@ -61,7 +65,7 @@ class Inquiry:
     def proposals(self) -> list[Proposal]:
         """The most informative first."""
         ks = sorted(k for k in {*self.ks, *_ALWAYS_TRIED} if k < len(self.sample.rows))
-        found = propose(self.gaps.graph, ks, self.random_state, self.runner)
+        found = propose(self.gaps.graph, ks, self.random_state, self.workers or self.runner)
         return sorted(found, key=self.gaps.information, reverse=True)
 
     @lazy

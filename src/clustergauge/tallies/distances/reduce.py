@@ -9,7 +9,7 @@ from clustergauge.tallies.distances import lanes
 _WIDTH = lanes.WIDTH
 _SOURCES_AT_ONCE = 4
 
-# The runs' starts and the weights of the sources and of the queries, then the fields of `BlockSums`.
+# The runs' starts and the weights, of sources and of queries; then the fields of `BlockSums`.
 Totals = tuple[Ints, Floats, Ints, Floats, Floats, Floats, Floats, Floats]
 
 

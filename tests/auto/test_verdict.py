@@ -167,3 +167,12 @@ def test_the_command(cli, examples):
     assert (found["k"], found["tendency"]["clustered"]) == (3, True)
     assert min(found["clusters"]["stability"]) > 0.95
     assert found["rules"]["prediction_strength"]["k"] == 3
+
+
+def test_a_report_draws_equal_partitions_once(tmp_path):
+    rows = make_blobs(150, centers=[(0, 0), (30, 0), (0, 30)], random_state=0)[0]
+    cg.choose_k(rows, k=5).to_html(tmp_path / "report.html")
+    page = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert "k = 3, by kmeans" in page
+    assert "k = 3, by hdbscan" not in page
+    assert "The same here: gmm, hdbscan, single, graph." in page

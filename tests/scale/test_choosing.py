@@ -4,6 +4,7 @@ import os
 import pickle
 
 import dask.array as da
+import dask.bag as db
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import clustergauge as cg
-from clustergauge.analyses.choosing import request, subject
+from clustergauge.analyses.choosing import every_row, request, subject
 from clustergauge.analyses.choosing.auto import sample
 from clustergauge.inputs import large_tables
 from clustergauge.inputs.chunks import ChunkedRows
@@ -84,6 +85,27 @@ def test_the_command_judges_labellings_in_parquet(cluster, cli, tmp_path, too_la
     expected = silhouette_score(X, TRUTH)
     assert found["rules"]["silhouette"]["scores"]["3"] == pytest.approx(expected, rel=1e-10)
     assert pl.read_csv(tmp_path / "out.csv")["cluster"].to_list() == TRUTH.tolist()
+
+
+def test_a_report_takes_no_further_pass(too_large_to_fetch, monkeypatch, tmp_path):
+    found = cg.choose_k(da.from_array(X, 400), algorithm="ward", k="2-4")
+    monkeypatch.delattr(every_row, "label_chunks")
+    found.to_html(tmp_path / "report.html")
+    assert "k = 4, by ward" in (tmp_path / "report.html").read_text(encoding="utf-8")
+
+
+def test_labellings_in_a_dask_frame():
+    labelings = dd.from_pandas(pd.DataFrame({"two": TRUTH % 2, "three": TRUTH}), npartitions=2)
+    assert cg.choose_k(X, labelings=labelings).algorithm == "three"
+    with pytest.raises(cg.InputError, match="one labelling"):
+        cg.choose_k(X, labelings=labelings["two"])
+
+
+def test_texts_are_clustered_on_the_client_and_it_is_said(cluster, examples):
+    texts = (examples / "corpus.txt").read_text(encoding="utf-8").splitlines()
+    found = cg.choose_k(db.from_sequence(texts, npartitions=2), k="3-3", scheduler=cluster)
+    assert found.labels.tolist() == cg.choose_k(texts, k="3-3").labels.tolist()
+    assert any("not on the workers" in note for note in found.notes)
 
 
 def test_a_long_sweep_estimates_the_silhouette_and_says_so(monkeypatch):

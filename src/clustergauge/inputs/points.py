@@ -264,6 +264,5 @@ def warn_of_deciding_column(points: Points, names: Sequence[str] | None, notes: 
         notes.warn(
             f"Column {repr(names[column]) if names else column} holds {share:.1%} of the "
             "variance, so it all but decides the distances. If the columns have different "
-            "units, standardise them: give score or compare --scale standard (in evaluate and "
-            'compare, scale="standard").'
+            'units, standardise them with --scale standard (scale="standard").'
         )

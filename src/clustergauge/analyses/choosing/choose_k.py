@@ -11,12 +11,12 @@ from clustergauge.analyses.choosing.findings import Extras, Findings
 from clustergauge.analyses.choosing.named import named_search
 from clustergauge.analyses.choosing.result import ChoiceOfK
 from clustergauge.analyses.choosing.search import Drawn, Judge
-from clustergauge.analyses.choosing.subject import Reading
+from clustergauge.analyses.choosing.subject import Reading, opened
 from clustergauge.analyses.scoring.options import check_options
 from clustergauge.analyses.scoring.selection import MeasureNames
 from clustergauge.clusterers import cluto
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.inputs import large_tables, matrices
+from clustergauge.inputs import matrices
 from clustergauge.inputs.k_range import as_k_values
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.rules import panel, pk
@@ -109,7 +109,7 @@ def choose_k(
         random_state=random_state,
     )
     notes, runner, threads = Notes(), options.runner, runner_for(n_jobs)
-    X = large_tables.opened(X, notes, runner)
+    X = opened(X, notes, runner)
 
     named = None if criterion is None else find_criterion(criterion)
     weighting = {"row_model": row_model, "similarity": similarity, "stop_words": stop_words}

@@ -32,6 +32,10 @@ class LabelsOnDemand:
         codes, _ = label_chunks(self.subject, self.make_labeller(), [len(self.names)], 0)
         return named_codes(self.subject, codes, self.names)
 
+    def of(self, rows: Floats) -> AnyArray:
+        """The labels of some rows that are at hand."""
+        return np.asarray(self.names[self.make_labeller()(rows)[0]])
+
     def __reduce__(self) -> tuple[Any, ...]:
         return np.asarray, (self.fetch(),)  # the files or workers may not outlast a pickle
 

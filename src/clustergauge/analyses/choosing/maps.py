@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from clustergauge.analyses.choosing.every_row import LabelsOnDemand
 from clustergauge.analyses.choosing.subject import Subject
 from clustergauge.analyses.projection import RowSample
 from clustergauge.inputs.partition import Partition
@@ -40,14 +41,33 @@ class Maps:
     def side_by_side(self, remarks: Mapping["Candidate", str]) -> Iterator[Block]:
         yield Heading("Side by side")
         yield Paragraph(f"The same rows, coloured by each candidate. {self.sample.caption}")
-        for candidate, remark in remarks.items():
+        alike: dict[Any, list[tuple[Candidate, Partition]]] = {}
+        for candidate in remarks:
+            partition = _partition(candidate, self._labels(candidate))
+            alike.setdefault(_shape(partition), []).append((candidate, partition))
+        for same in alike.values():
+            candidate, partition = same[0]
+            remark = remarks[candidate]
             silhouette = candidate.scores.get("silhouette", np.nan)
             facts = [remark] + [f"Silhouette {silhouette:.2f}."] * bool(np.isfinite(silhouette))
             if candidate.coverage < 1:
                 facts.append(f"{1 - candidate.coverage:.0%} noise, in grey.")
-            partition = _partition(candidate, candidate.labels[self.places])
+            if others := dict.fromkeys(other.algorithm for other, _ in same[1:]):
+                facts.append(f"The same here: {', '.join(others)}.")
             title = f"k = {candidate.k}, by {candidate.algorithm}"
             yield self.sample.chart(partition, title, " ".join(facts).strip(), small=True)
+
+    def _labels(self, candidate: "Candidate") -> AnyArray:
+        if isinstance(candidate._labels, LabelsOnDemand):
+            return candidate._labels.of(self.sample.points.values)
+        return np.asarray(candidate.labels[self.places])
+
+
+def _shape(partition: Partition) -> tuple[Any, ...]:
+    """Equal for partitions that differ only in how their clusters are numbered."""
+    _, firsts, inverse = np.unique(partition.codes, return_index=True, return_inverse=True)
+    is_noise = partition.codes == partition.noise
+    return np.where(is_noise, -1, firsts[inverse]).tobytes(), *sorted(partition.sizes.tolist())
 
 
 def _partition(candidate: "Candidate", labels: AnyArray) -> Partition:

@@ -17,24 +17,28 @@ from clustergauge.inputs.k_range import MAX_VALUES
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.declaration import Measure
 from clustergauge.rules.criteria import Criterion, find_criterion
+from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
 
+_ONE_LABELLING = "labelings is one labelling. Give a list of several: [a, b, c]."
 _MAX_LABELS = 200_000_000
 # A sweep has many silhouettes to find, so it turns to estimates sooner than one labelling does.
 _EXACT_SWEEP_ROWS = 50_000
 
 
 def labelings_by_name(labelings: Any) -> dict[Any, Any]:
-    if frames.is_frame(labelings):
+    if is_dask(labelings) and getattr(labelings, "ndim", 1) == 1:
+        raise InputError(_ONE_LABELLING)
+    if frames.is_frame(labelings) or (is_dask(labelings) and hasattr(labelings, "columns")):
         labelings = {name: labelings[name] for name in labelings.columns}
-    if isinstance(labelings, np.ndarray) and labelings.ndim == 2:
+    if (isinstance(labelings, np.ndarray) or is_dask(labelings)) and labelings.ndim == 2:
         labelings = labelings.T if len(labelings) > labelings.shape[1] else labelings
     if isinstance(labelings, str) or not isinstance(labelings, Iterable):
         labelings = [labelings]
     if not isinstance(labelings, Mapping):
         listed = list(labelings)
         if any(isinstance(labels, numbers.Number | np.bool_) for labels in listed):
-            raise InputError("labelings is one labelling. Give a list of several: [a, b, c].")
+            raise InputError(_ONE_LABELLING)
         labelings = {
             labels if isinstance(labels, str) else f"labelings[{at}]": labels
             for at, labels in enumerate(listed)

@@ -49,9 +49,15 @@ def answer_blocks(rules: Rules) -> list[Block]:
             idle[rule.reason].append(name)
     blocks: list[Block] = [Table("What each rule said", answers_table(ran))] if ran else []
     if idle:
-        reasons = "; ".join(f"{', '.join(names)} ({reason})" for reason, names in idle.items())
+        reasons = "; ".join(
+            f"{', '.join(names)} ({_said_of(names, reason)})" for reason, names in idle.items()
+        )
         blocks.append(Paragraph(f"Not run: {reasons}."))
     return blocks
+
+
+def _said_of(names: list[str], reason: str | None) -> str:
+    return str(reason).replace("it needs", "they need") if len(names) > 1 else str(reason)
 
 
 def curve_blocks(curves: Curves, rules: Rules, first: Mapping[str, Curve]) -> list[Block]:

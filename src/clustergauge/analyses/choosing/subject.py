@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.inputs import matrices
+from clustergauge.inputs import large_tables, matrices
 from clustergauge.inputs.chunks import ChunkedRows
 from clustergauge.inputs.dataset import Dataset, check_dataset
 from clustergauge.inputs.documents import Documents, as_documents, holds_documents
@@ -16,6 +16,7 @@ from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points
 from clustergauge.inputs.scaling import scale_choice
 from clustergauge.runtime.arrays import AnyArray, Ints
+from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 
@@ -210,6 +211,21 @@ class Reading:
             partitions = {name: part.take(documents.kept) for name, part in _fetched(given).items()}
         rows = None if documents.kept.all() else np.flatnonzero(documents.kept)
         return Subject(documents.n_input, rows, documents=documents, labelings=partitions)
+
+
+def opened(X: Any, notes: Notes, runner: Runner) -> Any:
+    """X as `large_tables.opened` gives it, but a Dask bag or series of texts as a list."""
+    if is_dask(X) and getattr(X, "ndim", 1) == 1 and not hasattr(X, "chunks"):
+        parts = runner.adopt(X.to_delayed())
+        firsts = (first for part in parts for first in runner.map(_first, [part], "Reading"))
+        if isinstance(next((first for first in firsts if first is not None), None), str):
+            notes.add("The texts were fetched, as documents are clustered in memory.")
+            return [text for part in runner.map(list, parts, "Reading") for text in part]
+    return large_tables.opened(X, notes, runner)
+
+
+def _first(part: Any) -> Any:
+    return next(iter(part), None)
 
 
 def dense_rows(rows: Any, purpose: str) -> AnyArray:

@@ -57,8 +57,8 @@ def hopkins(
     points = check_dataset(
         X, {}, Notes(), runner, missing=missing, columns=columns, ignore=ignore
     ).points
-    if points is None or points.is_sparse:
-        raise InputError("The Hopkins statistic needs X as a dense array or a table.")
+    if points is None or points.is_sparse or points.is_chunked:
+        raise InputError("The Hopkins statistic needs X as a dense array or a table, in memory.")
     if n_probes is not None and not (
         isinstance(n_probes, numbers.Integral) and 1 <= n_probes <= points.n
     ):

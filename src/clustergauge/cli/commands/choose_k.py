@@ -177,9 +177,9 @@ def command(
             cluto.write_solution(save_labels, result.labels, inputs)
         else:
             loading.save_labels(save_labels, table, _cells(result), inputs)
-            if len(result._unlabelled):
-                notes.add(f"In {save_labels}, the rows that were left out have an empty cell.")
-        notes.add(f"Wrote the recommended labels to {save_labels}.")
+        has_holes = len(result._unlabelled) and not as_solution
+        holes = " There, a row that was left out has an empty cell." if has_holes else ""
+        result.notes.append(f"Wrote the recommended labels to {save_labels}.{holes}")
     emit(
         replace(result, notes=notes + result.notes),
         as_json=as_json,

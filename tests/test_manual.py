@@ -6,6 +6,7 @@ import shutil
 from pathlib import Path
 
 import pytest
+from matplotlib import pyplot
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -23,7 +24,7 @@ def text_of(page):
 def test_examples_run(page, cli, tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("MPLBACKEND", "agg")
+    pyplot.switch_backend("agg")
     names = {}
     for language, code in BLOCK.findall(text_of(page)):
         if language == "python":
@@ -36,6 +37,7 @@ def test_examples_run(page, cli, tmp_path, monkeypatch):
                 assert words[0] == "clustergauge", line
                 outcome = cli(*words[1:])
                 assert (outcome.code, bool(outcome.out)) == (0, True), (line, outcome.err)
+    pyplot.close("all")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

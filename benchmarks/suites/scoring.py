@@ -191,7 +191,8 @@ def start_up():
     score = ["-m", "clustergauge", "score", IRIS, "--labels", "cluster", "--truth", "species"]
 
     def run(arguments, **variables):
-        environment = os.environ | variables
+        # Without cached bytecode, both sides would mostly time Python's compiler.
+        environment = os.environ | variables | {"PYTHONDONTWRITEBYTECODE": ""}
         subprocess.run(
             [sys.executable, *arguments], check=True, capture_output=True, env=environment
         )

@@ -14,6 +14,7 @@ from clustergauge.inputs import points
 from clustergauge.tallies import layout, pairs, pruned
 from clustergauge.tallies.augmenting import match_by_augmenting
 from clustergauge.tallies.chance import expected_mutual_information
+from clustergauge.tallies.distances import metric as metric_module
 from clustergauge.tallies.distances.forms import MANHATTAN, ROOT, SQUARED
 from clustergauge.tallies.distances.metric import coordinate_matrix
 from tests.scoring import textbook
@@ -50,6 +51,7 @@ def small_blocks():
         patch.setattr(pruned, "_OVERHEAD_PER_CLUSTER", 0)
         patch.setattr(pruned, "_OWN_BLOCK_ROWS", 30)
         patch.setattr(pruned, "_ROWS_PER_TASK", 100)
+        patch.setattr(metric_module, "_MOST_BLOCK_ROWS", 128)
         yield
 
 

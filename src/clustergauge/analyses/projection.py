@@ -52,7 +52,9 @@ class RowSample:
             held = replace(points, values=chunks.sample[places])
             return cls(points.n, len(places), chunks.sample_rows[places], held, names)
         if not points.has_coordinates and points.values.size <= _MOST_VALUES:
-            whole = replace(points, values=points.values.copy())  # quicker than picking rows
+            whole = replace(
+                points, values=points.values.copy(), unscaled=None
+            )  # quicker than picking rows
             return cls(points.n, points.n, np.arange(points.n), whole, names)
         rows = _drawn(points.n, size)
         if points.n > size:

@@ -1,6 +1,7 @@
 """From whatever was passed as X to `Points`."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -114,6 +115,8 @@ def read_points(
     )
     if metric.name == "gower":
         points = Points(_gower_coordinates(points, categorical), metric)
+    elif is_frame:
+        points = replace(points, unscaled=features.values)
     return points, names, kept
 
 

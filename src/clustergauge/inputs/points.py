@@ -28,12 +28,14 @@ class Points:
     distances.
 
     `scale` is a power of two by which passes multiply coordinates so that squares stay within
-    the range of floats. It is 1 for all but extreme data.
+    the range of floats. It is 1 for all but extreme data. `unscaled` holds a frame's numbers in
+    their own units, for describing clusters.
     """
 
     values: Floats | Sparse
     metric: Metric = EUCLIDEAN
     scale: float = 1.0
+    unscaled: Floats | None = None
 
     @property
     def n(self) -> int:
@@ -87,7 +89,7 @@ class Points:
     def take(self, rows: Ints) -> "Points":
         """The given rows alone, as a copy."""
         if self.has_coordinates:
-            return replace(self, values=self.values[rows])
+            return replace(self, values=self.values[rows], unscaled=None)
         return replace(self, values=given_distances(self.values, rows, rows))
 
 

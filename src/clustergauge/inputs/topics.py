@@ -1,6 +1,5 @@
 """A checked topic model: ranked words, and whatever weights came with them."""
 
-import functools
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -14,6 +13,7 @@ from clustergauge.formats.topics.parts import Assignments, TopicId, TopicParts
 from clustergauge.inputs.corpus import Corpus
 from clustergauge.inputs.tokens import Splitter
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.lazy import lazy
 
 WORDS_KEPT = 50
 MAX_TOPICS = 10_000
@@ -65,7 +65,7 @@ class Topics:
     def shares_or_equal(self) -> Floats:
         return np.full(self.k, 1 / self.k) if self.shares is None else self.shares
 
-    @functools.cached_property
+    @lazy
     def columns(self) -> list[Ints]:
         """Where each topic's words stand in the vocabulary, or -1."""
         numbers = {word: number for number, word in enumerate(self.vocabulary or ())}

@@ -13,7 +13,7 @@ from clustergauge.runtime.later import Later
 from clustergauge.runtime.threads import Counted, Runner, one_blas_thread
 from clustergauge.tallies import bounds
 from clustergauge.tallies.block_sums import Side, block_sums
-from clustergauge.tallies.distances.forms import ROOT
+from clustergauge.tallies.distances.forms import MOST_COLUMNS_WITHOUT_BLAS, ROOT
 from clustergauge.tallies.distances.metric import Block, Distance
 from clustergauge.tallies.moments import Moments, Radii
 from clustergauge.tallies.point_distances import PointDistances
@@ -22,7 +22,7 @@ from clustergauge.tallies.point_distances import PointDistances
 _OVERHEAD_PER_CLUSTER = 400_000
 _TRIAL_ROWS = 256
 _ROWS_PER_TASK = 2560
-_OWN_BLOCK_ROWS = 720
+_OWN_BLOCK_ROWS = 512
 
 
 def worth_trying(points: Points, partition: Partition) -> bool:
@@ -81,20 +81,22 @@ def _sum_distances(
     """Each row's sum to its own cluster, and each cluster's sums for the rows that ask."""
     rows, starts = partition.rows_by_group, partition.group_starts.tolist()
     size = distance.block_rows(points)
+    # BLAS fills the whole square of a block against itself, so there small blocks waste less.
+    own_size = _OWN_BLOCK_ROWS if points.d > MOST_COLUMNS_WITHOUT_BLAS else size + size // 8
     own = np.zeros(len(rows))
     asked: list[Floats] = [np.zeros(len(places)) for places in askers]
 
-    # Each task: its sources and queries as places in `rows`, and where the queries' sums go.
-    def plan() -> Iterator[tuple[slice, slice | Ints, Floats, bool]]:
+    # Each task: its sources and queries as places in `rows`, where its sums go, and `mirror`.
+    def plan() -> Iterator[tuple[slice, slice | Ints | None, Floats, bool]]:
         for code, places in enumerate(askers):
             start, stop = starts[code : code + 2]
             for members, span in itertools.product(
                 _spans(start, stop, size), _spans(0, len(places), 2 * size)
             ):
                 yield members, places[span], asked[code][span], False
-            blocks = _spans(start, stop, min(size, max(_OWN_BLOCK_ROWS, (stop - start) // 6)))
+            blocks = _spans(start, stop, own_size)
             for first, second in itertools.combinations_with_replacement(blocks, 2):
-                yield first, second, own[second], first != second
+                yield first, None if first == second else second, own[second], first != second
 
     def side(places: slice | Ints) -> Side:
         chosen = rows[places]
@@ -102,15 +104,30 @@ def _sum_distances(
         return Side.of_one_run(block, partition.weights_of(chosen))
 
     items = Counted(
-        lambda: ((side(sources), side(queries), mirror) for sources, queries, _, mirror in plan()),
+        lambda: (
+            (side(sources), None if queries is None else side(queries), mirror)
+            for sources, queries, _, mirror in plan()
+        ),
         sum(1 for _ in plan()),
     )
-    results = runner.map(partial(block_sums, distance, False), items, "Distances")
-    for (sources, _, target, mirror), sums in zip(plan(), results, strict=True):
-        target += sums.sums[0]
+    results = runner.map(partial(_sums, distance), items, "Distances")
+    for (sources, _, target, mirror), (sums, mirrored) in zip(plan(), results, strict=True):
+        target += sums
         if mirror:
-            own[sources] += sums.mirrored[:, 0]
+            own[sources] += mirrored
     return own, asked
+
+
+def _sums(distance: Distance, item: tuple[Side, Side | None, bool]) -> tuple[Floats, Floats]:
+    """The queries' sums and, if mirrored, the sources'. With no queries, the block meets itself."""
+    from clustergauge.tallies.distances import dense  # it imports Numba
+
+    sources, queries, mirror = item
+    if queries is None:
+        rows = distance.coordinates(sources.block.values)
+        return dense.sums_within(rows, sources.weights, ROOT), np.empty(0)
+    found = block_sums(distance, False, (sources, queries, mirror))
+    return found.sums[0], found.mirrored.ravel()
 
 
 def _spans(start: int, stop: int, longest: int) -> list[slice]:

@@ -1,6 +1,5 @@
 """Everything that the measures of one topic model read."""
 
-import functools
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,6 +9,7 @@ import numpy as np
 from clustergauge.inputs.corpus import Corpus
 from clustergauge.inputs.topics import Topics, check_doc_topic
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.lazy import lazy
 from clustergauge.tallies.cooccurrence import PairCounts
 from clustergauge.tallies.vocabulary import Frequencies
 
@@ -33,11 +33,11 @@ class TopicTallies:
         assignments = self.topics.assignments
         return self.corpus_lengths if assignments is None else np.diff(assignments.starts)
 
-    @functools.cached_property
+    @lazy
     def doc_topic(self) -> Floats | None:
         return document_topics(self.topics, self.corpus)
 
-    @functools.cached_property
+    @lazy
     def document_counts(self) -> Floats:
         """Tokens by document and topic. Exact where the model's prior is known, else rounded."""
         assert self.doc_topic is not None

@@ -9,6 +9,7 @@ import numpy as np
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs.corpus import Chunk, Corpus
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 
 MAX_WORDS = 250_000
@@ -23,7 +24,7 @@ class Frequencies:
     counts: Ints
     n_documents: int
 
-    @functools.cached_property
+    @lazy
     def by_word(self) -> dict[str, int]:
         return dict(zip(self.words, self.counts.tolist(), strict=True))
 

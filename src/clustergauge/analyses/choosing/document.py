@@ -35,6 +35,8 @@ def describe(result: "ChoiceOfK") -> Document:
     automatic = result.settings.get("algorithm") == "auto"
     one_sweep = len({candidate.algorithm for candidate in result.candidates}) == 1
     blocks: list[Block] = [OnPage(lambda: _pictures(result, automatic)), Heading("The numbers")]
+    if result._profile is not None:
+        blocks.append(result._profile.shown())
     if automatic and not one_sweep:
         blocks.append(_finalists(result))
     elif not one_sweep or result._curves is None:

@@ -4,13 +4,18 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from clustergauge.analyses.choosing.maps import Maps
+from clustergauge.analyses.choosing.profile import Profile
 from clustergauge.analyses.choosing.result import Candidate, ChoiceOfK
 from clustergauge.analyses.choosing.search import Judgement
 from clustergauge.analyses.choosing.stability import Stability
 from clustergauge.analyses.choosing.subject import Subject
 from clustergauge.analyses.choosing.tendency import Tendency
 from clustergauge.errors import Notes
+from clustergauge.inputs.labels import number_labels
+from clustergauge.inputs.partition import Partition
 from clustergauge.rules.choice import RuleChoice
 from clustergauge.rules.panel import Curves
 from clustergauge.runtime.arrays import Floats
@@ -75,4 +80,15 @@ class Findings:
             self.curves,
             Maps.of(subject, self.chosen),
             subject.rows_without_label(self.chosen.algorithm),
+            self._profile(subject, settings["noise_label"]),
         )
+
+    def _profile(self, subject: Subject, noise_label: object) -> Profile | None:
+        values = subject.table.unscaled if subject.table else None
+        if values is None or subject.feature_names is None or self.chosen.k < 2:
+            return None
+        labels = self.chosen.labels if subject.rows is None else self.chosen.labels[subject.rows]
+        partition = Partition.from_codes(*number_labels(labels, "labels"))
+        named = np.isin(partition.names, self.chosen._names)  # not the -1 of unlabelled rows
+        clustered = partition.only(named[partition.codes]).with_noise_label(noise_label)
+        return Profile.of(values, subject.feature_names, clustered.with_noise("drop"))

@@ -7,6 +7,7 @@ from typing import Any
 from clustergauge.analyses.choosing import document, rule_tables
 from clustergauge.analyses.choosing.every_row import LabelsOnDemand
 from clustergauge.analyses.choosing.maps import Maps
+from clustergauge.analyses.choosing.profile import Profile
 from clustergauge.analyses.choosing.tendency import Tendency
 from clustergauge.analyses.result import Result
 from clustergauge.rules.choice import Curve, RuleChoice
@@ -72,6 +73,7 @@ class ChoiceOfK(Result):
     _curves: Curves | None
     _maps: Maps | None
     _unlabelled: Ints  # the rows whose -1 means "left out", and not "noise"
+    _profile: Profile | None
 
     @property
     def k(self) -> int:
@@ -96,6 +98,7 @@ class ChoiceOfK(Result):
             "reason": self.reason,
             "sizes": self._chosen.sizes,
             "clusters": self.clusters,
+            **self._means(),
             "runners_up": {name: level.to_dict() for name, level in self.runners_up.items()},
             "tendency": self.tendency and self.tendency.to_dict(),
             **rule_tables.curve_content(self._curves, self.rules),
@@ -109,7 +112,11 @@ class ChoiceOfK(Result):
             "scores": rule_tables.scores_table(criterion | rule_tables.scores_of(self.rules)),
             "candidates": self._candidates_table(),
             "clusters": self.clusters,
+            **self._means(),
         }
+
+    def _means(self) -> dict[str, dict[str, Column]]:
+        return {"means": self._profile.table()} if self._profile else {}
 
     def _candidates_table(self) -> dict[str, Column]:
         names = dict.fromkeys(name for candidate in self.candidates for name in candidate.scores)

@@ -39,6 +39,7 @@ class Subject:
     documents: Documents | None = None
     labelings: Mapping[Any, Partition] = field(default_factory=dict)
     sample: "Subject | None" = None
+    feature_names: tuple[str, ...] | None = None
 
     @property
     def n(self) -> int:
@@ -185,7 +186,15 @@ class Reading:
             rng = np.random.default_rng(self.random_state)
             rows = np.sort(rng.choice(points.n, MOST_FETCHED_ROWS, replace=False))
             sample = Subject(len(rows), None, points.take(rows))
-        return Subject(dataset.n_rows, dataset.rows, points, None, _fetched(dataset), sample)
+        return Subject(
+            dataset.n_rows,
+            dataset.rows,
+            points,
+            None,
+            _fetched(dataset),
+            sample,
+            dataset.feature_names,
+        )
 
     def _documents(
         self, X: Any, labelings: Mapping[Any, Any], notes: Notes, runner: Runner

@@ -1,6 +1,5 @@
 """The evaluation of one topic model."""
 
-import functools
 import numbers
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
@@ -19,6 +18,7 @@ from clustergauge.measures.declaration import Score, Undefined
 from clustergauge.measures.topics import weights_of
 from clustergauge.measures.topics import words as word_scores
 from clustergauge.runtime.arrays import AnyArray, Floats
+from clustergauge.runtime.lazy import lazy
 from clustergauge.tallies.passages import Example
 from clustergauge.views.document import Column, Document
 
@@ -66,7 +66,7 @@ class TopicEvaluation(Result):
         scored = [name for name in self.measures if name in self.per_topic]
         return {name: int(np.isnan(self.per_topic[name]).sum()) for name in scored}
 
-    @functools.cached_property
+    @lazy
     def top_words(self) -> dict[str, AnyArray]:
         """A row for each topic and top word, with its weight and exclusivity where known."""
         topics = self._topics
@@ -86,7 +86,7 @@ class TopicEvaluation(Result):
             table["exclusivity"] = np.where(columns >= 0, shares, np.nan)
         return table
 
-    @functools.cached_property
+    @lazy
     def words(self) -> dict[str, AnyArray]:
         """The vocabulary from the most salient word down. A word is distinctive if it points to
         few topics, and salient if it is common too. Topics of unknown size count as equal."""

@@ -11,13 +11,17 @@ import numpy as np
 from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.jit import kernel, vector_kernel
 from clustergauge.tallies.distances import lanes
-from clustergauge.tallies.distances.forms import CANCELLED_BELOW, MANHATTAN, ROOT, Strip
+from clustergauge.tallies.distances.forms import (
+    CANCELLED_BELOW,
+    MANHATTAN,
+    MOST_COLUMNS_WITHOUT_BLAS,
+    ROOT,
+    Strip,
+)
 from clustergauge.tallies.distances.reduce import Totals, add_tile
 
-# Up to the first width, differences cost no more than the square root beside them. Past the
-# second, BLAS outruns our own products.
+# Up to this width, differences cost no more than the square root beside them.
 _MOST_COLUMNS_FOR_DIFFERENCES = 8
-_MOST_COLUMNS_WITHOUT_BLAS = 96
 _FEWEST_SOURCES_FOR_PRODUCTS = 32
 
 # Wide rows are worth a moved copy only if their squared norms exceed their spread this often.
@@ -55,8 +59,23 @@ def add_distances(sources: Floats, queries: Floats, form: int, into: Totals) -> 
         _fill_and_add(sources, operands, len(queries), form, height, buffer, into)
 
 
+def sums_within(rows: Floats, weights: Floats, form: int) -> Floats:
+    """Each row's weighted distance to all of `rows`, from little more than one triangle."""
+    sums, nothing = np.zeros((1, len(rows))), np.empty((0, 0))
+    mirrored, whole = np.zeros((len(rows), 2)), np.array([0, len(rows)])
+    into = whole, weights, whole, weights, sums, nothing, nothing, mirrored
+    if _needs_blas(rows, form):
+        for start, tile in _blas_strips(rows, rows, form):
+            add_tile(tile, start, (*into[:-1], nothing))
+    else:
+        buffer = _aligned((_WIDTH + _SOURCES_AT_ONCE) * len(rows) + _WIDTH)
+        _fill_and_add_triangle(rows, _operands(rows, rows, form), form, buffer, into)
+    total: Floats = sums[0] + mirrored[:, 0]
+    return total
+
+
 def _needs_blas(sources: Floats, form: int) -> bool:
-    return form != MANHATTAN and sources.shape[1] > _MOST_COLUMNS_WITHOUT_BLAS
+    return form != MANHATTAN and sources.shape[1] > MOST_COLUMNS_WITHOUT_BLAS
 
 
 def _operands(sources: Floats, queries: Floats, form: int) -> tuple[Floats, Floats, Floats]:
@@ -158,6 +177,25 @@ def _fill_and_add(
         block = sources[start : start + height]
         _fill(block, panels, moved[start : start + height], moved_panels, width, form, buffer)
         add_tile(buffer[: len(block) * width].reshape((len(block), width)), start, into)
+
+
+@kernel
+def _fill_and_add_triangle(
+    rows: Floats, operands: tuple[Floats, Floats, Floats], form: int, buffer: Floats, into: Totals
+) -> None:
+    """Each panel of rows meets those before it, which make one run, and itself, which makes
+    another. Only the first run's sums are wanted in both directions."""
+    panels, moved, moved_panels = operands
+    runs = np.zeros(3, dtype=np.int64)
+    for panel in range(len(panels)):
+        start = panel * _WIDTH
+        block = rows[start : start + _WIDTH]
+        width = start + len(block)
+        runs[1], runs[2] = start, width
+        near_zero = moved[start:width]
+        _fill(block, panels[: panel + 1], near_zero, moved_panels, width, form, buffer)
+        totals = into[0], into[1], runs, into[3], into[4], into[5], into[6], into[7]
+        add_tile(buffer[: len(block) * width].reshape((len(block), width)), start, totals)
 
 
 @kernel

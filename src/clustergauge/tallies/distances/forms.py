@@ -10,6 +10,9 @@ SQUARED, ROOT, MANHATTAN = range(3)
 # A distance got by subtracting from two norms has lost too many digits below this share of them.
 CANCELLED_BELOW = 1e-4
 
+# Past this width, BLAS outruns our own products.
+MOST_COLUMNS_WITHOUT_BLAS = 96
+
 # The place of a strip's first source, and its distances: a row per source, a column per query.
 # The array is reused for the next strip.
 Strip: TypeAlias = tuple[int, Floats]

@@ -40,7 +40,7 @@ def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]
     shape = len(sources.starts) - 1, len(queries.weights)
     with cupy.cuda.Stream(non_blocking=True) as stream:
         left, right = (
-            cupy.asarray(distance.stored_coordinates(side.block.values)).T.astype(float, order="C")
+            cupy.ascontiguousarray(cupy.asarray(distance.coordinates(side.block.values)).T)
             for side in (sources, queries)
         )
         found = cupy.empty((3, *shape))

@@ -20,7 +20,8 @@ def density_levels(graph: Neighbours, ks: Sequence[int], smoothing: int) -> dict
     n = len(graph.rows)
     pairs, lengths = graph.edges(MOST_NEIGHBOURS)
     reach = graph.reach(pairs, lengths, smoothing)
-    tree = minimum_spanning_tree(coo_array((reach, tuple(pairs.T)), shape=(n, n))).tocoo()
+    ends = tuple(pairs.T.astype(np.int32))  # older SciPy takes no wider indices here
+    tree = minimum_spanning_tree(coo_array((reach, ends), shape=(n, n))).tocoo()
     order = np.argsort(tree.data, kind="stable")
     edges = np.column_stack([tree.row, tree.col])[order]
     return _cuts(edges, _persistence(edges, np.log(tree.data[order])), ks)

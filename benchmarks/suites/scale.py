@@ -89,7 +89,7 @@ def growth():
 
 
 def coverage():
-    """Each trial has data of its own, so that no lucky data set decides."""
+    """Every ten trials get new data, so that no lucky data set decides."""
     sizes = [14_000, 4_000, 1_500, 400, 90, 10]
     for d, metric in ((2, "euclidean"), (16, "euclidean"), (16, "manhattan")):
         covered = dict.fromkeys(ESTIMATED, 0)

@@ -148,6 +148,8 @@ def test_external_measures(seed, n, r, q):
         "adjusted_mutual_information": metrics.adjusted_mutual_info_score(truth, labels),
         **{"pair_tp": tp, "pair_fp": fp, "pair_fn": fn, "pair_tn": tn},
     }
+    if fp == fn == 0:  # identical partitions, to which older scikit-learn can give 0
+        expected["adjusted_mutual_information"] = 1
     found = cg.evaluate(None, labels, truth=truth, measures="all")
     assert {name: found[name] for name in expected} == pytest.approx(expected, abs=1e-11)
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from benchmarks.harness import best_time, speed_row
 from clustergauge.errors import Notes
-from clustergauge.formats.tables import read_table
+from clustergauge.formats.tables.reading import read_table
 
 ROWS = 300_000
 DIALECTS = {"plain": {}, "decimal commas": {"separator": ";", "decimal_comma": True}}

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhou
 
 import clustergauge as cg
 from benchmarks.planted_topics import as_texts, planted_counts
-from clustergauge.tallies import documents_neighbours
+from clustergauge.tallies.documents import neighbours as documents_neighbours
 
 COUNTS, TRUTH = planted_counts("blocks", 5, seed=100)
 VECTORS = TfidfTransformer().fit_transform(COUNTS)

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from clustergauge.inputs.documents import as_documents
+from clustergauge.inputs.documents.vectors import as_documents
 from clustergauge.measures.cluto import criterion_values
-from clustergauge.tallies.documents_features import leading_features
-from clustergauge.tallies.similarities import row_similarities
+from clustergauge.tallies.documents.features import leading_features
+from clustergauge.tallies.documents.similarities import row_similarities
 
 SEEDS = st.integers(0, 10_000)
 

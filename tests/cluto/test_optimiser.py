@@ -8,7 +8,7 @@ from sklearn.metrics import adjusted_rand_score
 from clustergauge.clusterers import cluto
 from clustergauge.clusterers.cluto import CRITERIA, METHODS, optimise
 from clustergauge.errors import InputError
-from clustergauge.inputs.documents import as_documents
+from clustergauge.inputs.documents.vectors import as_documents
 from clustergauge.measures.cluto import criterion_values
 from clustergauge.runtime.threads import Runner
 

@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from clustergauge.errors import ClusterGaugeWarning, InputError
-from clustergauge.inputs.documents import as_documents, holds_documents
+from clustergauge.inputs.documents.vectors import as_documents, holds_documents
 
 TEXTS = ["The cat sat on the mat", "Cats and the cat purr", "the", "Stocks fell; stocks rose", ""]
 

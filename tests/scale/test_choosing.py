@@ -17,8 +17,8 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 import clustergauge as cg
 from clustergauge.analyses.choosing import every_row, request, subject
 from clustergauge.analyses.choosing.auto import sample
-from clustergauge.inputs import large_tables
-from clustergauge.inputs.chunks import ChunkedRows
+from clustergauge.inputs.large import tables as large_tables
+from clustergauge.inputs.large.chunks import ChunkedRows
 
 X, TRUTH = make_blobs(900, centers=[(0, 0), (12, 1), (1, 13)], random_state=0)
 IN_OTHER_UNITS = X * [1, 1000]

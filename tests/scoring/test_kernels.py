@@ -12,11 +12,11 @@ from sklearn import metrics
 import clustergauge as cg
 from clustergauge.inputs import points
 from clustergauge.tallies import layout, pairs, pruned
-from clustergauge.tallies.augmenting import match_by_augmenting
-from clustergauge.tallies.chance import expected_mutual_information
 from clustergauge.tallies.distances import metric as metric_module
 from clustergauge.tallies.distances.forms import MANHATTAN, ROOT, SQUARED
 from clustergauge.tallies.distances.metric import coordinate_matrix
+from clustergauge.tallies.external.augmenting import match_by_augmenting
+from clustergauge.tallies.external.chance import expected_mutual_information
 from tests.scoring import textbook
 
 SEEDS = st.integers(0, 2**32 - 1)

@@ -4,7 +4,7 @@ import pytest
 import xlsxwriter
 
 from clustergauge.errors import Notes
-from clustergauge.formats.tables import read_table
+from clustergauge.formats.tables.reading import read_table
 
 
 @pytest.fixture

@@ -10,8 +10,8 @@ from hypothesis import strategies as st
 
 from clustergauge.errors import ClusterGaugeWarning, InputError
 from clustergauge.formats import text
-from clustergauge.formats.origin import origin_of
-from clustergauge.formats.tables import read_table
+from clustergauge.formats.tables.origin import origin_of
+from clustergauge.formats.tables.reading import read_table
 
 HEADER = ["id", "town", "spend", "visits"]
 ROWS = [

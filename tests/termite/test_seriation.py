@@ -14,10 +14,10 @@ from hypothesis import strategies as st
 
 import clustergauge as cg
 from clustergauge.errors import Notes
-from clustergauge.inputs import corpus as corpora
+from clustergauge.inputs.texts import corpus as corpora
 from clustergauge.measures.topics import seriation
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.term_pairs import count_term_pairs
+from clustergauge.tallies.topics.term_pairs import count_term_pairs
 
 TERMS = ["d", "b", "a", "c"]
 DOCUMENTS = st.lists(st.lists(st.sampled_from([*TERMS, *"xxxxxy"]), max_size=60), min_size=1)

@@ -11,10 +11,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import clustergauge as cg
 from clustergauge.errors import Notes
-from clustergauge.inputs.corpus import as_corpus
-from clustergauge.inputs.tokens import number_tokens, split_lines
+from clustergauge.inputs.texts.corpus import as_corpus
+from clustergauge.inputs.texts.tokens import number_tokens, split_lines
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.cooccurrence import count_pairs
+from clustergauge.tallies.topics.cooccurrence import count_pairs
 
 COHERENCES = ["u_mass", "c_uci", "c_npmi", "c_v"]
 corpora = st.lists(st.lists(st.sampled_from("abcdex"), max_size=14), min_size=1, max_size=6)

@@ -8,7 +8,7 @@ import numpy as np
 
 from clustergauge.analyses.plane import BY_COMPONENTS, Plane, plane_of
 from clustergauge.errors import counted
-from clustergauge.inputs.chunks import ChunkedRows
+from clustergauge.inputs.large.chunks import ChunkedRows
 from clustergauge.inputs.metrics import EUCLIDEAN, Metric
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points
@@ -18,7 +18,7 @@ from clustergauge.views.charts import Group, Scatter
 from clustergauge.views.palette import N_STYLES
 
 if TYPE_CHECKING:
-    from clustergauge.inputs.documents import Documents
+    from clustergauge.inputs.documents.vectors import Documents
 
 _MOST_ROWS, _MOST_SPARSE_ROWS, _MOST_DISTANCE_ROWS, _FEWEST_ROWS = 2000, 1000, 500, 100
 _MOST_VALUES = 1 << 19

@@ -9,12 +9,12 @@ import typer
 from clustergauge.cli import loading, scoring
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.cluto import read_row_labels
-from clustergauge.formats.parquet import collect, parquet_files, scan_parquet
+from clustergauge.formats.tables.parquet import collect, parquet_files, scan_parquet
 from clustergauge.formats.text import plain_suffix, read_text
-from clustergauge.inputs.documents import Documents, as_documents
-from clustergauge.inputs.documents_source import is_documents_path, is_named_as_table
-from clustergauge.inputs.frame_columns import match_name
+from clustergauge.inputs.documents.source import is_documents_path, is_named_as_table
+from clustergauge.inputs.documents.vectors import Documents, as_documents
 from clustergauge.inputs.frames import find_column, is_frame
+from clustergauge.inputs.frames.columns import match_name
 
 _MOST_BYTES_READ_AT_ONCE = 1 << 25
 

@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 
 from clustergauge.errors import InputError, Notes, unknown_name
 from clustergauge.formats.arrays import is_array_file, read_array
-from clustergauge.formats.tables import check_table_name, read_table, write_table
-from clustergauge.formats.workbooks import has_sheet
+from clustergauge.formats.tables.reading import check_table_name, read_table, write_table
+from clustergauge.formats.tables.workbooks import has_sheet
 from clustergauge.formats.writing import StrPath, refuse_overwriting
-from clustergauge.inputs.frame_columns import is_frame, match_name
-from clustergauge.inputs.frame_ids import POSITION, own_ids
-from clustergauge.inputs.label_files import read_labels
+from clustergauge.inputs.frames.columns import is_frame, match_name
+from clustergauge.inputs.frames.ids import POSITION, own_ids
+from clustergauge.inputs.frames.label_files import read_labels
 
 Columns = Annotated[
     str | None,

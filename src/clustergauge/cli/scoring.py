@@ -9,10 +9,10 @@ import typer
 from clustergauge.cli import loading
 from clustergauge.errors import Notes
 from clustergauge.formats import cluto
-from clustergauge.formats.tables import write_table
+from clustergauge.formats.tables.reading import write_table
 from clustergauge.formats.writing import StrPath
-from clustergauge.inputs.frame_ids import own_ids
 from clustergauge.inputs.frames import is_frame
+from clustergauge.inputs.frames.ids import own_ids
 
 Truth = Annotated[
     str | None, typer.Option("--truth", metavar="COLUMN|FILE", help="The true classes, if known.")

@@ -9,9 +9,9 @@ import typer
 from clustergauge.analyses.topics.sources import ModelSource, TextSource
 from clustergauge.cli.loading import file_and_column, load_labels, path_or_sheet
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.text_tables import is_table_file, read_texts
+from clustergauge.formats.tables.texts import is_table_file, read_texts
 from clustergauge.formats.topics.files import read_topics
-from clustergauge.inputs.text_columns import is_table
+from clustergauge.inputs.texts.columns import is_table
 
 
 def _option(flag: str, metavar: str, text: str, default: str | bool = False) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 from clustergauge.clusterers import cluto_kernel
 from clustergauge.clusterers.cluto_kernel import INTERNAL, OVERALL, SIZE, WITHIN
 from clustergauge.errors import InputError, counted, unknown_name
-from clustergauge.inputs.documents import Documents
+from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.numbers import looks_like_number
-from clustergauge.formats.origin import origin_of
+from clustergauge.formats.tables.numbers import looks_like_number
+from clustergauge.formats.tables.origin import origin_of
 from clustergauge.inputs import frames
 from clustergauge.inputs.k_range import whole_k
 
@@ -64,7 +64,7 @@ def as_references(reference: Any, notes: Notes) -> dict[int, list[float]]:
 def as_table(values: Any, notes: Notes) -> Any:
     """The frame in a frame, a file or a mapping of columns. None for anything else."""
     if isinstance(values, str | os.PathLike):
-        from clustergauge.formats.tables import read_table
+        from clustergauge.formats.tables.reading import read_table
 
         return read_table(values, notes=notes)
     if isinstance(values, Mapping) and any(_names_k(key) for key in values):

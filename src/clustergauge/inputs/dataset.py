@@ -7,10 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted, unknown_name
-from clustergauge.inputs import frames, large_labels, matrices
+from clustergauge.inputs import frames, matrices
 from clustergauge.inputs.features import read_points
 from clustergauge.inputs.labels import as_label_column, encode_labels
-from clustergauge.inputs.large_tables import LargeTable
+from clustergauge.inputs.large import labels as large_labels
+from clustergauge.inputs.large.tables import LargeTable
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points, lacks_spread_params, with_spread_params
@@ -19,7 +20,7 @@ from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
 
 if TYPE_CHECKING:
-    from clustergauge.inputs.documents import Documents
+    from clustergauge.inputs.documents.vectors import Documents
 
 _MISSING_POLICIES = ("error", "drop", "impute")
 _LEAST_WEIGHT, _MOST_WEIGHT = 1e-30, 1e30

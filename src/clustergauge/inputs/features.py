@@ -8,8 +8,8 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.inputs import frames, matrices
-from clustergauge.inputs.large_points import check_chunks, dask_array_parts
-from clustergauge.inputs.large_tables import LargeTable, feature_parts
+from clustergauge.inputs.large.points import check_chunks, dask_array_parts
+from clustergauge.inputs.large.tables import LargeTable, feature_parts
 from clustergauge.inputs.metrics import Metric
 from clustergauge.inputs.missing import handle_missing
 from clustergauge.inputs.points import (

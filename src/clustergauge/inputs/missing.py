@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustergauge.errors import InputError, Notes, counted, unknown_name
-from clustergauge.formats.origin import Origin
+from clustergauge.formats.tables.origin import Origin
 
 POLICIES = ("drop", "impute", "error")
 _MANY_ROWS = 0.1

@@ -9,7 +9,7 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.inputs import matrices
-from clustergauge.inputs.chunks import ChunkedRows
+from clustergauge.inputs.large.chunks import ChunkedRows
 from clustergauge.inputs.metrics import EUCLIDEAN, Metric
 from clustergauge.inputs.partition import own_share
 from clustergauge.runtime.arrays import Floats, Ints, Sparse

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from clustergauge.errors import InputError, Notes
-from clustergauge.inputs.chunks import ChunkedRows
+from clustergauge.inputs.large.chunks import ChunkedRows
 from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.later import Later
 

@@ -5,11 +5,11 @@ from collections.abc import Callable
 
 import numpy as np
 
-from clustergauge.inputs.documents import Documents
+from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.measures.declaration import Better, Family, Formula, Undefined
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.tallies.documents.similarities import SimilaritySums, row_similarities
 from clustergauge.tallies.internal import InternalTallies
-from clustergauge.tallies.similarities import SimilaritySums, row_similarities
 
 FAMILY = Family("CLUTO's criteria", "internal")
 

@@ -1,7 +1,7 @@
 """Measures of the total distance, or affinity, inside and between clusters."""
 
 from clustergauge.measures.declaration import Family, Undefined, ratio
-from clustergauge.tallies.contingency import all_pairs, pairs_within
+from clustergauge.tallies.external.contingency import all_pairs, pairs_within
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.point_distances import ClusterSums
 

@@ -5,7 +5,7 @@ from collections.abc import Set
 import numpy as np
 
 from clustergauge.inputs.partition import Partition
-from clustergauge.tallies.contingency import Contingency, pairs_within
+from clustergauge.tallies.external.contingency import Contingency, pairs_within
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.ordered import MOST_ROWS
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clustergauge.inputs.documents import Documents, as_documents
+from clustergauge.inputs.documents.vectors import Documents, as_documents
 from clustergauge.inputs.partition import Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Floats, Sparse
@@ -14,12 +14,12 @@ from clustergauge.runtime.threads import Runner
 from clustergauge.tallies import affinities, centroid_distances, pruned
 from clustergauge.tallies.distances.forms import SQUARED
 from clustergauge.tallies.distances.metric import Distance
+from clustergauge.tallies.documents.similarities import RowSimilarities, row_similarities
 from clustergauge.tallies.moments import Moments, Radii, cluster_moments, cluster_radii
 from clustergauge.tallies.ordered import OrderedDistances, ordered_distances
 from clustergauge.tallies.pair_correlation import PairMeans, pair_means
 from clustergauge.tallies.pairs import pass_over_pairs
 from clustergauge.tallies.point_distances import ClusterSums, PointDistances
-from clustergauge.tallies.similarities import RowSimilarities, row_similarities
 from clustergauge.tallies.spanning import longest_tree_edge
 
 # The needs that `PointDistances` serves, from the cheapest to the dearest.

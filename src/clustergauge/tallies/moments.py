@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustergauge.inputs.chunks import ChunkedRows
+from clustergauge.inputs.large.chunks import ChunkedRows
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Floats, Ints, Sparse

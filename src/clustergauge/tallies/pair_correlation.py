@@ -10,9 +10,9 @@ from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.block_sums import Side
-from clustergauge.tallies.contingency import all_pairs
 from clustergauge.tallies.distances.forms import ROOT
 from clustergauge.tallies.distances.metric import Distance, coordinate_matrix
+from clustergauge.tallies.external.contingency import all_pairs
 from clustergauge.tallies.layout import Layout
 
 

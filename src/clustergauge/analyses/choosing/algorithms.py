@@ -15,7 +15,7 @@ from clustergauge.clusterers.kmeans import kmeans
 from clustergauge.clusterers.sweep import Fit, Sweep
 from clustergauge.clusterers.ward import ward
 from clustergauge.errors import InputError, unknown_name
-from clustergauge.inputs.documents import Documents
+from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.threads import Runner
 

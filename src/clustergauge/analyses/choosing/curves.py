@@ -14,7 +14,7 @@ from clustergauge.analyses.scoring.options import Options
 from clustergauge.analyses.scoring.panel import Scored, score_labelings
 from clustergauge.errors import Notes
 from clustergauge.inputs.dataset import Dataset
-from clustergauge.inputs.documents import Documents
+from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.inputs.partition import Partition
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.cluto import criterion_values
@@ -23,7 +23,7 @@ from clustergauge.measures.silhouettes import point_silhouettes
 from clustergauge.rules.choice import Curve
 from clustergauge.rules.criteria import Criterion
 from clustergauge.rules.panel import Curves
-from clustergauge.tallies.documents_neighbours import document_distances
+from clustergauge.tallies.documents.neighbours import document_distances
 
 # Each holds several numbers a row until its pass ends.
 _PARTITIONS_PER_PASS = 50

@@ -19,8 +19,8 @@ from clustergauge.rules.choice import Curve, RuleChoice
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.contingency import contingency_of
 from clustergauge.tallies.distances.metric import Distance, block_of
+from clustergauge.tallies.external.contingency import contingency_of
 
 _MOST_ROWS = 5000
 _FEWEST_ROWS = 8

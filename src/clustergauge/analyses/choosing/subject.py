@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.inputs import large_tables, matrices
-from clustergauge.inputs.chunks import ChunkedRows
+from clustergauge.inputs import matrices
 from clustergauge.inputs.dataset import Dataset, check_dataset
-from clustergauge.inputs.documents import Documents, as_documents, holds_documents
+from clustergauge.inputs.documents.vectors import Documents, as_documents, holds_documents
+from clustergauge.inputs.large import tables as large_tables
+from clustergauge.inputs.large.chunks import ChunkedRows
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.inputs.partition import LEFT_OUT, Partition
 from clustergauge.inputs.points import Points

@@ -11,9 +11,9 @@ from clustergauge.analyses.scoring.panel import score_labelings
 from clustergauge.analyses.scoring.request import Outcome, run_request
 from clustergauge.analyses.scoring.selection import MeasureNames
 from clustergauge.errors import InputError
-from clustergauge.inputs.documents import holds_documents
-from clustergauge.inputs.documents_dataset import with_vectors
-from clustergauge.inputs.documents_text import StopWords
+from clustergauge.inputs.documents.dataset import with_vectors
+from clustergauge.inputs.documents.text import StopWords
+from clustergauge.inputs.documents.vectors import holds_documents
 from clustergauge.inputs.frames import is_frame
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.measures.catalog import find_measure

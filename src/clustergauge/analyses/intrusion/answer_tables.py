@@ -8,8 +8,8 @@ from typing import Any
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.intrusion.stored import check_version
-from clustergauge.formats.origin import origin_of
-from clustergauge.inputs.frame_columns import as_polars
+from clustergauge.formats.tables.origin import origin_of
+from clustergauge.inputs.frames.columns import as_polars
 
 # Each in order of preference, without case or punctuation. Platforms put "Input." before the
 # columns of tasks.csv, and "Answer." before what the rater gave.

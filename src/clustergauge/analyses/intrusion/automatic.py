@@ -6,10 +6,10 @@ import numpy as np
 
 from clustergauge.errors import Notes
 from clustergauge.formats.intrusion.key import Key
-from clustergauge.inputs.corpus import Corpus
+from clustergauge.inputs.texts.corpus import Corpus
 from clustergauge.measures.topics.coherence import mean_where_defined, npmi
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.cooccurrence import count_pairs
+from clustergauge.tallies.topics.cooccurrence import count_pairs
 
 WINDOW = 10
 

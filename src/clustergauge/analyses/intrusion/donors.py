@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustergauge.inputs.topics import WORDS_KEPT, Topics
+from clustergauge.inputs.topics.model import WORDS_KEPT, Topics
 from clustergauge.runtime.arrays import Bools
 
 TOP = 10  # an intruder is among this many top words of its own topic

@@ -18,9 +18,9 @@ from clustergauge.formats.intrusion import stored
 from clustergauge.formats.intrusion.answers import Submission, as_submission
 from clustergauge.formats.intrusion.folder import STUDY_FILES
 from clustergauge.formats.intrusion.key import Item, Key
+from clustergauge.formats.tables.texts import is_table_file
 from clustergauge.formats.text import display_name, read_bytes
-from clustergauge.formats.text_tables import is_table_file
-from clustergauge.inputs.frame_columns import is_frame
+from clustergauge.inputs.frames.columns import is_frame
 from clustergauge.runtime.arrays import Ints
 
 _NUMBERED = re.compile(r"(?:option[ _]?)?([0-9]{1,9})(?:[.,]0+)?", re.IGNORECASE)
@@ -129,7 +129,7 @@ class _Sources:
             raise InputError(f"Cannot read answers from {source!r:.60}. Give {_FORMS}.")
 
     def _add_file(self, path: Path) -> None:
-        from clustergauge.formats.tables import read_table
+        from clustergauge.formats.tables.reading import read_table
 
         name = display_name(path)
         # Standard input can be read only once, so it is taken for a table.

@@ -18,8 +18,8 @@ from clustergauge.analyses.intrusion.word_items import Place, draw_word_items
 from clustergauge.analyses.topics.sources import ModelSource, TextSource, check_count, load
 from clustergauge.errors import InputError, Notes, unknown_name
 from clustergauge.formats.intrusion.key import N_OPTIONS, Item, Key, Topic
-from clustergauge.inputs.corpus import Corpus
-from clustergauge.inputs.tokens import Splitter
+from clustergauge.inputs.texts.corpus import Corpus
+from clustergauge.inputs.texts.tokens import Splitter
 from clustergauge.runtime.threads import Runner, runner_for
 
 MAX_ITEMS = 2_000  # of each kind

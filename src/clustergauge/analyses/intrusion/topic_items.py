@@ -7,10 +7,10 @@ import numpy as np
 from clustergauge.analyses.intrusion.donors import Donors
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.intrusion.key import N_OPTIONS, Item
-from clustergauge.inputs.corpus import Corpus
+from clustergauge.inputs.texts.corpus import Corpus
 from clustergauge.measures.intrusion import SHARE_FLOOR
 from clustergauge.runtime.arrays import Bools, Floats, Ints
-from clustergauge.tallies.topic_tallies import document_topics
+from clustergauge.tallies.topics.model import document_topics
 
 WORDS_OF_A_TOPIC = 8
 _OWN = N_OPTIONS["topic"] - 1

@@ -11,7 +11,7 @@ from clustergauge.inputs.partition import LEFT_OUT, NoisePolicy, Partition
 from clustergauge.measures import cuts, information, senseclusters, set_matching, silhouettes
 from clustergauge.measures.pair_counting import confusion_of_pairs
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
-from clustergauge.tallies.contingency import Contingency
+from clustergauge.tallies.external.contingency import Contingency
 
 Columns = dict[str, AnyArray]
 

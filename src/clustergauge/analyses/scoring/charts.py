@@ -10,7 +10,7 @@ from clustergauge.analyses.scoring.breakdown import Columns
 from clustergauge.errors import counted
 from clustergauge.inputs.partition import LEFT_OUT
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
-from clustergauge.tallies.matching import best_matching
+from clustergauge.tallies.external.matching import best_matching
 from clustergauge.views.charts import Blade, HeatMap, Intervals, Profile
 from clustergauge.views.document import Block, Chart, Column, Heading, Table
 

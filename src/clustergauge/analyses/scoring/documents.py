@@ -8,8 +8,8 @@ import numpy as np
 from clustergauge.analyses.scoring.panel import Scored
 from clustergauge.measures.catalog import catalog
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
-from clustergauge.tallies.documents_features import leading_features
-from clustergauge.tallies.documents_profile import similarity_profiles
+from clustergauge.tallies.documents.features import leading_features
+from clustergauge.tallies.documents.profile import similarity_profiles
 from clustergauge.views.document import Column, Table
 
 _HEADINGS = {

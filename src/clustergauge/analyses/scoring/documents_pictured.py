@@ -6,10 +6,10 @@ import numpy as np
 
 from clustergauge.analyses.projection import RowSample
 from clustergauge.analyses.scoring.breakdown import PointFacts
-from clustergauge.inputs.documents import Documents
+from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.inputs.partition import Partition
 from clustergauge.measures.silhouettes import point_silhouettes
-from clustergauge.tallies.documents_neighbours import document_distances
+from clustergauge.tallies.documents.neighbours import document_distances
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from typing import Any
 from clustergauge.analyses.scoring.evaluation import Evaluation
 from clustergauge.analyses.scoring.request import run_request
 from clustergauge.analyses.scoring.selection import MeasureNames
-from clustergauge.inputs.documents_text import StopWords
+from clustergauge.inputs.documents.text import StopWords
 from clustergauge.inputs.metrics import MetricLike
 
 

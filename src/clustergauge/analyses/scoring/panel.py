@@ -7,13 +7,13 @@ from typing import Any
 from clustergauge.analyses.estimating import policy
 from clustergauge.analyses.estimating.estimate import Estimates, estimate
 from clustergauge.analyses.scoring.options import Options
-from clustergauge.inputs.chunks import ChunkedRows
 from clustergauge.inputs.dataset import Dataset
+from clustergauge.inputs.large.chunks import ChunkedRows
 from clustergauge.inputs.partition import Partition
 from clustergauge.measures import requirements
 from clustergauge.measures.declaration import Measure, Score, Undefined
-from clustergauge.tallies.contingency import Contingency, contingency_of
 from clustergauge.tallies.distances.forms import SQUARED
+from clustergauge.tallies.external.contingency import Contingency, contingency_of
 from clustergauge.tallies.internal import InternalTallies, gather_point_distances
 
 

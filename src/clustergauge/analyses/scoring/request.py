@@ -10,9 +10,10 @@ from clustergauge.analyses.scoring.options import Options, check_options
 from clustergauge.analyses.scoring.panel import Scored, score_labelings
 from clustergauge.analyses.scoring.selection import Available, MeasureNames, select_measures
 from clustergauge.errors import InputError, Notes
-from clustergauge.inputs import documents_dataset, large_tables
 from clustergauge.inputs.dataset import Dataset, check_dataset
-from clustergauge.inputs.documents_text import StopWords
+from clustergauge.inputs.documents import dataset as documents_dataset
+from clustergauge.inputs.documents.text import StopWords
+from clustergauge.inputs.large import tables as large_tables
 from clustergauge.inputs.metrics import MetricLike, check_metric
 from clustergauge.inputs.scaling import scale_choice
 from clustergauge.inputs.weights import with_noise_unfolded

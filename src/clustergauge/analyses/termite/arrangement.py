@@ -7,13 +7,13 @@ import numpy as np
 from clustergauge.analyses.termite.weights import Weights, weights_of
 from clustergauge.analyses.topics.matching import listed
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.inputs.corpus import Corpus
-from clustergauge.inputs.topics import Topics
+from clustergauge.inputs.texts.corpus import Corpus
+from clustergauge.inputs.topics.model import Topics
 from clustergauge.measures.topics import seriation
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.passages import TOP_WORDS
-from clustergauge.tallies.term_pairs import TermPairs, count_term_pairs
+from clustergauge.tallies.topics.passages import TOP_WORDS
+from clustergauge.tallies.topics.term_pairs import TermPairs, count_term_pairs
 
 
 @dataclass(frozen=True)

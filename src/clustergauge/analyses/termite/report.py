@@ -8,11 +8,11 @@ import numpy as np
 from clustergauge.analyses.termite.arrangement import Arrangement, arrange
 from clustergauge.analyses.topics.result import TopicEvaluation
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.inputs.corpus import Corpus
-from clustergauge.inputs.topics import Topics, best_columns
+from clustergauge.inputs.texts.corpus import Corpus
+from clustergauge.inputs.topics.model import Topics, best_columns
 from clustergauge.measures.topics.seriation import LOOKAHEAD
 from clustergauge.runtime.threads import runner_for
-from clustergauge.tallies.passages import N_EXAMPLES, TOP_WORDS, Example
+from clustergauge.tallies.topics.passages import N_EXAMPLES, TOP_WORDS, Example
 from clustergauge.views.document import Block, Paragraph
 from clustergauge.views.termite.matrix import Excerpt, TermMatrix, TopicColumn
 

@@ -7,9 +7,9 @@ from clustergauge.analyses.termite.report import matrix_of
 from clustergauge.analyses.termite.result import Termite, result_of
 from clustergauge.analyses.topics.sources import ModelSource, TextSource, check_count, load
 from clustergauge.errors import InputError, Notes
-from clustergauge.inputs.tokens import Splitter
+from clustergauge.inputs.texts.tokens import Splitter
 from clustergauge.runtime.threads import runner_for
-from clustergauge.tallies.term_pairs import document_lengths
+from clustergauge.tallies.topics.term_pairs import document_lengths
 
 MAX_TERMS = 1000
 

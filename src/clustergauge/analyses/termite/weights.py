@@ -6,7 +6,7 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.topics.mallet import MAX_CELLS
-from clustergauge.inputs.topics import Topics, row_shares
+from clustergauge.inputs.topics.model import Topics, row_shares
 from clustergauge.measures.topics.words import distinctiveness, saliency
 from clustergauge.runtime.arrays import Floats, Ints
 

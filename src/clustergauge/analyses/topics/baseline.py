@@ -9,9 +9,9 @@ from clustergauge.analyses.topics.survey import Survey
 from clustergauge.measures.declaration import Measure, Undefined
 from clustergauge.measures.topics.coherence import mean_where_defined, npmi
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.tallies.cooccurrence import PairCounts
-from clustergauge.tallies.topic_pass import CorpusCounts
-from clustergauge.tallies.word_pool import counts_of_lists
+from clustergauge.tallies.topics.cooccurrence import PairCounts
+from clustergauge.tallies.topics.corpus_pass import CorpusCounts
+from clustergauge.tallies.topics.word_pool import counts_of_lists
 
 CHANCE_LEVEL = 0.95
 _LISTS_A_TOPIC = 200

@@ -15,8 +15,8 @@ from clustergauge.analyses.topics.recurrence import recurrence_of
 from clustergauge.analyses.topics.result import TopicEvaluation
 from clustergauge.analyses.topics.sources import ModelSource, TextSource
 from clustergauge.errors import InputError, Notes, unknown_name
-from clustergauge.inputs.text_columns import is_table
-from clustergauge.inputs.tokens import Splitter
+from clustergauge.inputs.texts.columns import is_table
+from clustergauge.inputs.texts.tokens import Splitter
 from clustergauge.measures.catalog import find_measure
 from clustergauge.runtime.arrays import AnyArray, Floats
 from clustergauge.runtime.cluster import choose_runner

@@ -9,7 +9,7 @@ from clustergauge.analyses.topics.scoring import score_model
 from clustergauge.analyses.topics.sources import ModelSource, TextSource, load
 from clustergauge.analyses.topics.survey import survey
 from clustergauge.errors import Notes
-from clustergauge.inputs.tokens import Splitter
+from clustergauge.inputs.texts.tokens import Splitter
 from clustergauge.runtime.cluster import choose_runner
 from clustergauge.runtime.threads import Runner
 

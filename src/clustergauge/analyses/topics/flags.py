@@ -9,12 +9,12 @@ from clustergauge.analyses.topics.baseline import CHANCE_LEVEL, Baseline
 from clustergauge.analyses.topics.plan import Plan
 from clustergauge.analyses.topics.survey import Survey
 from clustergauge.errors import counted
-from clustergauge.inputs.topics import Topics
+from clustergauge.inputs.topics.model import Topics
 from clustergauge.measures.topics.coherence import c_npmi
 from clustergauge.measures.topics.spread import entropy_of_rows
 from clustergauge.runtime.arrays import Floats
-from clustergauge.tallies.passages import RUN_LENGTH, Passages
-from clustergauge.tallies.topic_tallies import shared_words
+from clustergauge.tallies.topics.model import shared_words
+from clustergauge.tallies.topics.passages import RUN_LENGTH, Passages
 
 _MOST = 0.7
 _LEAST_REPEATS = 5

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from clustergauge.errors import Notes, counted
 from clustergauge.formats.topics.parts import TopicId
-from clustergauge.inputs.corpus import Corpus
-from clustergauge.inputs.topics import Topics
-from clustergauge.tallies.cooccurrence import PairCounts
+from clustergauge.inputs.texts.corpus import Corpus
+from clustergauge.inputs.topics.model import Topics
+from clustergauge.tallies.topics.cooccurrence import PairCounts
 
 _POOR_SHARE = 0.2
 _WORDS_NAMED = 10

@@ -7,10 +7,10 @@ from typing import Any
 
 from clustergauge.analyses.topics.sources import Loaded, check_count
 from clustergauge.errors import InputError, unknown_name
-from clustergauge.inputs.topics import WORDS_KEPT
+from clustergauge.inputs.topics.model import WORDS_KEPT
 from clustergauge.measures.catalog import catalog, find_measure
 from clustergauge.measures.declaration import Measure
-from clustergauge.tallies.cooccurrence import COUNTINGS
+from clustergauge.tallies.topics.cooccurrence import COUNTINGS
 
 _CHECKED_BY = "c_npmi"
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clustergauge.runtime.arrays import AnyArray, Floats
-from clustergauge.tallies.topic_tallies import shared_words
+from clustergauge.tallies.topics.model import shared_words
 
 _RECURS_FROM = 0.5
 

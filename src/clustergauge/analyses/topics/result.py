@@ -12,14 +12,14 @@ from clustergauge.analyses.topics.flags import Flag
 from clustergauge.analyses.topics.sources import check_count
 from clustergauge.errors import InputError, unknown_name
 from clustergauge.formats.topics.parts import TopicId
-from clustergauge.inputs.corpus import Corpus
-from clustergauge.inputs.topics import Topics, best_columns
+from clustergauge.inputs.texts.corpus import Corpus
+from clustergauge.inputs.topics.model import Topics, best_columns
 from clustergauge.measures.declaration import Score, Undefined
 from clustergauge.measures.topics import weights_of
 from clustergauge.measures.topics import words as word_scores
 from clustergauge.runtime.arrays import AnyArray, Floats
 from clustergauge.runtime.lazy import lazy
-from clustergauge.tallies.passages import Example
+from clustergauge.tallies.topics.passages import Example
 from clustergauge.views.document import Column, Document
 
 _TOP_WORDS = 20

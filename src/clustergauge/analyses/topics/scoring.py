@@ -12,7 +12,7 @@ from clustergauge.analyses.topics.plan import Plan
 from clustergauge.analyses.topics.result import TopicEvaluation
 from clustergauge.analyses.topics.survey import Survey
 from clustergauge.errors import Notes, counted, warn
-from clustergauge.inputs.topics import Topics
+from clustergauge.inputs.topics.model import Topics
 from clustergauge.measures.declaration import Measure, Score, Undefined
 from clustergauge.measures.topics import PerTopic
 from clustergauge.measures.topics.coherence import EPSILON, mean_where_defined

@@ -10,14 +10,13 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.topics.parts import TopicParts, topic_id
-from clustergauge.inputs.corpus import Corpus, as_corpus
-from clustergauge.inputs.corpus_dask import dask_corpus
 from clustergauge.inputs.labels import as_label_column, encode_labels
-from clustergauge.inputs.text_columns import is_table
-from clustergauge.inputs.tokens import Splitter, Tokens
-from clustergauge.inputs.topic_models import analyzer_of
-from clustergauge.inputs.topic_sources import as_topics, labels_in
-from clustergauge.inputs.topics import (
+from clustergauge.inputs.texts.columns import is_table
+from clustergauge.inputs.texts.corpus import Corpus, as_corpus
+from clustergauge.inputs.texts.remote import dask_corpus
+from clustergauge.inputs.texts.tokens import Splitter, Tokens
+from clustergauge.inputs.topics.fitted import analyzer_of
+from clustergauge.inputs.topics.model import (
     MAX_TOPICS,
     WORDS_KEPT,
     Topics,
@@ -25,10 +24,11 @@ from clustergauge.inputs.topics import (
     check_topics,
     row_shares,
 )
+from clustergauge.inputs.topics.sources import as_topics, labels_in
 from clustergauge.measures.topics.words import log_ratio_terms
 from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.vocabulary import count_words_by_group
+from clustergauge.tallies.topics.vocabulary import count_words_by_group
 
 
 @dataclass(frozen=True)

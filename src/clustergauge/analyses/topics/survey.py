@@ -7,16 +7,16 @@ import numpy as np
 from clustergauge.analyses.topics.plan import Plan
 from clustergauge.analyses.topics.sources import Loaded
 from clustergauge.errors import InputError
-from clustergauge.inputs.corpus import Corpus
+from clustergauge.inputs.texts.corpus import Corpus
 from clustergauge.measures.declaration import Measure
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.cooccurrence import PairCounts
-from clustergauge.tallies.lexicon import spellings_in
-from clustergauge.tallies.passages import Passages
-from clustergauge.tallies.topic_pass import CorpusCounts, count_corpus
-from clustergauge.tallies.topic_tallies import TopicTallies
-from clustergauge.tallies.vocabulary import count_words
-from clustergauge.tallies.word_pool import WordPool
+from clustergauge.tallies.topics.cooccurrence import PairCounts
+from clustergauge.tallies.topics.corpus_pass import CorpusCounts, count_corpus
+from clustergauge.tallies.topics.lexicon import spellings_in
+from clustergauge.tallies.topics.model import TopicTallies
+from clustergauge.tallies.topics.passages import Passages
+from clustergauge.tallies.topics.vocabulary import count_words
+from clustergauge.tallies.topics.word_pool import WordPool
 
 
 @dataclass(frozen=True)

@@ -96,7 +96,7 @@ def command(
     from clustergauge.analyses.choosing.choose_k import choose_k
     from clustergauge.formats import cluto
     from clustergauge.formats.writing import refuse_overwriting
-    from clustergauge.inputs.documents_source import is_documents_path
+    from clustergauge.inputs.documents.source import is_documents_path
 
     ks = None if k is None else as_k_values(k)
     inputs: list[Path | str] = [

@@ -9,8 +9,8 @@ import typer
 from clustergauge.cli import documents, loading, scoring
 from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit, split_names
 from clustergauge.errors import Notes
-from clustergauge.inputs.frame_ids import own_ids
 from clustergauge.inputs.frames import is_frame
+from clustergauge.inputs.frames.ids import own_ids
 
 
 def command(

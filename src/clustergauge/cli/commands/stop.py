@@ -46,7 +46,7 @@ def command(
 ) -> None:
     """Choose the number of clusters from a criterion's curve over k."""
     from clustergauge.analyses.choosing.stopping import stopping_rules
-    from clustergauge.formats.tables import read_table
+    from clustergauge.formats.tables.reading import read_table
 
     file, named = file_and_column(str(reference or ""))
     its_sheet = named if file and named else None

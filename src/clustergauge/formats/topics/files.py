@@ -14,13 +14,13 @@ import numpy as np
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.arrays import is_array_file, read_array
 from clustergauge.formats.corpora import stream_lines
+from clustergauge.formats.tables.workbooks import is_workbook, sheet_cells
 from clustergauge.formats.text import decode, display_name, read_bytes, read_text
 from clustergauge.formats.topics import mallet
 from clustergauge.formats.topics.layouts import topics_in
 from clustergauge.formats.topics.lines import split_rows
 from clustergauge.formats.topics.lists import topics_of
 from clustergauge.formats.topics.parts import TopicParts
-from clustergauge.formats.workbooks import is_workbook, sheet_cells
 from clustergauge.formats.writing import StrPath
 
 _OPENING_CHARACTERS = 200_000
@@ -39,7 +39,7 @@ def read_topics(
         rows = sheet_cells(content, name, sheet, notes).rows()
         return topics_in([[_cell(value) for value in row] for row in rows], name, notes)
     if content.startswith(b"PAR1") and content.endswith(b"PAR1"):
-        from clustergauge.formats.tables import read_table
+        from clustergauge.formats.tables.reading import read_table
 
         return topics_in_frame(read_table(path, notes=notes), name, notes)
     if content.startswith((b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")):
@@ -101,7 +101,7 @@ def read_doc_topic(path: StrPath, k: int, encoding: str | None, notes: Notes) ->
     if _kind_of(Path(path), encoding) == "doc-topics":
         text = read_text(path, encoding=encoding, notes=notes)
         return mallet.parse_doc_topics(text, display_name(path), k)
-    from clustergauge.formats.tables import read_table
+    from clustergauge.formats.tables.reading import read_table
 
     return read_table(path, encoding=encoding, notes=notes)
 

@@ -3,7 +3,7 @@
 import re
 
 from clustergauge.errors import Notes, counted
-from clustergauge.formats.layout import looks_like_unit
+from clustergauge.formats.tables.layout import looks_like_unit
 from clustergauge.formats.topics.lines import Rows
 from clustergauge.formats.topics.matrices import as_matrix, counts_up, number_in
 from clustergauge.formats.topics.parts import TOPIC_LABEL, topic_number

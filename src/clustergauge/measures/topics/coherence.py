@@ -5,8 +5,8 @@ import numpy as np
 from clustergauge.measures.declaration import Family, Undefined
 from clustergauge.measures.topics import PerTopic
 from clustergauge.runtime.arrays import Bools, Floats
-from clustergauge.tallies.cooccurrence import PairCounts
-from clustergauge.tallies.topic_tallies import TopicTallies
+from clustergauge.tallies.topics.cooccurrence import PairCounts
+from clustergauge.tallies.topics.model import TopicTallies
 
 FAMILY = Family("Coherence", "topic")
 

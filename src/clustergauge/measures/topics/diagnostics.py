@@ -8,13 +8,13 @@ import functools
 import numpy as np
 
 from clustergauge.errors import counted
-from clustergauge.inputs.topics import row_shares
+from clustergauge.inputs.topics.model import row_shares
 from clustergauge.measures.declaration import Family, Undefined
 from clustergauge.measures.topics import PerTopic, weights_of
 from clustergauge.measures.topics.spread import entropy_of_rows
 from clustergauge.measures.topics.words import log_ratio_terms
 from clustergauge.runtime.arrays import Bools, Floats
-from clustergauge.tallies.topic_tallies import TopicTallies
+from clustergauge.tallies.topics.model import TopicTallies
 
 FAMILY = Family("MALLET's diagnostics", "topic")
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from clustergauge.measures.topics.words import log_ratio_terms
 from clustergauge.runtime.arrays import Bools, Floats, Ints
-from clustergauge.tallies.term_pairs import WINDOW, Meetings, TermPairs
+from clustergauge.tallies.topics.term_pairs import WINDOW, Meetings, TermPairs
 
 LOOKAHEAD = 100
 MIN_COUNT = 3

@@ -8,7 +8,7 @@ from clustergauge.measures.declaration import Family, Undefined
 from clustergauge.measures.topics import PerTopic, weights_of
 from clustergauge.measures.topics.words import log_ratio_terms, word_exclusivity
 from clustergauge.runtime.arrays import Floats
-from clustergauge.tallies.topic_tallies import TopicTallies, shared_words
+from clustergauge.tallies.topics.model import TopicTallies, shared_words
 
 FAMILY = Family("Spread and diversity", "topic")
 

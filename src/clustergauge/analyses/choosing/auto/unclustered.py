@@ -8,7 +8,7 @@ import numpy as np
 
 from clustergauge.clusterers import centres, cluto
 from clustergauge.clusterers.references import shuffled_entries
-from clustergauge.inputs.documents import Documents
+from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.measures.cluto import criterion_values
 from clustergauge.runtime.arrays import Floats, Sparse
 from clustergauge.runtime.threads import Runner

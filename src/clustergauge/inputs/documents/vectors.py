@@ -1,0 +1,247 @@
+"""Documents as unit vectors or as a similarity graph, from a CLUTO file, raw text or a matrix."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clustergauge.errors import InputError, Notes
+from clustergauge.formats import cluto
+from clustergauge.inputs.documents import weighting as weights
+from clustergauge.inputs.documents.checks import as_stored_rows, rows_with_content, symmetric_graph
+from clustergauge.inputs.documents.source import read_folder, read_lines
+from clustergauge.inputs.documents.text import StopWords, as_texts, count_words
+from clustergauge.inputs.documents.weighting import Origin, Weighting
+from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints, Sparse
+from clustergauge.runtime.lazy import lazy
+
+_MAX_CENTRED_CELLS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Documents:
+    """The rows that have content. The similarity of rows i and j is `left[i] @ right[j]`.
+
+    One form serves all three similarities, so that passes need no special cases. For cosine
+    both factors are the unit vectors. For correlation each has one more column, which takes
+    the rows' means off the product. For a graph they are the identity and the graph itself.
+    """
+
+    left: Sparse
+    right: Sparse
+    kept: Bools
+    weighting: Weighting
+    notes: Notes
+    raw: Sparse = field(repr=False)
+    columns: Ints = field(repr=False)  # of the input; those without entries are not stored
+    n_columns: int
+    column_names: Sequence[str] | None = field(default=None, repr=False)
+    row_names: Sequence[str] | None = field(default=None, repr=False)
+    path: Path | None = None
+
+    @property
+    def n(self) -> int:
+        return int(self.left.shape[0])
+
+    @property
+    def n_input(self) -> int:
+        return len(self.kept)
+
+    @property
+    def origin(self) -> Origin:
+        return self.weighting.origin
+
+    @property
+    def is_graph(self) -> bool:
+        return self.weighting.similarity == "graph"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        names = ("row_model", "column_model", "similarity")
+        return {name: getattr(self.weighting, name) for name in names}
+
+    @property
+    def counts(self) -> Sparse:
+        """The kept rows before weighting."""
+        return self.raw[self.kept][:, self.kept] if self.is_graph else self.raw[self.kept]
+
+    @lazy
+    def self_similarity(self) -> Floats:
+        return self.right.diagonal() if self.is_graph else np.ones(self.n)
+
+    @lazy
+    def similarity_to_all(self) -> Floats:
+        """Each row's summed similarity to every row, itself included."""
+        return np.asarray(self.left @ (np.ones(self.n) @ self.right))
+
+    @lazy
+    def kernel_arrays(self) -> tuple[AnyArray, ...]:
+        """Both factors with unsigned indices, which spare a kernel the test for negative ones."""
+        right = _unsigned(self.right)
+        return (right if self.left is self.right else _unsigned(self.left)) + right
+
+    def spread(self, labels: Ints) -> Ints:
+        """Labels of the kept rows as labels of all input rows, with -1 for the empty ones."""
+        spread = np.full(self.n_input, -1, dtype=np.int64)
+        spread[self.kept] = labels
+        return spread
+
+    def like(self, counts: Sparse) -> "Documents":
+        """Other counts, such as a shuffled copy of these, weighted in the same way."""
+        return _weigh(
+            as_stored_rows(counts, self.weighting), self.weighting, Notes(), self.n_columns
+        )
+
+    def vectors(self) -> Sparse:
+        """The unit vectors. Under correlation the rows are centred, and so full."""
+        from scipy.sparse import csr_array
+
+        if self.is_graph:
+            raise InputError(
+                "This needs vectors, but the input is a similarity graph. On a graph, use "
+                "CLUTO's criteria and the methods rb, rbr and direct."
+            )
+        if self.left is self.right:
+            return self.right
+        if self.n * self.n_columns > _MAX_CENTRED_CELLS:
+            raise InputError(
+                f"Centring the rows would fill {self.n * self.n_columns:,} cells, and the limit "
+                f"is {_MAX_CENTRED_CELLS:,}. Use cosine similarity, or only CLUTO's criteria "
+                "and the methods rb, rbr and direct."
+            )
+        full = np.zeros((self.n, self.n_columns))
+        full[:, self.columns] = self.right[:, :-1].toarray()
+        return csr_array(full - self.right[:, [-1]].toarray())
+
+    def column_name(self, column: int) -> str:
+        """The name of a column of the input, counted from 0."""
+        return f"col{column + 1:05}" if self.column_names is None else self.column_names[column]
+
+
+def holds_documents(source: Any) -> bool:
+    """Whether `source` can only be meant as documents, unlike a matrix of numbers."""
+    return isinstance(source, Documents | str | os.PathLike) or as_texts(source) is not None
+
+
+def as_documents(
+    source: Any,
+    *,
+    row_model: str | None = None,
+    column_model: str | None = None,
+    similarity: str | None = None,
+    stop_words: StopWords = None,
+    encoding: str | None = None,
+) -> Documents:
+    """Check and weight a path, texts or a matrix. Options left None take the source's default."""
+    if isinstance(source, Documents):
+        return source
+    request = _Request(
+        weights.chosen("row model", row_model, weights.ROW_MODELS),
+        weights.chosen("column model", column_model, weights.COLUMN_MODELS),
+        weights.chosen("similarity", similarity, weights.SIMILARITIES),
+        stop_words,
+    )
+    if isinstance(source, str | os.PathLike):
+        return replace(_from_path(Path(source), request, encoding), path=Path(source))
+    if (texts := as_texts(source)) is not None:
+        return _from_texts(texts, request, Notes())
+    from scipy.sparse import issparse
+
+    notes = Notes()
+    weighting = request.weighting("matrix", not issparse(source), notes)
+    documents = _weigh(as_stored_rows(source, weighting), weighting, notes)
+    names = getattr(source, "columns", None)
+    return documents if names is None else replace(documents, column_names=list(map(str, names)))
+
+
+@dataclass(frozen=True)
+class _Request:
+    row_model: str | None
+    column_model: str | None
+    similarity: str | None
+    stop_words: StopWords
+
+    def weighting(self, origin: Origin, dense: bool, notes: Notes) -> Weighting:
+        """Fill in the defaults, and say what they are."""
+        row_model, column_model = self.row_model or "none", self.column_model
+        similarity = self.similarity or "cosine"
+        if self.stop_words is not None and origin != "text":
+            raise InputError("Stop words apply to raw text, but the input is a matrix.")
+        if similarity == "graph":
+            if origin == "text":
+                raise InputError("Raw text is not a similarity graph. Use cosine or correlation.")
+            if row_model != "none" or column_model == "idf":
+                raise InputError("A similarity graph takes no row or column model. Leave them out.")
+            notes.add("The input was taken as a graph of similarities, its diagonal included.")
+            return Weighting(origin, dense, "none", "none", similarity)
+        if origin == "cluto" and dense and column_model == "idf":
+            notes.warn("The request for idf was ignored, as CLUTO ignores it for a dense file.")
+            column_model = "none"
+        if column_model is None:
+            sparse_cosine = origin == "cluto" and not dense and similarity == "cosine"
+            column_model = "idf" if origin == "text" or sparse_cosine else "none"
+        weighting = Weighting(origin, dense, row_model, column_model, similarity)
+        notes.add(weights.describe(weighting, by_default=self.column_model is None))
+        return weighting
+
+
+def _from_path(path: Path, request: _Request, encoding: str | None) -> Documents:
+    notes = Notes()
+    if path.is_dir():
+        names, texts = read_folder(path, encoding, notes)
+        return replace(_from_texts(texts, request, notes), row_names=names)
+    if not cluto.is_cluto_file(path):
+        return _from_texts(read_lines(path, encoding, notes), request, notes)
+    graph = None if request.similarity is None else request.similarity == "graph"
+    matrix = cluto.read_matrix(path, notes, graph)
+    request = replace(request, similarity="graph") if matrix.graph else request
+    documents = _weigh(matrix.entries, request.weighting("cluto", matrix.dense, notes), notes)
+
+    def names_beside(suffix: str, count: int, noun: str) -> list[str] | None:
+        beside = cluto.file_beside(path, suffix)
+        return None if beside is None else cluto.read_names(beside, count, noun, encoding)
+
+    return replace(
+        documents,
+        row_names=names_beside(".rlabel", documents.n_input, "row"),
+        column_names=names_beside(".clabel", documents.n_columns, "column"),
+    )
+
+
+def _from_texts(texts: Sequence[str], request: _Request, notes: Notes) -> Documents:
+    counts, words = count_words(texts, request.stop_words, notes)
+    documents = _weigh(counts, request.weighting("text", False, notes), notes)
+    return replace(documents, column_names=words)
+
+
+def _weigh(
+    raw: Sparse, weighting: Weighting, notes: Notes, n_columns: int | None = None
+) -> Documents:
+    from scipy.sparse import csr_array, eye_array, hstack
+
+    n_columns = n_columns or raw.shape[1]
+    if weighting.similarity == "graph":
+        graph = symmetric_graph(raw, notes)
+        kept = rows_with_content(graph, notes)
+        right = graph if kept.all() else graph[kept][:, kept]
+        left, columns = eye_array(right.shape[0], format="csr"), np.flatnonzero(kept)
+        return Documents(left, right, kept, weighting, notes, raw, columns, n_columns)
+    columns = np.arange(min(raw.shape[1], raw.nnz + 1))
+    if len(columns) < raw.shape[1]:
+        # Memory then follows the entries, however many columns there are said to be.
+        columns, indices = np.unique(raw.indices, return_inverse=True)
+        raw = csr_array((raw.data, indices, raw.indptr), shape=(raw.shape[0], len(columns)))
+    unit, offsets = weights.unit_rows(raw, n_columns, weighting, notes)
+    kept = rows_with_content(unit, notes)
+    left = right = unit if kept.all() else unit[kept]
+    if offsets.any():
+        means = csr_array(offsets[kept, None])
+        left, right = (hstack([right, last], "csr") for last in (-n_columns * means, means))
+    return Documents(left, right, kept, weighting, notes, raw, columns, n_columns)
+
+
+def _unsigned(matrix: Sparse) -> tuple[AnyArray, ...]:
+    return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data

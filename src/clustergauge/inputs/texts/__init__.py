@@ -1,0 +1,1 @@
+"""The texts of a topic model, as a corpus of numbered tokens."""

@@ -1,0 +1,1 @@
+"""Topic models, from word lists, matrices, files and fitted objects."""

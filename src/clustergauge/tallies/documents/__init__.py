@@ -1,0 +1,1 @@
+"""Passes over documents, in time linear in their non-zeros."""

@@ -1,0 +1,181 @@
+"""How many documents or windows hold each pair of words of some lists.
+
+No window is ever built. The windows that hold a word are a union of intervals, one for each of
+its occurrences, and a pair's count is the overlap of two such unions. So the work follows the
+occurrences of the listed words, whatever the window's size.
+"""
+
+import functools
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustergauge.errors import InputError
+from clustergauge.inputs.texts.corpus import Chunk, Corpus
+from clustergauge.runtime.arrays import Bools, Floats, Ints
+from clustergauge.runtime.jit import kernel
+from clustergauge.runtime.threads import Runner
+from clustergauge.tallies.topics.lexicon import Hits, Lexicon
+
+COUNTINGS = ("textbook", "gensim")
+MAX_PAIRS = 20_000_000
+
+
+@dataclass(frozen=True)
+class PairCounts:
+    """`joint[list, i, j]` of `units` documents or windows hold words i and j of a list.
+
+    The diagonal counts single words. It is 0 for padding, and for a word listed again.
+    """
+
+    joint: Ints
+    units: int
+    counting: str = "textbook"
+
+    @property
+    def single(self) -> Ints:
+        return np.diagonal(self.joint, axis1=1, axis2=2)
+
+    @property
+    def attested(self) -> Bools:
+        return self.single > 0
+
+    @property
+    def probabilities(self) -> Floats:
+        return self.joint / max(self.units, 1)
+
+    def top(self, n_words: int) -> "PairCounts":
+        return PairCounts(self.joint[:, :n_words, :n_words], self.units, self.counting)
+
+    def __add__(self, other: "PairCounts") -> "PairCounts":
+        joint = np.add(self.joint, other.joint, dtype=np.int64)
+        return PairCounts(joint, self.units + other.units, self.counting)
+
+
+@dataclass(frozen=True)
+class WordLists:
+    """Where each target stands: in the (list, rank) rows `places[starts[t]:starts[t + 1]]`."""
+
+    n_lists: int
+    width: int
+    starts: Ints
+    places: Ints
+
+    @classmethod
+    def of(cls, lists: Sequence[Sequence[str]], lexicon: Lexicon) -> "WordLists":
+        width = max(map(len, lists), default=0) or 1
+        if len(lists) * width**2 > MAX_PAIRS:
+            raise InputError(
+                f"{len(lists):,} lists of {width:,} words make more than {MAX_PAIRS:,} pairs of "
+                "words, which is the limit. Lower --top-n."
+            )
+        ranks: dict[tuple[int, int], int] = {}
+        for number, words in enumerate(lists):
+            for rank, word in enumerate(words):
+                ranks.setdefault((lexicon.targets[word], number), rank)
+        rows = np.array([(*key, rank) for key, rank in sorted(ranks.items())], np.int32)
+        rows = rows.reshape(-1, 3)
+        starts = np.searchsorted(rows[:, 0], np.arange(lexicon.n_targets + 1))
+        return cls(len(lists), width, starts, rows[:, 1:].copy())
+
+    def count(self, hits: Hits, window: int | None, counting: str = "textbook") -> PairCounts:
+        """Count one chunk, in sliding windows or, with None, in whole documents."""
+        size = min(window or 2**30, 2**30)
+        halves = np.zeros((self.n_lists, self.width, self.width), np.int32)
+        units = _count(
+            hits.positions,
+            hits.targets,
+            hits.firsts,
+            hits.starts,
+            self.starts,
+            self.places,
+            size,
+            counting == "gensim",
+            halves,
+        )
+        joint = halves + halves.transpose(0, 2, 1)
+        ranks = np.arange(self.width)
+        joint[:, ranks, ranks] = halves[:, ranks, ranks]
+        return PairCounts(joint, units, counting)
+
+
+def count_pairs(
+    corpus: Corpus,
+    lists: Sequence[Sequence[str]],
+    windows: Iterable[int | None],
+    runner: Runner,
+    counting: str = "textbook",
+) -> dict[int | None, PairCounts]:
+    """One pass that counts the pairs within each list, for each window (None is the document)."""
+    lexicon = Lexicon.of((word for words in lists for word in words), corpus)
+    sizes = tuple(dict.fromkeys(windows))
+    task = functools.partial(_count_chunk, lexicon, WordLists.of(lists, lexicon), sizes, counting)
+    return functools.reduce(add_counts, corpus.map(task, runner, "Counting word pairs"))
+
+
+def add_counts(
+    first: dict[int | None, PairCounts], second: dict[int | None, PairCounts]
+) -> dict[int | None, PairCounts]:
+    return {window: counts + second[window] for window, counts in first.items()}
+
+
+def _count_chunk(
+    lexicon: Lexicon, lists: WordLists, windows: Iterable[int | None], counting: str, chunk: Chunk
+) -> dict[int | None, PairCounts]:
+    hits = lexicon.find(chunk.tokens())
+    return {window: lists.count(hits, window, counting) for window in windows}
+
+
+@kernel
+def _count(
+    positions: Ints,
+    targets: Ints,
+    firsts: Ints,
+    starts: Ints,
+    place_starts: Ints,
+    places: Ints,
+    size: int,
+    forgetful: bool,
+    halves: Ints,
+) -> int:
+    """Credit each window to the word of a pair that reaches it last. Gives the number of windows.
+
+    Windows are numbered through the chunk, and `reach` is the first one that a word has not been
+    seen in. Intervals arrive in order of their beginning, so from there on a word covers exactly
+    the windows below its reach.
+    """
+    width = halves.shape[1]
+    reach = np.zeros((halves.shape[0], width), np.int32)
+    # For gensim, a word leaves the window with its oldest copy, so copies are chained.
+    oldest = np.full(len(place_starts), -1, np.int64)
+    newest = np.full(len(place_starts), -1, np.int64)
+    following = np.empty(len(positions) if forgetful else 0, np.int64)
+    base = 0
+    for document in range(len(starts) - 1):
+        origin = starts[document]
+        n_windows = max(1, starts[document + 1] - origin - size + 1)
+        for hit in range(firsts[document], firsts[document + 1]):
+            target = targets[hit]
+            last = positions[hit] - origin
+            first = max(0, last - size + 1)
+            if forgetful:
+                if newest[target] < 0:
+                    oldest[target] = hit
+                else:
+                    following[newest[target]] = hit
+                newest[target] = hit
+                while positions[oldest[target]] - origin < first:
+                    oldest[target] = following[oldest[target]]
+                last = positions[oldest[target]] - origin
+            end = np.int32(base + min(last + 1, n_windows))
+            for place in range(place_starts[target], place_starts[target + 1]):
+                number, rank = places[place, 0], places[place, 1]
+                begin = np.int32(max(base + first, reach[number, rank]))
+                if begin < end:
+                    reach[number, rank] = end
+                    for other in range(width):
+                        shared = np.int32(min(reach[number, other], end) - begin)
+                        halves[number, rank, other] += max(shared, np.int32(0))
+        base += n_windows
+    return int(base)

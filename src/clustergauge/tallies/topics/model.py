@@ -1,0 +1,98 @@
+"""Everything that the measures of one topic model read."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustergauge.inputs.texts.corpus import Corpus
+from clustergauge.inputs.topics.model import Topics, check_doc_topic
+from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.lazy import lazy
+from clustergauge.tallies.topics.cooccurrence import PairCounts
+from clustergauge.tallies.topics.vocabulary import Frequencies
+
+
+@dataclass(frozen=True)
+class TopicTallies:
+    """`pairs` and `reference_pairs` go by window, and are empty where there are no such texts.
+
+    `corpus` is the modelled one. Without it, `pairs` are those of the reference.
+    """
+
+    topics: Topics
+    pairs: dict[int | None, PairCounts]
+    reference_pairs: dict[int | None, PairCounts]
+    corpus: Corpus | None = None
+    frequencies: Frequencies | None = None
+    corpus_lengths: Ints | None = None
+
+    @property
+    def lengths(self) -> Ints | None:
+        assignments = self.topics.assignments
+        return self.corpus_lengths if assignments is None else np.diff(assignments.starts)
+
+    @lazy
+    def doc_topic(self) -> Floats | None:
+        return document_topics(self.topics, self.corpus)
+
+    @lazy
+    def document_counts(self) -> Floats:
+        """Tokens by document and topic. Exact where the model's prior is known, else rounded."""
+        assert self.doc_topic is not None
+        assert self.lengths is not None
+        alpha = np.zeros(self.topics.k) if self.topics.alpha is None else self.topics.alpha
+        counts: Floats = np.rint(self.doc_topic * (self.lengths[:, None] + alpha.sum()) - alpha)
+        return np.maximum(counts, 0)
+
+    def assigned_documents(self, top_n: int) -> list[Floats]:
+        """For each topic, the documents in which two top words are both assigned to it."""
+        assignments = self.topics.assignments
+        assert assignments is not None
+        order = np.argsort(assignments.topics, kind="stable")
+        bounds = np.searchsorted(assignments.topics[order], np.arange(self.topics.k + 1))
+        joint: list[Floats] = []
+        for k, columns in enumerate(self.topics.columns):
+            top, tokens = columns[:top_n], order[bounds[k] : bounds[k + 1]]
+            ranks = np.full(len(self.topics.vocabulary or ()) + 1, -1)
+            ranks[top] = np.arange(len(top))
+            tokens = tokens[ranks[assignments.words[tokens]] >= 0]
+            homes = np.searchsorted(assignments.starts, tokens, side="right")
+            documents, rows = np.unique(homes, return_inverse=True)
+            holds = np.zeros((len(documents), len(top)))
+            holds[rows, ranks[assignments.words[tokens]]] = 1
+            joint.append(holds.T @ holds)
+        return joint
+
+
+def document_topics(topics: Topics, corpus: Corpus | None) -> Floats | None:
+    """Each document's topic shares: as given, from its cluster, or as the model infers them."""
+    if topics.doc_topic is not None:
+        return topics.doc_topic
+    if topics.doc_labels is not None:
+        hard: Floats = (topics.doc_labels[:, None] == np.arange(topics.k)).astype(np.float32)
+        return hard
+    if topics.infer is None or corpus is None:
+        return None
+    return check_doc_topic(topics.infer(corpus), list(range(topics.k)), topics.k)
+
+
+def shared_words(
+    lists: Sequence[Sequence[str]], others: Sequence[Sequence[str]]
+) -> Iterator[tuple[Ints, Ints]]:
+    """For each list, an entry for each word that it shares with one of `others`: which other list
+    that is, and the lower of the word's two ranks. Letter case is ignored."""
+    places = defaultdict(list)
+    for number, words in enumerate(others):
+        for word, rank in _ranks(words).items():
+            places[word].append((number, rank))
+    index = {word: np.array(found) for word, found in places.items()}
+    for words in lists:
+        found = [np.maximum(index[w], (0, rank)) for w, rank in _ranks(words).items() if w in index]
+        entries = np.concatenate(found) if found else np.empty((0, 2), np.int64)
+        yield entries[:, 0], entries[:, 1]
+
+
+def _ranks(words: Sequence[str]) -> dict[str, int]:
+    return {word.lower(): rank for rank, word in reversed(list(enumerate(words)))}

@@ -7,7 +7,7 @@ import numpy as np
 
 from benchmarks.harness import Row, best_time, speed_row
 from clustergauge.clusterers.cluto import optimise
-from clustergauge.inputs.documents.vectors import as_documents
+from clustergauge.inputs.documents.reading import as_documents
 from clustergauge.measures.cluto import criterion_values
 from clustergauge.runtime.threads import runner_for
 

@@ -1,5 +1,6 @@
 """How well the automatic choice finds clusters, says that there are none, and how fast."""
 
+import copy
 import csv
 import functools
 import itertools
@@ -92,7 +93,7 @@ def each_battery_left_out():
             sample = Sample.of(scaled(X, None, None, Notes()), 0)
             inquiry = Inquiry(sample, range(1, 21), 0, runner)
             inquiry.verdict()
-            chosen = [inquiry.with_thresholds(limits).verdict().chosen for limits in GRID]
+            chosen = [with_thresholds(inquiry, limits).verdict().chosen for limits in GRID]
             different = list(dict.fromkeys(chosen))
             scores = [_scored(name, own) for own in label_every_row(sample, different, runner)]
         table.append([scores[different.index(proposal)][0] for proposal in chosen])
@@ -163,3 +164,11 @@ def speed():
 
 
 CASES = [public_sets, each_battery_left_out, unclustered_data, many_columns, speed]
+
+
+def with_thresholds(inquiry, thresholds):
+    """The same inquiry under other thresholds, keeping all that has been measured."""
+    other = copy.copy(inquiry)
+    vars(other).pop("limits", None)
+    other.thresholds = thresholds
+    return other

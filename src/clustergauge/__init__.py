@@ -9,8 +9,8 @@ import typing as _typing
 
 if _typing.TYPE_CHECKING:
     from clustergauge.analyses.choosing.choose_k import choose_k as choose_k
+    from clustergauge.analyses.choosing.hopkins import hopkins as hopkins
     from clustergauge.analyses.choosing.stopping import stopping_rules as stopping_rules
-    from clustergauge.analyses.choosing.tendency import hopkins as hopkins
     from clustergauge.analyses.comparing.compare import compare as compare
     from clustergauge.analyses.intrusion.make import intrusion_study as intrusion_study
     from clustergauge.analyses.intrusion.score import score_intrusion as score_intrusion
@@ -34,7 +34,7 @@ _HOMES = {
     "compare_topics": "analyses.topics.compare",
     "evaluate": "analyses.scoring.evaluate",
     "evaluate_topics": "analyses.topics.evaluate",
-    "hopkins": "analyses.choosing.tendency",
+    "hopkins": "analyses.choosing.hopkins",
     "intrusion_study": "analyses.intrusion.make",
     "list_measures": "measures.catalog",
     "score_intrusion": "analyses.intrusion.score",
@@ -65,5 +65,5 @@ def _load(module: str, name: str) -> _typing.Any:
 
 
 def _clustering_measures() -> dict[str, _typing.Any]:
-    measures = _load("measures.catalog", "list_measures")()
+    measures = _load("measures.catalog", "catalog")().values()
     return {m.name: m for m in measures if m.kind in ("internal", "external")}

@@ -8,6 +8,7 @@ from pathlib import Path
 from types import FrameType
 
 _PACKAGE_FOLDER = str(Path(__file__).parent)
+_LONGEST_NAME = 80
 
 
 class InputError(ValueError):
@@ -25,9 +26,8 @@ class UndefinedMeasureWarning(ClusterGaugeWarning):
 class Notes(list[str]):
     """What was done to the input, in sentences, each given once."""
 
-    def add(self, text: str) -> None:
-        if text not in self:
-            self.append(text)
+    def add(self, *texts: str) -> None:
+        self.extend(text for text in texts if text not in self)
 
     def warn(self, text: str) -> None:
         """Add a note that casts doubt on the result, and raise it as a warning too."""
@@ -50,11 +50,18 @@ def unknown_name(kind: str, name: object, known: Iterable[str]) -> InputError:
     by_folded = {choice.casefold(): choice for choice in known}
     nearest = difflib.get_close_matches(str(name).casefold(), by_folded, n=1)
     hint = f" Did you mean {by_folded[nearest[0]]!r}?" if nearest else ""
-    choices = list(by_folded.values())
-    listed = ", ".join(choices[:12]) + (f" and {len(choices) - 12} more" if choices[12:] else "")
-    return InputError(f"There is no {kind} {name!r}.{hint} Choose from: {listed}.")
+    choices = listed(by_folded.values())
+    return InputError(f"There is no {kind} {name!r}.{hint} Choose from: {choices}.")
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """`counted(1, "row")` is "1 row", and `counted(1200, "row")` is "1,200 rows"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def listed(items: Iterable[object], most: int = 12) -> str:
+    """`listed("abcd", 2)` is "a, b and 2 more"."""
+    every = list(items)
+    texts = [str(item) for item in every[:most]]
+    shown = ", ".join(t if len(t) <= _LONGEST_NAME else f"{t[:_LONGEST_NAME]}…" for t in texts)
+    return f"{shown} and {len(every) - most:,} more" if len(every) > most else shown

@@ -11,7 +11,7 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
-from clustergauge.clusterers import centres
+from clustergauge.clusterers import centres, mixtures
 from clustergauge.clusterers.hierarchies import density_levels, graph_levels
 from clustergauge.clusterers.neighbours import Neighbours
 from clustergauge.rules.valley import empty_stretch_evidence, valley_evidence
@@ -47,8 +47,8 @@ def test_lloyd_matches_scikit_learn():
 
 def test_mixture_matches_scikit_learn(monkeypatch):
     monkeypatch.setattr(centres, "_MIXTURE_TOLERANCE", 1e-6)
-    terms, peer = centres.quadratic_terms(X), GaussianMixture(3, tol=1e-6, random_state=0).fit(X)
-    mixture = centres.fit_mixture(X, terms, TRUTH)
+    terms, peer = mixtures.quadratic_terms(X), GaussianMixture(3, tol=1e-6, random_state=0).fit(X)
+    mixture = mixtures.fit_mixture(X, terms, TRUTH)
     assert mixture.bic == pytest.approx(peer.bic(X), abs=1)
     assert adjusted_rand_score(peer.predict(X), mixture.predict(terms)) > 0.99
 
@@ -58,7 +58,7 @@ def test_clusters_of_one_shape_match_a_tied_mixture():
     means = centres.means_of(slanted, TRUTH)
     peer = GaussianMixture(3, covariance_type="tied", means_init=means, tol=1e-6, random_state=0)
     expected = peer.fit(slanted).bic(slanted)
-    assert centres.alike_mixture_bic(slanted, TRUTH) == pytest.approx(expected, abs=2)
+    assert mixtures.alike_mixture_bic(slanted, TRUTH) == pytest.approx(expected, abs=2)
 
 
 def test_valleys():

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from clustergauge.errors import ClusterGaugeWarning, InputError, Notes
 from clustergauge.formats import cluto
+from clustergauge.inputs.documents.reading import as_documents
 from clustergauge.inputs.documents.source import is_documents_path
-from clustergauge.inputs.documents.vectors import as_documents
 
 SPARSE = "4 3 5\n1 2 3 1.5\n\n2 4\n3 1 1 7\n"
 DENSE = "4 3\n2 0 1.5\n0 0 0\n0 4 0\n7 0 1\n"

@@ -5,10 +5,12 @@ import pytest
 from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
+import clustergauge as cg
 from clustergauge.clusterers import cluto
-from clustergauge.clusterers.cluto import CRITERIA, METHODS, optimise
+from clustergauge.clusterers.cluto import METHODS, optimise
+from clustergauge.clusterers.cluto_kernel import TERMS
 from clustergauge.errors import InputError
-from clustergauge.inputs.documents.vectors import as_documents
+from clustergauge.inputs.documents.reading import as_documents
 from clustergauge.measures.cluto import criterion_values
 from clustergauge.runtime.threads import Runner
 
@@ -32,7 +34,7 @@ def test_i2_on_re0_matches_vcluster(re0, method, target):
     assert np.mean([merit(re0, labels, "i2") for labels in runs]) >= target
 
 
-@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("criterion", list(TERMS))
 @pytest.mark.parametrize("method", ["rbr", "direct"])
 @pytest.mark.parametrize("k", [2, 4])
 def test_no_single_move_improves_the_measured_criterion(method, criterion, k):
@@ -46,7 +48,7 @@ def test_no_single_move_improves_the_measured_criterion(method, criterion, k):
             assert merit(documents, moved, criterion) <= reached + 1e-9 * abs(reached)
 
 
-@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("criterion", list(TERMS))
 def test_a_small_bisection_is_the_best_of_all(criterion):
     documents = as_documents(counts(8, seed=1))
     every = [np.array([0, *rest]) for rest in itertools.product([0, 1], repeat=7) if any(rest)]
@@ -87,7 +89,7 @@ def test_labels_depend_on_the_seed_alone(method, monkeypatch):
     assert (optimise(documents, [5], method=method, random_state=1)[5] != alone).any()
 
 
-@pytest.mark.parametrize("criterion", CRITERIA)
+@pytest.mark.parametrize("criterion", list(TERMS))
 @pytest.mark.parametrize("method", METHODS)
 def test_every_cluster_is_filled_even_among_duplicates(method, criterion):
     documents = as_documents(np.repeat(np.eye(2), 4, axis=0))
@@ -109,14 +111,26 @@ def test_clusters_are_numbered_from_the_tightest_down():
     [
         (5, {}, "Cannot make 5 clusters from 4 documents"),
         (0, {}, "Give k from 1"),
-        (2, {"method": "agglo"}, "no method 'agglo'"),
-        (2, {"criterion": "g1"}, "i1, i2, e1, h1, h2"),
-        (2, {"n_trials": 0}, "n_trials is 0"),
-        (2, {"n_trials": 10**12}, "n_trials is"),
-        (2, {"random_state": -1}, "random_state is -1"),
         (2, {"criterion": "h2"}, "add up to zero"),
     ],
 )
 def test_impossible_requests_are_explained(k, options, message):
     with pytest.raises(InputError, match=message):
         optimise(as_documents(np.vstack([np.eye(2), -np.eye(2)])), [k], **options)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"algorithm": "agglo"}, "no algorithm 'agglo'"),
+        ({"criterion": "g1"}, "i1, i2, e1, h1, h2"),
+        ({"split": "widest"}, "no split 'widest'"),
+        ({"n_trials": 0}, "n_trials is 0"),
+        ({"n_trials": 10**12}, "n_trials is"),
+        ({"n_iter": 0}, "n_iter is 0"),
+        ({"random_state": -1}, "random_state is -1"),
+    ],
+)
+def test_bad_options_are_explained(options, message):
+    with pytest.raises(InputError, match=message):
+        cg.choose_k(np.eye(4), k=[2], **{"algorithm": "rb", **options})

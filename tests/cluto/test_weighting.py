@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
 from clustergauge.errors import ClusterGaugeWarning, InputError
-from clustergauge.inputs.documents.vectors import as_documents, holds_documents
+from clustergauge.inputs.documents.reading import as_documents, holds_documents
 
 TEXTS = ["The cat sat on the mat", "Cats and the cat purr", "the", "Stocks fell; stocks rose", ""]
 
@@ -20,7 +20,7 @@ def test_text_becomes_scikit_learns_tf_idf(container):
     assert holds_documents(container(TEXTS))
     documents = as_documents(container(TEXTS))
     expected = TfidfVectorizer(stop_words="english").fit_transform(TEXTS).toarray()
-    assert documents.spread(np.arange(3)).tolist() == [0, 1, -1, 2, -1]
+    assert documents.kept.tolist() == [True, True, False, True, False]
     assert documents.vectors().toarray() == pytest.approx(expected[[0, 1, 3]])
     assert any("2 empty documents" in note and "rows 3, 5" in note for note in documents.notes)
 

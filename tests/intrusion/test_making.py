@@ -190,7 +190,7 @@ def test_a_fitted_model_gives_both_kinds_and_clusters_only_words(documents, exam
         ({"kind": "topic"}, "--doc-topic"),
         ({"kind": "words"}, "Did you mean 'word'"),
         ({"n_documents": 0}, "at least 1"),
-        ({"random_state": None}, "whole number"),
+        ({"random_state": 0.5}, "whole number"),
         ({"texts": ["a", "b"], "doc_topic": np.ones((3, 6))}, "topics of 3 documents"),
         ({"texts": ["a", "b"], "doc_topic": np.ones((2, 6)), "kind": "both"}, "No topic item"),
     ],

@@ -15,7 +15,7 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import clustergauge as cg
-from clustergauge.analyses.choosing import every_row, request, subject
+from clustergauge.analyses.choosing import every_row, reading, request
 from clustergauge.analyses.choosing.auto import sample
 from clustergauge.inputs.large import tables as large_tables
 from clustergauge.inputs.large.chunks import ChunkedRows
@@ -27,7 +27,7 @@ IN_OTHER_UNITS = X * [1, 1000]
 @pytest.fixture
 def too_large_to_fetch(monkeypatch):
     monkeypatch.setattr(large_tables, "MOST_LOADED_VALUES", 0)
-    monkeypatch.setattr(subject, "MOST_FETCHED_ROWS", 300)
+    monkeypatch.setattr(reading, "MOST_FETCHED_ROWS", 300)
     monkeypatch.setattr(sample, "MOST_ROWS", 200)
     monkeypatch.delattr(ChunkedRows, "in_memory")
 

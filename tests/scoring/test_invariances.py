@@ -5,8 +5,9 @@ import pytest
 from scipy import sparse
 
 import clustergauge as cg
+from clustergauge.measures.catalog import catalog
 
-MEASURES = [m for m in cg.list_measures() if m.kind in ("internal", "external")]
+MEASURES = [m for m in catalog().values() if m.kind in ("internal", "external")]
 ON_ANGLES = {m.name for m in MEASURES if "similarities" in m.needs}
 WITH_UNITS = {"widest_gap": 1, "separation_index": 1}
 WITH_UNITS |= dict.fromkeys(["wss", "bss", "ball_hall", "pbm", "hubert_internal"], 2)

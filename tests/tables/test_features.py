@@ -9,6 +9,7 @@ import pyarrow as pa
 import pytest
 from sklearn import datasets
 
+import clustergauge as cg
 from clustergauge.errors import ClusterGaugeWarning, InputError
 from clustergauge.inputs.frames import (
     features_of,
@@ -269,7 +270,7 @@ def test_merged_labels_are_noted(notes):
 def test_missing_value_policies(notes):
     values = np.array([[1, 10], [np.nan, 20], [2, 30], [9, 40]], dtype=np.float32)
     with pytest.raises(InputError, match=r"row 1 \(counting from 0\), column 0"):
-        handle_missing(values, None, notes=notes)
+        handle_missing(values, "error", notes=notes)
     filled, kept = handle_missing(values, "impute", notes=notes)
     assert (filled[1, 0], filled.dtype, kept.all()) == (2, np.float32, True)
     assert np.isnan(values[1, 0])
@@ -285,12 +286,19 @@ def test_missing_value_policies(notes):
         ([[1, np.inf]], "drop", "infinite value in row 0 .*column 1"),
         ([[1, np.nan], [np.nan, 1]], "drop", "Every row"),
         ([[1, np.nan], [2, np.nan]], "impute", "no value at all in column 1"),
-        ([[1.0]], "imput", "Did you mean 'impute'"),
     ],
 )
 def test_missing_value_refusals(notes, values, policy, message):
     with pytest.raises(InputError, match=message):
         handle_missing(np.array(values), policy, notes=notes)
+
+
+def test_the_policy_is_a_name_in_any_case():
+    X, labels = [[0.0], [1], [np.nan], [8], [9]], [0, 0, 0, 1, 1]
+    with pytest.raises(InputError, match="Did you mean 'impute'"):
+        cg.evaluate(X, labels, missing="imput")
+    with pytest.warns(ClusterGaugeWarning, match="Dropped 1 of 5"):
+        assert cg.evaluate(X, labels, missing="Drop").n == 4
 
 
 def test_a_sum_that_overflows_is_no_missing_value(notes):

@@ -12,7 +12,8 @@ from scipy import sparse
 from clustergauge.errors import InputError
 from clustergauge.formats.arrays import read_array
 from clustergauge.formats.tables.origin import origin_of
-from clustergauge.formats.tables.reading import read_table, write_table
+from clustergauge.formats.tables.reading import read_table
+from clustergauge.formats.tables.writing import write_table
 
 
 def test_a_sheet_with_a_title_and_totals(table, workbook):

@@ -162,7 +162,7 @@ def test_a_result_survives_pickling_and_becomes_frames(examples):
         ([["a", "b"]], [["a"], "b"], {}, "same kind"),
         ([["a", "b"]], TEXTS, {"top_n": 1}, "top_n is 1"),
         ([["a", "b"]], TEXTS, {"window": 2.5}, "window is 2.5"),
-        ([["a", "b"]], TEXTS, {"measures": ["cnpmi"]}, "c_npmi"),
+        ([["a", "b"]], TEXTS, {"measures": ["c_nmpi"]}, "c_npmi"),
         ([["a", "b"]], TEXTS, {"counting": "gensm"}, "gensim"),
         ([["a", "b"]], ["a b"], {"tokenizer": str.lower}, "list of words"),
         ([["a", "b"]], TEXTS, {"doc_topic": np.ones((5, 2))}, "2 columns"),

@@ -2,10 +2,11 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import fields
 from typing import Any
 
 from clustergauge.analyses.result import FORMAT_VERSION
-from clustergauge.measures.declaration import Measure
+from clustergauge.measures.declaration import MeasureInfo
 from clustergauge.views.document import Document, Paragraph, Table
 
 _KINDS = {
@@ -13,7 +14,6 @@ _KINDS = {
     "external": "against known classes",
     "topic": "of topic models",
 }
-_FIELDS = ("kind", "family", "better", "range", "compares_k", "options", "meaning", "source")
 
 _INTRODUCTION = """\
 # Measures
@@ -27,7 +27,7 @@ is where the measure, or this form of it, is defined.
 """
 
 
-def overview(measures: Sequence[Measure]) -> Document:
+def overview(measures: Sequence[MeasureInfo]) -> Document:
     tables = [
         Table(
             title,
@@ -44,10 +44,10 @@ def overview(measures: Sequence[Measure]) -> Document:
     return Document("Measures", "`clustergauge measures NAME` says what one means.", tables)
 
 
-def entry(measure: Measure) -> Document:
+def entry(measure: MeasureInfo) -> Document:
+    better = "Neither direction" if measure.better == "neither" else measure.better.capitalize()
     facts = [
-        "Neither direction is better." if measure.better == "neither" else "",
-        f"{measure.better.capitalize()} is better." if measure.better != "neither" else "",
+        f"{better} is better.",
         f"Range: {measure.range}.",
         f"It {'can' if measure.compares_k else 'cannot'} compare different numbers of clusters.",
         f"Options: {', '.join(measure.options)}." if measure.options else "",
@@ -57,12 +57,15 @@ def entry(measure: Measure) -> Document:
     return Document(title, measure.meaning, [Paragraph(" ".join(filter(None, facts)))])
 
 
-def as_dict(measures: Sequence[Measure]) -> dict[str, Any]:
-    entries = {m.name: {field: getattr(m, field) for field in _FIELDS} for m in measures}
+def as_dict(measures: Sequence[MeasureInfo]) -> dict[str, Any]:
+    entries = {
+        m.name: {f.name: getattr(m, f.name) for f in fields(MeasureInfo) if f.name != "name"}
+        for m in measures
+    }
     return {"format_version": FORMAT_VERSION, "kind": "measures", "measures": entries}
 
 
-def as_markdown(measures: Sequence[Measure]) -> str:
+def as_markdown(measures: Sequence[MeasureInfo]) -> str:
     lines = [_INTRODUCTION]
     for title, family in _families(measures):
         lines += [f"## {title}\n", "| measure | better | range | compares k | meaning |"]
@@ -76,6 +79,6 @@ def as_markdown(measures: Sequence[Measure]) -> str:
     return "\n".join(lines)
 
 
-def _families(measures: Sequence[Measure]) -> Iterator[tuple[str, list[Measure]]]:
+def _families(measures: Sequence[MeasureInfo]) -> Iterator[tuple[str, list[MeasureInfo]]]:
     for (kind, family), members in itertools.groupby(measures, lambda m: (m.kind, m.family)):
         yield f"{family} ({_KINDS[kind]})", list(members)

@@ -2,14 +2,14 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping
-from pathlib import Path
+from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, overload
 
 import numpy as np
 
+from clustergauge.analyses.page_files import write_page
 from clustergauge.errors import InputError, unknown_name
-from clustergauge.formats.writing import StrPath, refuse_overwriting, write_atomically
+from clustergauge.formats.writing import StrPath
 from clustergauge.views.document import Chart, Column, Document, Embedded
 
 if TYPE_CHECKING:
@@ -98,36 +98,12 @@ class Result(ABC):
         return tables[name or next(iter(tables))]
 
 
-def write_page(document: Document, path: StrPath) -> None:
-    from clustergauge.views.page import as_page
-
-    path = Path(path).expanduser()
-    check_page_path(path)
-    write_atomically(path, as_page(document))
+def as_records(table: Mapping[str, Column]) -> list[dict[str, Any]]:
+    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
 
 
-def check_page_path(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
-    """A page replaces only a page, which also spares the files read beside an input."""
-    target = Path(path)
-    try:
-        refuse_overwriting(target, inputs)
-        if target.is_dir():
-            raise InputError(
-                f"{target} is a folder. Name a file, such as {target / 'report.html'}."
-            )
-        if not target.parent.is_dir():
-            raise InputError(f"Cannot write {target}: there is no folder {target.parent}.")
-        named_as_page = target.suffix.lower() in (".html", ".htm")
-        if (
-            not named_as_page
-            and target.exists()
-            and (target.stat().st_size or not target.is_file())
-        ):
-            raise InputError(
-                f"{target} exists, and the report would replace it. Give a name that ends in .html."
-            )
-    except OSError as error:
-        raise InputError(f"Cannot write {target}: {error.strerror}.") from error
+def as_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, Column]:
+    return {name: [record[name] for record in records] for name in records[0]}
 
 
 def strict_json(value: Any) -> Any:

@@ -111,7 +111,7 @@ class Scorer:
         )
         given = dataset.labelings["labels"]
         if options.noise is None and given.coverage < _LEAST_COVERAGE:
-            return Score.undefined("it calls most rows noise (set noise= to score it even so)")
+            return Score(math.nan, "it calls most rows noise (set noise= to score it even so)")
         if given.noise is not None and flattered_by_noise(measure, options):
             assert dataset.points is not None
             whole = with_noise_assigned(dataset.points, given, options.runner)

@@ -11,8 +11,9 @@ from clustergauge.errors import InputError, Notes
 from clustergauge.formats.cluto import read_row_labels
 from clustergauge.formats.tables.parquet import collect, parquet_files, scan_parquet
 from clustergauge.formats.text import plain_suffix, read_text
+from clustergauge.inputs.documents.reading import as_documents
 from clustergauge.inputs.documents.source import is_documents_path, is_named_as_table
-from clustergauge.inputs.documents.vectors import Documents, as_documents
+from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.inputs.frames import find_column, is_frame
 from clustergauge.inputs.frames.columns import match_name
 

@@ -10,8 +10,9 @@ from numpy.typing import NDArray
 
 from clustergauge.errors import InputError, Notes, unknown_name
 from clustergauge.formats.arrays import is_array_file, read_array
-from clustergauge.formats.tables.reading import check_table_name, read_table, write_table
+from clustergauge.formats.tables.reading import read_table
 from clustergauge.formats.tables.workbooks import has_sheet
+from clustergauge.formats.tables.writing import check_table_name, write_table
 from clustergauge.formats.writing import StrPath, refuse_overwriting
 from clustergauge.inputs.frames.columns import is_frame, match_name
 from clustergauge.inputs.frames.ids import POSITION, own_ids

@@ -9,7 +9,8 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.analyses.result import Result, check_page_path
+from clustergauge.analyses.page_files import check_page_path
+from clustergauge.analyses.result import Result
 from clustergauge.errors import InputError
 from clustergauge.formats.writing import StrPath
 

@@ -9,7 +9,7 @@ import typer
 from clustergauge.cli import loading
 from clustergauge.errors import Notes
 from clustergauge.formats import cluto
-from clustergauge.formats.tables.reading import write_table
+from clustergauge.formats.tables.writing import write_table
 from clustergauge.formats.writing import StrPath
 from clustergauge.inputs.frames import is_frame
 from clustergauge.inputs.frames.ids import own_ids

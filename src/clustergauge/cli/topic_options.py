@@ -134,7 +134,7 @@ def topic_sources(
         texts,
         path_or_sheet(reference, notes),
         text_column,
-        tokenizer and tokenizer.lower(),
+        tokenizer,
         encoding,
     )
     return dict(zip(_short_names(given), models, strict=True)), sources

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import numbers
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,17 +10,15 @@ import numpy as np
 
 from clustergauge.clusterers import cluto_kernel
 from clustergauge.clusterers.cluto_kernel import INTERNAL, OVERALL, SIZE, WITHIN
-from clustergauge.errors import InputError, counted, unknown_name
+from clustergauge.errors import InputError, counted
 from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner
 
 METHODS = ("rb", "rbr", "direct")
-CRITERIA = tuple(cluto_kernel.TERMS)
 SPLITS = ("best", "large")
 
-MAX_REPEATS = 100_000
 MAX_CENTROID_CELLS = 250_000_000
 
 # Non-zeros times clusters. Less than this costs less than handing it to a thread.
@@ -47,7 +44,6 @@ def optimise(
     The labels for one k depend neither on the other values of k nor on the number of threads.
     """
     wanted = sorted({int(k) for k in ks})
-    _check_options(method, criterion, split, n_trials, n_iter, random_state)
     _check_work(documents, wanted, method, criterion)
     terms = cluto_kernel.TERMS[criterion]
     search = _Search(documents, *terms, n_trials, n_iter, random_state, runner or Runner())
@@ -215,24 +211,6 @@ def _in_cluto_order(solution: _Solution) -> Ints:
     outside = np.maximum(len(solution.labels) - sizes, 1)
     order = np.argsort((overall - within) / (sizes * outside) - within / sizes**2, kind="stable")
     return np.argsort(order).astype(np.int32)[solution.labels]
-
-
-def _check_options(
-    method: str, criterion: str, split: str, n_trials: int, n_iter: int, random_state: int
-) -> None:
-    names = [
-        ("method", method, METHODS),
-        ("criterion to optimise called", criterion, CRITERIA),
-        ("split", split, SPLITS),
-    ]
-    for kind, name, known in names:
-        if name not in known:
-            raise unknown_name(kind, name, known)
-    for name, count in [("n_trials", n_trials), ("n_iter", n_iter)]:
-        if not isinstance(count, numbers.Integral) or not 1 <= count <= MAX_REPEATS:
-            raise InputError(f"{name} is {count!r}. Give a whole number from 1 to {MAX_REPEATS:,}.")
-    if not isinstance(random_state, numbers.Integral) or random_state < 0:
-        raise InputError(f"random_state is {random_state!r}. Give a whole number of 0 or more.")
 
 
 def _check_work(documents: Documents, ks: Sequence[int], method: str, criterion: str) -> None:

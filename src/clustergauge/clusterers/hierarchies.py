@@ -7,6 +7,7 @@ import numpy as np
 
 from clustergauge.clusterers.neighbours import LINKED_NEIGHBOURS, MOST_NEIGHBOURS, Neighbours
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.tallies.components import components
 
 _FEWEST_IN_A_PEAK = 5
 
@@ -86,14 +87,6 @@ def graph_levels(graph: Neighbours, ks: Sequence[int]) -> dict[int, Ints]:
 
 def _cuts(edges: Ints, merits: Floats, ks: Sequence[int]) -> dict[int, Ints]:
     """Remove from a tree the k - 1 edges of most merit, for each k for which that many have any."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     n, ranked = len(edges) + 1, edges[np.argsort(-merits, kind="stable")]
     most = int((merits > 0).sum()) + 1
-
-    def cut(k: int) -> Ints:
-        kept = coo_array((np.ones(n - k, bool), tuple(ranked[k - 1 :].T)), shape=(n, n))
-        return np.asarray(connected_components(kept, directed=False)[1])
-
-    return {k: cut(k) for k in ks if k <= most}
+    return {k: components(ranked[k - 1 :].T, n) for k in ks if k <= most}

@@ -12,15 +12,13 @@ from clustergauge.errors import InputError
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import vector_kernel
 from clustergauge.runtime.progress import Progress
+from clustergauge.tallies.components import components
 
 MAX_ROWS = 100_000
 _WORK_PER_CALL = 10**8  # keeps Ctrl-C answered
 
 
 def ward(rows: Floats, ks: Sequence[int]) -> dict[int, Fit]:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     n = len(rows)
     if n > MAX_ROWS:
         raise InputError(
@@ -28,12 +26,7 @@ def ward(rows: Floats, ks: Sequence[int]) -> dict[int, Fit]:
             f"data has {n:,}. Use kmeans, or a sample of the rows."
         )
     pairs = _merges(rows)
-
-    def cut(k: int) -> Fit:
-        links = coo_array((np.ones(n - k, bool), tuple(pairs[: n - k].T)), shape=(n, n))
-        return Fit(connected_components(links, directed=False)[1])
-
-    return {k: cut(k) for k in ks}
+    return {k: Fit(components(pairs[: n - k].T, n)) for k in ks}
 
 
 def _merges(rows: Floats) -> Ints:

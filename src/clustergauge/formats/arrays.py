@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.errors import InputError
+from clustergauge.errors import InputError, listed
 from clustergauge.formats.text import unreadable
 from clustergauge.formats.writing import StrPath
 
@@ -66,7 +66,7 @@ def _read_archive(path: StrPath) -> Any:
         chosen = names if len(names) == 1 else [name for name in names if name.lower() == "x"]
         if len(chosen) != 1:
             raise InputError(
-                f"{path} holds these arrays: {', '.join(names[:12]) or 'none'}. "
+                f"{path} holds these arrays: {listed(names) or 'none'}. "
                 "Save the one to use alone, or name it X."
             )
         array = archive[chosen[0]]

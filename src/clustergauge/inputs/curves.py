@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.errors import InputError, Notes, counted
+from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats.tables.numbers import looks_like_number
 from clustergauge.formats.tables.origin import origin_of
 from clustergauge.inputs import frames
@@ -38,8 +38,7 @@ def as_curve(values: Any, notes: Notes, role: str = "The curve") -> dict[int, fl
         if len(curve) > MAX_POINTS:
             raise InputError(f"{role} has more than {MAX_POINTS:,} values, which is the limit.")
     if empty := sorted(k for k, value in curve.items() if math.isnan(value)):
-        listed = ", ".join(map(str, empty[:8])) + (", ..." if empty[8:] else "")
-        notes.add(f"{role} has no value at k = {listed}.")
+        notes.add(f"{role} has no value at k = {listed(empty)}.")
     if len(curve) == len(empty):
         raise InputError(f"{role} has no values: it is empty at every k.")
     return {k: value for k, value in sorted(curve.items()) if not math.isnan(value)}
@@ -118,7 +117,7 @@ class CurveTable:
         if len(choices) > 1:
             raise InputError(
                 f"The table has {counted(len(choices), 'column')} besides k: "
-                f"{', '.join(choices[:12])}. Name the one to read with --column (column=)."
+                f"{listed(choices)}. Name the one to read with --column (column=)."
             )
         return choices[0]
 
@@ -154,7 +153,7 @@ class CurveTable:
                 raise InputError(_ACROSS)
             return names[0]
         raise InputError(
-            f"No column is called k; there are {', '.join(names[:12])}. Give a row for each k, "
+            f"No column is called k; there are {listed(names)}. Give a row for each k, "
             "and name the column that holds the number of clusters with --k-column (k_column=)."
         )
 
@@ -176,11 +175,11 @@ def _pairs(values: Any, notes: Notes, role: str) -> Iterable[tuple[Any, Any]]:
         return values.items()  # type: ignore[no-any-return]
     if isinstance(values, bytes | set) or not isinstance(values, Iterable):
         raise InputError(f"{role} is of type {type(values).__name__}. {_HOW}")
-    listed = list(values)
-    if listed and all(np.shape(np.asarray(item, object)) == (2,) for item in listed):
-        return listed
+    items = list(values)
+    if items and all(np.shape(np.asarray(item, object)) == (2,) for item in items):
+        return items
     notes.add(f"{role} gives no k, so its values were taken as those of k = 1, 2, 3 and so on.")
-    return enumerate(listed, start=1)
+    return enumerate(items, start=1)
 
 
 def _has_default_index(values: Any) -> bool:

@@ -6,24 +6,25 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clustergauge.errors import InputError, Notes, counted, unknown_name
+from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs import frames, matrices
 from clustergauge.inputs.features import read_points
 from clustergauge.inputs.labels import as_label_column, encode_labels
 from clustergauge.inputs.large import labels as large_labels
 from clustergauge.inputs.large.tables import LargeTable
 from clustergauge.inputs.metrics import MetricLike, check_metric
+from clustergauge.inputs.missing import POLICIES
+from clustergauge.inputs.options import check_name
 from clustergauge.inputs.partition import LEFT_OUT, Partition
-from clustergauge.inputs.points import Points, lacks_spread_params, with_spread_params
-from clustergauge.runtime.arrays import AnyArray, Floats, Ints, Sparse
+from clustergauge.inputs.points import Points
+from clustergauge.inputs.spread_metrics import lacks_spread_params, with_spread_params
+from clustergauge.inputs.weights import check_weights
+from clustergauge.runtime.arrays import AnyArray, Ints, Sparse
 from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
 
 if TYPE_CHECKING:
     from clustergauge.inputs.documents.vectors import Documents
-
-_MISSING_POLICIES = ("error", "drop", "impute")
-_LEAST_WEIGHT, _MOST_WEIGHT = 1e-30, 1e30
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +63,8 @@ def check_dataset(
 ) -> Dataset:
     """Where X is a frame, labellings, truth and weights may be names of its columns."""
     checked_metric = check_metric(metric, metric_params)
-    if missing is not None and missing not in _MISSING_POLICIES:
-        raise unknown_name("policy for missing values", missing, _MISSING_POLICIES)
+    if missing is not None:
+        missing = check_name("policy for missing values", missing, POLICIES)
     roles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
     given = {roles[name]: labels for name, labels in labelings.items()}
     extras = {"truth": truth, "sample_weight": sample_weight}
@@ -102,7 +103,7 @@ def check_dataset(
         lengths["graph"] = graph.shape[0]
     n_rows = _common_length(lengths)
 
-    weights = _check_weights(arrays.pop("sample_weight")) if "sample_weight" in arrays else None
+    weights = check_weights(arrays.pop("sample_weight")) if "sample_weight" in arrays else None
     if weights is not None:
         weighed = weights if kept is None else weights[kept]
         if not weighed.any():
@@ -192,25 +193,6 @@ def _refuse_shuffled_indexes(parts: Mapping[str, Any], notes: Notes) -> None:
                 f"pass {role}.to_numpy()."
             )
         notes.add(f"The indexes of {first} and {role} differ; rows were paired by position.")
-
-
-def _check_weights(column: AnyArray) -> Floats:
-    weights = np.ascontiguousarray(matrices.as_floats(column, "sample_weight"), dtype=np.float64)
-    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
-    if len(bad):
-        raise InputError(
-            f"sample_weight has {weights[bad[0]]} at row {bad[0]} (counted from 0). A weight is "
-            "the number of times that its row counts, so it must be finite and not negative."
-        )
-    if not weights.any():
-        raise InputError("Every sample_weight is zero, so there are no rows to score.")
-    if not _LEAST_WEIGHT <= weights.max() <= _MOST_WEIGHT:
-        raise InputError(
-            f"The largest sample_weight is {weights.max():g}, and it must lie between "
-            f"{_LEAST_WEIGHT:g} and {_MOST_WEIGHT:g}. Divide the weights by their mean."
-        )
-    # Lighter rows move no score, and their squares would be lost.
-    return np.where(weights > 0, np.maximum(weights, _LEAST_WEIGHT**2), 0)
 
 
 def _count_unlabelled(partition: Partition) -> int:

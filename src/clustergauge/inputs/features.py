@@ -8,23 +8,22 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.inputs import frames, matrices
+from clustergauge.inputs.gower import gower_coordinates
 from clustergauge.inputs.large.points import check_chunks, dask_array_parts
 from clustergauge.inputs.large.tables import LargeTable, feature_parts
 from clustergauge.inputs.metrics import Metric
 from clustergauge.inputs.missing import handle_missing
-from clustergauge.inputs.points import (
+from clustergauge.inputs.point_checks import (
     SWAYED_BY_SCALE,
-    Points,
     as_feature_matrix,
     check_points,
     check_precomputed,
 )
+from clustergauge.inputs.points import Points
 from clustergauge.inputs.scaling import scaled
-from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Sparse
+from clustergauge.runtime.arrays import AnyArray, Bools, Sparse
 from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
-
-_MOST_DENSE_GOWER_COLUMNS = 256
 
 
 def read_points(
@@ -114,7 +113,7 @@ def read_points(
         warns_of_units=scale is False,
     )
     if metric.name == "gower":
-        points = Points(_gower_coordinates(points, categorical), metric)
+        points = Points(gower_coordinates(points, categorical), metric)
     elif is_frame:
         points = replace(points, unscaled=features.values)
     return points, names, kept
@@ -157,22 +156,3 @@ def _distances_in_frame(frame: Any, label_names: Sequence[str]) -> AnyArray:
     if not numeric:
         raise InputError("The table of precomputed distances has no column of numbers.")
     return np.column_stack(numeric[1:] if len(numeric) == len(table) + 1 else numeric)
-
-
-def _gower_coordinates(points: Points, categorical: Bools | None) -> Floats | Sparse:
-    """Coordinates whose Manhattan distance is Gower's: the mean over columns of the difference
-    as a share of the range, or for a category, of 1 where it differs."""
-    from scipy import sparse
-
-    if points.is_sparse:
-        raise InputError("Gower's distance is for tables, not for sparse matrices.")
-    parts = []
-    for place, column in enumerate(points.values.T.astype(np.float64)):
-        if categorical is not None and categorical[place]:
-            cells = (np.arange(points.n), column.astype(np.intp))
-            parts.append(sparse.csr_array((np.full(points.n, 0.5), cells)))
-        else:
-            share = (column - column.min()) / (np.ptp(column) or 1.0)
-            parts.append(sparse.csr_array(share[:, None]))
-    joined = matrices.as_csr(sparse.hstack(parts) / points.d, "X")
-    return joined.toarray() if joined.shape[1] <= _MOST_DENSE_GOWER_COLUMNS else joined

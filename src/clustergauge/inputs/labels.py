@@ -8,6 +8,7 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.inputs.partition import LEFT_OUT, Partition
+from clustergauge.runtime.absent import is_absent
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 
 
@@ -105,7 +106,7 @@ def _encode_objects(items: list[Any], role: str) -> tuple[Ints, AnyArray]:
             f"{role} has {_described(items[row])} at row {row}. Give one label a row: a number, "
             "a string or a tuple."
         ) from None
-    names = [name for name in code_of if not _is_missing(name)]
+    names = [name for name in code_of if not is_absent(name)]
     try:
         names.sort()
     except TypeError:
@@ -115,10 +116,6 @@ def _encode_objects(items: list[Any], role: str) -> tuple[Ints, AnyArray]:
     names = [name.item() if isinstance(name, np.generic) else name for name in names]
     small_integers = all(type(name) is int and abs(name) < 2**63 for name in names)
     return codes, np.array(names, dtype=np.int64) if small_integers else _objects(names)
-
-
-def _is_missing(label: Any) -> bool:
-    return label is None or type(label).__name__ == "NAType" or bool(label != label)
 
 
 def _warn_of_doubtful_labels(names: AnyArray, n_rows: int, role: str, notes: Notes) -> None:

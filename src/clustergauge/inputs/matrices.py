@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes
-from clustergauge.runtime.arrays import Floats, Sparse
+from clustergauge.runtime.arrays import Floats, Ints, Sparse
 
 # Distances computed in float32 are symmetric, and zero on the diagonal, only to about this
 # share of the largest one.
@@ -152,3 +152,7 @@ def _place(array: Floats, flat_index: int) -> str:
     if array.ndim == 1:
         return f"position {flat_index}"
     return "row {}, column {}".format(*divmod(flat_index, array.shape[1]))
+
+
+def rows_of_entries(matrix: Sparse) -> Ints:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))

@@ -4,7 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
-from clustergauge.errors import InputError, unknown_name
+from clustergauge.errors import InputError
+from clustergauge.inputs.options import check_name
 
 MetricLike = str | Callable[..., float]
 
@@ -42,11 +43,8 @@ def check_metric(metric: MetricLike | None, params: Mapping[str, Any] | None = N
         raise InputError(f'metric_params is {params!r}. Give a dictionary, such as {{"p": 3}}.')
     if callable(metric):
         return Metric(getattr(metric, "__name__", "custom") + "()", metric, dict(params or {}))
-    name = str(metric or "euclidean").strip().lower().replace("-", "_").replace(" ", "_")
-    name = _ALIASES.get(name, name)
     known = (*TUNED, "precomputed", "gower", *_FROM_SCIPY)
-    if name not in known:
-        raise unknown_name("metric", metric, known)
+    name = check_name("metric", metric or "euclidean", known, _ALIASES)
     if name in ("precomputed", "gower") and params:
         raise InputError(f"The metric {name!r} takes no metric_params.")
     if name in _FROM_SCIPY or params:

@@ -6,23 +6,16 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clustergauge.errors import InputError, Notes, counted, unknown_name
+from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.tables.origin import Origin
 
-POLICIES = ("drop", "impute", "error")
+POLICIES = ("error", "drop", "impute")
 _MANY_ROWS = 0.1
-
-
-def check_policy(missing: str | None, default: str) -> str:
-    policy = default if missing is None else str(missing).strip().lower()
-    if policy not in POLICIES:
-        raise unknown_name("way to treat missing values", missing, POLICIES)
-    return policy
 
 
 def handle_missing(
     values: NDArray[Any],
-    missing: str | None,
+    policy: str,
     *,
     names: Sequence[str] | None = None,
     notes: Notes,
@@ -30,7 +23,6 @@ def handle_missing(
     categorical: NDArray[np.bool_] | None = None,
 ) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """A 2-D array without NaN, and the mask of the rows that it kept. `values` is not changed."""
-    policy = check_policy(missing, default="error")
     kept = np.ones(len(values), dtype=bool)
     with np.errstate(over="ignore", invalid="ignore"):
         # A finite sum clears the whole array without a mask of its size.

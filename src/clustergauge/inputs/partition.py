@@ -6,7 +6,8 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from clustergauge.errors import InputError, unknown_name
+from clustergauge.errors import InputError
+from clustergauge.inputs.options import check_name
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 
@@ -47,6 +48,11 @@ class Partition:
     @property
     def k(self) -> int:
         return len(self.sizes)
+
+    @property
+    def n_clusters(self) -> int:
+        """The groups besides noise."""
+        return self.k - (self.noise is not None)
 
     @property
     def n_rows(self) -> int:
@@ -198,10 +204,5 @@ def _spelling(label: object) -> str:
 
 
 def check_noise_policy(noise: str | None) -> NoisePolicy | None:
-    if noise is None:
-        return None
     policies: tuple[NoisePolicy, ...] = get_args(NoisePolicy)
-    for policy in policies:
-        if policy == str(noise).strip().lower():
-            return policy
-    raise unknown_name("noise policy", noise, policies)
+    return None if noise is None else check_name("noise policy", noise, policies)

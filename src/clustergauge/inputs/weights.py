@@ -1,44 +1,33 @@
-"""Unfolds weighted noise rows, where each of their copies must be a cluster of its own."""
+"""Checks the weights of rows."""
 
-from dataclasses import replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from clustergauge.errors import Notes
-from clustergauge.inputs.dataset import Dataset
-from clustergauge.inputs.partition import Partition
+from clustergauge.errors import InputError
+from clustergauge.inputs import matrices
+from clustergauge.runtime.arrays import AnyArray, Floats
 
-_MOST_ADDED_ROWS = 1_000_000
+if TYPE_CHECKING:
+    pass
+
+_LEAST_WEIGHT, _MOST_WEIGHT = 1e-30, 1e30
 
 
-def with_noise_unfolded(dataset: Dataset, notes: Notes) -> Dataset:
-    """Repeat each row that any labelling calls noise, in copies that weigh 1 at most."""
-    noisy = [p for p in dataset.labelings.values() if p.noise is not None]
-    if not noisy or (weights := noisy[0].weights) is None:
-        return dataset
-    is_noise = np.any([partition.codes == partition.noise for partition in noisy], axis=0)
-    copies = np.where(is_noise, np.ceil(weights), 1)
-    added, points = copies.sum() - len(copies), dataset.points
-    if not added:
-        return dataset
-    copyable = points is None or (points.has_coordinates and not points.is_chunked)
-    beside_rows = dataset.documents is not None or dataset.graph is not None
-    if added > _MOST_ADDED_ROWS or beside_rows or not copyable:
-        notes.warn(
-            "A noise row with a weight above 1 counts here as one cluster of equal rows, not as "
-            "that many singletons. To have them apart, repeat those rows."
+def check_weights(column: AnyArray) -> Floats:
+    weights = np.ascontiguousarray(matrices.as_floats(column, "sample_weight"), dtype=np.float64)
+    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
+    if len(bad):
+        raise InputError(
+            f"sample_weight has {weights[bad[0]]} at row {bad[0]} (counted from 0). A weight is "
+            "the number of times that its row counts, so it must be finite and not negative."
         )
-        return dataset
-    rows = np.repeat(np.arange(len(copies)), copies.astype(np.intp))
-    shared = (weights / copies)[rows]
-
-    def unfolded(p: Partition) -> Partition:
-        return Partition.from_codes(p.codes[rows], p.names, shared, p.noise)
-
-    return replace(
-        dataset,
-        rows=rows if dataset.rows is None else dataset.rows[rows],
-        points=points and points.take(rows),
-        labelings={name: unfolded(p) for name, p in dataset.labelings.items()},
-        truth=dataset.truth and unfolded(dataset.truth),
-    )
+    if not weights.any():
+        raise InputError("Every sample_weight is zero, so there are no rows to score.")
+    if not _LEAST_WEIGHT <= weights.max() <= _MOST_WEIGHT:
+        raise InputError(
+            f"The largest sample_weight is {weights.max():g}, and it must lie between "
+            f"{_LEAST_WEIGHT:g} and {_MOST_WEIGHT:g}. Divide the weights by their mean."
+        )
+    # Lighter rows move no score, and their squares would be lost.
+    return np.where(weights > 0, np.maximum(weights, _LEAST_WEIGHT**2), 0)

@@ -5,9 +5,13 @@ import importlib
 import pkgutil
 import sys
 from collections.abc import Iterable
+from dataclasses import fields
 
-from clustergauge.errors import unknown_name
-from clustergauge.measures.declaration import Kind, Measure
+from clustergauge.errors import InputError
+from clustergauge.inputs.options import check_name
+from clustergauge.measures.declaration import Kind, Measure, MeasureInfo
+
+MeasureNames = str | Iterable[str] | None
 
 _KINDS: tuple[Kind, ...] = ("internal", "external", "topic")
 
@@ -22,16 +26,24 @@ def catalog() -> dict[str, Measure]:
     return {measure.name: measure for family in families for measure in family.measures}
 
 
-def list_measures() -> list[Measure]:
+def list_measures() -> list[MeasureInfo]:
     """Every measure, with its `name`, `kind`, `better`, `range`, `meaning` and `source`."""
-    return list(catalog().values())
+    public = [field.name for field in fields(MeasureInfo)]
+    return [MeasureInfo(*(getattr(m, name) for name in public)) for m in catalog().values()]
 
 
 def find_measure(name: str, kinds: Iterable[Kind] = _KINDS) -> Measure:
     """Look a name up as users type it: in any case, with hyphens or underscores."""
     wanted = set(kinds)
     known = {key: measure for key, measure in catalog().items() if measure.kind in wanted}
-    key = str(name).strip().lower().replace("-", "_").replace(" ", "_")
-    if key not in known:
-        raise unknown_name("measure", name, known)
-    return known[key]
+    return known[check_name("measure", name, known)]
+
+
+def measure_names(names: MeasureNames) -> list[str]:
+    """From "a,b" or a list, in which an entry of the catalog or a function stands for its name."""
+    given = names.split(",") if isinstance(names, str) else names
+    entries = given if isinstance(given, Iterable) else [given]
+    spelled = (str(getattr(e, "name", getattr(e, "__name__", e))).strip().lower() for e in entries)
+    if not (found := [name for name in spelled if name]):
+        raise InputError('measures is empty. Name some, pass "all", or leave it out.')
+    return found

@@ -23,10 +23,6 @@ class Score:
     low: float | None = None
     high: float | None = None
 
-    @classmethod
-    def undefined(cls, reason: str) -> "Score":
-        return cls(math.nan, reason)
-
     @property
     def defined(self) -> bool:
         return not math.isnan(self.value)
@@ -37,8 +33,8 @@ class Score:
 
 
 @dataclass(frozen=True)
-class Measure:
-    """One entry of the catalog. Functions, help, the reference and shared tests come from it."""
+class MeasureInfo:
+    """What users may know of a measure. `options` names the keywords that change its value."""
 
     name: str
     kind: Kind
@@ -49,6 +45,12 @@ class Measure:
     meaning: str
     source: str
     options: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Measure(MeasureInfo):
+    """One entry of the catalog. Functions, help, the reference and shared tests come from it."""
+
     needs: frozenset[str] = field(repr=False)
     formula: Callable[..., Any] = field(repr=False, compare=False)
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clustergauge.measures.confidence import t_quantile
 from clustergauge.measures.declaration import Score
 from clustergauge.runtime.arrays import Floats, Ints
 
-CONFIDENCE = 0.95
 SHARE_FLOOR = 1e-6
 _MOST_EXACT_STEPS = 50_000_000
 
@@ -78,7 +78,7 @@ def mean_log_odds(scores: Answers) -> Score:
     if scores.n_families < 2:
         return Score(mean)
     variance, freedom = _variance(scores)
-    margin = _quantile(freedom) * math.sqrt(variance)
+    margin = float(t_quantile(freedom)) * math.sqrt(variance)
     return Score(mean, None, mean - margin, min(mean + margin, 0.0))
 
 
@@ -88,7 +88,7 @@ def difference(first: Answers, second: Answers) -> Score:
     if min(first.n_families, second.n_families) < 2:
         return Score(estimate)
     variance, freedom = _variance(first, second)
-    margin = _quantile(freedom) * math.sqrt(variance)
+    margin = float(t_quantile(freedom)) * math.sqrt(variance)
     return Score(estimate, None, estimate - margin, estimate + margin)
 
 
@@ -106,7 +106,7 @@ def share_gap(first: Answers, second: Answers) -> Score:
 
 
 def wilson(share: float, n: float, freedom: float = math.inf) -> tuple[float, float]:
-    pull = _quantile(freedom) ** 2 / n
+    pull = float(t_quantile(freedom)) ** 2 / n
     centre = (share + pull / 2) / (1 + pull)
     margin = math.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return (0.0 if share == 0 else centre - margin), (1.0 if share == 1 else centre + margin)
@@ -143,7 +143,7 @@ def pair_agreement(votes: Ints) -> Score:
     """How often two raters of one item give the same answer."""
     shared = votes[votes.sum(axis=1) > 1].astype(np.float64)
     if not len(shared):
-        return Score.undefined("no item was answered by two raters")
+        return Score(math.nan, "no item was answered by two raters")
     sizes = shared.sum(axis=1)
     return Score(float(((shared * (shared - 1)).sum(axis=1) / (sizes - 1)).sum() / sizes.sum()))
 
@@ -155,7 +155,7 @@ def krippendorff_alpha(votes: Ints) -> Score:
         return observed
     expected = pair_agreement(votes[votes.sum(axis=1) > 1].sum(axis=0, keepdims=True)).value
     if expected == 1:
-        return Score.undefined("all answers are alike")
+        return Score(math.nan, "all answers are alike")
     return Score((observed.value - expected) / (1 - expected))
 
 
@@ -192,9 +192,3 @@ def _sums(values: Floats, groups: Ints) -> Floats:
 
 def _unbiasing(n: int) -> float:
     return math.sqrt(n / max(n - 1, 1))
-
-
-def _quantile(freedom: float) -> float:
-    from scipy.special import stdtrit
-
-    return float(stdtrit(min(freedom, 1e9), (1 + CONFIDENCE) / 2))

@@ -6,20 +6,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from clustergauge.errors import unknown_name
 from clustergauge.rules.choice import Curve, RuleChoice, decide, no_answer
 
 # The names are those of maxSE in R's cluster package. The first is the original rule.
 SELECTIONS = ("Tibs2001SEmax", "firstSEmax", "globalSEmax", "firstmax", "globalmax")
 
 References = Mapping[int, Sequence[float]]  # for each k, the criterion on every reference
-
-
-def find_selection(name: str) -> str:
-    for known in SELECTIONS:
-        if known.lower() == str(name).strip().lower():
-            return known
-    raise unknown_name("gap selection", name, SELECTIONS)
 
 
 def tibshirani_gap(within: Curve, references: References, selection: str) -> RuleChoice:

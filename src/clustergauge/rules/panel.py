@@ -4,7 +4,8 @@ import math
 import numbers
 from dataclasses import dataclass, replace
 
-from clustergauge.errors import InputError, Notes, unknown_name
+from clustergauge.errors import InputError, Notes
+from clustergauge.inputs.options import check_count, check_name
 from clustergauge.rules import gap, pedersen, pk, senseclusters, shape, variance
 from clustergauge.rules.choice import Curve, RuleChoice, no_answer
 from clustergauge.rules.criteria import Criterion
@@ -52,23 +53,22 @@ def rule_options(
     precision: int | None,
 ) -> RuleOptions:
     if compat is not None:
-        if str(compat).strip().lower() != "senseclusters":
-            raise unknown_name("compat mode", compat, ["senseclusters"])
-        compat = "senseclusters"
-    for name, value, allowed in (
-        ("delta", delta, senseclusters.DELTAS),
-        ("precision", precision, range(16)),
+        compat = check_name("compat mode", compat, ["senseclusters"])
+    for name, value, most in (
+        ("delta", delta, senseclusters.MAX_DELTA),
+        ("precision", precision, 15),
     ):
         if value is not None and compat is None:
             raise InputError(
                 f'{name} belongs to compat="senseclusters" (--compat senseclusters). '
                 "Add that, or leave it out to work at full precision."
             )
-        if value is not None and not (isinstance(value, numbers.Integral) and value in allowed):
-            raise InputError(f"{name} is {value!r}. Give a whole number from 0 to {allowed[-1]}.")
+        if value is not None:
+            check_count(name, value, 0, most)
     if not isinstance(pk1_threshold, numbers.Real) or not math.isfinite(pk1_threshold):
         raise InputError(f"pk1_threshold is {pk1_threshold!r}. Give a number, such as -0.7.")
-    return RuleOptions(pk1_threshold, gap.find_selection(gap_selection), compat, delta, precision)
+    selection = check_name("gap selection", gap_selection, gap.SELECTIONS)
+    return RuleOptions(pk1_threshold, selection, compat, delta, precision)
 
 
 def apply_rules(curves: Curves, options: RuleOptions) -> dict[str, RuleChoice]:

@@ -67,19 +67,19 @@ def from_curve(ratio: RuleChoice, criterion: Criterion) -> Recommendation:
     if score >= _CLEAR_RATIO:
         return Recommendation(ratio.k, reason)
     reason += " That is a mild drop, so other values of k are defensible too."
-    return Recommendation(ratio.k, reason, _doubt(ratio))
+    return Recommendation(ratio.k, reason, doubt_about(ratio))
 
 
 def from_silhouette(silhouette: RuleChoice) -> Recommendation:
     if silhouette.k is None:
         return Recommendation(None, f"The silhouette has no answer: {silhouette.reason}.")
     reason = f"It has the best silhouette ({silhouette.scores[silhouette.k]:.3f})."
-    return Recommendation(silhouette.k, reason, _doubt(silhouette))
+    return Recommendation(silhouette.k, reason, doubt_about(silhouette))
 
 
 def from_bic(bic: RuleChoice) -> Recommendation:
     reason = "Its mixture fits best for its number of parameters (the lowest BIC)."
-    return Recommendation(bic.k, reason, _doubt(bic))
+    return Recommendation(bic.k, reason, doubt_about(bic))
 
 
 def from_sweep(
@@ -112,7 +112,7 @@ def from_sweep(
     return replace(choice, reason=choice.reason + rising)
 
 
-def _doubt(rule: RuleChoice) -> str | None:
+def doubt_about(rule: RuleChoice) -> str | None:
     return rule.warning and f"The recommended k = {rule.k} is {rule.warning}."
 
 

@@ -12,7 +12,7 @@ from clustergauge.rules import gap, pk
 from clustergauge.rules.choice import Curve, RuleChoice, decide, no_answer, too_short
 from clustergauge.rules.criteria import Criterion
 
-DELTAS = range(10)  # the program misreads larger ones
+MAX_DELTA = 9  # the program misreads larger ones
 
 
 def printed(curve: Curve) -> Curve:

@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from clustergauge.inputs.matrices import rows_of_entries
 from clustergauge.inputs.partition import LEFT_OUT, Partition, group_totals
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Floats, Sparse
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances.metric import Distance, block_of
-from clustergauge.tallies.distances.sparse import rows_of_entries
 from clustergauge.tallies.pairs import pass_over_pairs
 from clustergauge.tallies.point_distances import ClusterSums, PointDistances
 

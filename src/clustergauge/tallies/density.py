@@ -18,6 +18,7 @@ from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies import density_tasks
+from clustergauge.tallies.components import components
 from clustergauge.tallies.density_tasks import Job, Rows
 from clustergauge.tallies.distances.metric import Distance, block_of
 
@@ -117,11 +118,8 @@ def _sparseness(nodes: _Nodes, k: int) -> tuple[Floats, Bools]:
 
 def _spanning_edges(nodes: _Nodes) -> tuple[Ints, Floats]:
     """Borůvka's method. Edges are ordered by reach and then by their ends, so trees are unique."""
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     count = len(nodes.rows)
-    fragments = np.arange(count)
+    fragments: Ints = np.arange(count)
     ends, reach = np.empty((2, 0), dtype=np.int64), np.empty(0)
     while len(sources := _outside_largest_fragments(nodes.codes, fragments)):
         gaps, partners = nodes.least_reach(sources, fragments, within_clusters=True)
@@ -130,8 +128,7 @@ def _spanning_edges(nodes: _Nodes) -> tuple[Ints, Floats]:
         chosen = order[np.unique(fragments[sources][order], return_index=True)[1]]
         chosen = chosen[np.unique(offers[0, chosen] * count + offers[1, chosen], True)[1]]
         ends, reach = np.hstack([ends, offers[:, chosen]]), np.append(reach, gaps[chosen])
-        forest = coo_array((np.ones(len(reach)), tuple(ends)), shape=(count, count))
-        fragments = connected_components(forest, directed=False)[1]
+        fragments = components(ends, count)
     return ends, reach
 
 

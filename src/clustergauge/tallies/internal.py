@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clustergauge.inputs.documents.vectors import Documents, as_documents
+from clustergauge.inputs.documents.reading import as_documents
+from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.inputs.partition import Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Floats, Sparse

@@ -8,7 +8,7 @@ from clustergauge.inputs.partition import Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.threads import Counted, Runner
-from clustergauge.tallies.distances.metric import Block, Distance, block_of
+from clustergauge.tallies.distances.metric import Block, Distance, block_of, nearest_queries
 
 _NOISE_ROWS_PER_TASK = 256
 
@@ -29,5 +29,4 @@ def with_noise_assigned(points: Points, partition: Partition, runner: Runner) ->
 
 
 def _nearest(distance: Distance, clustered: Block, noise: Block) -> Ints:
-    places = [tile.argmin(axis=1) for _, tile in distance.strips(noise, clustered)]
-    return clustered.rows.take(np.concatenate(places))
+    return clustered.rows.take(nearest_queries(distance.strips(noise, clustered)))

@@ -13,6 +13,7 @@ from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Counted, Runner
+from clustergauge.tallies.components import components
 from clustergauge.tallies.distances.metric import Block, Distance
 from clustergauge.tallies.layout import Layout
 
@@ -23,9 +24,6 @@ _Part = tuple[Block, Ints, Ints]
 def longest_tree_edge(
     points: Points, partition: Partition, distance: Distance, runner: Runner
 ) -> float:
-    from scipy.sparse import coo_array
-    from scipy.sparse.csgraph import connected_components
-
     layout = Layout.of(points, [partition], distance, runner.grain)
     count = len(layout.rows)
     fragments = np.arange(count)
@@ -36,8 +34,8 @@ def longest_tree_edge(
         chosen = order[np.unique(fragments[order], return_index=True)[1]]
         chosen = chosen[np.isfinite(gaps[chosen])]
         longest = max(longest, float(gaps[chosen].max()))
-        joins = np.ones(len(chosen)), (fragments[chosen], fragments[partners[chosen]])
-        count, merged = connected_components(coo_array(joins, shape=(count, count)), directed=False)
+        merged = components(fragments[np.array([chosen, partners[chosen]])], count)
+        count = int(merged.max()) + 1
         fragments = merged[fragments].astype(np.int64)
     return longest if longest >= distance.resolution else 0.0
 

@@ -14,7 +14,7 @@ from clustergauge.clusterers.gmm import gmm
 from clustergauge.clusterers.kmeans import kmeans
 from clustergauge.clusterers.sweep import Fit, Sweep
 from clustergauge.clusterers.ward import ward
-from clustergauge.errors import InputError, unknown_name
+from clustergauge.errors import InputError
 from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.threads import Runner
@@ -63,30 +63,22 @@ class Algorithm:
         return self.sweep(dense_rows(rows, self.name) if self.takes == "dense" else rows, ks)
 
 
-def known_name(algorithm: str) -> str:
-    name = algorithm.strip().lower().replace("-", "").replace("_", "")
-    if name not in NAMES:
-        raise unknown_name("algorithm", algorithm, NAMES)
-    return name
-
-
 def find_algorithm(algorithm: Any, search: Search) -> Algorithm:
     if not isinstance(algorithm, str):
         function = estimator.as_function(algorithm, search.random_state)
         sweep = partial(estimator.call_each, function, search.workers)
         return Algorithm(estimator.name_of(algorithm), sweep, "anything")
-    name = known_name(algorithm)
-    if name in cluto.METHODS:
-        return Algorithm(name, partial(_optimise, name, search), "documents")
-    if name == "ward":
-        return Algorithm(name, partial(_ward, search.workers), "dense")
+    if algorithm in cluto.METHODS:
+        return Algorithm(algorithm, partial(_optimise, algorithm, search), "documents")
+    if algorithm == "ward":
+        return Algorithm(algorithm, partial(_ward, search.workers), "dense")
     seeded: Callable[..., dict[int, Fit]] = partial(
-        kmeans if name == "kmeans" else gmm,
+        kmeans if algorithm == "kmeans" else gmm,
         n_trials=search.n_trials,
         random_state=search.random_state % 2**32,
         runner=search.workers,
     )
-    return Algorithm(name, seeded, "rows" if name == "kmeans" else "dense")
+    return Algorithm(algorithm, seeded, "rows" if algorithm == "kmeans" else "dense")
 
 
 def unclustered_like(subject: Subject, count: int, random_state: int) -> Iterator[Subject]:

@@ -1,6 +1,5 @@
-"""`algorithm="auto"`, and the test for k = 1 that named algorithms share with it."""
+"""A search with `algorithm="auto"`."""
 
-import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,7 +8,6 @@ import numpy as np
 
 from clustergauge.analyses.choosing import every_row
 from clustergauge.analyses.choosing.algorithms import Algorithm, Search, find_algorithm
-from clustergauge.analyses.choosing.auto import unclustered
 from clustergauge.analyses.choosing.auto.proposals import Proposal, label_every_row, labeller, refit
 from clustergauge.analyses.choosing.auto.sample import FEWEST_ROWS, MOST_COLUMNS, MOST_ROWS, Sample
 from clustergauge.analyses.choosing.auto.verdict import Inquiry
@@ -18,7 +16,12 @@ from clustergauge.analyses.choosing.result import Candidate
 from clustergauge.analyses.choosing.search import Drawn, Judge
 from clustergauge.analyses.choosing.stability import measure_stability
 from clustergauge.analyses.choosing.subject import Subject
-from clustergauge.analyses.choosing.tendency import Tendency, hopkins_of
+from clustergauge.analyses.choosing.tendency import (
+    METRICS,
+    has_enough_rows,
+    inquiry_into,
+    tendency_of,
+)
 from clustergauge.clusterers.sweep import Fit
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs.k_range import describe_k_values
@@ -27,13 +30,8 @@ from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.threads import one_blas_thread
 
-METRICS = ("euclidean", "sqeuclidean", "cosine")
 _LARGEST_K = 200
 _FAMILIES = ("kmeans", "gmm", "hdbscan", "single", "graph")
-
-
-def has_enough_rows(subject: Subject) -> bool:
-    return subject.count_distinct(FEWEST_ROWS) == FEWEST_ROWS
 
 
 def auto_or_kmeans(subject: Subject, notes: Notes) -> str:
@@ -46,32 +44,6 @@ def auto_or_kmeans(subject: Subject, notes: Notes) -> str:
         return "auto"
     notes.add(f"Only kmeans was tried: {why}.")
     return "kmeans"
-
-
-@one_blas_thread()
-def unless_unclustered(findings: Findings, subject: Subject, search: Search) -> Findings:
-    """Overrule a named algorithm's recommendation if the data has no clusters."""
-    points, documents = subject.table, subject.documents
-    whole = next((candidate for candidate in findings.candidates if candidate.k == 1), None)
-    if whole is None or subject.is_graph or not has_enough_rows(subject):
-        return findings
-    if points is None:
-        assert documents is not None
-        chance = unclustered.p_value_of_documents(documents, search.random_state, search.runner)
-        tendency = Tendency(chance < unclustered.SIGNIFICANCE, None, chance, math.nan)
-        reason = (
-            "The documents divide no better than they do with their words shuffled among them "
-            f"(p = {chance:.2g})."
-        )
-    elif points.is_sparse or points.metric.name not in (*METRICS, "manhattan"):
-        return findings
-    else:
-        inquiry = _inquiry(points, [1], search)
-        tendency = _tendency(inquiry, None if inquiry.beats_references else inquiry.has_gaps)
-        reason = "" if tendency.clustered else inquiry.verdict().reason
-    if tendency.clustered:
-        return replace(findings, tendency=tendency)
-    return replace(findings, chosen=whole, reason=reason, doubt=None, tendency=tendency)
 
 
 @one_blas_thread()
@@ -88,7 +60,7 @@ def choose_automatically(
             f"auto searches up to k = {_LARGEST_K}, and k goes up to {ks[-1]:,}. Narrow the "
             "range, or name an algorithm such as kmeans."
         )
-    inquiry = _inquiry(subject.points, ks, search)
+    inquiry = inquiry_into(subject.points, ks, search)
     if not inquiry.in_range():
         raise InputError(
             f"auto found no partition with k = {describe_k_values(ks)}. Try smaller k."
@@ -122,7 +94,9 @@ def choose_automatically(
     if labels is None:
         extended = _in_chunks(subject, sample, listed, chosen)
     else:
-        extended = ((subject.labels_of(one), one.sizes) for one in map(_partition, labels))
+        extended = (
+            (subject.labels_of(one.codes, one.names), one.sizes) for one in map(_partition, labels)
+        )
     candidates = {
         proposal: _on_every_row(scored, *own, proposal, inquiry)
         for proposal, scored, own in zip(listed, judgement.candidates, extended, strict=True)
@@ -135,7 +109,7 @@ def choose_automatically(
         judgement.rules,
         judgement.curves,
         {name: candidates[proposal] for name, proposal in verdict.runners_up.items()},
-        _tendency(inquiry, inquiry.has_gaps),
+        tendency_of(inquiry, inquiry.has_gaps),
     )
     _explain(judge, inquiry, findings)
     if not extras.n_resamples:
@@ -148,17 +122,6 @@ def choose_automatically(
     return findings.with_stability(
         measure_stability(on_rows, method, ks, in_sample, extras.n_resamples, search.random_state)
     )
-
-
-def _inquiry(points: Points, ks: Sequence[int], search: Search) -> Inquiry:
-    sample = Sample.of(points.values, search.random_state, by_angle=points.metric.name == "cosine")
-    return Inquiry(sample, ks, search.random_state, search.runner, workers=search.workers)
-
-
-def _tendency(inquiry: Inquiry, gaps: bool | None) -> Tendency:
-    sample = inquiry.sample
-    hopkins = hopkins_of(sample.columns, None, inquiry.random_state, inquiry.runner)
-    return Tendency(bool(gaps) or inquiry.beats_references, gaps, inquiry.p_value, hopkins)
 
 
 def _best_of(inquiry: Inquiry, family: str) -> Proposal | None:
@@ -183,7 +146,7 @@ def _in_chunks(
     for proposal, sizes in zip(proposals, counts, strict=True):
         names = np.cumsum(sizes > 0) - 1
         if proposal is chosen:
-            yield every_row.named_codes(subject, codes, names), sizes[sizes > 0]
+            yield subject.labels_of(codes, names), sizes[sizes > 0]
         else:
             its_labeller = partial(labeller, sample, [proposal])
             yield every_row.LabelsOnDemand(subject, its_labeller, names), sizes[sizes > 0]

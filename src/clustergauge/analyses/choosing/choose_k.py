@@ -1,30 +1,31 @@
 """How many clusters does the data hold?"""
 
-import numbers
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from typing import Any
 
 from clustergauge.analyses.choosing import automatic, request
-from clustergauge.analyses.choosing.algorithms import Search, find_algorithm, known_name
+from clustergauge.analyses.choosing.algorithms import NAMES, Search, find_algorithm
 from clustergauge.analyses.choosing.findings import Extras, Findings
 from clustergauge.analyses.choosing.named import named_search
+from clustergauge.analyses.choosing.reading import Reading, opened
 from clustergauge.analyses.choosing.result import ChoiceOfK
 from clustergauge.analyses.choosing.search import Drawn, Judge
-from clustergauge.analyses.choosing.subject import Reading, opened
 from clustergauge.analyses.scoring.options import check_options
-from clustergauge.analyses.scoring.selection import MeasureNames
 from clustergauge.clusterers import cluto
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.inputs import matrices
 from clustergauge.inputs.k_range import as_k_values
 from clustergauge.inputs.metrics import MetricLike, check_metric
+from clustergauge.inputs.options import check_count, check_name
+from clustergauge.measures.catalog import MeasureNames
 from clustergauge.rules import panel, pk
 from clustergauge.rules.criteria import find_criterion
 from clustergauge.rules.gap import SELECTIONS
 from clustergauge.runtime.threads import runner_for
 
 _DEFAULT_K = range(1, 21)
+_MAX_REPEATS = 10_000
 
 
 def choose_k(
@@ -89,11 +90,12 @@ def choose_k(
     ks = list(_DEFAULT_K) if k is None else as_k_values(k)
     rule_options = panel.rule_options(pk1_threshold, gap_selection, compat, delta, precision)
     asked = request.asked_measures(measures)
-    request.check_counts(n_trials=n_trials, n_references=n_references)
-    request.check_counts(least=2, n_resamples=n_resamples)
-    if not isinstance(random_state, numbers.Integral) or random_state < 0:
-        raise InputError(f"random_state is {random_state!r}. Give a whole number of 0 or more.")
-    ready = {} if labelings is None else request.labelings_by_name(labelings)
+    check_count("n_trials", n_trials, 1, _MAX_REPEATS)
+    check_count("n_iter", n_iter, 1, _MAX_REPEATS)
+    check_count("n_references", n_references, 1, _MAX_REPEATS)
+    check_count("n_resamples", n_resamples, 2, _MAX_REPEATS)
+    split = check_name("split", split, cluto.SPLITS)
+    ready = {} if labelings is None else request.ready_labelings(labelings)
     if ready and (algorithm is not None or k is not None or gap or compat or stability):
         raise InputError(
             "Ready labellings are judged as they are, so algorithm, k, stability, gap and compat "
@@ -119,7 +121,7 @@ def choose_k(
     )
     by_angle = reading.means_documents(X) or (named is not None and named.name != "wss")
     if isinstance(algorithm, str):
-        algorithm = known_name(algorithm)
+        algorithm = check_name("algorithm", algorithm, NAMES)
         by_angle = by_angle or algorithm in cluto.METHODS
     asked_auto = isinstance(algorithm, str) and algorithm == "auto"
     if asked_auto or (algorithm is None and not ready):
@@ -142,12 +144,12 @@ def choose_k(
     judge = Judge(subject, judged_by, used, options, rule_options, noise_label, notes)
     settings: dict[str, Any] = {"criterion": judged_by and judged_by.name}
     if ready:
-        drawn = [Drawn(str(name), partition) for name, partition in subject.labelings.items()]
+        drawn = [Drawn(name, partition) for name, partition in subject.labelings.items()]
         findings = Findings.of(judge.judge(drawn, is_sweep=False), notes)
     else:
         ks = request.within_reach(ks, searched, notes, split_equal_rows=bool(compat))
         optimised = "i1" if judged_by is None or judged_by.name == "wss" else judged_by.name
-        search = Search(optimised, n_trials, n_iter, split, int(random_state), threads, runner)
+        search = Search(optimised, n_trials, n_iter, split, options.random_state, threads, runner)
         if (gap or compat) and (judged_by is None or (gap and subject.is_graph)):
             raise InputError("Gap and compat need vectors, but X holds distances or a graph.")
         extras = Extras(n_references if gap else None, n_resamples if stability else None)
@@ -170,7 +172,7 @@ def choose_k(
         else {"metric": subject.points.metric.name}
     )
     settings |= {"exact": True} if exact else {} if tolerance is None else {"tolerance": tolerance}
-    settings |= {"random_state": random_state, **asdict(rule_options)}
+    settings |= {"random_state": options.random_state, **asdict(rule_options)}
     # Past the number of different rows there is no larger k to try.
     room = findings.chosen.k < min(subject.count_distinct(findings.chosen.k + 1), subject.n - 1)
     if findings.doubt and room:

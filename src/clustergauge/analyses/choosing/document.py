@@ -6,8 +6,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from clustergauge.analyses.choosing import charts, rule_tables
-from clustergauge.errors import counted
+from clustergauge.errors import counted, listed
 from clustergauge.inputs.k_range import describe_k_values
+from clustergauge.views.cells import format_cell
 from clustergauge.views.charts import Intervals
 from clustergauge.views.document import (
     Block,
@@ -23,8 +24,7 @@ from clustergauge.views.document import (
 )
 
 if TYPE_CHECKING:
-    from clustergauge.analyses.choosing.result import Candidate, ChoiceOfK
-    from clustergauge.analyses.choosing.tendency import Tendency
+    from clustergauge.analyses.choosing.result import Candidate, ChoiceOfK, Tendency
 
 # Hennig's bounds for a cluster that is recovered, and for one that is dissolved.
 _STABLE, _DISSOLVED = 0.75, 0.5
@@ -69,8 +69,7 @@ def _verdict(result: "ChoiceOfK") -> str:
     sentences = [f"Recommended: k = {result.k}, by {result.algorithm}.", result.reason]
     if result.k > 1:
         sizes = sorted(result.clusters["size"].tolist(), reverse=True)
-        listed = ", ".join(f"{size:,}" for size in sizes[:12]) + (", ..." if sizes[12:] else "")
-        sentences.append(f"Cluster sizes: {listed}.")
+        sentences.append(f"Cluster sizes: {listed(map(format_cell, sizes))}.")
     for name, level in result.runners_up.items():
         how = "has wider gaps" if name == "coarser" else "falls just short of a gap"
         sentences.append(f"A {name} level, k = {level.k} by {level.algorithm}, {how}.")
@@ -129,21 +128,16 @@ def _rivals(result: "ChoiceOfK", automatic: bool) -> dict["Candidate", str]:
     swept = result.candidates[0].algorithm
     pool = [one for one in result.candidates if one.k > 1]
     pool = [one for one in pool if one.algorithm == swept or not is_sweep]
-    pool.sort(key=lambda one: (-votes[one.k] * is_sweep, -_silhouette(one)))
+    pool.sort(key=lambda one: (-votes[one.k] * is_sweep, -one._merit))
     for one in pool:
         picked = is_sweep and votes[one.k]
         remarks.setdefault(one, f"The pick of {counted(picked, 'rule')}." if picked else "")
     return dict(list(remarks.items())[:count])
 
 
-def _silhouette(candidate: "Candidate") -> float:
-    value = candidate.scores.get("silhouette", math.nan)
-    return -math.inf if math.isnan(value) else value
-
-
 def _candidates_chart(result: "ChoiceOfK") -> Iterator[Chart]:
-    scored = [one for one in result.candidates if _silhouette(one) > -math.inf]
-    if shown := sorted(scored, key=_silhouette, reverse=True)[:_MOST_BARS]:
+    scored = [one for one in result.candidates if one._merit > -math.inf]
+    if shown := sorted(scored, key=lambda one: one._merit, reverse=True)[:_MOST_BARS]:
         some = f" Shown: {len(shown)} of {len(result.candidates):,}."
         yield Intervals(
             title="Candidates by silhouette",
@@ -151,7 +145,7 @@ def _candidates_chart(result: "ChoiceOfK") -> Iterator[Chart]:
             + some * (len(shown) < len(result.candidates)),
             x_label="silhouette",
             labels=[one.algorithm for one in shown],
-            values=[_silhouette(one) for one in shown],
+            values=[one._merit for one in shown],
             strong=[one is result._chosen for one in shown],
             bars=True,
         )

@@ -12,7 +12,7 @@ from clustergauge.clusterers.centres import means_of, nearest_centre
 from clustergauge.inputs.partition import Partition
 from clustergauge.inputs.points import Points
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
-from clustergauge.tallies.distances.metric import Distance, block_of
+from clustergauge.tallies.distances.metric import Distance, block_of, nearest_queries
 
 _BLOCK_ROWS = 4096
 
@@ -30,7 +30,7 @@ class LabelsOnDemand:
 
     def fetch(self) -> AnyArray:
         codes, _ = label_chunks(self.subject, self.make_labeller(), [len(self.names)], 0)
-        return named_codes(self.subject, codes, self.names)
+        return self.subject.labels_of(codes, self.names)
 
     def of(self, rows: Floats) -> AnyArray:
         """The labels of some rows that are at hand."""
@@ -59,16 +59,6 @@ def label_chunks(
     return np.concatenate(codes), [sizes[:k] for sizes, k in zip(totals, ks, strict=True)]
 
 
-def named_codes(subject: Subject, codes: Ints, names: AnyArray) -> AnyArray:
-    """A label for each of the user's rows, from a code for each row in use."""
-    labels = names.astype(np.int64 if names.dtype.kind == "i" else object)[codes]
-    if subject.rows is None:
-        return labels
-    spread = np.full(subject.n_rows, -1, labels.dtype)
-    spread[subject.rows] = labels
-    return spread
-
-
 def by_nearest_centroid(sample: Points, partitions: Sequence[Partition]) -> Labeller:
     origin, scale = sample.values[0].astype(float), sample.scale  # far from 0, products cancel
     centroids = [means_of((sample.values - origin) * scale, one.codes) for one in partitions]
@@ -86,8 +76,7 @@ def by_nearest_row(sample: Points, partitions: Sequence[Partition]) -> Labeller:
 
     def label(rows: Floats) -> Ints:
         new = block_of(Points(rows, metric, scale), np.arange(len(rows)))
-        nearest = [tile.argmin(axis=1) for _, tile in distance.strips(new, known)]
-        return np.asarray(codes[:, np.concatenate(nearest)])
+        return np.asarray(codes[:, nearest_queries(distance.strips(new, known))])
 
     return label
 

@@ -8,11 +8,10 @@ import numpy as np
 
 from clustergauge.analyses.choosing.maps import Maps
 from clustergauge.analyses.choosing.profile import Profile
-from clustergauge.analyses.choosing.result import Candidate, ChoiceOfK
+from clustergauge.analyses.choosing.result import Candidate, ChoiceOfK, Tendency
 from clustergauge.analyses.choosing.search import Judgement
 from clustergauge.analyses.choosing.stability import Stability
 from clustergauge.analyses.choosing.subject import Subject
-from clustergauge.analyses.choosing.tendency import Tendency
 from clustergauge.errors import Notes
 from clustergauge.inputs.labels import number_labels
 from clustergauge.inputs.partition import Partition

@@ -8,11 +8,11 @@ import numpy as np
 
 from clustergauge.analyses.choosing import every_row
 from clustergauge.analyses.choosing.algorithms import Algorithm, Search
-from clustergauge.analyses.choosing.automatic import unless_unclustered
 from clustergauge.analyses.choosing.findings import Extras, Findings
 from clustergauge.analyses.choosing.search import Drawn, Judge
 from clustergauge.analyses.choosing.stability import measure_stability
 from clustergauge.analyses.choosing.subject import Subject
+from clustergauge.analyses.choosing.tendency import unless_unclustered
 from clustergauge.errors import Notes
 
 
@@ -75,7 +75,7 @@ def _on_every_row(
     for candidate, partition, sizes in zip(findings.candidates, partitions, counts, strict=True):
         clusters = sizes if partition.noise is None else np.delete(sizes, partition.noise)
         labels = (
-            every_row.named_codes(whole, codes, partition.names)
+            whole.labels_of(codes, partition.names)
             if candidate is findings.chosen
             else every_row.LabelsOnDemand(
                 whole, partial(rule, sample, [partition]), partition.names

@@ -1,57 +1,36 @@
 """Checks what a search for k was asked to do, and fits it to the data."""
 
-import numbers
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from clustergauge.analyses.choosing.subject import MOST_FETCHED_ROWS, Subject
 from clustergauge.analyses.estimating.policy import DEFAULT_TOLERANCE, cannot_estimate
 from clustergauge.analyses.scoring.options import Options
-from clustergauge.analyses.scoring.selection import Available, MeasureNames, select_measures
+from clustergauge.analyses.scoring.selection import Available, select_measures
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.inputs import frames
 from clustergauge.inputs.k_range import MAX_VALUES
-from clustergauge.measures.catalog import find_measure
+from clustergauge.inputs.labelings import labelings_by_name
+from clustergauge.measures.catalog import MeasureNames, find_measure
 from clustergauge.measures.declaration import Measure
 from clustergauge.rules.criteria import Criterion, find_criterion
-from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
 
-_ONE_LABELLING = "labelings is one labelling. Give a list of several: [a, b, c]."
 _MAX_LABELS = 200_000_000
 # A sweep has many silhouettes to find, so it turns to estimates sooner than one labelling does.
 _EXACT_SWEEP_ROWS = 50_000
 
 
-def labelings_by_name(labelings: Any) -> dict[Any, Any]:
-    if is_dask(labelings) and getattr(labelings, "ndim", 1) == 1:
-        raise InputError(_ONE_LABELLING)
-    if frames.is_frame(labelings) or (is_dask(labelings) and hasattr(labelings, "columns")):
-        labelings = {name: labelings[name] for name in labelings.columns}
-    if (isinstance(labelings, np.ndarray) or is_dask(labelings)) and labelings.ndim == 2:
-        labelings = labelings.T if len(labelings) > labelings.shape[1] else labelings
-    if isinstance(labelings, str) or not isinstance(labelings, Iterable):
-        labelings = [labelings]
-    if not isinstance(labelings, Mapping):
-        listed = list(labelings)
-        if any(isinstance(labels, numbers.Number | np.bool_) for labels in listed):
-            raise InputError(_ONE_LABELLING)
-        labelings = {
-            labels if isinstance(labels, str) else f"labelings[{at}]": labels
-            for at, labels in enumerate(listed)
-        }
-    if not 1 <= len(labelings) <= MAX_VALUES:
-        raise InputError(f"There are {len(labelings):,} labellings. Give 1 to {MAX_VALUES:,}.")
-    return dict(labelings)
-
-
-def check_counts(least: int = 1, **counts: object) -> None:
-    for name, count in counts.items():
-        if not isinstance(count, numbers.Integral) or not least <= int(count) <= 10_000:
-            raise InputError(f"{name} is {count!r}. Give a whole number from {least} to 10,000.")
+def ready_labelings(labelings: Any) -> dict[str, Any]:
+    """A labelling's name stands where an algorithm's would, so a bare place is spelled out."""
+    named = labelings_by_name(labelings)
+    if len(named) > MAX_VALUES:
+        raise InputError(f"There are {len(named):,} labellings. Give 1 to {MAX_VALUES:,}.")
+    by_place = not (isinstance(labelings, Mapping) or hasattr(labelings, "columns"))
+    return {
+        f"labelings[{name}]" if by_place and isinstance(name, int) else str(name): labels
+        for name, labels in named.items()
+    }
 
 
 def asked_measures(names: MeasureNames) -> list[Measure]:

@@ -1,14 +1,14 @@
 """What a search for k returns."""
 
+import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from clustergauge.analyses.choosing import document, rule_tables
 from clustergauge.analyses.choosing.every_row import LabelsOnDemand
 from clustergauge.analyses.choosing.maps import Maps
 from clustergauge.analyses.choosing.profile import Profile
-from clustergauge.analyses.choosing.tendency import Tendency
 from clustergauge.analyses.result import Result
 from clustergauge.rules.choice import Curve, RuleChoice
 from clustergauge.rules.panel import Curves
@@ -41,11 +41,35 @@ class Candidate:
         """For data in chunks, those of any but the recommended candidate cost a pass over it."""
         return self._labels.fetch() if isinstance(self._labels, LabelsOnDemand) else self._labels
 
+    @property
+    def _merit(self) -> float:
+        """The silhouette, with an undefined one below all others."""
+        silhouette = self.scores.get("silhouette", math.nan)
+        return -math.inf if math.isnan(silhouette) else silhouette
+
     def to_dict(self) -> dict[str, Any]:
         names = ("algorithm", "k", "sizes", "coverage", "scores")
         return {name: getattr(self, name) for name in names} | (
             {} if self.gaps is None else {"gaps": self.gaps}
         )
+
+
+@dataclass(frozen=True)
+class Tendency:
+    """The test for k = 1. The data is `clustered` if gaps part it, or if `p_value` is under 0.01.
+
+    `p_value` is that of being no lumpier than unclustered data with the same correlation and
+    skew. `gaps` is None where none were looked for. `hopkins` is for information: it does not
+    decide, as a single Gaussian scores high too. It is NaN for documents.
+    """
+
+    clustered: bool
+    gaps: bool | None
+    p_value: float
+    hopkins: float
+
+    def to_dict(self) -> dict[str, Any]:
+        return asdict(self)
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -37,7 +37,7 @@ class Drawn:
 
     @property
     def k(self) -> int:
-        return self.partition.k - (self.partition.noise is not None)
+        return self.partition.n_clusters
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,7 @@ class Judge:
         ranked = [m for m in self.measures if comparable or m.name == "silhouette"]
         candidates = self._candidates([*drawn, *also], ranked)
         # Of several with one k the last wins, so the best and then the first given come last.
-        order = sorted(range(len(drawn)), key=lambda at: (drawn[at].k, _merit(candidates[at]), -at))
+        order = sorted(range(len(drawn)), key=lambda at: (drawn[at].k, candidates[at]._merit, -at))
         place_of = {drawn[at].k: at for at in order if drawn[at].k}
         if not place_of:
             raise InputError("Every candidate calls every row noise, so there is none to choose.")
@@ -185,7 +185,7 @@ class Judge:
                 Candidate(
                     one.algorithm,
                     one.k,
-                    self.subject.labels_of(partition),
+                    self.subject.labels_of(partition.codes, partition.names),
                     clusters.sizes,
                     clusters.n / self.subject.n,
                     scores if one.bic is None else scores | {"bic": one.bic},
@@ -199,11 +199,6 @@ def _cover_the_same_rows(drawn: Sequence[Drawn]) -> bool:
     masks = (one.partition.with_noise("drop").codes == LEFT_OUT for one in drawn)
     first = next(masks)
     return all(np.array_equal(first, mask) for mask in masks)
-
-
-def _merit(candidate: Candidate) -> float:
-    silhouette = candidate.scores.get("silhouette", math.nan)
-    return -math.inf if math.isnan(silhouette) else silhouette
 
 
 def _best_value(name: str, by_k: Mapping[int, Candidate], higher: bool) -> RuleChoice:

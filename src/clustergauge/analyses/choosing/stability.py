@@ -19,7 +19,7 @@ from clustergauge.rules.choice import Curve, RuleChoice
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.distances.metric import Distance, block_of
+from clustergauge.tallies.distances.metric import Distance, block_of, nearest_queries
 from clustergauge.tallies.external.contingency import contingency_of
 
 _MOST_ROWS = 5000
@@ -131,8 +131,7 @@ def _predictor(
         if isinstance(fitted, np.ndarray):  # far from zero, products would cancel
             fitted, asked = fitted - fitted[0], asked - fitted[0]
         return lambda partition: nearest_centre(asked, means_of(fitted, partition.codes))
-    strips = distance.strips(block_of(points, new), block_of(points, known))
-    nearest = np.concatenate([tile.argmin(axis=1) for _, tile in strips])
+    nearest = nearest_queries(distance.strips(block_of(points, new), block_of(points, known)))
     return lambda partition: partition.codes[nearest]
 
 

@@ -13,7 +13,7 @@ from clustergauge.rules import gap, panel, pk, senseclusters
 from clustergauge.rules.choice import Curve, RuleChoice, best
 from clustergauge.rules.criteria import CRITERIA, Criterion, criterion_called, find_criterion
 from clustergauge.rules.panel import Curves
-from clustergauge.rules.recommendation import Recommendation, from_curve, gain_ratio
+from clustergauge.rules.recommendation import Recommendation, doubt_about, from_curve, gain_ratio
 
 # Three printed digits can put I1 this far above its bound.
 _PRINTING_ERROR = 1.005
@@ -96,8 +96,7 @@ def _best_value(curves: Curves) -> tuple[dict[str, RuleChoice], Recommendation]:
         raise InputError(f"Gap does not apply to {index.title}. Leave out the reference.")
     rule = best(index.name, curves.values, higher=index.rises)
     reason = f"It has the {'highest' if index.rises else 'lowest'} {index.title}."
-    doubt = rule.warning and f"The recommended k = {rule.k} is {rule.warning}."
-    return {rule.name: rule}, Recommendation(rule.k, reason, doubt)
+    return {rule.name: rule}, Recommendation(rule.k, reason, doubt_about(rule))
 
 
 def _called(name: object) -> Criterion | None:

@@ -1,102 +1,59 @@
-"""Does the data have clusters at all?"""
+"""The test for k = 1, which "auto" and named algorithms share."""
 
-import numbers
+import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import replace
 
-import numpy as np
+from clustergauge.analyses.choosing.algorithms import Search
+from clustergauge.analyses.choosing.auto import unclustered
+from clustergauge.analyses.choosing.auto.sample import FEWEST_ROWS, Sample
+from clustergauge.analyses.choosing.auto.verdict import Inquiry
+from clustergauge.analyses.choosing.findings import Findings
+from clustergauge.analyses.choosing.hopkins import hopkins_of
+from clustergauge.analyses.choosing.result import Tendency
+from clustergauge.analyses.choosing.subject import Subject
+from clustergauge.inputs.points import Points
+from clustergauge.runtime.threads import one_blas_thread
 
-from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
-from clustergauge.inputs.dataset import check_dataset
-from clustergauge.runtime.arrays import Floats
-from clustergauge.runtime.threads import Runner, runner_for
-from clustergauge.tallies.distances.forms import SQUARED
-from clustergauge.tallies.distances.metric import coordinate_matrix
-
-_MOST_PROBES = 500
-_TILE_VALUES = 1 << 20
-
-
-@dataclass(frozen=True)
-class Tendency:
-    """The test for k = 1. The data is `clustered` if gaps part it, or if `p_value` is under 0.01.
-
-    `p_value` is that of being no lumpier than unclustered data with the same correlation and
-    skew. `gaps` is None where none were looked for. `hopkins` is for information: it does not
-    decide, as a single Gaussian scores high too. It is NaN for documents.
-    """
-
-    clustered: bool
-    gaps: bool | None
-    p_value: float
-    hopkins: float
-
-    def to_dict(self) -> dict[str, Any]:
-        return asdict(self)
+METRICS = ("euclidean", "sqeuclidean", "cosine")
 
 
-def hopkins(
-    X: Any,
-    *,
-    n_probes: int | None = None,
-    missing: str | None = None,
-    columns: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
-    random_state: int = 0,
-    n_jobs: int | None = None,
-) -> float:
-    """The Hopkins statistic: about 0.5 for uniform data, near 1 for lumpy, near 0 for a grid.
-
-    It compares how far `n_probes` rows lie from their nearest other row with how far as many
-    uniform points in the data's box lie from theirs, each to the power of the number of columns
-    that vary. By default a tenth of the rows are probed, and at most 500. One Gaussian also scores
-    high, so it does not show that there are several clusters; `choose_k` tests that.
-    """
-    runner = runner_for(n_jobs)
-    points = check_dataset(
-        X, {}, Notes(), runner, missing=missing, columns=columns, ignore=ignore
-    ).points
-    if points is None or points.is_sparse or points.is_chunked:
-        raise InputError("The Hopkins statistic needs X as a dense array or a table, in memory.")
-    if n_probes is not None and not (
-        isinstance(n_probes, numbers.Integral) and 1 <= n_probes <= points.n
-    ):
-        raise InputError(f"n_probes is {n_probes!r}. Give a whole number from 1 to {points.n:,}.")
-    if not isinstance(random_state, numbers.Integral) or random_state < 0:
-        raise InputError(f"random_state is {random_state!r}. Give a whole number of 0 or more.")
-    value = hopkins_of(points.values, n_probes, random_state, runner)
-    if np.isnan(value):
-        warn("hopkins is undefined: all rows are equal.", UndefinedMeasureWarning)
-    return value
+def has_enough_rows(subject: Subject) -> bool:
+    return subject.count_distinct(FEWEST_ROWS) == FEWEST_ROWS
 
 
-def hopkins_of(values: Floats, n_probes: int | None, random_state: int, runner: Runner) -> float:
-    from scipy.special import expit, logsumexp
+@one_blas_thread()
+def unless_unclustered(findings: Findings, subject: Subject, search: Search) -> Findings:
+    """Overrule a named algorithm's recommendation if the data has no clusters."""
+    points, documents = subject.table, subject.documents
+    whole = next((candidate for candidate in findings.candidates if candidate.k == 1), None)
+    if whole is None or subject.is_graph or not has_enough_rows(subject):
+        return findings
+    if points is None:
+        assert documents is not None
+        chance = unclustered.p_value_of_documents(documents, search.random_state, search.runner)
+        tendency = Tendency(chance < unclustered.SIGNIFICANCE, None, chance, math.nan)
+        reason = (
+            "The documents divide no better than they do with their words shuffled among them "
+            f"(p = {chance:.2g})."
+        )
+    elif points.is_sparse or points.metric.name not in (*METRICS, "manhattan"):
+        return findings
+    else:
+        inquiry = inquiry_into(points, [1], search)
+        tendency = tendency_of(inquiry, None if inquiry.beats_references else inquiry.has_gaps)
+        reason = "" if tendency.clustered else inquiry.verdict().reason
+    if tendency.clustered:
+        return replace(findings, tendency=tendency)
+    return replace(findings, chosen=whole, reason=reason, doubt=None, tendency=tendency)
 
-    low = values.min(axis=0).astype(float)
-    extents = values.max(axis=0) - low
-    if not extents.any():
-        return np.nan
-    # A stream of its own, or uniform data made with the same seed would be its own probes.
-    rng = np.random.default_rng(random_state).spawn(1)[0]
-    n, unit = len(values), extents.max()
-    count = n_probes or min(max(1, n // 10), _MOST_PROBES)
-    own = rng.choice(n, count, replace=False)
-    uniform = rng.random((count, len(low))) * (extents / unit)
-    probes = np.ascontiguousarray(np.concatenate([(values[own] - low) / unit, uniform]))
-    step = max(1, _TILE_VALUES // max(len(probes), len(low)))
 
-    def nearest(start: int) -> Floats:
-        rows = np.ascontiguousarray((values[start : start + step] - low) / unit)
-        squares = coordinate_matrix(probes, rows, SQUARED)
-        here = np.flatnonzero((start <= own) & (own < start + step))
-        squares[here, own[here] - start] = np.inf
-        return np.asarray(squares.min(axis=1))
+def inquiry_into(points: Points, ks: Sequence[int], search: Search) -> Inquiry:
+    sample = Sample.of(points.values, search.random_state, by_angle=points.metric.name == "cosine")
+    return Inquiry(sample, ks, search.random_state, search.runner, workers=search.workers)
 
-    squares = np.full(len(probes), np.inf)
-    for found in runner.map(nearest, range(0, n, step), "Hopkins statistic"):
-        np.minimum(squares, found, out=squares)
-    with np.errstate(divide="ignore"):  # a row with a twin is at distance 0
-        from_rows, from_uniform = np.split(np.log(squares) * np.count_nonzero(extents) / 2, 2)
-        return float(expit(logsumexp(from_uniform) - logsumexp(from_rows)))
+
+def tendency_of(inquiry: Inquiry, gaps: bool | None) -> Tendency:
+    sample = inquiry.sample
+    hopkins = hopkins_of(sample.columns, None, inquiry.random_state, inquiry.runner)
+    return Tendency(bool(gaps) or inquiry.beats_references, gaps, inquiry.p_value, hopkins)

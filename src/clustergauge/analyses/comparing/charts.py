@@ -2,9 +2,9 @@
 
 import itertools
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from clustergauge.analyses.difference import Difference
 from clustergauge.analyses.differences_chart import MOST_RIVALS, differences_chart
 from clustergauge.views.cells import format_number
 from clustergauge.views.charts import Intervals
@@ -36,13 +36,13 @@ def pictures(result: "Comparison", title_of: Callable[[str], str]) -> Iterator[B
 
 def _differences(result: "Comparison", measure: str, title: str) -> Iterator[Chart]:
     found = result._differences_on(measure)
-    rivals = {
-        d.b: replace(d, estimate=-d.estimate, low=-d.high, high=-d.low)
+    behind = [
+        Difference(d.b, d.a, title, d.better, -d.estimate, -d.high, -d.low, d.reason)
         for d in found
         if d.a == found[0].a
-    }
-    if any(not difference.reason for difference in rivals.values()):
-        yield differences_chart(title, found[0].better, found[0].a, rivals)
+    ]
+    if any(not difference.reason for difference in behind):
+        yield differences_chart(behind)
 
 
 def _scores(result: "Comparison", title: str) -> Chart:

@@ -1,22 +1,19 @@
 """Score several clusterings of the same data in one pass."""
 
 import math
-import numbers
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
 from clustergauge.analyses.comparing.comparison import Comparison
 from clustergauge.analyses.scoring.panel import score_labelings
-from clustergauge.analyses.scoring.request import Outcome, run_request
-from clustergauge.analyses.scoring.selection import MeasureNames
-from clustergauge.errors import InputError
+from clustergauge.analyses.scoring.request import Outcome, Request, run_request
 from clustergauge.inputs.documents.dataset import with_vectors
+from clustergauge.inputs.documents.reading import holds_documents
 from clustergauge.inputs.documents.text import StopWords
-from clustergauge.inputs.documents.vectors import holds_documents
-from clustergauge.inputs.frames import is_frame
+from clustergauge.inputs.labelings import labelings_by_name
 from clustergauge.inputs.metrics import MetricLike, check_metric
-from clustergauge.measures.catalog import find_measure
+from clustergauge.measures.catalog import MeasureNames, find_measure
 
 # Unless the user lists measures, the verdict follows the first of these that was computed.
 _LEADERS = ("adjusted_rand", "silhouette", "cluto_i2", "modularity_affinity")
@@ -88,40 +85,12 @@ def compare(
     >>> round(result.difference("good", "poor", "silhouette").estimate, 2)
     0.89
     """
-    weighting: dict[str, Any] = {
-        "row_model": row_model,
-        "column_model": column_model,
-        "similarity": similarity,
-        "stop_words": stop_words,
-    }
-    special = graph is not None or any(option is not None for option in weighting.values())
+    request = Request.of(locals())
+    special = graph is not None or any(option is not None for option in request.weighting.values())
     by_default = measures is None and not special and not holds_documents(X)
-    outcome = run_request(
-        X,
-        _by_name(labelings),
-        truth=truth,
-        measures=_default_panel(X, truth, metric) if by_default else measures,
-        metric=metric,
-        metric_params=metric_params,
-        noise=noise,
-        noise_label=noise_label,
-        missing=missing,
-        columns=columns,
-        ignore=ignore,
-        scale=scale,
-        base=base,
-        sigma=sigma,
-        graph=graph,
-        sample_weight=sample_weight,
-        top_features=top_features,
-        exact=exact,
-        tolerance=tolerance,
-        random_state=random_state,
-        scheduler=scheduler,
-        device=device,
-        n_jobs=n_jobs,
-        **weighting,
-    )
+    if by_default:
+        request = replace(request, measures=_default_panel(X, truth, metric))
+    outcome = run_request(X, labelings_by_name(labelings), request)
     if by_default:
         return Comparison(_with_quick_dbcv(outcome))
     if measures is None:
@@ -172,20 +141,3 @@ def _with_silhouette_of_documents(
 def _with_leaders_first(outcome: Outcome) -> Outcome:
     leaders = [m for name in _LEADERS for m in outcome.measures if m.name == name]
     return replace(outcome, measures=list(dict.fromkeys([*leaders, *outcome.measures])))
-
-
-def _by_name(labelings: Any) -> Mapping[Any, Any]:
-    if is_frame(labelings):
-        labelings = {name: labelings[name] for name in labelings.columns}
-    elif isinstance(labelings, list | tuple):
-        if any(isinstance(labels, numbers.Number) for labels in labelings):
-            raise InputError("labelings holds one labelling. Give several, or use evaluate.")
-        labelings = {
-            labels if isinstance(labels, str) else place: labels
-            for place, labels in enumerate(labelings)
-        }
-    if not isinstance(labelings, Mapping) or not labelings:
-        raise InputError('Give the labellings by name, such as {"kmeans": a, "ward": b}.')
-    if len({str(name) for name in labelings}) < len(labelings):
-        raise InputError("Two labellings have names that read the same. Rename one.")
-    return labelings

@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.analyses.comparing.difference import CONCERNS, Difference
-from clustergauge.analyses.comparing.influence import CONFIDENCE, NoInterval
-from clustergauge.analyses.comparing.intervals import Intervals
+from clustergauge.analyses.comparing.influence import NoInterval
+from clustergauge.analyses.comparing.intervals import CONCERNS, Intervals
 from clustergauge.analyses.comparing.shared_rows import on_shared_rows
 from clustergauge.analyses.comparing.standings import Standings
+from clustergauge.analyses.difference import Difference, differences_table
 from clustergauge.analyses.result import Result
 from clustergauge.analyses.scoring.evaluation import Evaluation, sample_of
 from clustergauge.analyses.scoring.request import Outcome
-from clustergauge.errors import InputError, Notes, unknown_name, warn
+from clustergauge.errors import InputError, unknown_name, warn
+from clustergauge.inputs.options import check_name
+from clustergauge.measures.confidence import CONFIDENCE
 from clustergauge.measures.declaration import Score
 from clustergauge.runtime.lazy import lazy
 from clustergauge.views.document import Column, Document
@@ -57,7 +59,7 @@ class Comparison(Result):
             name: [f"{name}: {note}" for note in notes if note not in common]
             for name, notes in own.items()
         }
-        self.notes = Notes([*outcome.notes, *self._remarks()])
+        self.notes = [*outcome.notes, *self._remarks()]
         self.notes += [f"Each labelling: {note}" for note in common]
         self.notes += itertools.chain(*self._own_notes.values())
         self._intervals = Intervals(outcome.dataset, outcome.measures, outcome.options)
@@ -125,10 +127,8 @@ class Comparison(Result):
         return self._on_rows_of[key]
 
     def _standings_on(self, measure: str | None) -> Standings:
-        name = self.measure if measure is None else str(measure).strip().lower().replace("-", "_")
-        if name not in self._standings:
-            raise unknown_name("computed measure", measure, self._standings)
-        return self._standings[name]
+        name = self.measure if measure is None else measure
+        return self._standings[check_name("computed measure", name, self._standings)]
 
     def _differences_on(self, measure: str) -> list[Difference]:
         standings = self._standings[measure]
@@ -195,8 +195,7 @@ class Comparison(Result):
     def _table(self, name: str | None) -> Mapping[str, Column]:
         if name != "differences":  # which is too dear to make unasked
             return super()._table(name)
-        fields = "a", "b", "measure", "estimate", "low", "high", "winner", "too_close_to_call"
-        return {f: [getattr(d, f) for d in self.differences] for f in (*fields, "reason")}
+        return differences_table(self.differences)
 
     def _scores(self, names: Sequence[Any]) -> dict[str, Column]:
         every = [self[name] for name in names]

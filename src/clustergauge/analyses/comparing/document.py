@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clustergauge.analyses.comparing import charts
-from clustergauge.analyses.comparing.difference import CONCERNS, Difference
+from clustergauge.analyses.comparing.intervals import CONCERNS
 from clustergauge.analyses.comparing.standings import Standings
-from clustergauge.errors import InputError, counted
+from clustergauge.analyses.difference import Difference
+from clustergauge.errors import InputError, counted, listed
 from clustergauge.views.cells import format_number
 from clustergauge.views.document import Block, Column, Document, Heading, OnPage, Paragraph, Table
 
@@ -57,7 +58,7 @@ def _verdict(result: "Comparison", leading: Standings, found: list[Difference]) 
     elif rivals:
         yield (
             f"Too close to call: by {title}, {best} comes first ({score}), but cannot be told "
-            f"apart from {_listed(rivals)}."
+            f"apart from {listed(rivals, _MOST_NAMED)}."
         )
     else:
         gap = f"The difference from {found[0].b} is {found[0]._figures}."
@@ -160,22 +161,15 @@ def _absences(result: "Comparison", shown: Sequence[Difference]) -> Iterator[str
             if math.isnan(score.value):
                 undefined.setdefault(str(score.reason), {}).setdefault(name, []).append(measure)
     for reason, measures in undefined.items():
-        for listed in dict.fromkeys(map(tuple, measures.values())):
-            names = [name for name, own in measures.items() if tuple(own) == listed]
-            yield f"No value of {_listed(listed)} for {_listed(names)}: {reason}."
+        for lacking in dict.fromkeys(map(tuple, measures.values())):
+            names = [name for name, own in measures.items() if tuple(own) == lacking]
+            yield f"No value of {listed(lacking)} for {listed(names)}: {reason}."
     for why in dict.fromkeys(d.reason for d in shown if d.reason):
-        lacking = list(dict.fromkeys(d.measure for d in shown if d.reason == why))
-        yield f"No interval for {_listed(lacking)}: {why}."
+        without = dict.fromkeys(d.measure for d in shown if d.reason == why)
+        yield f"No interval for {listed(without)}: {why}."
 
 
 def _title(result: "Comparison", standings: Standings) -> str:
     name = standings.measure.name
     adjusted = any(standings.values[one] != result[one][name] for one in standings.valued)
     return f"{name} with noise as 0" if adjusted else name
-
-
-def _listed(names: Sequence[Any]) -> str:
-    texts = list(map(str, names))
-    if len(texts) > _MOST_NAMED + 1:
-        texts[_MOST_NAMED:] = [f"{len(texts) - _MOST_NAMED} more"]
-    return " and ".join(filter(None, [", ".join(texts[:-1]), texts[-1]]))

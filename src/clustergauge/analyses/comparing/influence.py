@@ -8,9 +8,8 @@ import numpy as np
 
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.partition import Partition
+from clustergauge.measures.confidence import t_quantile
 from clustergauge.runtime.arrays import Floats
-
-CONFIDENCE = 0.95
 
 
 class NoInterval(Exception):
@@ -33,8 +32,6 @@ class Influence:
 
 def reach_of_difference(first: Influence, second: Influence) -> tuple[float, float]:
     """How far the interval for first minus second reaches below and above the estimate."""
-    from scipy.special import stdtrit
-
     counts, units = first.counts, first.counts.sum()
     if not (np.isfinite(first.values).all() and np.isfinite(second.values).all()):
         raise NoInterval("the measure has no finite value once some rows are left out")
@@ -52,7 +49,7 @@ def reach_of_difference(first: Influence, second: Influence) -> tuple[float, flo
     # few rows tell it. Satterthwaite's degrees of freedom say how few.
     wobble = counts @ np.square(squares - total / units)
     freedom = min(units - 1, 2 * total * total / wobble if wobble else math.inf)
-    half = float(stdtrit(freedom, (1 + CONFIDENCE) / 2)) * error
+    half = float(t_quantile(freedom)) * error
     bias = first.bias - second.bias
     return max(half + bias, 0.0), max(half - bias, 0.0)
 

@@ -21,6 +21,11 @@ from clustergauge.measures.declaration import Measure
 from clustergauge.runtime.arrays import AnyArray
 from clustergauge.runtime.threads import runner_for
 
+CONCERNS = (
+    "Intervals concern these labels, held fixed: how far the difference could move on other rows "
+    "from the same source, labelled by the same rules. They do not cover refitting the algorithms."
+)
+
 # Measures on these tallies drift as rows are added, so there is no fixed value to cover.
 _DECIDED_BY_EXTREMES = frozenset({"extremes", "closest_per_row", "trees", "densities"})
 _FEWEST_ROWS = 5

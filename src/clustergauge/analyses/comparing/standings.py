@@ -36,7 +36,7 @@ class Standings:
             for name, one in valued.items()
             if flattered_by_noise(measure, one.options)
         }
-        ks = {one.partition.k - (one.partition.noise is not None) for one in valued.values()}
+        ks = {one.partition.n_clusters for one in valued.values()}
         return cls(measure, values, coverages, len(ks) > 1 and not measure.compares_k)
 
     @property

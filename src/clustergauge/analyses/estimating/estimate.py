@@ -162,7 +162,7 @@ def _score(measure: Measure, t: InternalTallies, means: Means, distance: Distanc
         value = value_at(means.values)
         errors = np.array([value_at(means.values + error) - value for error in means.errors])
     except Undefined as undefined:
-        return Score.undefined(str(undefined))
+        return Score(math.nan, str(undefined))
     if math.isinf(value):
         return Score(value)
     margin = float(half_width(errors)) + _ROUNDING * max(1, abs(value))

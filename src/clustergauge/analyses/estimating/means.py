@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clustergauge.measures.confidence import t_quantile
 from clustergauge.runtime.arrays import Floats
 from clustergauge.tallies.sampling.draws import N_GROUPS, Sample
 
@@ -56,9 +57,5 @@ def estimate_means(
 
 def half_width(errors: Floats, groups: Floats | int = N_GROUPS) -> Floats:
     """Of the 95% interval, from the errors of each group along the first axis."""
-    from scipy.special import stdtrit
-
-    width: Floats = stdtrit(np.maximum(groups - 1, 1), 0.975) * np.sqrt(
-        np.square(errors).sum(axis=0)
-    )
+    width: Floats = t_quantile(np.maximum(groups - 1, 1)) * np.sqrt(np.square(errors).sum(axis=0))
     return width

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from clustergauge.errors import InputError, Notes
+from clustergauge.errors import InputError, Notes, listed
 from clustergauge.formats.intrusion.stored import check_version
 from clustergauge.formats.tables.origin import origin_of
 from clustergauge.inputs.frames.columns import as_polars
+from clustergauge.runtime.absent import is_absent
 
 # Each in order of preference, without case or punctuation. Platforms put "Input." before the
 # columns of tasks.csv, and "Answer." before what the rater gave.
@@ -47,9 +48,9 @@ def rows_of(table: Any, item_ids: Mapping[str, int], notes: Notes) -> Iterator[R
         notes.add("A copy of the tasks with a column of answers counts as one rater's.")
         needed.remove("rater")
     if missing := [role for role in needed if not found[role]]:
-        listed = ", ".join(frame.columns[:12]) if origin.has_header else "no header"
+        header = listed(frame.columns) if origin.has_header else "no header"
         raise InputError(
-            f"There is no column {missing[0]!r} in {name}, which has {listed}. Give the columns "
+            f"There is no column {missing[0]!r} in {name}, which has {header}. Give the columns "
             "rater, item and answer (the option's number)."
         )
     for number, cells in enumerate(frame.iter_rows(named=True)):
@@ -69,6 +70,6 @@ def rows_of(table: Any, item_ids: Mapping[str, int], notes: Notes) -> Iterator[R
 
 def text_of(cell: Any) -> str:
     """A cell as it was typed: the 3.0 of a column with gaps is "3", and a gap is ""."""
-    if isinstance(cell, float):
-        return "" if cell != cell else str(cell).removesuffix(".0")
-    return "" if cell is None else str(cell).strip()
+    if is_absent(cell):
+        return ""
+    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell).strip()

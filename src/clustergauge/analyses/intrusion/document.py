@@ -1,17 +1,25 @@
 """What the outcome of a study says about itself."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
+from clustergauge.analyses.intrusion.charts import (
+    LABELS,
+    LEVEL,
+    from_the_worst,
+    item_charts,
+    model_charts,
+    shown_measures,
+)
 from clustergauge.analyses.intrusion.marking import KIND_OF, PRECISION_OF, Outcome
 from clustergauge.analyses.intrusion.result import AUTOMATIC, IntrusionResult
+from clustergauge.analyses.result import as_columns
 from clustergauge.errors import counted
 from clustergauge.formats.intrusion.key import N_OPTIONS
 from clustergauge.runtime.arrays import AnyArray
-from clustergauge.views.charts import Intervals
+from clustergauge.runtime.excerpts import opening
 from clustergauge.views.document import (
     Block,
     Column,
@@ -23,16 +31,8 @@ from clustergauge.views.document import (
     Table,
 )
 
-_LEVEL = 0.05
-_ROWS_IN_A_CHART = 30
 _ROWS_IN_A_TERMINAL = 20
-_EXCERPT, _LABEL = 110, 24  # characters
-_LABELS = {
-    "model_precision": "Model precision",
-    "topic_precision": "Topic precision",
-    "topic_log_odds": "Topic log odds",
-    AUTOMATIC: "Automatic precision",
-}
+_EXCERPT = 110  # characters
 
 
 def describe(result: IntrusionResult) -> Document:
@@ -90,7 +90,7 @@ def _ranking(result: IntrusionResult, ranked: list[str], measure: str, who: str)
 
 
 def _beats_chance(outcome: Outcome) -> bool:
-    return outcome.p_value is not None and outcome.p_value <= _LEVEL
+    return outcome.p_value is not None and outcome.p_value <= LEVEL
 
 
 def _summary(result: IntrusionResult) -> Iterator[Block]:
@@ -106,16 +106,16 @@ def _page(result: IntrusionResult) -> Iterator[Block]:
     several = len(result.models) > 1
     if several:
         yield Heading("Models")
-        yield from _model_charts(result)
+        yield from model_charts(result)
     else:
         yield KeyFigures(list(_figures(result)))
-        yield from _item_charts(result)
+        yield from item_charts(result)
     yield _measures(result)
     yield from _differences(result)
     if result.measures["model_precision"].defined:
         yield Heading("Topics")
         if several:
-            yield from _item_charts(result)
+            yield from item_charts(result)
         yield from _topics(result, full=True)
     if result.measures["topic_precision"].defined:
         yield Heading("Documents")
@@ -126,19 +126,13 @@ def _page(result: IntrusionResult) -> Iterator[Block]:
         yield _raters(result)
 
 
-def _shown(result: IntrusionResult) -> list[str]:
-    """Without people, model precision is the automatic rater's, and goes only by that name."""
-    defined = [name for name, outcome in result.measures.items() if outcome.defined]
-    return [AUTOMATIC] if result.automatic else defined
-
-
 def _figures(result: IntrusionResult) -> Iterator[KeyFigure]:
-    for name in _shown(result):
+    for name in shown_measures(result):
         outcome = result.measures[name]
         form = ".2f" if name == "topic_log_odds" else ".0%"
         ends = "" if outcome.low is None else f"{outcome.low:{form}} to {outcome.high:{form}}; "
         remark = "by word counts" if name == AUTOMATIC else f"guessing {outcome.chance:{form}}"
-        yield KeyFigure(_LABELS[name], f"{outcome.value:{form}}", ends + remark)
+        yield KeyFigure(LABELS[name], f"{outcome.value:{form}}", ends + remark)
     if not result.automatic:
         answers = counted(int(result.raters["answers"].sum()), "answer")
         yield KeyFigure("Raters", len(result.raters["rater"]), answers)
@@ -148,7 +142,7 @@ def _measures(result: IntrusionResult) -> Table:
     rows = [
         {"measure": measure, "model": name, "value": o.value, "low": o.low, "high": o.high}
         | {"guessing": o.chance, "p_value": o.p_value, "items": o.items, "answers": o.answers}
-        for measure in _shown(result)
+        for measure in shown_measures(result)
         for name, model in result.models.items()
         if (o := model.measures[measure]).defined
     ]
@@ -159,28 +153,28 @@ def _measures(result: IntrusionResult) -> Table:
         AUTOMATIC: "automatic_precision is the share of intruding words found by lowest mean "
         "NPMI, without people",
     }
-    if "model_precision" not in _shown(result):
+    if "model_precision" not in shown_measures(result):
         meanings["topic_precision"] = "topic_precision is the share of intruding topics found"
-    caption = "; ".join(meanings[measure] for measure in _shown(result))
+    caption = "; ".join(meanings[measure] for measure in shown_measures(result))
     caption += ". low and high bound a 95% interval, and p_value tests against guessing."
-    return Table("Scores", _for(result, _columns(rows)), caption, max_rows=None)
+    return Table("Scores", _for(result, as_columns(rows)), caption, max_rows=None)
 
 
 def _differences(result: IntrusionResult) -> Iterator[Table]:
     rows = [
-        vars(gap)
-        | {"measure": AUTOMATIC if result.automatic else gap.measure}
-        | {"ahead": gap.first if gap.low > 0 else gap.second if gap.high < 0 else "unclear"}
-        for gap in result._differences
+        {"first": gap.a, "second": gap.b, "measure": AUTOMATIC if result.automatic else gap.measure}
+        | {"estimate": gap.estimate, "low": gap.low, "high": gap.high}
+        | {"ahead": "unclear" if gap.winner is None else gap.winner}
+        for gap in result.differences
     ]
     if rows:
         caption = "First minus second, with a 95% interval. Each pair is judged on its own."
-        yield Table("Differences", _columns(rows), caption)
+        yield Table("Differences", as_columns(rows), caption)
 
 
 def _topics(result: IntrusionResult, full: bool) -> Iterator[Table]:
     table = result.per_topic
-    order = _from_the_worst(table["model_precision"])
+    order = from_the_worst(table["model_precision"])
     if not len(order):
         return
     names = ["model", "topic", "words", "intruder"]
@@ -201,14 +195,14 @@ def _topics(result: IntrusionResult, full: bool) -> Iterator[Table]:
 
 
 def _documents(result: IntrusionResult) -> Iterator[Table]:
-    order = _from_the_worst(result.per_document["topic_log_odds"])
+    order = from_the_worst(result.per_document["topic_log_odds"])
     names = ["model", "document", "text", "intruder", "answers", "topic_precision"]
     columns = _picked(result.per_document, [*names, "topic_log_odds"], order)
-    columns["text"] = [_cut(text, _EXCERPT) for text in columns["text"]]
+    columns["text"] = [opening(text, _EXCERPT) for text in columns["text"]]
     caption = "Documents are numbered from 0. A low value means that its topics describe it badly."
     yield Table("Documents, the worst described first", _for(result, columns), caption)
     names = ["model", "topic", "words", "documents", "topic_precision", "topic_log_odds"]
-    order = _from_the_worst(result.per_topic["topic_log_odds"])
+    order = from_the_worst(result.per_topic["topic_log_odds"])
     columns = _picked(result.per_topic, names, order)
     for end in ("low", "high"):
         ends = result.per_topic[f"topic_log_odds_{end}"][order]
@@ -228,7 +222,7 @@ def _agreement(result: IntrusionResult) -> Iterator[Table]:
             "same_choice is how often two raters chose alike. Krippendorff's alpha is 0 for chance "
             "agreement and 1 for full: on the option chosen, and on being right or wrong."
         )
-        yield Table("Agreement between raters", _columns(rows), caption)
+        yield Table("Agreement between raters", as_columns(rows), caption)
 
 
 def _raters(result: IntrusionResult) -> Table:
@@ -241,86 +235,12 @@ def _raters(result: IntrusionResult) -> Table:
     return Table("Raters", _picked(table, names, order), caption, _ROWS_IN_A_TERMINAL, ["flag"])
 
 
-def _model_charts(result: IntrusionResult) -> Iterator[Intervals]:
-    for measure in _shown(result):
-        if measure == "topic_precision" or (measure == AUTOMATIC and not result.automatic):
-            continue
-        outcomes = {name: model.measures[measure] for name, model in result.models.items()}
-        outcomes = {name: outcome for name, outcome in outcomes.items() if outcome.defined}
-        names = sorted(outcomes, key=lambda name: -outcomes[name].value)
-        is_share = measure != "topic_log_odds"
-        yield Intervals(
-            title=f"{_LABELS[measure]} by model",
-            caption="Further right is better. Lines are 95% intervals.",
-            x_label="Share of intruding words found" if is_share else "Log odds (0 is best)",
-            labels=names,
-            values=[outcomes[name].value for name in names],
-            low=np.array([outcomes[name].low for name in names], float),
-            high=np.array([outcomes[name].high for name in names], float),
-            levels={"guessing": 1 / N_OPTIONS["word"]} if is_share else {},
-            span=(0, 1) if is_share else (0,),
-        )
-
-
-def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
-    several = len(result.models) > 1
-    if result.automatic:
-        if not several:
-            yield from _model_charts(result)
-        return
-    for kind, table in (("word", result.per_topic), ("topic", result.per_document)):
-        values = table[PRECISION_OF[kind]]
-        every = _from_the_worst(values)
-        order, unit = every[:_ROWS_IN_A_CHART], "topic" if kind == "word" else "document"
-        if not len(order):
-            continue
-        labels = [
-            f"{table['topic'][n]}: {table['words'][n]}"
-            if kind == "word"
-            else f"document {table['document'][n]}"
-            for n in order
-        ]
-        if several:
-            owners = table["model"][order]
-            labels = [f"{_cut(m, 10)} {label}" for m, label in zip(owners, labels, strict=True)]
-        cut = (
-            f" These are the lowest {len(order)} of {len(every):,}."
-            if len(every) > len(order)
-            else ""
-        )
-        yield Intervals(
-            title=f"Intruding {kind}s found, by {unit}",
-            caption=f"Lines are 95% intervals over raters. Grey {unit}s are not clearly above "
-            f"guessing.{cut}",
-            x_label=f"Share of raters who found the intruding {kind}",
-            labels=[_cut(label, _LABEL, "") for label in labels],
-            values=values[order],
-            low=table["low"][order],
-            high=table["high"][order],
-            strong=(table["p_value"][order] <= _LEVEL).tolist(),
-            levels={"guessing": 1 / N_OPTIONS[kind]},
-            span=(0, 1),
-        )
-
-
-def _from_the_worst(values: AnyArray) -> AnyArray:
-    return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
-
-
 def _found(values: AnyArray) -> list[str]:
     return ["" if math.isnan(value) else "found" if value else "missed" for value in values]
 
 
-def _cut(text: str, length: int, mark: str = " …") -> str:
-    return text if len(text) <= length else text[:length].rsplit(" ", 1)[0] + mark
-
-
 def _picked(table: Mapping[str, AnyArray], names: list[str], order: AnyArray) -> dict[str, Column]:
     return {name: table[name][order] for name in names}
-
-
-def _columns(rows: Sequence[Mapping[str, Any]]) -> dict[str, Column]:
-    return {name: [row[name] for row in rows] for name in rows[0]}
 
 
 def _for(result: IntrusionResult, columns: dict[str, Column]) -> dict[str, Column]:

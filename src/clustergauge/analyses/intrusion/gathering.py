@@ -1,31 +1,23 @@
-"""Gathers answers from every source into one for each rater and item."""
+"""Settles on one answer for each rater and item."""
 
-import codecs
-import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
-from clustergauge.analyses.intrusion.answer_tables import Row, rows_of, text_of
+from clustergauge.analyses.intrusion.answer_sources import FORMS, Sources
+from clustergauge.analyses.intrusion.answer_tables import Row, text_of
 from clustergauge.errors import InputError, Notes, counted, unknown_name
-from clustergauge.formats.intrusion import stored
-from clustergauge.formats.intrusion.answers import Submission, as_submission
-from clustergauge.formats.intrusion.folder import STUDY_FILES
+from clustergauge.formats.intrusion.answers import Submission
 from clustergauge.formats.intrusion.key import Item, Key
-from clustergauge.formats.tables.texts import is_table_file
-from clustergauge.formats.text import display_name, read_bytes
-from clustergauge.inputs.frames.columns import is_frame
 from clustergauge.runtime.arrays import Ints
 
 _NUMBERED = re.compile(r"(?:option[ _]?)?([0-9]{1,9})(?:[.,]0+)?", re.IGNORECASE)
 _NO_ANSWER = {"", "na", "n/a", "nan", "null", "none", "-", "skip", "skipped"}
-_FORMS = "the files that raters saved, or a table with the columns rater, item and answer"
 
 
 @dataclass(frozen=True)
@@ -55,7 +47,7 @@ def gather(
     answers: Any, key: Key, exclude: Sequence[str], encoding: str | None, notes: Notes
 ) -> Responses:
     """Of a rater's answers to one item the last counts: by time saved, or else by row."""
-    found = _Sources(key, {item.id.lower(): n for n, item in enumerate(key.items)}, encoding, notes)
+    found = Sources(key, {item.id.lower(): n for n, item in enumerate(key.items)}, encoding, notes)
     found.add(answers)
     spellings: dict[str, str] = {}
     chosen: dict[tuple[str, int], int] = {}
@@ -84,84 +76,8 @@ def gather(
         notes.add(f"Left out the answers of {', '.join(sorted(left_out))}, as asked.")
         chosen = {cell: choice for cell, choice in chosen.items() if cell[0] not in left_out}
     if not chosen:
-        raise InputError(f"There are no answers to score. Give {_FORMS}.")
+        raise InputError(f"There are no answers to score. Give {FORMS}.")
     return Responses.of(chosen)
-
-
-def answer_files(path: str | os.PathLike[str]) -> list[Path]:
-    """The file itself, or a folder's answers, without the files of a study."""
-    folder = Path(path).expanduser()
-    if not os.path.isdir(folder):  # noqa: PTH112, never raises
-        return [folder]
-    files = [
-        file
-        for file in sorted(folder.glob("[!.~]*"))
-        if (file.suffix.lower() == ".json" or is_table_file(file)) and file.name not in STUDY_FILES
-    ]
-    if not files:
-        raise InputError(f"The folder {folder} holds no answers. Give {_FORMS}.")
-    return files
-
-
-@dataclass
-class _Sources:
-    key: Key
-    item_ids: Mapping[str, int]
-    encoding: str | None
-    notes: Notes
-    submissions: list[Submission] = field(default_factory=list)
-    rows: list[Row] = field(default_factory=list)
-
-    def add(self, source: Any) -> None:
-        if isinstance(source, str | os.PathLike):
-            for file in answer_files(source):
-                self._add_file(file)
-        elif is_frame(source):
-            self.rows += rows_of(source, self.item_ids, self.notes)
-        elif isinstance(source, Mapping):
-            self._add_mapping(source)
-        elif isinstance(source, list | tuple) and len(source) == 3 and self._is_item(source[1]):
-            self._add_answer(*source)
-        elif isinstance(source, Iterable) and not isinstance(source, bytes):
-            for part in source:
-                self.add(part)
-        else:
-            raise InputError(f"Cannot read answers from {source!r:.60}. Give {_FORMS}.")
-
-    def _add_file(self, path: Path) -> None:
-        from clustergauge.formats.tables.reading import read_table
-
-        name = display_name(path)
-        # Standard input can be read only once, so it is taken for a table.
-        content = read_bytes(path).removeprefix(codecs.BOM_UTF8) if path.is_file() else b""
-        if content.lstrip().startswith(b"{") or (content and path.suffix.lower() == ".json"):
-            data = stored.parse(content.decode(errors="replace"), name)
-            self.submissions.append(as_submission(data, name))
-        else:
-            self.add(read_table(path, encoding=self.encoding, notes=self.notes))
-
-    def _add_mapping(self, source: Mapping[Any, Any]) -> None:
-        if "format" in source:
-            self.submissions.append(as_submission(source, f"entry {len(self.submissions)}"))
-            return
-        if not {"rater", "item", "answer"} <= set(source):
-            raise InputError(f"Cannot read answers from {source!r:.60}. Give {_FORMS}.")
-        cells = [np.atleast_1d(np.array(source[n], object)) for n in ("rater", "item", "answer")]
-        if len({len(column) for column in cells}) > 1:
-            raise InputError("The columns rater, item and answer differ in length.")
-        for answer in zip(*cells, strict=True):
-            self._add_answer(*answer)
-
-    def _add_answer(self, rater: Any, item: Any, answer: Any) -> None:
-        place = f"answer {len(self.rows)} (counting from 0)"
-        if not text_of(rater):
-            raise InputError(f"There is no rater in {place}.")
-        self.rows.append(Row(text_of(rater), text_of(item), answer, place))
-
-    def _is_item(self, value: Any) -> bool:
-        """Tells (rater, item, answer) from three files."""
-        is_code = isinstance(value, str) and value.isalnum() and not os.path.exists(value)  # noqa: PTH110
-        return is_code or (isinstance(value, str) and value.lower() in self.item_ids)
 
 
 def _saved_rows(submissions: list[Submission], key: Key, notes: Notes) -> Iterator[Row]:

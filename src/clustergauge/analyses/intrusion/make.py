@@ -15,9 +15,10 @@ from clustergauge.analyses.intrusion.automatic import with_automatic_rater
 from clustergauge.analyses.intrusion.donors import Donors
 from clustergauge.analyses.intrusion.study import IntrusionStudy
 from clustergauge.analyses.intrusion.word_items import Place, draw_word_items
-from clustergauge.analyses.topics.sources import ModelSource, TextSource, check_count, load
-from clustergauge.errors import InputError, Notes, unknown_name
+from clustergauge.analyses.topics.sources import ModelSource, TextSource, load
+from clustergauge.errors import InputError, Notes
 from clustergauge.formats.intrusion.key import N_OPTIONS, Item, Key, Topic
+from clustergauge.inputs.options import check_count, check_name, check_seed
 from clustergauge.inputs.texts.corpus import Corpus
 from clustergauge.inputs.texts.tokens import Splitter
 from clustergauge.runtime.threads import Runner, runner_for
@@ -39,15 +40,12 @@ class Design:
     def of(
         cls, kind: Any, n_documents: Any, max_topics: Any, items_per_rater: Any, random_state: Any
     ) -> "Design":
-        kind = None if kind is None else str(kind).lower()
-        if kind not in (None, "both", *N_OPTIONS):
-            raise unknown_name("kind of item", kind, [*N_OPTIONS, "both"])
         return cls(
-            kind,
+            None if kind is None else check_name("kind of item", kind, [*N_OPTIONS, "both"]),
             check_count("n_documents", n_documents, 1),
             None if max_topics is None else check_count("max_topics", max_topics, 1),
             None if items_per_rater is None else check_count("items_per_rater", items_per_rater, 2),
-            check_count("random_state", random_state, 0),
+            check_seed(random_state),
         )
 
 

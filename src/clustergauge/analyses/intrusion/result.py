@@ -3,29 +3,20 @@
 import itertools
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
+from clustergauge.analyses.difference import Difference, differences_table
 from clustergauge.analyses.intrusion.marking import KIND_OF, PRECISION_OF, Marks, Outcome
-from clustergauge.analyses.result import Result
+from clustergauge.analyses.result import Result, as_columns, as_records
 from clustergauge.errors import unknown_name
+from clustergauge.inputs.options import check_name
 from clustergauge.measures import intrusion as statistics
+from clustergauge.measures.confidence import CONFIDENCE
 from clustergauge.runtime.arrays import AnyArray
 from clustergauge.views.document import Column, Document
 
 AUTOMATIC = "automatic_precision"
-
-
-@dataclass(frozen=True)
-class ModelDifference:
-    """The first model's value minus the second's. An interval that holds 0 shows no difference."""
-
-    first: str
-    second: str
-    measure: str
-    estimate: float
-    low: float
-    high: float
 
 
 @dataclass(frozen=True)
@@ -65,7 +56,7 @@ class IntrusionResult(Result):
     def __init__(self, marks: Marks, automatic: Marks | None, notes: list[str]) -> None:
         self._marks, self.notes = marks, notes
         self.automatic = marks.automatic
-        self.settings = {"study": marks.key.study, "confidence": statistics.CONFIDENCE}
+        self.settings = {"study": marks.key.study, "confidence": CONFIDENCE}
         self.settings |= {"share_floor": statistics.SHARE_FLOOR} | marks.key.settings
         self.per_topic = marks.per_topic()
         self.per_document = marks.per_document()
@@ -90,28 +81,27 @@ class IntrusionResult(Result):
     def __getitem__(self, name: str) -> float:
         return self._whole[name]
 
-    def difference(
-        self, first: Any, second: Any, measure: str = "model_precision"
-    ) -> ModelDifference:
-        """How far two models differ, with a 95% interval that allows for shared raters."""
-        names = str(first), str(second)
-        if measure not in KIND_OF:
-            raise unknown_name("measure", measure, KIND_OF)
+    def difference(self, a: Any, b: Any, measure: str = "model_precision") -> Difference:
+        """Model `a` minus model `b`, with a 95% interval that allows for shared raters."""
+        names = str(a), str(b)
+        measure = check_name("measure", measure, KIND_OF)
         for name in names:
             if name not in self.models:
                 raise unknown_name("model", name, self.models)
         items = [self._marks.answered(KIND_OF[measure], name) for name in names]
         if not all(answered.any() for answered in items):
-            return ModelDifference(*names, measure, math.nan, math.nan, math.nan)
+            return Difference(*names, measure, "higher", math.nan, reason="a model has no answers")
         sides = [self._marks.answers(measure, answered) for answered in items]
-        gap = (statistics.difference if measure == "topic_log_odds" else statistics.share_gap)(
-            *sides
-        )
-        low, high = (math.nan if end is None else end for end in (gap.low, gap.high))
-        return ModelDifference(*names, measure, gap.value, low, high)
+        subtract = statistics.difference if measure == "topic_log_odds" else statistics.share_gap
+        gap = subtract(*sides)
+        bare = Difference(*names, measure, "higher", gap.value)
+        if gap.low is None or gap.high is None:
+            return replace(bare, reason="it needs two independent items of each model")
+        return replace(bare, low=gap.low, high=gap.high)
 
     @property
-    def _differences(self) -> list[ModelDifference]:
+    def differences(self) -> list[Difference]:
+        """Every pair of models, on each measure that both have answers for."""
         pairs = list(itertools.combinations(self.models, 2))
         found = [self.difference(*pair, measure) for measure in KIND_OF for pair in pairs]
         return [difference for difference in found if not math.isnan(difference.estimate)]
@@ -126,14 +116,14 @@ class IntrusionResult(Result):
             "automatic": self.automatic,
             "measures": self._whole._content(),
             "models": {name: {"measures": model._content()} for name, model in self.models.items()},
-            "differences": [vars(difference) for difference in self._differences],
+            "differences": [difference.to_dict() for difference in self.differences],
             "agreement": {
                 kind: {name: score.to_dict() for name, score in scores.items()}
                 for kind, scores in self.agreement.items()
             },
-            "topics": _records(self._tables()["topics"]),
-            "documents": _records(self.per_document),
-            "raters": _records(self.raters),
+            "topics": as_records(self._tables()["topics"]),
+            "documents": as_records(self.per_document),
+            "raters": as_records(self.raters),
         }
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
@@ -147,11 +137,8 @@ class IntrusionResult(Result):
             topics["rater"] = ["automatic"] * len(self.per_topic["topic"])
         return {
             "topics": topics,
-            "models": {name: [row[name] for row in outcomes] for name in outcomes[0]},
+            "models": as_columns(outcomes),
+            "differences": differences_table(self.differences),
             "documents": self.per_document,
             "raters": self.raters,
         }
-
-
-def _records(table: Mapping[str, Column]) -> list[dict[str, Any]]:
-    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]

@@ -1,6 +1,7 @@
 """A study that is ready to be saved and sent out."""
 
 import math
+import shlex
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
@@ -9,7 +10,7 @@ import numpy as np
 
 from clustergauge.analyses.intrusion.gathering import Responses
 from clustergauge.analyses.intrusion.marking import Marks, Outcome
-from clustergauge.analyses.result import Result
+from clustergauge.analyses.result import Result, as_records
 from clustergauge.errors import counted
 from clustergauge.formats.intrusion import stored
 from clustergauge.formats.intrusion.folder import task_columns, write_study
@@ -146,7 +147,7 @@ class IntrusionStudy(Result):
             yield Paragraph(
                 f"Send raters {folder / QUESTIONNAIRE_FILE}, or give {folder / TASKS_FILE} to a "
                 f"crowd platform. Keep {folder / KEY_FILE} to yourself. Then run: clustergauge "
-                f"intrusion score {folder} ANSWERS..."
+                f"intrusion score {shlex.quote(self._folder)} ANSWERS..."
             )
 
     def _content(self) -> dict[str, Any]:
@@ -156,11 +157,10 @@ class IntrusionStudy(Result):
             | ({"automatic_precision": readings[model].to_dict()} if readings else {})
             for model in self._key.models
         }
-        skipped = zip(*self.skipped.values(), strict=True)
         return {
             "study": self.id,
             "models": models,
-            "skipped": [dict(zip(self.skipped, row, strict=True)) for row in skipped],
+            "skipped": as_records(self.skipped),
         }
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:

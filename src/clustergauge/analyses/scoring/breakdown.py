@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustergauge.analyses.scoring.documents import DocumentReport
+from clustergauge.analyses.scoring.cluto_report import DocumentReport
 from clustergauge.analyses.scoring.panel import Scored
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.partition import LEFT_OUT, NoisePolicy, Partition

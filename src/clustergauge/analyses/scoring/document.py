@@ -5,10 +5,11 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clustergauge.analyses.scoring import charts, documents
+from clustergauge.analyses.scoring import charts, cluto_tables
 from clustergauge.analyses.scoring.remarks import verdict
 from clustergauge.measures.catalog import catalog
 from clustergauge.measures.declaration import Score
+from clustergauge.runtime.absent import is_absent
 from clustergauge.views.cells import format_cell
 from clustergauge.views.document import (
     Block,
@@ -38,7 +39,7 @@ _LABEL_COLUMNS = ("cluster", "class", "matched_class")
 def describe(result: "Evaluation") -> Document:
     tables: list[Block] = [_clusters(result)]
     if result.features:
-        tables.append(documents.feature_table(result.features))
+        tables.append(cluto_tables.feature_table(result.features))
     counts = [Paragraph(_counts(result))] if result.counts else []
     findings = verdict(result.measures, result.n, result.k, result.coverage)
 
@@ -53,7 +54,7 @@ def describe(result: "Evaluation") -> Document:
 
     return Document(
         title="Clustering scores",
-        verdict=findings + documents.similarity_verdict(result.clusters),
+        verdict=findings + cluto_tables.similarity_verdict(result.clusters),
         headline=findings.partition(". ")[2],
         blocks=[OnPage(page, instead=[_scores(result), *tables, *counts])],
         notes=result.notes,
@@ -128,7 +129,7 @@ def _clusters(result: "Evaluation") -> Table:
         for name, column in result.clusters.items()
     }
     if "isim" in columns:
-        return documents.cluto_table(columns, result.settings["similarity"] == "graph")
+        return cluto_tables.cluto_table(columns, result.settings["similarity"] == "graph")
     columns.pop("purity", None)  # the same as precision
     caption = ""
     if "class" in columns:
@@ -139,7 +140,7 @@ def _clusters(result: "Evaluation") -> Table:
 
 
 def _cell(column: str, value: Any) -> Any:
-    if value is None or value != value:
+    if is_absent(value):
         return None
     return str(value) if column in _LABEL_COLUMNS else value
 

@@ -5,10 +5,10 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from clustergauge.analyses.scoring.evaluation import Evaluation
-from clustergauge.analyses.scoring.request import run_request
-from clustergauge.analyses.scoring.selection import MeasureNames
+from clustergauge.analyses.scoring.request import Request, run_request
 from clustergauge.inputs.documents.text import StopWords
 from clustergauge.inputs.metrics import MetricLike
+from clustergauge.measures.catalog import MeasureNames
 
 
 def evaluate(
@@ -103,33 +103,5 @@ def evaluate(
     >>> round(result["silhouette"], 3), result.clusters["size"].tolist()
     (0.838, [3, 3])
     """
-    outcome = run_request(
-        X,
-        {"labels": labels},
-        truth=truth,
-        measures=measures,
-        metric=metric,
-        metric_params=metric_params,
-        noise=noise,
-        noise_label=noise_label,
-        missing=missing,
-        columns=columns,
-        ignore=ignore,
-        scale=scale,
-        base=base,
-        sigma=sigma,
-        graph=graph,
-        sample_weight=sample_weight,
-        row_model=row_model,
-        column_model=column_model,
-        similarity=similarity,
-        stop_words=stop_words,
-        top_features=top_features,
-        exact=exact,
-        tolerance=tolerance,
-        random_state=random_state,
-        scheduler=scheduler,
-        device=device,
-        n_jobs=n_jobs,
-    )
+    outcome = run_request(X, {"labels": labels}, Request.of(locals()))
     return Evaluation(outcome, "labels")

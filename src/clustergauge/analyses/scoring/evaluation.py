@@ -9,11 +9,10 @@ from clustergauge.analyses.projection import RowSample
 from clustergauge.analyses.result import Result
 from clustergauge.analyses.scoring import breakdown, remarks
 from clustergauge.analyses.scoring.breakdown import Columns
-from clustergauge.analyses.scoring.documents import document_report
+from clustergauge.analyses.scoring.cluto_report import document_report
 from clustergauge.analyses.scoring.documents_pictured import ClusteredDocuments
 from clustergauge.analyses.scoring.request import Outcome
 from clustergauge.analyses.scoring.selection import COUNT_CARRIERS
-from clustergauge.errors import Notes
 from clustergauge.measures.catalog import catalog
 from clustergauge.measures.declaration import Score
 from clustergauge.runtime.arrays import Ints
@@ -57,14 +56,14 @@ class Evaluation(Result):
         given = scored.partition
         self.measures: dict[str, Score] = scored.scores
         self.n: float = given.n
-        self.k: int = given.k - (given.noise is not None)
+        self.k: int = given.n_clusters
         self.coverage: float = given.coverage
         self.counts: dict[str, float] = breakdown.raw_counts(scored)
         self._report = document_report(scored, outcome.top_features)
         self.clusters: Columns = breakdown.cluster_table(scored, dataset.truth, self._report)
         self.features: Columns = self._report.features if self._report else {}
         self.contingency: Columns = breakdown.contingency_cells(scored, dataset.truth)
-        self.notes = Notes([*outcome.notes, *remarks.remarks(scored, outcome.measures)])
+        self.notes = [*outcome.notes, *remarks.remarks(scored, outcome.measures)]
         sigma = remarks.median_sigma(scored, outcome.measures)
         self.settings = outcome.settings | ({} if sigma is None else {"sigma": sigma})
         self._point_facts = breakdown.PointFacts.of(scored, dataset)

@@ -7,12 +7,15 @@ from collections.abc import Callable
 from typing import Any
 
 from clustergauge.analyses.estimating.policy import ESTIMABLE
-from clustergauge.analyses.scoring.request import run_request
+from clustergauge.analyses.scoring.evaluate import evaluate
+from clustergauge.analyses.scoring.request import Request, run_request
 from clustergauge.errors import UndefinedMeasureWarning, warn
 from clustergauge.measures.declaration import Measure
 from clustergauge.tallies.internal import POINT_NEEDS
 
 _ARGUMENTS = {"internal": ("X", "labels"), "external": ("truth", "labels")}
+_KEYWORDS = inspect.signature(evaluate).parameters
+_DEFAULTS = {name: p.default for name, p in _KEYWORDS.items() if p.kind == p.KEYWORD_ONLY}
 _SHARED_OPTIONS = ("noise", "noise_label", "missing", "sample_weight", "scheduler", "n_jobs")
 
 
@@ -27,7 +30,8 @@ def function_for(measure: Measure) -> Callable[..., float]:
             raise TypeError(f"{measure.name}() {error}") from None
         X, labels = given.pop("X", None), given.pop("labels")
         given["exact"] = given.get("exact") or given.get("tolerance") is None
-        outcome = run_request(X, {"labels": labels}, measures=[measure.name], **given)
+        request = Request.of(_DEFAULTS | given | {"measures": [measure.name]})
+        outcome = run_request(X, {"labels": labels}, request)
         score = outcome.scored["labels"].scores[measure.name]
         if not score.defined:
             warn(f"{measure.name} is undefined: {score.reason}.", UndefinedMeasureWarning)
@@ -46,10 +50,9 @@ def _signature(measure: Measure) -> inspect.Signature:
     options += ["columns", "ignore"] * (measure.kind == "internal")
     options += ["exact", "tolerance", "random_state"] * bool(measure.needs & ESTIMABLE)
     options += ["device"] * bool(measure.needs & (POINT_NEEDS | {"affinities"}))
-    keywords = inspect.signature(run_request).parameters
     positional = inspect.Parameter.POSITIONAL_OR_KEYWORD
     parameters = [inspect.Parameter(name, positional) for name in _ARGUMENTS[measure.kind]]
-    parameters += [keywords[name].replace(annotation=inspect.Parameter.empty) for name in options]
+    parameters += [_KEYWORDS[name].replace(annotation=inspect.Parameter.empty) for name in options]
     parameters = [p.replace(default=True) if p.name == "exact" else p for p in parameters]
     return inspect.Signature(parameters, return_annotation=float)
 

@@ -6,7 +6,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from clustergauge.errors import InputError, unknown_name
+from clustergauge.errors import InputError
+from clustergauge.inputs.options import check_name, check_seed
 from clustergauge.inputs.partition import NoisePolicy, check_noise_policy
 from clustergauge.runtime.cluster import choose_runner
 from clustergauge.runtime.threads import GpuRunner, Runner, runner_for
@@ -56,11 +57,9 @@ def check_options(
         raise InputError(f"tolerance is {tolerance!r}. Give a positive number, such as 0.002.")
     if exact and tolerance is not None:
         raise InputError("exact forbids estimates, and tolerance asks for them. Pass one of them.")
-    seed = 0 if random_state is None else random_state
-    if not isinstance(seed, numbers.Integral) or seed < 0:
-        raise InputError(f"random_state is {random_state!r}. Give a whole number of 0 or more.")
+    seed = check_seed(random_state)
     runner = _runner(n_jobs, scheduler, device, data)
-    return Options(runner, check_noise_policy(noise), base, sigma, exact, tolerance, int(seed))
+    return Options(runner, check_noise_policy(noise), base, sigma, exact, tolerance, seed)
 
 
 def _is_above(least: float, value: object) -> bool:
@@ -68,9 +67,7 @@ def _is_above(least: float, value: object) -> bool:
 
 
 def _runner(n_jobs: int | None, scheduler: Any, device: str, data: Iterable[object]) -> Runner:
-    if device not in ("cpu", "cuda"):
-        raise unknown_name("device", device, ("cpu", "cuda"))
-    if device == "cpu":
+    if check_name("device", device, ("cpu", "cuda")) == "cpu":
         return choose_runner(n_jobs, scheduler, data)
     if scheduler is not None:
         raise InputError(

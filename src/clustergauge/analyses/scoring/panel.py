@@ -1,5 +1,6 @@
 """Scores labellings on a list of measures, sharing every pass that they can."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -45,14 +46,14 @@ class Scored:
 
     def score(self, measure: Measure) -> Score:
         if reason := self.obstacle(measure):
-            return Score.undefined(reason)
+            return Score(math.nan, reason)
         try:
             tallies = self.internal if measure.kind == "internal" else self.external
             found = self.estimates.scores.get(measure.name) or Score(
                 float(measure.formula(tallies))
             )
         except Undefined as undefined:
-            return Score.undefined(str(undefined))
+            return Score(math.nan, str(undefined))
         # Whoever gives a tolerance reads an interval, even if it turned out to have no width.
         expects_interval = self.options.tolerance is not None and measure.needs & policy.ESTIMABLE
         if expects_interval and found.defined and found.low is None:

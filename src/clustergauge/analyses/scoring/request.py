@@ -1,22 +1,22 @@
 """From a user's arguments to scored labellings: the steps shared by every way of asking."""
 
-import math
-import numbers
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import Any
 
 from clustergauge.analyses.scoring.options import Options, check_options
 from clustergauge.analyses.scoring.panel import Scored, score_labelings
-from clustergauge.analyses.scoring.selection import Available, MeasureNames, select_measures
+from clustergauge.analyses.scoring.selection import Available, select_measures
 from clustergauge.errors import InputError, Notes
 from clustergauge.inputs.dataset import Dataset, check_dataset
 from clustergauge.inputs.documents import dataset as documents_dataset
 from clustergauge.inputs.documents.text import StopWords
 from clustergauge.inputs.large import tables as large_tables
 from clustergauge.inputs.metrics import MetricLike, check_metric
+from clustergauge.inputs.options import check_count
 from clustergauge.inputs.scaling import scale_choice
-from clustergauge.inputs.weights import with_noise_unfolded
+from clustergauge.inputs.weighted_noise import with_noise_unfolded
+from clustergauge.measures.catalog import MeasureNames
 from clustergauge.measures.declaration import Measure
 from clustergauge.tallies.gpu import check_gpu
 
@@ -32,67 +32,71 @@ class Outcome:
     top_features: int = 5
 
 
-def run_request(
-    X: Any,
-    labelings: Mapping[Any, Any],
-    *,
-    truth: Any = None,
-    measures: MeasureNames = None,
-    metric: MetricLike | None = None,
-    metric_params: Mapping[str, Any] | None = None,
-    noise: str | None = None,
-    noise_label: object = -1,
-    missing: str | None = None,
-    columns: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
-    scale: str | bool | None = "none",
-    base: float = math.e,
-    sigma: float | None = None,
-    graph: Any = None,
-    sample_weight: Any = None,
-    row_model: str | None = None,
-    column_model: str | None = None,
-    similarity: str | None = None,
-    stop_words: StopWords = None,
-    top_features: int = 5,
-    exact: bool = False,
-    tolerance: float | None = None,
-    random_state: int = 0,
-    scheduler: Any = None,
-    device: str = "cpu",
-    n_jobs: int | None = None,
-) -> Outcome:
-    """The keywords are those of `evaluate`."""
+@dataclass(frozen=True)
+class Request:
+    """The keywords of `evaluate`, which says what they mean, before they are checked."""
+
+    truth: Any
+    measures: MeasureNames
+    metric: MetricLike | None
+    metric_params: Mapping[str, Any] | None
+    noise: str | None
+    noise_label: object
+    missing: str | None
+    columns: Sequence[str] | None
+    ignore: Sequence[str] | None
+    scale: str | bool | None
+    base: float
+    sigma: float | None
+    graph: Any
+    sample_weight: Any
+    row_model: str | None
+    column_model: str | None
+    similarity: str | None
+    stop_words: StopWords
+    top_features: int
+    exact: bool
+    tolerance: float | None
+    random_state: int
+    scheduler: Any
+    device: str
+    n_jobs: int | None
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "Request":
+        """From the `locals()` of a function that takes these keywords."""
+        return cls(**{field.name: arguments[field.name] for field in fields(cls)})
+
+    @property
+    def weighting(self) -> dict[str, Any]:
+        names = ("row_model", "column_model", "similarity", "stop_words")
+        return {name: getattr(self, name) for name in names}
+
+
+def run_request(X: Any, labelings: Mapping[Any, Any], request: Request) -> Outcome:
+    truth, graph = request.truth, request.graph
     options = check_options(
-        n_jobs=n_jobs,
-        scheduler=scheduler,
-        device=device,
+        n_jobs=request.n_jobs,
+        scheduler=request.scheduler,
+        device=request.device,
         data=[X, truth, *labelings.values()],
-        noise=noise,
-        base=base,
-        sigma=sigma,
-        exact=exact,
-        tolerance=tolerance,
-        random_state=random_state,
+        noise=request.noise,
+        base=request.base,
+        sigma=request.sigma,
+        exact=request.exact,
+        tolerance=request.tolerance,
+        random_state=request.random_state,
     )
-    if sigma is not None and graph is not None:
+    if request.sigma is not None and graph is not None:
         raise InputError("Both sigma and graph set the affinities. Pass one of them.")
-    if not isinstance(top_features, numbers.Integral) or top_features < 0:
-        raise InputError(f"top_features is {top_features!r}. Give a whole number of 0 or more.")
+    check_count("top_features", request.top_features, 0)
     notes = Notes()
     X = large_tables.opened(X, notes, options.runner)
-    documents = documents_dataset.documents_in(
-        X,
-        notes,
-        row_model=row_model,
-        column_model=column_model,
-        similarity=similarity,
-        stop_words=stop_words,
-    )
+    documents = documents_dataset.documents_in(X, notes, **request.weighting)
     if documents is not None:
-        if any(names is not None and len(names) for names in (columns, ignore)):
+        if any(names is not None and len(names) for names in (request.columns, request.ignore)):
             raise InputError("columns and ignore choose among a table's features, not documents'.")
-        if scale_choice(scale):
+        if scale_choice(request.scale):
             raise InputError("scale standardises a table's columns, not documents. Leave it out.")
         labelings = {
             name: documents_dataset.labels_for(documents, labels)
@@ -106,7 +110,7 @@ def run_request(
         graph=graph is not None or is_graph,
         documents=documents is not None,
     )
-    selection = select_measures(measures, available)
+    selection = select_measures(request.measures, available)
     dataset = check_dataset(
         X,
         labelings,
@@ -114,20 +118,20 @@ def run_request(
         options.runner,
         truth=truth,
         graph=graph,
-        sample_weight=sample_weight,
-        metric=metric,
-        metric_params=metric_params,
-        noise_label=noise_label,
-        missing=missing,
-        columns=columns,
-        ignore=ignore,
-        scale=scale_choice(scale),
+        sample_weight=request.sample_weight,
+        metric=request.metric,
+        metric_params=request.metric_params,
+        noise_label=request.noise_label,
+        missing=request.missing,
+        columns=request.columns,
+        ignore=request.ignore,
+        scale=scale_choice(request.scale),
         wants_points=selection.has_internal and documents is None,
     )
     if documents is not None:
         dataset = documents_dataset.with_documents(dataset, documents)
         if selection.has_distances and not is_graph:
-            distance = check_metric(metric or "cosine", metric_params)
+            distance = check_metric(request.metric or "cosine", request.metric_params)
             dataset = documents_dataset.with_vectors(dataset, distance, notes, options.runner)
     if options.noise == "singletons":
         dataset = with_noise_unfolded(dataset, notes)
@@ -137,18 +141,20 @@ def run_request(
     scored = score_labelings(dataset, selection.measures, options)
     settings = {
         "metric": dataset.points.metric.name if dataset.points else None,
-        "metric_params": metric_params,
+        "metric_params": request.metric_params,
         "columns": dataset.feature_names,
-        "scale": scale,
-        "missing": missing,
+        "scale": request.scale,
+        "missing": request.missing,
         "noise": options.noise,
-        "noise_label": noise_label,
-        "base": base,
-        "sigma": sigma,
-        "exact": exact,
-        "tolerance": tolerance,
+        "noise_label": request.noise_label,
+        "base": request.base,
+        "sigma": request.sigma,
+        "exact": request.exact,
+        "tolerance": request.tolerance,
         "random_state": options.random_state,
-        "weighted": sample_weight is not None,
+        "weighted": request.sample_weight is not None,
         **(documents.settings if documents else {}),
     }
-    return Outcome(dataset, selection.measures, options, scored, notes, settings, top_features)
+    return Outcome(
+        dataset, selection.measures, options, scored, notes, settings, request.top_features
+    )

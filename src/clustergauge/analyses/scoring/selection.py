@@ -1,16 +1,19 @@
 """Which measures to compute: a default panel, all, or those named."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from clustergauge.errors import InputError
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.partition import NoisePolicy
 from clustergauge.measures import requirements
-from clustergauge.measures.catalog import find_measure, list_measures
+from clustergauge.measures.catalog import (
+    MeasureNames,
+    catalog,
+    find_measure,
+    measure_names,
+)
 from clustergauge.measures.declaration import Measure
-
-MeasureNames = str | Iterable[str] | None
 
 _DEFAULT_INTERNAL = (
     *("silhouette", "calinski_harabasz", "davies_bouldin"),
@@ -78,32 +81,21 @@ class Selection:
 def select_measures(names: MeasureNames, available: Available) -> Selection:
     if not (available.data or available.truth or available.graph):
         raise InputError("There is nothing to score the labels against. Pass X, truth, or both.")
-    listed = _listed(names)
-    if names is None and available.documents:
+    if names is not None:
+        listed = measure_names(names)
+    elif available.documents:
         listed = [*_CRITERIA] + [*_DEFAULT_EXTERNAL_ON_DOCUMENTS] * available.truth
-    elif names is None:
+    else:
         listed = [*_DEFAULT_INTERNAL] * available.data + [*_DEFAULT_ON_GRAPH] * available.graph
         listed += [*_DEFAULT_EXTERNAL] * available.truth
-    if not listed:
-        raise InputError('measures is empty. Name some, pass "all", or leave it out.')
     if listed == ["all"]:
-        clustering = [m for m in list_measures() if m.kind in ("internal", "external")]
+        clustering = [m for m in catalog().values() if m.kind in ("internal", "external")]
         return Selection([m for m in clustering if not available.lack(m)], by_name=False)
     measures = [_named(name) for name in listed]
     for measure in measures:
         if lack := available.lack(measure):
             raise InputError(f"{measure.name} needs {lack}.")
     return Selection(list(dict.fromkeys(measures)), by_name=names is not None)
-
-
-def _listed(names: MeasureNames) -> list[str]:
-    """An entry of the catalog, or a measure's function, stands for its name."""
-    if names is None:
-        return []
-    given = names.split(",") if isinstance(names, str) else names
-    entries = given if isinstance(given, Iterable) else [given]
-    spelled = (str(getattr(e, "name", getattr(e, "__name__", e))).strip().lower() for e in entries)
-    return [name for name in spelled if name]
 
 
 def _named(name: str) -> Measure:

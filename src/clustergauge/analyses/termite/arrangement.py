@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustergauge.analyses.termite.weights import Weights, weights_of
-from clustergauge.analyses.topics.matching import listed
-from clustergauge.errors import InputError, Notes, counted
+from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.inputs.texts.corpus import Corpus
 from clustergauge.inputs.topics.model import Topics
 from clustergauge.measures.topics import seriation

@@ -5,8 +5,9 @@ from typing import Any
 from clustergauge.analyses.termite.arrangement import arrange
 from clustergauge.analyses.termite.report import matrix_of
 from clustergauge.analyses.termite.result import Termite, result_of
-from clustergauge.analyses.topics.sources import ModelSource, TextSource, check_count, load
-from clustergauge.errors import InputError, Notes
+from clustergauge.analyses.topics.sources import ModelSource, TextSource, load
+from clustergauge.errors import Notes
+from clustergauge.inputs.options import check_count
 from clustergauge.inputs.texts.tokens import Splitter
 from clustergauge.runtime.threads import runner_for
 from clustergauge.tallies.topics.term_pairs import document_lengths
@@ -41,9 +42,7 @@ def termite(
     n_terms: how many terms to choose, at most 1,000.
     original: reproduce the released Termite program, whose cut-off loses the order of phrases.
     """
-    n_terms = check_count("n_terms", n_terms, 1)
-    if n_terms > MAX_TERMS:
-        raise InputError(f"n_terms is {n_terms:,}, and the limit is {MAX_TERMS:,}. Give fewer.")
+    n_terms = check_count("n_terms", n_terms, 1, MAX_TERMS)
     runner, notes = runner_for(n_jobs), Notes()
     loaded = load(
         [ModelSource(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)],

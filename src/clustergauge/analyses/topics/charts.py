@@ -12,6 +12,7 @@ from clustergauge.analyses.topics.result import TopicEvaluation
 from clustergauge.errors import InputError
 from clustergauge.measures.catalog import find_measure
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.excerpts import opening
 from clustergauge.views.charts import Group, Intervals, Scatter
 from clustergauge.views.document import Card, Cards, Chart
 from clustergauge.views.lettering import LABEL_EM, em_width
@@ -80,21 +81,13 @@ def _card(result: TopicEvaluation, place: int, examples: list[Excerpt], weighted
         remark=" \u00b7 ".join(facts),
         words=dict(zip(words, weights, strict=False)),
         warnings=[f"{flag.name}: {flag.reason}" for flag in result.flags.get(name, ())],
-        quotes=[(one.heading, _opening(one.text)) for one in examples],
+        quotes=[(one.heading, opening(one.text, _QUOTE_LENGTH)) for one in examples],
     )
 
 
 def _label(name: object, words: list[str]) -> str:
     both = f"{name}: {', '.join(words[:2])}"
     return both if em_width(both) <= LABEL_EM else f"{name}: {''.join(words[:1])}"
-
-
-def _opening(text: str) -> str:
-    text = " ".join(text.split())
-    if len(text) <= _QUOTE_LENGTH:
-        return text
-    end = text.rfind(" ", _QUOTE_LENGTH - 30, _QUOTE_LENGTH)
-    return f"{text[: end if end > 0 else _QUOTE_LENGTH]}\u2026"
 
 
 def _flagged(result: TopicEvaluation) -> Ints:

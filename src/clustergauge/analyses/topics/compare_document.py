@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from clustergauge.analyses.differences_chart import MOST_RIVALS, differences_chart
-from clustergauge.analyses.topics.compare import CONFIDENCE, TopicComparison
-from clustergauge.analyses.topics.matching import listed
-from clustergauge.errors import counted
+from clustergauge.analyses.topics.comparison import TopicComparison
+from clustergauge.errors import counted, listed
 from clustergauge.measures.catalog import find_measure
+from clustergauge.measures.confidence import CONFIDENCE
 from clustergauge.views.charts import Intervals
 from clustergauge.views.document import Block, Chart, Column, Document, Heading, OnPage, Table
 
@@ -80,18 +80,13 @@ def _means_chart(comparison: TopicComparison, measure: str, ranks: bool) -> Char
 
 def _differences_chart(comparison: TopicComparison, measure: str) -> Chart:
     best, *others = comparison.ranking(measure)
-    rivals = {other: comparison.difference(other, best, measure) for other in others}
-    return differences_chart(measure, find_measure(measure).better, best, rivals)
+    return differences_chart([comparison.difference(other, best, measure) for other in others])
 
 
 def _verdict(comparison: TopicComparison, measure: str) -> str:
     best, *others = comparison.ranking(measure)
     differences = [comparison.difference(best, other, measure) for other in others]
-    close = [
-        str(d.second)
-        for d in differences
-        if not (d.low > 0 or d.high < 0 or math.isnan(d.estimate))
-    ]
+    close = [d.b for d in differences if d.winner is None and not math.isnan(d.estimate)]
     lead = f"Model {best} has the best {measure}, {comparison[best][measure]:.3f}"
     if flagged := len(comparison[best].flags):
         lead += f", with {flagged} of its {counted(comparison[best]._topics.k, 'topic')} flagged"

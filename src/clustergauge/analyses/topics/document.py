@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from clustergauge.analyses.topics.matching import listed
 from clustergauge.analyses.topics.result import TopicEvaluation
-from clustergauge.errors import counted
+from clustergauge.errors import counted, listed
 from clustergauge.measures.catalog import find_measure
 from clustergauge.views.document import (
     Block,

@@ -3,14 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from clustergauge.errors import Notes, counted
+from clustergauge.errors import Notes, counted, listed
 from clustergauge.formats.topics.parts import TopicId
 from clustergauge.inputs.texts.corpus import Corpus
 from clustergauge.inputs.topics.model import Topics
 from clustergauge.tallies.topics.cooccurrence import PairCounts
 
 _POOR_SHARE = 0.2
-_WORDS_NAMED = 10
 _LOST_SYMBOLS = re.compile(r"[+#@$%&]")
 
 
@@ -52,11 +51,6 @@ def match_words(
         f"{'topics' if len(missing) > 1 else 'topic'} {listed([str(name) for name in missing])}."
     )
     return Match(missing, None)
-
-
-def listed(names: list[str]) -> str:
-    shown = ", ".join(name if len(name) <= 40 else name[:40] + "…" for name in names[:_WORDS_NAMED])
-    return shown + (f" and {len(names) - _WORDS_NAMED:,} more" if names[_WORDS_NAMED:] else "")
 
 
 def _note_loose_matches(words: list[str], corpus: Corpus, notes: Notes) -> None:

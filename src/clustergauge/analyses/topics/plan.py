@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
-from clustergauge.analyses.topics.sources import Loaded, check_count
-from clustergauge.errors import InputError, unknown_name
+from clustergauge.analyses.topics.sources import Loaded
+from clustergauge.inputs.options import check_count, check_name, check_seed
 from clustergauge.inputs.topics.model import WORDS_KEPT
-from clustergauge.measures.catalog import catalog, find_measure
+from clustergauge.measures.catalog import catalog, find_measure, measure_names
 from clustergauge.measures.declaration import Measure
 from clustergauge.tallies.topics.cooccurrence import COUNTINGS
 
@@ -36,15 +36,13 @@ class Plan:
         baseline: bool,
         random_state: int | None,
     ) -> "Plan":
-        if str(counting).lower() not in COUNTINGS:
-            raise unknown_name("way of counting", counting, COUNTINGS)
         return cls(
             None if measures is None else _named(measures),
             None if top_n is None else check_count("top_n", top_n, 2),
             None if window is None else check_count("window", window, 2),
-            counting.lower(),
+            check_name("way of counting", counting, COUNTINGS),
             baseline,
-            0 if random_state is None else check_count("random_state", random_state, 0),
+            check_seed(random_state),
         )
 
     @property
@@ -77,12 +75,7 @@ class Plan:
 
 
 def _named(measures: str | Iterable[str]) -> list[Measure]:
-    if not isinstance(measures, Iterable):
-        raise InputError(f"measures is {measures!r}. Give a list of names, or 'all'.")
-    names = measures.split(",") if isinstance(measures, str) else list(measures)
-    if not names:
-        raise InputError("measures is empty. Name some, or leave it out.")
-    if [str(name).lower() for name in names] == ["all"]:
+    names = measure_names(measures)
+    if names == ["all"]:
         return [measure for measure in catalog().values() if measure.kind == "topic"]
-    found = [find_measure(name, ["topic"]) for name in names]
-    return list({measure.name: measure for measure in found}.values())
+    return list(dict.fromkeys(find_measure(name, ["topic"]) for name in names))

@@ -9,9 +9,9 @@ import numpy as np
 
 from clustergauge.analyses.result import Result
 from clustergauge.analyses.topics.flags import Flag
-from clustergauge.analyses.topics.sources import check_count
 from clustergauge.errors import InputError, unknown_name
 from clustergauge.formats.topics.parts import TopicId
+from clustergauge.inputs.options import check_count, check_name
 from clustergauge.inputs.texts.corpus import Corpus
 from clustergauge.inputs.topics.model import Topics, best_columns
 from clustergauge.measures.declaration import Score, Undefined
@@ -108,9 +108,8 @@ class TopicEvaluation(Result):
         The last two favour words that other topics lack. `weight`, from 0 to 1, is how much plain
         probability counts: 0.6 for relevance and 0.5 for FREX unless given.
         """
-        topics, n, ranking = self._topics, check_count("n", n, 1), str(by).lower()
-        if ranking not in _RANKINGS:
-            raise unknown_name("ranking", by, _RANKINGS)
+        topics, n = self._topics, check_count("n", n, 1)
+        ranking = check_name("ranking", by, _RANKINGS)
         weight = _RANKINGS[ranking] if weight is None else weight
         if not (isinstance(weight, numbers.Real) and 0 <= weight <= 1):
             raise InputError(f"weight is {weight!r}. Give a number from 0 to 1.")

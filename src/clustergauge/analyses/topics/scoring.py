@@ -1,5 +1,6 @@
 """Turns one model's counts into its evaluation."""
 
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -7,11 +8,11 @@ import numpy as np
 
 from clustergauge.analyses.topics.baseline import baseline_of
 from clustergauge.analyses.topics.flags import flag_topics
-from clustergauge.analyses.topics.matching import Match, listed, match_words
+from clustergauge.analyses.topics.matching import Match, match_words
 from clustergauge.analyses.topics.plan import Plan
 from clustergauge.analyses.topics.result import TopicEvaluation
 from clustergauge.analyses.topics.survey import Survey
-from clustergauge.errors import Notes, counted, warn
+from clustergauge.errors import Notes, counted, listed, warn
 from clustergauge.inputs.topics.model import Topics
 from clustergauge.measures.declaration import Measure, Score, Undefined
 from clustergauge.measures.topics import PerTopic
@@ -37,7 +38,7 @@ def score_model(
         try:
             outcome = measure.formula(tallies, **plan.options(measure))
         except Undefined as undefined:
-            scores[measure.name] = Score.undefined(str(undefined))
+            scores[measure.name] = Score(math.nan, str(undefined))
             values[measure.name] = np.full(topics.k, np.nan)
             continue
         if isinstance(outcome, PerTopic):
@@ -85,7 +86,7 @@ def score_model(
 def _mean(measure: Measure, outcome: PerTopic, topics: Topics, notes: Notes) -> Score:
     skipped = [str(topics.ids[number]) for number in np.flatnonzero(np.isnan(outcome.values))]
     if len(skipped) == topics.k:
-        return Score.undefined(f"every topic has {outcome.reason}")
+        return Score(math.nan, f"every topic has {outcome.reason}")
     if skipped:
         sign = " Many skipped topics are a sign of a failed model." * ("reference" in measure.needs)
         notes.add(

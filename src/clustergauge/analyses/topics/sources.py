@@ -1,34 +1,22 @@
 """Brings topics and their texts together, since each may depend on the other."""
 
-import numbers
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
-import numpy as np
-
-from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.topics.parts import TopicParts, topic_id
-from clustergauge.inputs.labels import as_label_column, encode_labels
+from clustergauge.analyses.topics.clusters import topics_of_clusters
+from clustergauge.errors import InputError, Notes
 from clustergauge.inputs.texts.columns import is_table
-from clustergauge.inputs.texts.corpus import Corpus, as_corpus
+from clustergauge.inputs.texts.corpus import Corpus
+from clustergauge.inputs.texts.reading import as_corpus
 from clustergauge.inputs.texts.remote import dask_corpus
 from clustergauge.inputs.texts.tokens import Splitter, Tokens
 from clustergauge.inputs.topics.fitted import analyzer_of
-from clustergauge.inputs.topics.model import (
-    MAX_TOPICS,
-    WORDS_KEPT,
-    Topics,
-    best_columns,
-    check_topics,
-    row_shares,
-)
+from clustergauge.inputs.topics.model import WORDS_KEPT, Topics
 from clustergauge.inputs.topics.sources import as_topics, labels_in
-from clustergauge.measures.topics.words import log_ratio_terms
 from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.topics.vocabulary import count_words_by_group
 
 
 @dataclass(frozen=True)
@@ -106,16 +94,10 @@ def load(
         reference = opened(texts.reference, "the reference", column)
     models = [
         read.get(number)
-        or _of_clusters(_column(given, texts.texts, notes), corpus, runner, notes, n_words)
+        or topics_of_clusters(_column(given, texts.texts, notes), corpus, runner, notes, n_words)
         for number, given in enumerate(labels)
     ]
     return Loaded(models, corpus, reference)
-
-
-def check_count(name: str, value: Any, least: int) -> int:
-    if not isinstance(value, numbers.Integral) or value < least:
-        raise InputError(f"{name} is {value!r}. Give a whole number of at least {least}.")
-    return int(value)
 
 
 def _labels_of(source: ModelSource) -> Any:
@@ -149,31 +131,3 @@ def _column(labels: Any, texts: Any, notes: Notes) -> Any:
     if not is_table(texts):
         raise InputError(f"labels names the column {labels!r}, but the texts are not a table.")
     return label_column(texts, labels, notes)
-
-
-def _of_clusters(
-    labels: Any, corpus: Corpus | None, runner: Runner, notes: Notes, n_words: int
-) -> Topics:
-    """A cluster's top words are those that add most to its divergence from the whole corpus."""
-    if corpus is None:
-        raise InputError("Clusters become topics through their texts. Give texts (--corpus) too.")
-    marked = encode_labels(as_label_column(labels, "labels"), "labels", notes).with_noise_label(-1)
-    clusters = marked.with_noise("drop")
-    if marked.noise_size:
-        notes.add(f"Left out the {counted(int(marked.noise_size), 'document')} labelled -1.")
-    if unlabelled := int((np.asarray(clusters.codes) < 0).sum() - marked.noise_size):
-        notes.add(f"Left out the {counted(unlabelled, 'document')} without a label.")
-    if not 0 < clusters.k <= MAX_TOPICS:
-        raise InputError(f"There are {clusters.k:,} clusters. Give between 1 and {MAX_TOPICS:,}.")
-    vocabulary, counts = count_words_by_group(corpus, clusters.codes, clusters.k, runner, notes)
-    if not counts.any():
-        raise InputError(f"The clustered documents of {corpus.name} hold no words.")
-    overall = counts.sum(axis=0) / counts.sum()
-    words = []
-    for row in row_shares(counts):
-        telling = best_columns(log_ratio_terms(row, overall), n_words, 1e-12)
-        words.append([vocabulary[i] for i in telling or best_columns(row, n_words)])
-    notes.add("Each cluster's top words are those that set it furthest apart from the corpus.")
-    names = [name if isinstance(name, str) else topic_id(name) for name in clusters.names.tolist()]
-    parts = TopicParts(ids=names, words=words, vocabulary=vocabulary, topic_word=counts, beta=0.0)
-    return replace(check_topics(parts, notes, n_words), doc_labels=np.asarray(clusters.codes))

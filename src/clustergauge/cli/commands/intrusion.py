@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.analyses.intrusion.gathering import answer_files
+from clustergauge.analyses.intrusion.answer_sources import answer_files
 from clustergauge.analyses.intrusion.make import Design, make_study
 from clustergauge.analyses.intrusion.score import score_intrusion
 from clustergauge.cli import topic_options as options
@@ -130,7 +130,7 @@ def score(
         exclude=exclude or (),
         texts=path_or_sheet(corpus, notes),
         text_column=text_column,
-        tokenizer=tokenizer and tokenizer.lower(),
+        tokenizer=tokenizer,
         encoding=encoding,
         n_jobs=n_jobs,
     )

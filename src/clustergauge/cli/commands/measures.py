@@ -17,7 +17,7 @@ def command(
 ) -> None:
     """List the measures, or say what one means and which way is better."""
     from clustergauge.analyses import reference
-    from clustergauge.analyses.result import write_page
+    from clustergauge.analyses.page_files import write_page
     from clustergauge.measures.catalog import find_measure, list_measures
     from clustergauge.views.terminal import print_document
 

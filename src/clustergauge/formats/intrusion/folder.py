@@ -33,7 +33,7 @@ def check_free(folder: StrPath) -> None:
 
 
 def write_study(folder: StrPath, key: Key, questionnaire: str) -> None:
-    from clustergauge.formats.tables.reading import write_table
+    from clustergauge.formats.tables.writing import write_table
 
     check_free(folder)
     path = Path(folder).expanduser().resolve()

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from clustergauge.errors import listed
+
 _ATTRIBUTE = "_clustergauge_origin"
 
 
@@ -23,17 +25,18 @@ class Origin:
         return int(index if self.rows is None else self.rows[index])
 
     def place(self, index: int) -> str:
-        where = "(counting from 0)" if self.file is None else f"of {self.file}"
-        return f"row {self.number(index)} {where}"
+        return f"row {self.number(index)} {self._where}"
 
     def places(self, indices: NDArray[np.intp]) -> str:
         """The first few of several rows."""
         if len(indices) == 1:
             return self.place(indices[0])
-        listed = ", ".join(str(self.number(index)) for index in indices[:5])
-        more = f" and {len(indices) - 5:,} more" if len(indices) > 5 else ""
-        where = "(counting from 0)" if self.file is None else f"of {self.file}"
-        return f"rows {listed}{more} {where}"
+        numbers = indices if self.rows is None else self.rows[indices]
+        return f"rows {listed(numbers, 5)} {self._where}"
+
+    @property
+    def _where(self) -> str:
+        return "(counting from 0)" if self.file is None else f"of {self.file}"
 
 
 def remember_origin(frame: object, origin: Origin) -> None:

@@ -22,6 +22,7 @@ from clustergauge.formats.topics.lines import split_rows
 from clustergauge.formats.topics.lists import topics_of
 from clustergauge.formats.topics.parts import TopicParts
 from clustergauge.formats.writing import StrPath
+from clustergauge.runtime.absent import is_absent
 
 _OPENING_CHARACTERS = 200_000
 _LONGEST_LITERAL = 5_000_000
@@ -161,4 +162,4 @@ def _lines_of(text: str) -> Any:
 def _cell(value: Any) -> str:
     if isinstance(value, list | tuple | np.ndarray):
         return "\t".join(map(str, value))
-    return "" if value is None or str(value) in ("nan", "<NA>") else str(value)
+    return "" if is_absent(value) else str(value)

@@ -9,6 +9,7 @@ from typing import Any
 from clustergauge.errors import InputError
 from clustergauge.formats.topics.lines import split_words
 from clustergauge.formats.topics.parts import TopicId, TopicParts, topic_id
+from clustergauge.runtime.absent import is_absent
 
 _ENCLOSING_KEYS = ("topic_representations", "topics")  # the first is that of a saved BERTopic
 _ID_KEYS = ("topic", "topic_id", "id", "name", "label")
@@ -79,7 +80,7 @@ def _entries(topic: Any, label: Any) -> list[tuple[str, float | None]]:
 def _entry(item: Any, label: Any) -> tuple[str, float | None]:
     if isinstance(item, str | numbers.Integral):
         return str(item), None
-    if item is None or str(item) in ("nan", "<NA>"):
+    if is_absent(item):
         return "", None
     if isinstance(item, tuple | list) and len(item) == 2:
         for word, weight in (item, item[::-1]):

@@ -4,8 +4,9 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.errors import InputError, Notes, counted
-from clustergauge.inputs.documents.weighting import Weighting, row_of_each_entry
+from clustergauge.errors import InputError, Notes, counted, listed
+from clustergauge.inputs.documents.weighting import Weighting
+from clustergauge.inputs.matrices import rows_of_entries
 from clustergauge.runtime.arrays import Bools, Sparse
 
 _ASYMMETRY_FROM_ROUNDING = 1e-4
@@ -31,7 +32,7 @@ def as_stored_rows(matrix: Any, weighting: Weighting) -> Sparse:
     stored.eliminate_zeros()
     for entry in np.flatnonzero(~np.isfinite(stored.data))[:1]:
         raise InputError(
-            f"X holds {stored.data[entry]} at row {row_of_each_entry(stored)[entry]}, "
+            f"X holds {stored.data[entry]} at row {rows_of_entries(stored)[entry]}, "
             f"column {stored.indices[entry]} (counting from 0). Remove or fill that row."
         )
     if weighting.dense and weighting.row_model == "maxtf":
@@ -48,10 +49,9 @@ def rows_with_content(matrix: Sparse, notes: Notes) -> Bools:
             "them all zero: set the column model to 'none'."
         )
     if (empty := np.flatnonzero(~kept) + 1).size:
-        listed = ", ".join(map(str, empty[:5])) + (", ..." if len(empty) > 5 else "")
         notes.add(
             f"Left {counted(len(empty), 'empty document')} unclustered and out of every "
-            f"measure ({'rows' if len(empty) > 1 else 'row'} {listed}, counting from 1)."
+            f"measure ({'rows' if len(empty) > 1 else 'row'} {listed(empty, 5)}, counting from 1)."
         )
     return kept
 

@@ -10,9 +10,10 @@ from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats import cluto
 from clustergauge.inputs import frames
 from clustergauge.inputs.dataset import Dataset
-from clustergauge.inputs.documents.vectors import Documents, as_documents, holds_documents
+from clustergauge.inputs.documents.reading import as_documents, holds_documents
+from clustergauge.inputs.documents.vectors import Documents
 from clustergauge.inputs.metrics import Metric
-from clustergauge.inputs.points import check_points
+from clustergauge.inputs.point_checks import check_points
 from clustergauge.runtime.threads import Runner
 
 

@@ -5,7 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.errors import InputError, Notes, counted, unknown_name
+from clustergauge.errors import InputError, Notes, counted
+from clustergauge.inputs.options import check_name
+from clustergauge.runtime.absent import is_absent
 from clustergauge.runtime.arrays import Sparse
 
 StopWords = str | Iterable[str] | None
@@ -23,8 +25,7 @@ def as_texts(source: Any) -> list[str] | None:
 def _other_text(item: object) -> str:
     if isinstance(item, list | tuple | np.ndarray):
         raise InputError("X mixes strings and lists. Give each document as one string.")
-    missing = item is None or str(item) in {"nan", "<NA>", "NaT"}
-    return "" if missing else str(item)
+    return "" if is_absent(item) else str(item)
 
 
 def count_words(
@@ -52,11 +53,9 @@ def count_words(
 
 def _stop_list(stop_words: StopWords) -> tuple[str | list[str] | None, str]:
     if stop_words is None or isinstance(stop_words, str):
-        name = "english" if stop_words is None else stop_words.strip().lower()
-        if name == "english":
-            return name, ", leaving out English stop words"
-        if name == "none":
+        name = "english" if stop_words is None else stop_words
+        if check_name("list of stop words", name, ["english", "none"]) == "none":
             return None, ""
-        raise unknown_name("list of stop words", stop_words, ["english", "none"])
+        return "english", ", leaving out English stop words"
     words = sorted({str(word).lower() for word in stop_words})
     return words, f", leaving out {counted(len(words), 'stop word')}"

@@ -1,44 +1,31 @@
 """CLUTO's steps from a matrix of counts to rows of length 1."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from clustergauge.errors import InputError, Notes, counted, unknown_name
+from clustergauge.errors import InputError, Notes, counted
+from clustergauge.inputs.matrices import rows_of_entries
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 
-ROW_MODELS = {name: name for name in ("none", "maxtf", "sqrt", "log")}
-COLUMN_MODELS = {name: name for name in ("none", "idf")}
-SIMILARITIES = {
-    "cosine": "cosine",
-    "correlation": "correlation",
-    "graph": "graph",
-    "cos": "cosine",
-    "corr": "correlation",
-}
+ROW_MODELS = ("none", "maxtf", "sqrt", "log")
+COLUMN_MODELS = ("none", "idf")
+SIMILARITIES = ("cosine", "correlation", "graph")
+CLUTO_SIMILARITIES = {"cos": "cosine", "corr": "correlation"}
 
-Origin = Literal["cluto", "text", "matrix"]
+Source = Literal["cluto", "text", "matrix"]
 
 _PRUNES_FROM_ROWS = 500
 
 
 @dataclass(frozen=True)
 class Weighting:
-    origin: Origin
+    origin: Source
     dense: bool
     row_model: str
     column_model: str
     similarity: str
-
-
-def chosen(kind: str, name: str | None, known: Mapping[str, str]) -> str | None:
-    if name is None:
-        return None
-    if (key := str(name).strip().lower()) not in known:
-        raise unknown_name(kind, name, dict.fromkeys(known.values()))
-    return known[key]
 
 
 def describe(weighting: Weighting, by_default: bool) -> str:
@@ -55,10 +42,6 @@ def describe(weighting: Weighting, by_default: bool) -> str:
     return f"{note}. Rows were {centred}scaled to length 1, for {weighting.similarity} similarity."
 
 
-def row_of_each_entry(matrix: Sparse) -> Ints:
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
-
-
 def unit_rows(
     counts: Sparse, n_columns: int, weighting: Weighting, notes: Notes
 ) -> tuple[Sparse, Floats]:
@@ -67,7 +50,7 @@ def unit_rows(
     The offsets are zero except under correlation, where subtracting them from all
     `n_columns` columns would fill the matrix.
     """
-    rows = row_of_each_entry(counts)
+    rows = rows_of_entries(counts)
     values = _row_model(counts, rows, weighting.row_model)
     # Lengths are taken after this scaling, so that no square overflows or vanishes.
     values = values / _row_peaks(values, counts)[rows] * _column_weights(counts, weighting, notes)

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.tables.origin import origin_of
-from clustergauge.formats.tables.reading import without_apostrophes
+from clustergauge.formats.tables.writing import without_apostrophes
 from clustergauge.inputs.frames import roles
 from clustergauge.inputs.frames.columns import match_name
 

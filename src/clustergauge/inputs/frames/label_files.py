@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from clustergauge.errors import InputError, Notes, counted
+from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats.arrays import is_array_file, read_array
 from clustergauge.formats.tables.origin import origin_of
 from clustergauge.formats.tables.reading import read_table
@@ -39,9 +39,7 @@ def read_labels(
     else:
         reading = Notes()
         table = read_table(path, sheet=sheet, encoding=encoding, notes=reading)
-        for note in reading:
-            if table.width > 1 or "no header" not in note:
-                notes.add(note)
+        notes.add(*(note for note in reading if table.width > 1 or "no header" not in note))
         labels = _from_table(table, data, n_rows, column, notes)
     if n_rows not in (None, len(labels)):
         raise InputError(
@@ -87,7 +85,7 @@ def _label_name(table: pl.DataFrame, ids: list[str], notes: Notes) -> str:
         named = [name for name in choices if roles.has_label_name(name)]
         if len(named) != 1:
             raise InputError(
-                f"{file} has several columns that could be the labels: {', '.join(choices[:12])}. "
+                f"{file} has several columns that could be the labels: {listed(choices)}. "
                 f"Name one, as in {file}:{(named or choices)[-1]}"
             )
         choices = named

@@ -8,12 +8,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.inputs import points
 from clustergauge.inputs.large import tables as large_tables
 from clustergauge.inputs.large.chunks import ChunkedRows, take_rows
 from clustergauge.inputs.metrics import Metric
+from clustergauge.inputs.point_checks import (
+    as_feature_matrix,
+    ordinary_magnitude,
+    scale_for,
+    sum_of_squares,
+    warn_of_deciding_column,
+    zero_row_error,
+)
 from clustergauge.inputs.points import Points
 from clustergauge.inputs.scaling import scaled, scaled_chunks
+from clustergauge.inputs.spread_metrics import lacks_spread_params
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.runtime.later import Later, unchanged
 from clustergauge.runtime.threads import Runner
@@ -53,7 +61,7 @@ def check_chunks(
     standardise: bool | None = False,
 ) -> tuple[Points, Bools | None]:
     """The points, and a mask of the rows kept (None if all were)."""
-    if metric.name in ("precomputed", "gower") or points.lacks_spread_params(metric):
+    if metric.name in ("precomputed", "gower") or lacks_spread_params(metric):
         raise InputError(
             f"The metric {metric.name!r} needs all rows at once, and these are read in chunks. "
             "Load them first, or choose another metric."
@@ -94,11 +102,11 @@ def check_chunks(
         np.concatenate([c.sample for _, c in usable]),
         np.concatenate([c.sample_rows + at for (_, c), at in zip(usable, edges, strict=False)]),
     )
-    scale = points.scale_for(max(chunk.magnitude for chunk in found))
+    scale = scale_for(max(chunk.magnitude for chunk in found))
     small = not runner.remote and len(rows) * rows.shape[1] <= large_tables.MOST_LOADED_VALUES
     values: Any = rows.in_memory() if small else rows
     if standardise is False:
-        points.warn_of_deciding_column(Points(rows.sample, metric, scale), names, notes)
+        warn_of_deciding_column(Points(rows.sample, metric, scale), names, notes)
         return Points(values, metric, scale), kept
     standard = (scaled if small else scaled_chunks)(values, standardise, names, notes)
     return Points(standard, metric, scale if standard is values else 1.0), kept
@@ -107,12 +115,12 @@ def check_chunks(
 def _as_rows(chunk: Any) -> Floats:
     if not isinstance(chunk, np.ndarray):
         raise InputError(f"The chunks of X are of type {type(chunk).__name__}, not NumPy arrays.")
-    return chunk if not len(chunk) else points.as_feature_matrix(chunk)
+    return chunk if not len(chunk) else as_feature_matrix(chunk)
 
 
 def _listed_rows(rows: Any) -> Floats:
     listed = list(rows)
-    return points.as_feature_matrix(listed) if listed else np.empty((0, 1))
+    return as_feature_matrix(listed) if listed else np.empty((0, 1))
 
 
 def _without(values: Floats, rows: Ints) -> Floats:
@@ -121,7 +129,7 @@ def _without(values: Floats, rows: Ints) -> Floats:
 
 def _examine(for_cosine: bool, sample_size: int, values: Floats) -> _Findings:
     length, incomplete, first_gap = len(values), np.empty(0, dtype=np.intp), None
-    magnitude = points.ordinary_magnitude(points.sum_of_squares(values), values.size)
+    magnitude = ordinary_magnitude(sum_of_squares(values), values.size)
     zero_rows = np.flatnonzero(~values.any(axis=1)) if for_cosine else incomplete
     if magnitude is None:
         # An infinity is an error whatever the policy, so it is the one to name.
@@ -142,7 +150,7 @@ def _refuse_bad_values(
 ) -> None:
     for chunk, start in zip(found, starts.tolist(), strict=False):
         if len(chunk.zero_rows):
-            raise points.zero_row_error(start + chunk.zero_rows[0], len(chunk.zero_rows))
+            raise zero_row_error(start + chunk.zero_rows[0], len(chunk.zero_rows))
         if chunk.first_gap is None:
             continue
         row, column, value = chunk.first_gap

@@ -14,8 +14,8 @@ from clustergauge.errors import InputError, Notes
 from clustergauge.formats.tables import parquet
 from clustergauge.formats.tables.reading import read_table
 from clustergauge.inputs.frames import roles
+from clustergauge.inputs.frames.chooser import note_columns
 from clustergauge.inputs.frames.columns import as_polars, find_column, is_frame
-from clustergauge.inputs.frames.features import note_columns
 from clustergauge.inputs.frames.labels import label_column
 from clustergauge.runtime.arrays import AnyArray, Floats
 from clustergauge.runtime.cluster import is_dask

@@ -8,16 +8,8 @@ from typing import Any
 
 from clustergauge.errors import Notes
 from clustergauge.inputs.texts.columns import is_table, text_column_of
-from clustergauge.inputs.texts.corpus import (
-    EXCERPT_CHARACTERS,
-    MAX_KNOWN_WORDS,
-    Chunk,
-    Corpus,
-    Part,
-    as_corpus,
-    chunks_of,
-    with_splitter,
-)
+from clustergauge.inputs.texts.corpus import EXCERPT_CHARACTERS, Chunk, Corpus, Part
+from clustergauge.inputs.texts.reading import MAX_KNOWN_WORDS, as_corpus, chunks_of, with_splitter
 from clustergauge.inputs.texts.tokens import Splitter
 from clustergauge.runtime.later import Later, unchanged
 from clustergauge.runtime.threads import Runner
@@ -67,8 +59,7 @@ def dask_corpus(
     for held, (lengths, vocabulary, said) in zip(kept, summaries, strict=True):
         if len(words) <= MAX_KNOWN_WORDS:
             words |= vocabulary
-        for note in said:
-            notes.add(note)
+        notes.add(*said)
         for place, length in enumerate(lengths):
             parts.append((Later(_chunk_at, held, place), range(first, first + length)))
             first += length

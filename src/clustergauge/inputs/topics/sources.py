@@ -9,14 +9,15 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.errors import InputError, Notes
+from clustergauge.errors import InputError, Notes, listed
 from clustergauge.formats.topics import files
 from clustergauge.formats.topics.lists import topics_of
 from clustergauge.formats.topics.parts import TopicParts, topic_number
 from clustergauge.formats.topics.vocabularies import read_vocabulary
 from clustergauge.inputs.texts.columns import is_table, text_column_of
 from clustergauge.inputs.topics import fitted as topic_models
-from clustergauge.inputs.topics.model import WORDS_KEPT, Topics, check_topics
+from clustergauge.inputs.topics.checks import check_topics
+from clustergauge.inputs.topics.model import WORDS_KEPT, Topics
 
 
 def as_topics(
@@ -102,14 +103,14 @@ def _holds_numbers(value: Any) -> bool:
     )
 
 
-def _in_order_of(listed: TopicParts, weighted: TopicParts) -> TopicParts:
+def _in_order_of(ranked: TopicParts, weighted: TopicParts) -> TopicParts:
     """Where both sides name the same topics, rows follow the names and not the order."""
-    if listed.ids is None or listed.words is None:
+    if ranked.ids is None or ranked.words is None:
         return weighted
     names = weighted.ids or list(range(np.shape(weighted.topic_word[:])[0]))
-    if names == listed.ids or sorted(map(str, names)) != sorted(map(str, listed.ids)):
+    if names == ranked.ids or sorted(map(str, names)) != sorted(map(str, ranked.ids)):
         return weighted
-    rows = [names.index(name) for name in listed.ids]
+    rows = [names.index(name) for name in ranked.ids]
     matrix = weighted.topic_word
     matrix = matrix[rows] if hasattr(matrix, "shape") else [matrix[row] for row in rows]
     return TopicParts(vocabulary=weighted.vocabulary, topic_word=matrix, beta=weighted.beta)
@@ -152,5 +153,5 @@ def _doc_topic_of(value: Any, parts: TopicParts, encoding: str | None, notes: No
     elif len(columns) > k:
         columns = [column for column in columns if not column.dtype.is_integer()]
     if ignored := [str(n) for n in table.columns if n not in {column.name for column in columns}]:
-        notes.add(f"Ignored these columns of the documents' topics: {', '.join(ignored[:10])}.")
+        notes.add(f"Ignored these columns of the documents' topics: {listed(ignored)}.")
     return np.array([column.to_numpy() for column in columns], float).T

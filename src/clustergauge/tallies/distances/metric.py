@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustergauge.errors import InputError
+from clustergauge.inputs.matrices import rows_of_entries
 from clustergauge.inputs.metrics import Metric
 from clustergauge.inputs.points import Points, given_distances
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
@@ -173,6 +174,11 @@ def coordinate_matrix(sources: Floats | Sparse, queries: Floats | Sparse, form: 
     return _stacked(coordinate_strips(sources, queries, form), sources.shape[0], queries.shape[0])
 
 
+def nearest_queries(strips: Iterator[Strip]) -> Ints:
+    """For each source, the place of the nearest query."""
+    return np.concatenate([tile.argmin(axis=1) for _, tile in strips])
+
+
 def _stacked(strips: Iterator[Strip], height: int, width: int) -> Floats:
     distances = np.empty((height, width))
     for start, tile in strips:
@@ -182,7 +188,7 @@ def _stacked(strips: Iterator[Strip], height: int, width: int) -> Floats:
 
 def unit_rows(values: Floats | Sparse) -> Floats | Sparse:
     if not isinstance(values, np.ndarray):
-        rows, unit = sparse.rows_of_entries(values), values.copy()
+        rows, unit = rows_of_entries(values), values.copy()
         unit.data /= np.maximum.reduceat(np.abs(values.data), values.indptr[:-1])[rows]
         unit.data /= np.sqrt(sparse.row_norms(unit, SQUARED))[rows]
         return unit

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from clustergauge.inputs.matrices import rows_of_entries
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel
 from clustergauge.tallies.distances.forms import CANCELLED_BELOW, MANHATTAN, ROOT, SQUARED, Strip
@@ -53,10 +54,6 @@ def row_norms(matrix: Sparse, form: int) -> Floats:
     """Each row's distance from zero, before any root."""
     terms = np.abs(matrix.data) if form == MANHATTAN else np.square(matrix.data)
     return np.bincount(rows_of_entries(matrix), terms, matrix.shape[0]).astype(np.float64)
-
-
-def rows_of_entries(matrix: Sparse) -> Ints:
-    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
 
 
 @kernel

@@ -10,13 +10,14 @@ from clustergauge.analyses.choosing.auto.sample import Sample
 from clustergauge.analyses.choosing.every_row import Labeller, blocks
 from clustergauge.clusterers import centres
 from clustergauge.clusterers.hierarchies import density_levels, graph_levels
+from clustergauge.clusterers.mixtures import Mixture, fit_mixture, quadratic_terms
 from clustergauge.clusterers.neighbours import Neighbours
 from clustergauge.clusterers.ward import ward
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances.forms import SQUARED
-from clustergauge.tallies.distances.metric import coordinate_strips
+from clustergauge.tallies.distances.metric import coordinate_strips, nearest_queries
 
 MIXTURE_COLUMNS = 10
 _WARD_ROWS = 2000
@@ -39,7 +40,7 @@ class Proposal:
 
     algorithm: str
     labels: Ints
-    model: Floats | centres.Mixture | None = None
+    model: Floats | Mixture | None = None
     levels: Levels | None = None
 
     @lazy
@@ -48,7 +49,7 @@ class Proposal:
 
     @property
     def bic(self) -> float | None:
-        return self.model.bic if isinstance(self.model, centres.Mixture) else None
+        return self.model.bic if isinstance(self.model, Mixture) else None
 
 
 def propose(
@@ -86,7 +87,7 @@ def _centre_fits(
     rows = graph.rows[usual]
     seeded = rows[: max(_WARD_ROWS, max(ks))]
     starts = ward(seeded, [min(k, len(seeded)) for k in ks])
-    terms = centres.quadratic_terms(graph.rows[:, :MIXTURE_COLUMNS])
+    terms = quadratic_terms(graph.rows[:, :MIXTURE_COLUMNS])
     usual_terms = terms[usual]
 
     def fit(k: int) -> list[Proposal]:
@@ -97,9 +98,9 @@ def _centre_fits(
         used, labels = np.unique(centres.nearest_centre(graph.rows, means), return_inverse=True)
         found = [Proposal("kmeans", labels, means[used])]
         if mixtures:
-            mixture = centres.fit_mixture(rows[:, :MIXTURE_COLUMNS], usual_terms, labels[usual])
+            mixture = fit_mixture(rows[:, :MIXTURE_COLUMNS], usual_terms, labels[usual])
             used, labels = np.unique(mixture.predict(terms), return_inverse=True)
-            found += [Proposal("gmm", labels, centres.Mixture(mixture.weights[used], mixture.bic))]
+            found += [Proposal("gmm", labels, Mixture(mixture.weights[used], mixture.bic))]
         return found
 
     return [partial(fit, k) for k in ks]
@@ -115,12 +116,12 @@ def labeller(sample: Sample, proposals: Sequence[Proposal]) -> Labeller:
     def label(given: Floats) -> Ints:
         rows = view.locate(given)
         nearest = find_nearest(rows) if find_nearest else None
-        terms = centres.quadratic_terms(rows[:, :MIXTURE_COLUMNS]) if by_mixture else rows
+        terms = quadratic_terms(rows[:, :MIXTURE_COLUMNS]) if by_mixture else rows
         labels = np.empty((len(proposals), len(rows)), np.int32)
         for proposal, own in zip(proposals, labels, strict=True):
             if proposal.model is None:
                 own[:] = proposal.labels[nearest]
-            elif isinstance(proposal.model, centres.Mixture):
+            elif isinstance(proposal.model, Mixture):
                 own[:] = proposal.model.predict(terms)
             else:
                 own[:] = centres.nearest_centre(rows, proposal.model)
@@ -148,6 +149,4 @@ def nearest_among(known: Floats) -> Callable[[Floats], Ints]:
 
         tree = KDTree(known)
         return lambda rows: np.asarray(tree.query(rows)[1])
-    return lambda rows: np.concatenate(
-        [tile.argmin(axis=1) for _, tile in coordinate_strips(rows, known, SQUARED)]
-    )
+    return lambda rows: nearest_queries(coordinate_strips(rows, known, SQUARED))

@@ -1,6 +1,5 @@
 """Picks one partition of the sample: the most informative whose clusters are all parted by gaps."""
 
-import copy
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -12,7 +11,7 @@ from clustergauge.analyses.choosing.auto.proposals import MIXTURE_COLUMNS, Propo
 from clustergauge.analyses.choosing.auto.sample import Sample
 from clustergauge.analyses.scoring.options import Options
 from clustergauge.analyses.scoring.panel import score_labelings
-from clustergauge.clusterers.centres import alike_mixture_bic
+from clustergauge.clusterers.mixtures import alike_mixture_bic
 from clustergauge.clusterers.neighbours import Neighbours
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.partition import Partition
@@ -86,13 +85,6 @@ class Inquiry:
         strict = replace(self.thresholds, axis=self.thresholds.axis * _ON_ITS_OWN)
         clustered = self.beats_references or self.first_with_gaps(self.proposals, strict)
         return self.thresholds if clustered else strict
-
-    def with_thresholds(self, thresholds: Thresholds) -> "Inquiry":
-        """The same inquiry under other thresholds, keeping all that has been measured."""
-        other = copy.copy(self)
-        vars(other).pop("limits", None)
-        other.thresholds = thresholds
-        return other
 
     def first_with_gaps(
         self, proposals: Iterable[Proposal], limits: Thresholds | None = None

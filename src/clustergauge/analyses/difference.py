@@ -1,24 +1,22 @@
-"""The gap between two labellings on one measure."""
+"""The gap between two labellings, or two topic models, on one measure."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from clustergauge.analyses.comparing.influence import CONFIDENCE
+from clustergauge.analyses.result import strict_json
+from clustergauge.measures.confidence import CONFIDENCE
 from clustergauge.views.cells import format_number, printable
-
-CONCERNS = (
-    "Intervals concern these labels, held fixed: how far the difference could move on other rows "
-    "from the same source, labelled by the same rules. They do not cover refitting the algorithms."
-)
+from clustergauge.views.document import Column
 
 
 @dataclass(frozen=True, repr=False)
 class Difference:
     """The score of `a` minus that of `b`, with a 95% interval from `low` to `high`.
 
-    The interval concerns these labels, not the algorithms refitted on other data. Where there is
-    none, its ends are NaN and `reason` says why. `better` is the measure's direction.
+    Where there is no interval, its ends are NaN and `reason` says why. `better` is the measure's
+    direction.
     """
 
     a: Any
@@ -37,14 +35,12 @@ class Difference:
 
     @property
     def winner(self) -> Any:
-        """The labelling that is better beyond doubt, or None."""
+        """The one that is better beyond doubt, or None."""
         if self.better == "neither" or not (self.low > 0 or self.high < 0):
             return None
         return self.a if (self.low > 0) == (self.better == "higher") else self.b
 
     def to_dict(self) -> dict[str, Any]:
-        from clustergauge.analyses.result import strict_json
-
         fields = {
             "a": str(self.a),
             "b": str(self.b),
@@ -77,3 +73,8 @@ class Difference:
         if self.too_close_to_call:
             return "too close to call"
         return "they differ" if self.winner is None else f"the better is {self.winner}"
+
+
+def differences_table(differences: Sequence[Difference]) -> dict[str, Column]:
+    names = "a", "b", "measure", "estimate", "low", "high", "winner", "too_close_to_call", "reason"
+    return {name: [getattr(one, name) for one in differences] for name in names}

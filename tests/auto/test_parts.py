@@ -46,7 +46,7 @@ def test_lloyd_matches_scikit_learn():
 
 
 def test_mixture_matches_scikit_learn(monkeypatch):
-    monkeypatch.setattr(centres, "_MIXTURE_TOLERANCE", 1e-6)
+    monkeypatch.setattr(mixtures, "_MIXTURE_TOLERANCE", 1e-6)
     terms, peer = mixtures.quadratic_terms(X), GaussianMixture(3, tol=1e-6, random_state=0).fit(X)
     mixture = mixtures.fit_mixture(X, terms, TRUTH)
     assert mixture.bic == pytest.approx(peer.bic(X), abs=1)

@@ -143,7 +143,7 @@ def test_senseclusters_scores_come_from_a_best_pairing(rows):
         (TEXTS, {"columns": ["a"]}, "not documents"),
         (TEXTS, {"top_features": -1}, "top_features is -1"),
         (pl.DataFrame({"body": TEXTS}), {"row_model": "log"}, "column of text"),
-        ("table.csv", {}, "is a table"),
+        ("table.csv", {}, "no file table.csv"),
     ],
 )
 def test_bad_requests_are_explained(X, options, message):

@@ -9,8 +9,9 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from clustergauge.cli.loading import load_data, load_labels
+from clustergauge.cli.specs import load_labels
 from clustergauge.errors import InputError, Notes
+from clustergauge.formats.data_files import read_data
 from clustergauge.inputs.frames import features_of, is_frame, label_column
 
 pytestmark = pytest.mark.filterwarnings("ignore::clustergauge.errors.ClusterGaugeWarning")
@@ -47,7 +48,7 @@ def use(name):
     with contextlib.suppress(InputError):
         load_labels(name, np.eye(4), notes=notes)
     with contextlib.suppress(InputError):
-        data = load_data(name, notes=notes)
+        data = read_data(name, notes=notes)
         if is_frame(data):
             assert len(label_column(data, data.columns[-1], notes)) == len(data)
             with contextlib.suppress(InputError):

@@ -218,7 +218,7 @@ def test_a_short_row_is_named(table):
         ("a,b\n1,2\n3,4,5\n6,7\n", "Row 3 of t.csv has 3 cells"),
         ("a,b\n" + "1,2\n" * 200 + "3,4,5\n", "Row 202 of t.csv has 3 cells"),
         ('a,b\n1,x\n2,"y\n3,z\n', "Row 3 of t.csv opens a quotation mark"),
-        (gzip.compress(CLEAN.encode())[:40], "damaged gzip"),
+        (gzip.compress(CLEAN.encode(), mtime=0)[:40], "damaged gzip"),
         (b"PK\x03\x04 and no more", "cannot be opened as a spreadsheet"),
         (b"PAR1\0\0\0PAR1", "damaged Parquet"),
         (np.random.default_rng(0).bytes(4000), "does not look like text"),

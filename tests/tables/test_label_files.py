@@ -3,8 +3,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from clustergauge.cli.loading import load_data, load_labels, save_labels
+from clustergauge.cli.saving import save_rows
+from clustergauge.cli.specs import load_labels
 from clustergauge.errors import ClusterGaugeWarning, InputError
+from clustergauge.formats.data_files import read_data
 
 DATA = "Customer ID,x,Kind\n007,1.5,a\n003,2.5,b\n=1+1,,a\n010,4.5,b\n"
 
@@ -82,14 +84,14 @@ def test_a_column_of_a_label_file(labels):
 def test_labels_in_an_array_file(saved, notes):
     np.save("x.npy", np.eye(3))
     np.save("l.npy", [[1], [2], [1]])
-    data = load_data("x.npy", notes=notes)
+    data = read_data("x.npy", notes=notes)
     assert load_labels("l.npy", data, notes=notes).tolist() == [1, 2, 1]
     with pytest.raises(InputError, match="one value a row"):
         load_labels("x.npy", data, notes=notes)
 
 
 def test_saved_labels_stand_beside_the_ids_and_follow_them_back(table, labels):
-    save_labels("out.csv", table(DATA), [0, 1, None, 1], ["t.csv"])
+    save_rows("out.csv", table(DATA), {"cluster": [0, 1, None, 1]}, ["t.csv"])
     written = Path("out.csv").read_text()
     assert written == "Customer ID,cluster\n007,0\n003,1\n'=1+1,\n010,1\n"
     header, *rows = DATA.splitlines(keepends=True)
@@ -98,10 +100,10 @@ def test_saved_labels_stand_beside_the_ids_and_follow_them_back(table, labels):
 
 def test_without_ids_saved_labels_carry_row_numbers(table, labels):
     data = "Title\n\nx,y\n1.5,2\n\n3.5,4\n0.5,9\n"
-    save_labels("out.csv", table(data), np.array([1, 0, 1]), [])
+    save_rows("out.csv", table(data), {"cluster": np.array([1, 0, 1])}, [])
     assert Path("out.csv").read_text() == "row_in_file,cluster\n4,1\n6,0\n7,1\n"
     assert labels("row_in_file,cluster\n6,0\n4,1\n7,2\n", data) == [1, 0, 2]
-    save_labels("out.csv", np.eye(3), np.array([1, 0, 1]), [])
+    save_rows("out.csv", np.eye(3), {"cluster": np.array([1, 0, 1])}, [])
     assert labels(Path("out.csv").read_text(), np.eye(3)) == [1, 0, 1]
 
 

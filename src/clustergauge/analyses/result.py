@@ -9,7 +9,7 @@ import numpy as np
 
 from clustergauge.analyses.page_files import write_page
 from clustergauge.errors import InputError, unknown_name
-from clustergauge.formats.writing import StrPath
+from clustergauge.formats.paths import StrPath
 from clustergauge.views.document import Chart, Column, Document, Embedded
 
 if TYPE_CHECKING:

@@ -1,9 +1,9 @@
-"""The flags that every command shares, and how a result is printed."""
+"""How a command's result is printed, and written as a page."""
 
 import json
-import os
 import sys
 from collections.abc import Iterable
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
 
@@ -11,55 +11,41 @@ import typer
 
 from clustergauge.analyses.page_files import check_page_path
 from clustergauge.analyses.result import Result
+from clustergauge.cli.flags import AsJson
 from clustergauge.errors import InputError
-from clustergauge.formats.writing import StrPath
-
-AsJson = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
-Html = Annotated[
-    Path | None,
-    typer.Option("--html", metavar="FILE", help="Also write a report: one page, with charts."),
-]
-Jobs = Annotated[
-    int | None, typer.Option("--n-jobs", help="Threads to use.", show_default="every core")
-]
-Seed = Annotated[int, typer.Option("--random-state", "--seed", help="Seed for random draws.")]
+from clustergauge.formats.paths import StrPath
 
 
-def check_html(
-    html: Path | None, inputs: Iterable[StrPath | None], outputs: Iterable[Path | None] = ()
-) -> None:
-    """Call this before the work. Among `inputs` may be flags not given, and names of columns."""
-    if html is not None:
-        if any(path and path.resolve() == html.resolve() for path in outputs):
-            raise InputError(f"{html} is named for two outputs. Give the report another name.")
-        check_page_path(html, [path for path in inputs if path and os.path.exists(path)])  # noqa: PTH110
+@dataclass(frozen=True)
+class Output:
+    as_json: AsJson = False
+    html: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Also write a report: one page, with charts."),
+    ] = None
 
+    def check(self, inputs: Iterable[StrPath], also_written: Path | None = None) -> None:
+        """Call this before the work."""
+        if self.html is None:
+            return
+        if also_written and also_written.resolve() == self.html.resolve():
+            raise InputError(f"{self.html} is named for two outputs. Give the report another name.")
+        check_page_path(self.html, inputs)
 
-def emit(
-    result: Result,
-    *,
-    as_json: bool,
-    html: Path | None = None,
-    inputs: Iterable[StrPath | None] = (),
-) -> None:
-    """Neither a page that cannot be written nor a closed pipe costs the other output."""
-    try:
-        _print(result, as_json)
-    finally:
-        if html is not None:
-            check_html(html, inputs)
-            result.to_html(html)
+    def emit(self, result: Result, notes: Iterable[str] = ()) -> None:
+        """`notes` are on reading the files. Neither a page that cannot be written nor a closed
+        pipe costs the other output."""
+        result.notes[:0] = notes
+        try:
+            self._print(result)
+        finally:
+            if self.html is not None:
+                result.to_html(self.html)
 
+    def _print(self, result: Result) -> None:
+        if self.as_json:
+            print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
+        else:
+            from clustergauge.views.terminal import print_document
 
-def _print(result: Result, as_json: bool) -> None:
-    if as_json:
-        print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
-    else:
-        from clustergauge.views.terminal import print_document
-
-        print_document(result._document(), sys.stdout)
-
-
-def split_names(text: str | None) -> list[str] | None:
-    """The names in a flag such as `--measures a,b`."""
-    return None if text is None else [name.strip() for name in text.split(",") if name.strip()]
+            print_document(result._document(), sys.stdout)

@@ -1,129 +1,129 @@
-"""The flags of the commands that score labellings, and the files that they name."""
+"""The flags of the commands that score labellings."""
 
-from collections.abc import Iterable, Mapping
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from clustergauge.cli import loading
+from clustergauge.cli.data import Loaded, Reading
+from clustergauge.cli.flags import Jobs, Scheduler, Seed
+from clustergauge.cli.specs import file_and_part
 from clustergauge.errors import Notes
 from clustergauge.formats import cluto
-from clustergauge.formats.tables.writing import write_table
-from clustergauge.formats.writing import StrPath
-from clustergauge.inputs.frames import is_frame
-from clustergauge.inputs.frames.ids import own_ids
+from clustergauge.formats.data_files import read_data
 
-Truth = Annotated[
-    str | None, typer.Option("--truth", metavar="COLUMN|FILE", help="The true classes, if known.")
-]
-Measures = Annotated[
-    str | None,
-    typer.Option(
-        "--measures",
-        metavar="A,B|all",
-        help="Which measures; `clustergauge measures` lists them.",
-        show_default="a short panel",
-    ),
-]
-MetricName = Annotated[
-    str | None,
-    typer.Option(
-        "--metric",
-        metavar="NAME",
-        help="euclidean, sqeuclidean, cosine, manhattan, gower (numbers and categories), "
-        "precomputed (the file holds distances), or another of SciPy's.",
-        show_default="euclidean",
-    ),
-]
 Scale = Annotated[
     str,
     typer.Option(
-        "--scale",
         metavar="none|standard|auto",
-        help="Standardise the columns: never, always, or where choose-k would.",
+        help="Standardise the columns: never, always, or if their spreads differ widely.",
     ),
-]
-Noise = Annotated[
-    str | None,
-    typer.Option(
-        "--noise",
-        metavar="drop|cluster|singletons",
-        help="What to do with rows labelled as noise.",
-        show_default="drop for internal measures, cluster for external ones",
-    ),
-]
-NoiseLabel = Annotated[
-    str, typer.Option("--noise-label", metavar="LABEL", help="The label of noise, or 'none'.")
-]
-Base = Annotated[
-    float,
-    typer.Option("--base", help="Of the logarithm in entropies; 2 for bits.", show_default="e"),
-]
-Sigma = Annotated[
-    float | None,
-    typer.Option(
-        "--sigma", help="Width of the Gaussian affinity.", show_default="the median distance"
-    ),
-]
-Graph = Annotated[
-    Path | None,
-    typer.Option("--graph", metavar="FILE", help="A square matrix of affinities between rows."),
-]
-SampleWeight = Annotated[
-    str | None,
-    typer.Option("--sample-weight", metavar="COLUMN|FILE", help="How many times each row counts."),
-]
-Exact = Annotated[bool, typer.Option("--exact", help="Never estimate, however large the data.")]
-Tolerance = Annotated[
-    float | None,
-    typer.Option(
-        "--tolerance",
-        help="Estimate the silhouette and its kin to within this.",
-        show_default="0.002, on large data only",
-    ),
-]
-Device = Annotated[
-    str, typer.Option("--device", metavar="cpu|cuda", help="Where to visit all pairs of rows.")
-]
-Scheduler = Annotated[
-    str | None,
-    typer.Option("--scheduler", metavar="ADDRESS", help="Run on this Dask scheduler's workers."),
 ]
 
 
-def parse_noise_label(text: str) -> object:
-    if text.strip().lower() == "none":
+@dataclass(frozen=True)
+class Measuring:
+    """How any measure is computed, in `choose-k` too."""
+
+    metric: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="euclidean, sqeuclidean, cosine, manhattan, gower (numbers and categories), "
+            "precomputed (the file holds distances), or another of SciPy's.",
+            show_default="euclidean",
+        ),
+    ] = None
+    noise: Annotated[
+        str | None,
+        typer.Option(
+            metavar="drop|cluster|singletons",
+            help="What to do with rows labelled as noise.",
+            show_default="drop for internal measures, cluster for external ones",
+        ),
+    ] = None
+    noise_label: Annotated[
+        str, typer.Option(metavar="LABEL", help="The label of noise, or 'none'.")
+    ] = "-1"
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Never estimate, however large the data.")
+    ] = False
+    tolerance: Annotated[
+        float | None,
+        typer.Option(
+            help="Estimate the silhouette and its kin to within this.",
+            show_default="0.002, on large data only",
+        ),
+    ] = None
+    random_state: Seed = 0
+    n_jobs: Jobs = None
+    scheduler: Scheduler = None
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return vars(self) | {"noise_label": _noise_label(self.noise_label.strip())}
+
+
+@dataclass(frozen=True)
+class Scoring:
+    """What `score` and `compare` take besides."""
+
+    truth: Annotated[
+        str | None, typer.Option(metavar="COLUMN|FILE", help="The true classes, if known.")
+    ] = None
+    measures: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B|all",
+            help="Which measures; `clustergauge measures` lists them.",
+            show_default="a short panel",
+        ),
+    ] = None
+    scale: Scale = "none"
+    base: Annotated[
+        float, typer.Option(help="Of the logarithm in entropies; 2 for bits.", show_default="e")
+    ] = math.e
+    sigma: Annotated[
+        float | None,
+        typer.Option(help="Width of the Gaussian affinity.", show_default="the median distance"),
+    ] = None
+    graph: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A square matrix of affinities between rows.")
+    ] = None
+    sample_weight: Annotated[
+        str | None, typer.Option(metavar="COLUMN|FILE", help="How many times each row counts.")
+    ] = None
+    device: Annotated[
+        str, typer.Option(metavar="cpu|cuda", help="Where to visit all pairs of rows.")
+    ] = "cpu"
+
+    @property
+    def specs(self) -> list[str | None]:
+        return [self.truth, self.sample_weight, self.graph]
+
+    def load(self, path: Path, labels: Sequence[str], reading: Reading, notes: Notes) -> Loaded:
+        """`per_row` is then the labellings alone, and `keywords` has these flags too."""
+        loaded = reading.load(path, [self.truth, self.sample_weight, *labels], notes)
+        truth, weights, *labelings = loaded.per_row
+        graph = self.graph and _read_graph(self.graph, reading.encoding, notes)
+        read = {"truth": truth, "sample_weight": weights, "graph": graph}
+        return replace(loaded, keywords=loaded.keywords | vars(self) | read, per_row=labelings)
+
+
+def _noise_label(text: str) -> object:
+    if text.lower() == "none":
         return None
     try:
         return int(text)
     except ValueError:
-        return text.strip()
+        return text
 
 
-def input_files(*specs: StrPath | None) -> list[str]:
-    """Whatever these arguments could name as files, FILE:COLUMN included."""
-    names = [str(spec) for spec in specs if spec is not None]
-    return names + [name.rpartition(":")[0] for name in names if ":" in name]
-
-
-def load_columns(table: Any, encoding: str | None, notes: Notes, *specs: str | None) -> list[Any]:
-    return [
-        None if spec is None else loading.load_labels(spec, table, encoding=encoding, notes=notes)
-        for spec in specs
-    ]
-
-
-def load_graph(path: Path | None, encoding: str | None, notes: Notes) -> Any:
-    if path is not None and cluto.is_cluto_file(path):
-        return cluto.read_matrix(path, notes, graph=True).entries
-    return None if path is None else loading.load_data(path, encoding=encoding, notes=notes)
-
-
-def save_points(
-    path: StrPath, table: Any, points: Mapping[str, Any], inputs: Iterable[StrPath]
-) -> None:
-    """Write the table per row beside the data's own ids."""
-    values = {name: column for name, column in points.items() if name != "row"}
-    ids = own_ids(table).to_dict() if is_frame(table) else {"row": points["row"]}
-    write_table(path, {**ids, **values}, inputs)
+def _read_graph(spec: str, encoding: str | None, notes: Notes) -> Any:
+    if cluto.is_cluto_file(spec):
+        return cluto.read_matrix(spec, notes, graph=True).entries
+    file, sheet = file_and_part(spec)
+    return read_data(file or spec, sheet=(file and sheet) or None, encoding=encoding, notes=notes)

@@ -1,61 +1,22 @@
 """The flags of every command that reads topics and their texts."""
 
 from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from clustergauge.analyses.topics.sources import ModelSource, TextSource
-from clustergauge.cli.loading import file_and_column, load_labels, path_or_sheet
+from clustergauge.cli.flags import Encoding
+from clustergauge.cli.specs import file_and_part, input_files, load_labels, path_or_sheet
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.tables.texts import is_table_file, read_texts
+from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
+from clustergauge.formats.text import plain_suffix
 from clustergauge.formats.topics.files import read_topics
 from clustergauge.inputs.texts.columns import is_table
 
-
-def _option(flag: str, metavar: str, text: str, default: str | bool = False) -> Any:
-    return typer.Option(flag, metavar=metavar, help=text, show_default=default)
-
-
-TopicFiles = Annotated[
-    list[str] | None,
-    typer.Argument(
-        metavar="TOPICS...",
-        help="A file with a topic's top words on each line, a table of weights, or MALLET's state, "
-        "keys or weights file or their folder. Give one for each model.",
-        show_default=False,
-    ),
-]
-CorpusPath = Annotated[
-    str | None,
-    _option(
-        "--corpus",
-        "PATH",
-        "The modelled texts: a file with a document a line (gzipped or not), a table, or a folder.",
-    ),
-]
-ReferencePath = Annotated[
-    str | None, _option("--reference", "PATH", "Other texts, such as Wikipedia, in the same forms.")
-]
-Labels = Annotated[
-    list[str] | None,
-    _option(
-        "--labels",
-        "COLUMN|FILE",
-        "Each document's cluster, instead of TOPICS. The clusters become the topics.",
-    ),
-]
-TopicWord = Annotated[
-    str | None,
-    _option("--topic-word", "FILE", "Every word's weight in every topic, beside TOPICS."),
-]
-DocTopic = Annotated[
-    str | None, _option("--doc-topic", "FILE", "Every topic's share of every document.")
-]
-Vocabulary = Annotated[
-    str | None, _option("--vocabulary", "FILE", "The words of a bare matrix's columns, one a line.")
-]
 TextColumn = Annotated[
     str | None,
     typer.Option(
@@ -66,87 +27,117 @@ TextColumn = Annotated[
         show_default="the one with the most text",
     ),
 ]
-Sheet = Annotated[
-    str | None,
-    _option(
-        "--sheet",
-        "NAME",
-        "The sheet to read of TOPICS or, if that is no workbook, of the corpus. Any file may also "
-        "be given as FILE:SHEET.",
-        "the first",
-    ),
-]
 Tokenizer = Annotated[
     str | None,
-    _option(
-        "--tokenizer",
-        "words|whitespace|characters",
-        "Split at anything but letters and digits, in lower case; or only at spaces, keeping case; "
-        "or into single Chinese, Japanese and Thai characters.",
-        "words",
+    typer.Option(
+        metavar="words|whitespace|characters",
+        help="Split at anything but letters and digits, in lower case; or only at spaces, keeping "
+        "case; or into single Chinese, Japanese and Thai characters.",
+        show_default="words",
     ),
 ]
 
 
-def topic_sources(
-    files: list[str] | None,
-    *,
-    corpus: str | None,
-    reference: str | None = None,
-    labels: list[str] | None = None,
-    topic_word: str | None = None,
-    doc_topic: str | None = None,
-    vocabulary: str | None = None,
-    text_column: str | None = None,
-    tokenizer: str | None = None,
-    sheet: str | None = None,
-    encoding: str | None = None,
-    notes: Notes,
-) -> tuple[dict[str, ModelSource], TextSource]:
-    """The models by name, and their texts, ready for `analyses.topics.sources.load`."""
-    files = files or ([] if labels or not topic_word else [topic_word])
-    given = [*files, *(labels or ())]
-    if not given:
-        raise InputError("Name a file of topics, or give the documents' clusters with --labels.")
-    if len(given) > 1 and (topic_word or doc_topic):
-        raise InputError(
-            "--topic-word and --doc-topic belong to one model. To compare models, give each as its "
-            "table of weights or its MALLET folder."
-        )
-    if [*given, corpus, reference].count("-") > 1:
-        raise InputError("Only one file can come from standard input.")
-    in_corpus = corpus is not None and not any(map(_is_workbook, files))
-    texts = path_or_sheet(corpus, notes, sheet if in_corpus else None)
-    beside = [path_or_sheet(spec, notes) for spec in (vocabulary, topic_word, doc_topic)]
-    models = [
-        ModelSource(_topics(file, None if in_corpus else sheet, encoding, notes), None, *beside)
-        for file in files
-    ]
-    if labels:
-        if isinstance(texts, str) and (text_column or is_table_file(texts)):
+@dataclass(frozen=True)
+class TopicInputs:
+    files: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="TOPICS...",
+            help="A file with a topic's top words on each line, a table of weights, or MALLET's "
+            "state, keys or weights file or their folder. Give one for each model.",
+            show_default=False,
+        ),
+    ] = None
+    corpus: Annotated[
+        str | None,
+        typer.Option(
+            metavar="PATH",
+            help="The modelled texts: a file with a document a line (gzipped or not), a table, or "
+            "a folder.",
+        ),
+    ] = None
+    reference: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="Other texts, such as Wikipedia, in the same forms."),
+    ] = None
+    labels: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN|FILE",
+            help="Each document's cluster, instead of TOPICS. The clusters become the topics.",
+        ),
+    ] = None
+    topic_word: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="Every word's weight in every topic, beside TOPICS."),
+    ] = None
+    doc_topic: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Every topic's share of every document.")
+    ] = None
+    vocabulary: Annotated[
+        str | None,
+        typer.Option(metavar="FILE", help="The words of a bare matrix's columns, one a line."),
+    ] = None
+    text_column: TextColumn = None
+    tokenizer: Tokenizer = None
+    sheet: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The sheet to read of TOPICS or, if that is no workbook, of the corpus. Any file "
+            "may also be given as FILE:SHEET.",
+            show_default="the first",
+        ),
+    ] = None
+    encoding: Encoding = None
+
+    def files_read(self) -> list[str]:
+        models = [*(self.files or ()), *(self.labels or ())]
+        return input_files(*models, self.corpus, self.reference, *self._beside)
+
+    @property
+    def _beside(self) -> tuple[str | None, ...]:
+        return self.vocabulary, self.topic_word, self.doc_topic
+
+    def sources(self, notes: Notes) -> tuple[dict[str, ModelSource], TextSource]:
+        """The models by name, and their texts, ready for `analyses.topics.sources.load`."""
+        labels, encoding = self.labels or [], self.encoding
+        files = self.files or ([] if labels or not self.topic_word else [self.topic_word])
+        given = [*files, *labels]
+        if not given:
+            raise InputError(
+                "Name a file of topics, or give the documents' clusters with --labels."
+            )
+        if len(given) > 1 and (self.topic_word or self.doc_topic):
+            raise InputError(
+                "--topic-word and --doc-topic belong to one model. To compare models, give each as "
+                "its table of weights or its MALLET folder."
+            )
+        in_corpus = self.corpus is not None and not any(map(_is_workbook, files))
+        texts = path_or_sheet(self.corpus, notes, self.sheet if in_corpus else None)
+        beside = [path_or_sheet(spec, notes) for spec in self._beside]
+        sheet = None if in_corpus else self.sheet
+        models = [ModelSource(_topics(f, sheet, encoding, notes), None, *beside) for f in files]
+        if labels and isinstance(texts, str) and (self.text_column or is_table_file(texts)):
             texts = read_texts(texts, encoding, notes)
         table = texts if is_table(texts) else None
         models += [
             ModelSource(labels=load_labels(spec, table, encoding=encoding, notes=notes))
             for spec in labels
         ]
-    sources = TextSource(
-        texts,
-        path_or_sheet(reference, notes),
-        text_column,
-        tokenizer,
-        encoding,
-    )
-    return dict(zip(_short_names(given), models, strict=True)), sources
+        reference = path_or_sheet(self.reference, notes)
+        sources = TextSource(texts, reference, self.text_column, self.tokenizer, encoding)
+        return dict(zip(_short_names(given), models, strict=True)), sources
 
 
 def _is_workbook(path: str) -> bool:
-    return path.lower().removesuffix(".gz").endswith((".xlsx", ".xlsm", ".xls", ".ods"))
+    return plain_suffix(path) in WORKBOOK_SUFFIXES
 
 
 def _topics(spec: str, sheet: str | None, encoding: str | None, notes: Notes) -> Any:
     """The topics on the sheet named, if one is. Any other path is left to `load`."""
-    file, named = file_and_column(spec)
+    file, named = file_and_part(spec)
     return read_topics(file, encoding, notes, named or sheet) if file and (named or sheet) else spec
 
 

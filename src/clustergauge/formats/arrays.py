@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from clustergauge.errors import InputError, listed
+from clustergauge.formats.paths import StrPath
 from clustergauge.formats.text import unreadable
-from clustergauge.formats.writing import StrPath
 
 MAX_SPARSE_SIDE = 2**31 - 1
 _DAMAGE = (

@@ -10,8 +10,9 @@ from pathlib import Path
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
+from clustergauge.formats.paths import StrPath
 from clustergauge.formats.text import plain_suffix, read_text
-from clustergauge.formats.writing import StrPath, write_atomically
+from clustergauge.formats.writing import write_atomically
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 
 MAX_SIDE = 100_000_000

@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from clustergauge.errors import InputError, Notes, counted
+from clustergauge.formats.paths import StrPath
 from clustergauge.formats.text import decode, detect_encoding, display_name, unreadable
-from clustergauge.formats.writing import StrPath
 
 BLOCK_CHARACTERS = 2**21
 _SAMPLE_BYTES = 2**20

@@ -68,7 +68,7 @@ def choose_k(
     """Cluster `X` for each `k` (1 to 20 by default), and recommend one.
 
     `X` is an array, a data frame, a sparse matrix, a list of texts, a Dask array or frame, or the
-    path of a CLUTO file or of Parquet data.
+    path of a table, an array or a CLUTO file.
     `algorithm` is "auto" (the default for dense data), which chooses the algorithm too, "kmeans",
     "ward", "gmm", "rb", "rbr" (the default for text and sparse data), "direct", a scikit-learn
     estimator or a function (X, k) -> labels.

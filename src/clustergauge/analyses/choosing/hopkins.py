@@ -7,6 +7,7 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.inputs.dataset import check_dataset
+from clustergauge.inputs.large.tables import opened
 from clustergauge.inputs.options import check_count, check_seed
 from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.threads import Runner, runner_for
@@ -35,6 +36,7 @@ def hopkins(
     high, so it does not show that there are several clusters; `choose_k` tests that.
     """
     runner = runner_for(n_jobs)
+    X = opened(X, Notes(), runner)
     points = check_dataset(
         X, {}, Notes(), runner, missing=missing, columns=columns, ignore=ignore
     ).points

@@ -15,6 +15,7 @@ from clustergauge.formats.intrusion import stored
 from clustergauge.formats.intrusion.answers import Submission, as_submission
 from clustergauge.formats.intrusion.folder import STUDY_FILES
 from clustergauge.formats.intrusion.key import Key
+from clustergauge.formats.paths import exists
 from clustergauge.formats.tables.texts import is_table_file
 from clustergauge.formats.text import display_name, read_bytes
 from clustergauge.inputs.frames.columns import is_frame
@@ -94,5 +95,5 @@ class Sources:
 
     def _is_item(self, value: Any) -> bool:
         """Tells (rater, item, answer) from three files."""
-        is_code = isinstance(value, str) and value.isalnum() and not os.path.exists(value)  # noqa: PTH110
+        is_code = isinstance(value, str) and value.isalnum() and not exists(value)
         return is_code or (isinstance(value, str) and value.lower() in self.item_ids)

@@ -3,7 +3,6 @@
 import hashlib
 import json
 import numbers
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -18,6 +17,7 @@ from clustergauge.analyses.intrusion.word_items import Place, draw_word_items
 from clustergauge.analyses.topics.sources import ModelSource, TextSource, load
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.intrusion.key import N_OPTIONS, Item, Key, Topic
+from clustergauge.formats.paths import exists
 from clustergauge.inputs.options import check_count, check_name, check_seed
 from clustergauge.inputs.texts.corpus import Corpus
 from clustergauge.inputs.texts.tokens import Splitter
@@ -221,7 +221,7 @@ def _holds_models(value: Any) -> bool:
         return False
     first = next(iter(value.values()))
     if isinstance(first, str):
-        return os.path.exists(first) or len(first.replace(",", " ").split()) == 1  # noqa: PTH110
+        return exists(first) or len(first.replace(",", " ").split()) == 1
     if isinstance(first, Mapping):
         return not all(isinstance(weight, numbers.Real) for weight in first.values())
     if isinstance(first, list | tuple) or getattr(first, "ndim", None) == 1:

@@ -14,7 +14,7 @@ from clustergauge.analyses.intrusion.result import IntrusionResult
 from clustergauge.analyses.intrusion.study import IntrusionStudy
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.intrusion.key import Key, read_key
-from clustergauge.formats.writing import StrPath
+from clustergauge.formats.paths import StrPath
 from clustergauge.inputs.texts.reading import as_corpus
 from clustergauge.inputs.texts.tokens import Splitter
 from clustergauge.measures.intrusion import SHARE_FLOOR

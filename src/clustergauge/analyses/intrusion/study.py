@@ -21,7 +21,7 @@ from clustergauge.formats.intrusion.key import (
     TASKS_FILE,
     Key,
 )
-from clustergauge.formats.writing import StrPath
+from clustergauge.formats.paths import StrPath
 from clustergauge.runtime.arrays import AnyArray
 from clustergauge.views.charts import Intervals
 from clustergauge.views.document import Block, Column, Document, Paragraph, Table

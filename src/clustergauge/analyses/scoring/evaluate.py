@@ -46,8 +46,9 @@ def evaluate(
     Parameters
     ----------
     X
-        An array, list of rows, data frame or sparse matrix; distances, square or condensed,
-        with `metric="precomputed"`; or None, to score against `truth` or `graph` alone.
+        An array, list of rows, data frame, sparse matrix, or the path of a table or an array;
+        distances, square or condensed, with `metric="precomputed"`; or None, to score against
+        `truth` or `graph` alone.
         Documents get CLUTO's report: a list of strings, or the path of a CLUTO file, of a
         file with a document a line, or of a folder.
     labels, truth

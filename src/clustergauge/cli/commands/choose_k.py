@@ -6,19 +6,24 @@ from typing import Annotated, Any
 
 import typer
 
-from clustergauge.cli import documents as text_flags
-from clustergauge.cli import loading, rule_flags, scoring
-from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit, split_names
+from clustergauge.cli.data import DataPath, Reading
+from clustergauge.cli.groups import with_groups
+from clustergauge.cli.output import Output
+from clustergauge.cli.rule_flags import RuleFlags
+from clustergauge.cli.saving import save_rows
+from clustergauge.cli.scoring import Measuring, Scale
+from clustergauge.cli.specs import input_files, named_labelings
 from clustergauge.errors import Notes
+from clustergauge.formats import cluto
+from clustergauge.formats.tables.writing import check_table_path
+from clustergauge.formats.writing import check_output
 from clustergauge.inputs.k_range import as_k_values
-from clustergauge.rules import pk
-from clustergauge.rules.gap import SELECTIONS
 
 
+@with_groups
 def command(
-    data: Annotated[
-        Path, typer.Argument(help="A table, an array, a CLUTO file, or a file or folder of texts.")
-    ],
+    data: DataPath,
+    *,
     algorithm: Annotated[
         str | None,
         typer.Option(
@@ -32,7 +37,10 @@ def command(
     ] = None,
     labels: Annotated[
         list[str] | None,
-        typer.Option(help="Choose among ready labellings: a column or a file. Repeat it for each."),
+        typer.Option(
+            help="Choose among ready labellings. Repeat it for each, or list them: A,B.",
+            metavar="COLUMN|FILE",
+        ),
     ] = None,
     save_labels: Annotated[
         Path | None,
@@ -56,136 +64,65 @@ def command(
         bool, typer.Option("--gap", help="Add the gap statistic, which is slow.")
     ] = False,
     n_references: Annotated[int, typer.Option(help="References for the gap statistic.")] = 20,
-    gap_selection: rule_flags.GapSelection = SELECTIONS[0],
-    pk1_threshold: rule_flags.Pk1Threshold = pk.PK1_THRESHOLD,
-    compat: rule_flags.Compat = None,
-    delta: rule_flags.Delta = None,
-    precision: rule_flags.Precision = None,
-    scale: Annotated[
-        str, typer.Option(help="auto (standardise if spreads differ widely), standard or none.")
-    ] = "auto",
-    metric: Annotated[
-        str | None, typer.Option(help="The distance for the measures.", show_default="euclidean")
-    ] = None,
-    noise: Annotated[
-        str | None, typer.Option(help="How to count noise rows: drop, cluster or singletons.")
-    ] = None,
-    noise_label: Annotated[str, typer.Option(help="The label of noise rows, or 'none'.")] = "-1",
-    columns: loading.Columns = None,
-    ignore: loading.Ignore = None,
-    missing: loading.Missing = None,
-    sheet: loading.Sheet = None,
-    encoding: loading.Encoding = None,
-    text: text_flags.Text = None,
-    row_model: text_flags.RowModel = None,
-    column_model: text_flags.ColumnModel = None,
-    similarity: text_flags.Similarity = None,
-    stop_words: text_flags.StopWords = None,
+    rules: RuleFlags,
+    scale: Scale = "auto",
+    reading: Reading,
     n_trials: Annotated[int, typer.Option(help="Random starts for each fit or split.")] = 10,
     n_iter: Annotated[int, typer.Option(help="Passes in a trial of rb, rbr or direct.")] = 10,
     split: Annotated[str, typer.Option(help="The cluster that rb halves: best or large.")] = "best",
-    exact: scoring.Exact = False,
-    tolerance: scoring.Tolerance = None,
-    random_state: Seed = 0,
-    n_jobs: Jobs = None,
-    scheduler: scoring.Scheduler = None,
-    as_json: AsJson = False,
-    html: Html = None,
+    measuring: Measuring,
+    output: Output,
 ) -> None:
     """Cluster the data for each k, recommend one, and show what each stopping rule said."""
     from clustergauge.analyses.choosing.choose_k import choose_k
-    from clustergauge.formats import cluto
-    from clustergauge.formats.writing import refuse_overwriting
-    from clustergauge.inputs.documents.source import is_documents_path
 
     ks = None if k is None else as_k_values(k)
-    inputs: list[Path | str] = [
-        data,
-        *(name for spec in labels or () for name in (spec, spec.rpartition(":")[0]) if name),
-    ]
-    inputs += [stop_words] if stop_words else []
-    check_html(html, [*inputs, save_labels])
-    as_solution = (
-        save_labels is not None
-        and save_labels.suffix.lower() not in (".csv", ".tsv", ".parquet", ".xlsx")
-        and (".clustering" in save_labels.suffixes or cluto.is_cluto_file(data))
-    )
-    if save_labels is not None:
-        (refuse_overwriting if as_solution else loading.check_labels_path)(save_labels, inputs)
-
+    specs = named_labelings(labels or [])
+    inputs = input_files(data, *specs.values(), reading.stop_words)
+    output.check(inputs, save_labels)
+    if save_labels:
+        (check_output if _is_solution(save_labels, data) else check_table_path)(save_labels, inputs)
+    if rules.compat:
+        reading = replace(reading, column_model=reading.column_model or "none")
     notes = Notes()
-    table: Any = None
-    in_chunks = text is None and text_flags.is_read_in_chunks(data)
-    is_documents = text is None and not in_chunks and is_documents_path(data)
-    if not (is_documents or in_chunks):
-        table = loading.load_data(data, sheet=sheet, encoding=encoding, notes=notes)
-    weighting = {"row_model": row_model, "column_model": column_model, "similarity": similarity}
-    weighting["stop_words"] = stop_words
-    X = table
-    if is_documents or text is not None:
-        weighting["column_model"] = column_model or ("none" if compat else None)
-        X = text_flags.load_documents(data, text=text, table=table, encoding=encoding, **weighting)
-        weighting = {}
-    specs = labels or []
-    if in_chunks:
-        _, X, given = text_flags.load_for_scoring(
-            data, specs, notes, text=None, sheet=sheet, encoding=encoding
-        )
-    else:
-        given = [loading.load_labels(spec, table, encoding=encoding, notes=notes) for spec in specs]
-    labelings = dict(zip(specs, given, strict=True))
-    if text is not None:
-        labelings = {
-            spec: table[found] if isinstance(found, str) else found
-            for spec, found in labelings.items()
-        }
+    loaded = reading.load(data, list(specs.values()), notes)
     result = choose_k(
-        X,
+        loaded.X,
         algorithm=algorithm,
         k=ks,
-        labelings=labelings or None,
+        labelings=dict(zip(specs, loaded.per_row, strict=True)) or None,
         criterion=criterion,
-        measures=split_names(measures),
+        measures=measures,
         stability=stability,
         n_resamples=n_resamples,
         gap=gap,
         n_references=n_references,
-        gap_selection=gap_selection,
-        pk1_threshold=pk1_threshold,
-        compat=compat,
-        delta=delta,
-        precision=precision,
         scale=scale,
-        metric=metric,
-        missing=missing,
-        columns=split_names(columns),
-        ignore=split_names(ignore),
-        noise=noise,
-        noise_label=None if noise_label.lower() == "none" else noise_label,
         n_trials=n_trials,
         n_iter=n_iter,
         split=split,
-        random_state=random_state,
-        n_jobs=n_jobs,
-        exact=exact,
-        tolerance=tolerance,
-        scheduler=scheduler,
-        **weighting,
+        **vars(rules),
+        **loaded.keywords,
+        **measuring.keywords,
     )
-    if save_labels is not None:
-        if as_solution:
+    if save_labels:
+        holes = ""
+        if _is_solution(save_labels, data):
             cluto.write_solution(save_labels, result.labels, inputs)
         else:
-            loading.save_labels(save_labels, table, _cells(result), inputs)
-        has_holes = len(result._unlabelled) and not as_solution
-        holes = " There, a row that was left out has an empty cell." if has_holes else ""
+            save_rows(save_labels, loaded.table, {"cluster": _cells(result)}, inputs)
+            holes = " There, a row that was left out has an empty cell." * bool(
+                len(result._unlabelled)
+            )
         result.notes.append(f"Wrote the recommended labels to {save_labels}.{holes}")
-    emit(
-        replace(result, notes=notes + result.notes),
-        as_json=as_json,
-        html=html,
-        inputs=[*inputs, save_labels],
-    )
+    output.emit(result, notes)
+
+
+def _is_solution(path: Path, data: Path) -> bool:
+    """Whether labels are to be saved in CLUTO's form, and not as a table."""
+    if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx"):
+        return False
+    return ".clustering" in path.suffixes or cluto.is_cluto_file(data)
 
 
 def _cells(result: Any) -> Any:

@@ -8,10 +8,11 @@ import typer
 from clustergauge.analyses.intrusion.answer_sources import answer_files
 from clustergauge.analyses.intrusion.make import Design, make_study
 from clustergauge.analyses.intrusion.score import score_intrusion
-from clustergauge.cli import topic_options as options
-from clustergauge.cli.loading import Encoding, Sheet, path_or_sheet
-from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit
-from clustergauge.cli.scoring import input_files
+from clustergauge.cli.flags import AsJson, Encoding, Jobs, Seed, Sheet
+from clustergauge.cli.groups import with_groups
+from clustergauge.cli.output import Output
+from clustergauge.cli.specs import input_files, path_or_sheet
+from clustergauge.cli.topic_options import TextColumn, Tokenizer, TopicInputs
 from clustergauge.errors import Notes
 from clustergauge.formats.intrusion.folder import STUDY_FILES, check_free
 from clustergauge.formats.intrusion.key import key_path
@@ -25,13 +26,12 @@ command = typer.Typer(
 
 
 @command.command()
+@with_groups
 def make(
     out: Annotated[
         Path, typer.Option(metavar="FOLDER", help="Where to write. It must hold no study yet.")
     ],
-    files: options.TopicFiles = None,
-    corpus: options.CorpusPath = None,
-    doc_topic: options.DocTopic = None,
+    inputs: TopicInputs,
     kind: Annotated[
         str | None,
         typer.Option(
@@ -49,14 +49,6 @@ def make(
         int | None,
         typer.Option(metavar="N", help="Show each rater a random sample of the items."),
     ] = None,
-    reference: options.ReferencePath = None,
-    labels: options.Labels = None,
-    topic_word: options.TopicWord = None,
-    vocabulary: options.Vocabulary = None,
-    text_column: options.TextColumn = None,
-    tokenizer: options.Tokenizer = None,
-    sheet: options.Sheet = None,
-    encoding: Encoding = None,
     random_state: Seed = 0,
     n_jobs: Jobs = None,
     as_json: AsJson = False,
@@ -64,27 +56,17 @@ def make(
     """Write a blinded questionnaire, its items for crowd platforms, and the key."""
     design = Design.of(kind, n_documents, max_topics, items_per_rater, random_state)
     check_free(out)
+    output = Output(as_json)
+    output.check(inputs.files_read())
     runner, notes = runner_for(n_jobs), Notes()
-    models, texts = options.topic_sources(
-        files,
-        corpus=corpus,
-        reference=reference,
-        labels=labels,
-        topic_word=topic_word,
-        doc_topic=doc_topic,
-        vocabulary=vocabulary,
-        text_column=text_column,
-        tokenizer=tokenizer,
-        sheet=sheet,
-        encoding=encoding,
-        notes=notes,
-    )
+    models, texts = inputs.sources(notes)
     study = make_study(models, texts, design, runner, notes)
     study.save(out)
-    emit(study, as_json=as_json)
+    output.emit(study)
 
 
 @command.command()
+@with_groups
 def score(
     study: Annotated[
         str, typer.Argument(metavar="STUDY", help="The study's folder, or its key.json.")
@@ -98,6 +80,7 @@ def score(
             show_default=False,
         ),
     ] = None,
+    *,
     exclude: Annotated[
         list[str] | None, typer.Option(metavar="RATER", help="Leave a rater out. Repeat for more.")
     ] = None,
@@ -109,20 +92,19 @@ def score(
             show_default="those that the study was made with",
         ),
     ] = None,
-    text_column: options.TextColumn = None,
-    tokenizer: options.Tokenizer = None,
+    text_column: TextColumn = None,
+    tokenizer: Tokenizer = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     n_jobs: Jobs = None,
-    as_json: AsJson = False,
-    html: Html = None,
+    output: Output,
 ) -> None:
     """Score the answers to a study, by model, topic, document and rater."""
     key = key_path(study)
     inputs: list[Path | str] = [key, *(key.parent / name for name in STUDY_FILES)]
     inputs += input_files(corpus, *(answers or ()))
     inputs += [file for path in answers or () for file in answer_files(path)]
-    check_html(html, inputs)
+    output.check(inputs)
     notes = Notes()
     result = score_intrusion(
         study,
@@ -134,5 +116,4 @@ def score(
         encoding=encoding,
         n_jobs=n_jobs,
     )
-    result.notes[:0] = notes
-    emit(result, as_json=as_json, html=html, inputs=inputs)
+    output.emit(result, notes)

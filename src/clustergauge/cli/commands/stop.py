@@ -1,20 +1,22 @@
 """`clustergauge stop`"""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from clustergauge.cli import rule_flags
-from clustergauge.cli.loading import Encoding, Sheet, file_and_column
-from clustergauge.cli.output import AsJson, Html, check_html, emit
+from clustergauge.cli.flags import Encoding, Sheet
+from clustergauge.cli.groups import with_groups
+from clustergauge.cli.output import Output
+from clustergauge.cli.rule_flags import RuleFlags
+from clustergauge.cli.specs import file_and_part, input_files
 from clustergauge.errors import Notes
-from clustergauge.rules import gap, pk
 
 
+@with_groups
 def command(
     curve: Annotated[Path, typer.Argument(help="A table with a row for each k.")],
+    *,
     column: Annotated[
         str | None, typer.Option(help="The criterion's column, if there are several.")
     ] = None,
@@ -31,28 +33,24 @@ def command(
     ] = None,
     k_column: Annotated[str | None, typer.Option(help="The column of k.", show_default="k")] = None,
     reference: Annotated[
-        Path | None,
-        typer.Option(help="For gap: a table of k and the criterion on unclustered references."),
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="For gap: a table of k and the criterion on unclustered references.",
+        ),
     ] = None,
-    gap_selection: rule_flags.GapSelection = gap.SELECTIONS[0],
-    pk1_threshold: rule_flags.Pk1Threshold = pk.PK1_THRESHOLD,
-    compat: rule_flags.Compat = None,
-    delta: rule_flags.Delta = None,
-    precision: rule_flags.Precision = None,
+    rules: RuleFlags,
     sheet: Sheet = None,
     encoding: Encoding = None,
-    as_json: AsJson = False,
-    html: Html = None,
+    output: Output,
 ) -> None:
     """Choose the number of clusters from a criterion's curve over k."""
     from clustergauge.analyses.choosing.stopping import stopping_rules
     from clustergauge.formats.tables.reading import read_table
 
-    file, named = file_and_column(str(reference or ""))
-    its_sheet = named if file and named else None
-    inputs = [curve, file or reference]
-    check_html(html, inputs)
+    output.check(input_files(curve, reference))
     notes = Notes()
+    file, its_sheet = file_and_part(reference or "")
     result = stopping_rules(
         read_table(curve, sheet=sheet, encoding=encoding, notes=notes),
         n=n,
@@ -61,16 +59,9 @@ def command(
         column=column,
         k_column=k_column,
         reference=reference
-        and read_table(file or reference, sheet=its_sheet, encoding=encoding, notes=notes),
-        gap_selection=gap_selection,
-        pk1_threshold=pk1_threshold,
-        compat=compat,
-        delta=delta,
-        precision=precision,
+        and read_table(
+            file or reference, sheet=(file and its_sheet) or None, encoding=encoding, notes=notes
+        ),
+        **vars(rules),
     )
-    emit(
-        replace(result, notes=notes + result.notes),
-        as_json=as_json,
-        html=html,
-        inputs=inputs,
-    )
+    output.emit(result, notes)

@@ -8,18 +8,18 @@ from clustergauge.analyses.result import Result
 from clustergauge.analyses.topics.compare import compare_models
 from clustergauge.analyses.topics.evaluate import evaluate_models
 from clustergauge.analyses.topics.plan import Plan
-from clustergauge.cli import topic_options as options
-from clustergauge.cli.loading import Encoding
-from clustergauge.cli.output import AsJson, Html, Jobs, Seed, check_html, emit, split_names
-from clustergauge.cli.scoring import Scheduler, input_files
+from clustergauge.cli.flags import Jobs, Scheduler, Seed
+from clustergauge.cli.groups import with_groups
+from clustergauge.cli.output import Output
+from clustergauge.cli.topic_options import TopicInputs
 from clustergauge.errors import Notes
 from clustergauge.runtime.cluster import choose_runner
 
 
+@with_groups
 def command(
-    files: options.TopicFiles = None,
-    corpus: options.CorpusPath = None,
-    reference: options.ReferencePath = None,
+    *,
+    inputs: TopicInputs,
     measures: Annotated[
         str | None,
         typer.Option(
@@ -50,42 +50,18 @@ def command(
     baseline: Annotated[
         bool, typer.Option(help="Compare with random words, at the cost of a second pass.")
     ] = True,
-    labels: options.Labels = None,
-    topic_word: options.TopicWord = None,
-    doc_topic: options.DocTopic = None,
-    vocabulary: options.Vocabulary = None,
-    text_column: options.TextColumn = None,
-    tokenizer: options.Tokenizer = None,
-    sheet: options.Sheet = None,
-    encoding: Encoding = None,
     random_state: Seed = 0,
     scheduler: Scheduler = None,
     n_jobs: Jobs = None,
-    as_json: AsJson = False,
-    html: Html = None,
+    output: Output,
 ) -> None:
     """Score a topic model and flag the topics to distrust, or compare several models."""
-    named = [*(files or ()), corpus, reference, topic_word, doc_topic, vocabulary, *(labels or ())]
-    inputs = input_files(*named)
-    check_html(html, inputs)
-    plan = Plan.of(split_names(measures), top_n, window, counting, baseline, random_state)
+    output.check(inputs.files_read())
+    plan = Plan.of(measures, top_n, window, counting, baseline, random_state)
     runner, notes = choose_runner(n_jobs, scheduler), Notes()
-    models, texts = options.topic_sources(
-        files,
-        corpus=corpus,
-        reference=reference,
-        labels=labels,
-        topic_word=topic_word,
-        doc_topic=doc_topic,
-        vocabulary=vocabulary,
-        text_column=text_column,
-        tokenizer=tokenizer,
-        sheet=sheet,
-        encoding=encoding,
-        notes=notes,
-    )
+    models, texts = inputs.sources(notes)
     if len(models) == 1:
         result: Result = evaluate_models(list(models.values()), texts, plan, runner, notes)[0]
     else:
         result = compare_models(models, texts, plan, runner, notes)
-    emit(result, as_json=as_json, html=html, inputs=inputs)
+    output.emit(result)

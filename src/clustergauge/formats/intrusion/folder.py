@@ -14,7 +14,7 @@ from clustergauge.formats.intrusion.key import (
     TASKS_FILE,
     Key,
 )
-from clustergauge.formats.writing import StrPath
+from clustergauge.formats.paths import StrPath
 
 STUDY_FILES = (KEY_FILE, TASKS_FILE, QUESTIONNAIRE_FILE)
 

@@ -8,9 +8,9 @@ from typing import Any
 from clustergauge.errors import InputError
 from clustergauge.formats.intrusion import stored
 from clustergauge.formats.intrusion.stored import Fields
+from clustergauge.formats.paths import StrPath
 from clustergauge.formats.text import read_text
 from clustergauge.formats.topics.parts import TopicId
-from clustergauge.formats.writing import StrPath
 
 KEY_FILE, TASKS_FILE, QUESTIONNAIRE_FILE = "key.json", "tasks.csv", "questionnaire.html"
 N_OPTIONS = {"word": 6, "topic": 4}

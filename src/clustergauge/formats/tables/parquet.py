@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clustergauge.errors import InputError
+from clustergauge.formats.paths import exists
 
 if TYPE_CHECKING:
     import polars as pl
@@ -16,7 +17,7 @@ _SUFFIXES = (".parquet", ".pq")
 
 def parquet_files(path: object) -> list[Path]:
     """The file itself, or a folder's Parquet files in the order of their numbers; else none."""
-    if not isinstance(path, str | os.PathLike) or not os.path.exists(path):  # noqa: PTH110
+    if not isinstance(path, str | os.PathLike) or not exists(path):
         return []
     root = Path(path)
     found = [root] if root.is_file() else _visible_below(root)

@@ -9,25 +9,31 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clustergauge.errors import InputError, Notes
+from clustergauge.formats.paths import StrPath
 from clustergauge.formats.tables.delimited import split_text
 from clustergauge.formats.tables.layout import Cells, column_names
 from clustergauge.formats.tables.origin import Origin, remember_origin
 from clustergauge.formats.tables.tidying import tidy
 from clustergauge.formats.tables.workbooks import is_workbook, split_sheet
 from clustergauge.formats.text import as_utf8, display_name, read_bytes
-from clustergauge.formats.writing import StrPath
 
 if TYPE_CHECKING:
     import polars as pl
 
 
 def read_table(
-    path: StrPath, *, sheet: str | int | None = None, encoding: str | None = None, notes: Notes
+    path: StrPath,
+    *,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    notes: Notes,
+    find_strays: bool = True,
 ) -> pl.DataFrame:
     """The data rows of a CSV, spreadsheet or Parquet file, told apart by content, not by name.
 
     A column whose cells are all numbers is numeric, any other is text, and empty cells are null.
-    `origin_of(frame)` says where each row stood in the file.
+    `origin_of(frame)` says where each row stood in the file. Without `find_strays`, rows that look
+    like units, totals or footnotes stay, and so do blank ones.
     """
     name = display_name(path)
     content = read_bytes(path)
@@ -41,7 +47,7 @@ def read_table(
         content = as_utf8(content, name, encoding=encoding, notes=notes)
         cells = split_text(content, name, notes)
     del content
-    return _data_of(cells, name, notes)
+    return _data_of(cells, name, notes, find_strays)
 
 
 def _read_parquet(content: bytes, name: str) -> pl.DataFrame:
@@ -55,13 +61,13 @@ def _read_parquet(content: bytes, name: str) -> pl.DataFrame:
     return frame
 
 
-def _data_of(cells: Cells, name: str, notes: Notes) -> pl.DataFrame:
+def _data_of(cells: Cells, name: str, notes: Notes, find_strays: bool) -> pl.DataFrame:
     first = 1 if cells.layout is None else cells.layout.start + 1
     body = range(first, first + cells.frame.height)
     rows = np.arange(body.start, body.stop, dtype=np.int64)
     has_header = cells.layout is None or bool(cells.layout.header)
     origin = Origin(name, rows, has_header, cells.decimal_mark, body)
-    tidied = tidy(cells.frame, origin, notes, find_strays=True, doubt=cells.doubt)
+    tidied = tidy(cells.frame, origin, notes, find_strays=find_strays, doubt=cells.doubt)
     if tidied.frame.is_empty():
         raise InputError(f"{name} has no rows of data.")
     # Separators at the end of each line make a column with neither name nor cells.

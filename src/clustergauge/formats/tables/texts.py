@@ -12,10 +12,11 @@ from typing import Any
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.corpora import stream_lines
+from clustergauge.formats.paths import StrPath
+from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
 from clustergauge.formats.text import plain_suffix, read_text
-from clustergauge.formats.writing import StrPath
 
-_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods")
+_TABLE_SUFFIXES = (".csv", ".tsv", ".parquet", *WORKBOOK_SUFFIXES)
 _JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _SAMPLE_ROWS = 100
 _TOP_ROWS = 6
@@ -26,12 +27,16 @@ def is_table_file(path: StrPath) -> bool:
     return plain_suffix(path) in _TABLE_SUFFIXES + _JSON_SUFFIXES
 
 
+def is_json_file(path: StrPath) -> bool:
+    return plain_suffix(path) in _JSON_SUFFIXES
+
+
 def read_texts(path: StrPath, encoding: str | None, notes: Notes) -> Any:
     """A frame, or a list if the file is JSON without records."""
     from clustergauge.formats.tables.reading import read_table
 
-    if plain_suffix(path) in _JSON_SUFFIXES:
-        return _read_json(path, encoding, notes)
+    if is_json_file(path):
+        return read_json(path, encoding, notes)
     with contextlib.suppress(csv.Error):  # a cell too long for this reader
         if plain_suffix(path) in (".csv", ".tsv") and _is_one_column(path, encoding):
             return _read_one_column(path, encoding, notes)
@@ -89,7 +94,7 @@ def _header_among(rows: list[str]) -> int | None:
     return header
 
 
-def _read_json(path: StrPath, encoding: str | None, notes: Notes) -> Any:
+def read_json(path: StrPath, encoding: str | None, notes: Notes) -> Any:
     """The documents of a JSON array or of JSON lines: a frame if they are records, else a list."""
     text = read_text(path, encoding=encoding, notes=notes).strip()
     try:

@@ -11,24 +11,30 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from clustergauge.errors import InputError, Notes, unknown_name
+from clustergauge.formats.paths import StrPath
 from clustergauge.formats.tables.layout import HEAD_ROWS, Cells, column_names, find_layout
 from clustergauge.formats.text import MAX_UNPACKED_BYTES, display_name, read_bytes
-from clustergauge.formats.writing import StrPath
 
 if TYPE_CHECKING:
     import fastexcel
     import polars as pl
 
 MAX_SHEET_CELLS = 200_000_000
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm", ".xls", ".ods")
 _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 def is_workbook(content: bytes, name: str, sheet: str | int | None) -> bool:
     """Anything else is refused if a sheet of it is asked for."""
     found = content.startswith(_WORKBOOK_MARKS)
-    if sheet is not None and not found:
-        raise InputError(f"{name} is not a spreadsheet, so it has no sheets. Leave out --sheet.")
+    if not found:
+        refuse_sheet(name, sheet)
     return found
+
+
+def refuse_sheet(name: StrPath, sheet: str | int | None) -> None:
+    if sheet is not None:
+        raise InputError(f"{name} is not a spreadsheet, so it has no sheets. Leave out --sheet.")
 
 
 def has_sheet(path: StrPath, wanted: str) -> bool:

@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clustergauge.errors import InputError
-from clustergauge.formats.writing import StrPath, write_atomically
+from clustergauge.formats.paths import StrPath
+from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
+from clustergauge.formats.writing import check_output, write_atomically
 from clustergauge.runtime.absent import is_absent
 
 if TYPE_CHECKING:
@@ -19,17 +21,18 @@ if TYPE_CHECKING:
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
 
 
-def check_table_name(path: StrPath) -> None:
+def check_table_path(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     """Call this before long work too, so that the refusal comes at once."""
-    if Path(path).suffix.lower() in (".xlsx", ".xls", ".ods", ".npy", ".npz", ".gz"):
+    if Path(path).suffix.lower() in (*WORKBOOK_SUFFIXES, ".npy", ".npz", ".gz"):
         raise InputError(f"Cannot write {path} in that format. End it in .csv, .tsv or .parquet.")
+    check_output(path, inputs)
 
 
 def write_table(path: StrPath, columns: Mapping[str, Any], inputs: Iterable[StrPath] = ()) -> None:
     """Write CSV, or TSV or Parquet if the name says so. None and NaN become empty cells."""
     import polars as pl
 
-    check_table_name(path)
+    check_table_path(path)
     frame = pl.DataFrame([_series(name, cells) for name, cells in columns.items()])
     suffix = Path(path).suffix.lower()
     output = io.BytesIO()

@@ -6,8 +6,8 @@ import re
 from typing import Any
 
 from clustergauge.errors import Notes
+from clustergauge.formats.paths import StrPath
 from clustergauge.formats.text import display_name, read_text
-from clustergauge.formats.writing import StrPath
 
 # pandas heads an unnamed column with 0, and R with x.
 _HEADER = re.compile(r"words?|terms?|tokens?|features?|vocab(?:ulary)?|0|x", re.I)

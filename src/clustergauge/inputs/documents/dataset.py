@@ -12,6 +12,7 @@ from clustergauge.inputs import frames
 from clustergauge.inputs.dataset import Dataset
 from clustergauge.inputs.documents.reading import as_documents, holds_documents
 from clustergauge.inputs.documents.vectors import Documents
+from clustergauge.inputs.large.tables import LargeTable
 from clustergauge.inputs.metrics import Metric
 from clustergauge.inputs.point_checks import check_points
 from clustergauge.runtime.threads import Runner
@@ -22,10 +23,10 @@ def documents_in(X: Any, notes: Notes, **weighting: Any) -> Documents | None:
     options = [name for name, value in weighting.items() if value is not None]
     if X is None or not (options or holds_documents(X)):
         return None
-    if frames.is_frame(X):
+    if frames.is_frame(X) or isinstance(X, LargeTable):
         raise InputError(
             f"{options[0]} applies to documents, and X is a whole table. "
-            "Pass its column of text, or its numbers as an array."
+            "Pass its column of text (--text), or its numbers as an array."
         )
     documents = as_documents(X, **weighting)
     notes.extend(documents.notes)

@@ -6,7 +6,6 @@ from pathlib import Path
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.cluto import is_cluto_file
 from clustergauge.formats.corpora import document_files
-from clustergauge.formats.tables.texts import is_table_file
 from clustergauge.formats.text import plain_suffix, read_text
 
 _PROSE_SUFFIXES = {".txt", ".text"}
@@ -16,10 +15,6 @@ _SAMPLE_LINES = 20
 def is_documents_path(path: Path) -> bool:
     """Whether this is a folder, a CLUTO file or lines of prose, and not a table."""
     return path.is_dir() or is_cluto_file(path) or _is_prose(path)
-
-
-def is_named_as_table(path: Path) -> bool:
-    return is_table_file(path) or plain_suffix(path) in (".npy", ".npz")
 
 
 def _is_prose(path: Path) -> bool:
@@ -36,11 +31,6 @@ def _is_prose(path: Path) -> bool:
 
 
 def read_lines(path: Path, encoding: str | None, notes: Notes) -> list[str]:
-    if is_named_as_table(path):
-        raise InputError(
-            f"{path} is a table or an array. As a path, X is a CLUTO file, a file with one "
-            "document a line, or a folder. Load this file and pass its data."
-        )
     text = read_text(path, encoding=encoding, notes=notes)
     notes.add(f"Each line of {path.name} is one document.")
     return text.rstrip().split("\n")

@@ -9,10 +9,10 @@ from numpy.typing import NDArray
 
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats.arrays import is_array_file, read_array
+from clustergauge.formats.paths import StrPath
 from clustergauge.formats.tables.origin import origin_of
 from clustergauge.formats.tables.reading import read_table
 from clustergauge.formats.text import display_name
-from clustergauge.formats.writing import StrPath
 from clustergauge.inputs.frames import roles
 from clustergauge.inputs.frames.columns import is_frame, match_name
 from clustergauge.inputs.frames.ids import FILE_ROW, id_columns, rows_by_id, shared_ids

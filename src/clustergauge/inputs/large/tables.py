@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import warnings
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes
+from clustergauge.formats.data_files import is_data_file, read_data
 from clustergauge.formats.tables import parquet
 from clustergauge.formats.tables.reading import read_table
 from clustergauge.inputs.frames import roles
@@ -41,7 +43,8 @@ class LargeTable:
 
 
 def opened(X: Any, notes: Notes, runner: Runner) -> Any:
-    """A path of Parquet data or a Dask frame as a frame or a `LargeTable`; anything else as is."""
+    """The path of a table or an array, or a Dask frame, as a frame, an array or a `LargeTable`.
+    Anything else stays as it is."""
     if is_dask(X) and hasattr(X, "head"):
         frame = X.to_frame() if X.ndim == 1 else X
         return LargeTable(_dask_head(frame), partial(_dask_parts, frame, runner))
@@ -49,7 +52,8 @@ def opened(X: Any, notes: Notes, runner: Runner) -> Any:
         return as_polars(X)  # a lazy frame
     files = parquet.parquet_files(X)
     if not files:
-        return X
+        is_data = isinstance(X, str | os.PathLike) and is_data_file(X)
+        return read_data(X, notes=notes) if is_data else X
     import polars as pl
 
     scan = parquet.scan_parquet(files)

@@ -12,6 +12,7 @@ from typing import Any
 
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats import corpora
+from clustergauge.formats.paths import exists
 from clustergauge.formats.tables.texts import is_table_file, read_texts
 from clustergauge.formats.text import display_name, read_text
 from clustergauge.inputs.options import check_name
@@ -44,7 +45,7 @@ def as_corpus(
         return _held(name, [Chunk(None, numbered, 1)], None)
     if isinstance(texts, str | os.PathLike):
         path = Path(texts)
-        if not (os.fspath(texts) == "-" or os.path.exists(path)):  # noqa: PTH110, never raises
+        if not (os.fspath(texts) == "-" or exists(path)):
             raise InputError(
                 f"There is no file or folder {str(texts)[:80]!r}. Give {name} as a path or as a "
                 "list of documents."

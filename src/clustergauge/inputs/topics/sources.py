@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, listed
+from clustergauge.formats.paths import exists
 from clustergauge.formats.topics import files
 from clustergauge.formats.topics.lists import topics_of
 from clustergauge.formats.topics.parts import TopicParts, topic_number
@@ -80,7 +81,7 @@ def _parts_of(value: Any, name: str, encoding: str | None, notes: Notes) -> Topi
     if isinstance(value, TopicParts):
         return value
     if isinstance(value, str | os.PathLike):
-        if not (os.fspath(value) == "-" or os.path.exists(value)):  # noqa: PTH110, never raises
+        if not (os.fspath(value) == "-" or exists(value)):
             raise InputError(f"There is no file {str(value)[:200]}. Check its name and folder.")
         return files.read_topics(value, encoding, notes)
     if is_table(value):

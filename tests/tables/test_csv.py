@@ -286,3 +286,28 @@ def test_cells_may_hold_whole_documents(table):
 def test_a_second_table_below_the_first_is_a_warning(table):
     with pytest.warns(ClusterGaugeWarning, match="below row 6 of t.csv"):
         assert table("x,y\n1,5\n3,2\n4,4\n\nlow,high\n7,9\n").columns == ["x", "y"]
+
+
+@pytest.mark.parametrize("plain_rows", [0, 20_000])
+@pytest.mark.parametrize(
+    ("encoding", "words"),
+    [
+        ("cp1252", "Muñoz Peña Málaga León Logroño"),
+        ("cp1252", "Hélène François Nîmes Noël Sète"),
+        ("cp1252", "São João Conceição Goiânia"),
+        ("cp1252", "£a £b £c €d"),
+        ("cp1251", "Москва Иванов Ольга Казань"),
+        ("utf-8", "Łódź Dvořák Plzeň Šťastný"),
+        ("utf-16-le", "Łódź Dvořák 東京"),
+    ],
+)
+def test_accents_are_read_wherever_they_begin(table, encoding, words, plain_rows):
+    towns = ["Bern"] * plain_rows + words.split() * (plain_rows // 4 + 4)
+    content = "town;x\n" + "".join(f"{town};{row % 7}\n" for row, town in enumerate(towns))
+    assert table(content.encode(encoding))["town"].to_list() == towns
+
+
+def test_another_encoding_far_down_a_file_is_refused(table):
+    content = ("town,x\n" + "Köln,1\n" * 20_000).encode() + "Köln,2\n".encode("cp1252")
+    with pytest.raises(InputError, match="Give its --encoding"):
+        table(content)

@@ -4,6 +4,7 @@ import codecs
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from pathlib import Path
@@ -21,6 +22,9 @@ _ENCODINGS = [
 ]
 # The default suits prose, and rejects tables full of symbols and codes.
 _MOST_CHAOS = 1.0
+_SAMPLE_BYTES = 2**16
+# Valid UTF-8 is no accident, and names and prices fit several code pages about equally well.
+_LIKELY = {"ascii": "utf_8", "utf_8": "utf_8", "cp1252": "cp1252"}
 
 
 def display_name(path: StrPath) -> str:
@@ -58,12 +62,9 @@ def decode(content: bytes, name: str, *, encoding: str | None, notes: Notes | No
 
 
 def as_utf8(content: bytes, name: str, *, encoding: str | None, notes: Notes | None) -> bytes:
-    """UTF-8 with plain line ends and no byte-order mark. Content that is so is not copied."""
-    if encoding is None:
-        encoding = detect_encoding(content, name, notes)
-        if encoding != "utf_8":
-            content = _recoded(content, name, encoding)
-    else:
+    """UTF-8 with plain line ends and no byte-order mark. Plain ASCII is not copied."""
+    encoding = encoding or detect_encoding(content, name, notes)
+    if encoding != "utf_8" or not content.isascii():
         content = _recoded(content, name, encoding)
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -73,19 +74,27 @@ def as_utf8(content: bytes, name: str, *, encoding: str | None, notes: Notes | N
 def detect_encoding(content: bytes, name: str, notes: Notes | None) -> str:
     from charset_normalizer import from_bytes
 
-    # The start of an ASCII file says as much as all of it, which would take as long as parsing.
-    sample = content[: 2**20] if content.isascii() else content
     matches = from_bytes(
-        sample, cp_isolation=_ENCODINGS, threshold=_MOST_CHAOS, preemptive_behaviour=False
+        _sample(content), cp_isolation=_ENCODINGS, threshold=_MOST_CHAOS, preemptive_behaviour=False
     )
     if not matches:
         raise InputError(f"{name} does not look like text. If it is, give its --encoding.")
-    # Matches come best first, but valid UTF-8 is no accident, however odd its words.
-    is_utf8 = any({"ascii", "utf_8"} & set(match.could_be_from_charset) for match in matches)
-    encoding = "utf_8" if is_utf8 else matches[0].encoding
+    fitting = {name for match in matches for name in match.could_be_from_charset}
+    encoding = next((_LIKELY[name] for name in _LIKELY if name in fitting), matches[0].encoding)
     if notes is not None and not encoding.startswith("utf"):
         notes.add(f"Read {name} as {encoding}. If letters look wrong, give --encoding.")
     return encoding
+
+
+def _sample(content: bytes) -> bytes:
+    """A stretch from the first letter that is not ASCII: judging all would take far too long."""
+    if len(content) <= _SAMPLE_BYTES:
+        return content
+    first = None if content.isascii() else re.search(rb"[\x80-\xff]", content)
+    start = max(first.start() - 256, 0) // 4 * 4 if first else 0
+    # No character of any of our encodings goes on with a byte below "0" at such a place.
+    ends = range(min(start + _SAMPLE_BYTES, len(content) - 1) // 4 * 4, start + 260, -4)
+    return content[start : next((end for end in ends if content[end] < ord("0")), None)]
 
 
 def _recoded(content: bytes, name: str, encoding: str) -> bytes:

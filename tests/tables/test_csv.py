@@ -80,6 +80,14 @@ SAME_TABLE = {
     "totals without a caption": CLEAN + ",,1236558.125,38\n",
     "totals and means": CLEAN + "\n,Sum,1236558.125,38\n,Average,206093,6.33\n",
     "subtotal": CLEAN.replace("13,M", ",North total,1330.75,17\n13,M"),
+    "sums and means without a caption": CLEAN + ",,1236558.125,38\n,,206093.02,6.33\n",
+    "totals under the header": "id,town,spend,visits\n,,1236558.125,38\n" + BODY,
+    "totals above the header": ",,1236558.125,38\n" + CLEAN,
+    "german subtotal": CLEAN.replace("13,M", ",Nord Ergebnis,1330.75,8.5\n13,M"),
+    "details in one row": "Shop,,12,2024\n" + CLEAN,
+    "accounting dollars": with_spend(" $   {:,} ".format),
+    "rupees": with_spend("Rs. {:,}".format),
+    "rand": with_spend("R {:,}".format),
     "footnote": CLEAN + "\nSource: the shop's own records\n",
 }
 
@@ -143,6 +151,19 @@ def test_data_that_resembles_a_summary_stays(table, content):
         ("x,y,z\nmetres,kilos,litres\n1,5,7\n3,2,8\n", ["x", "y", "z"], (1, 5, 7)),
         ("name,x\na,oops\nb,2\nc,4\nd,1\n", ["name", "x"], ("a", "oops")),
         ("length\n5,1\n4,9\n", ["length"], (5.1,)),
+        ("Iris, 2024\nsepal length\n5,1\n4,9\n", ["sepal length"], (5.1,)),
+        ("5,1\n4,05\n", ["column 1"], (5.1,)),
+        ("5,1\n4,9\n", ["column 1", "column 2"], (5, 1)),
+        ("Results of May\ncluster\n0\n1\n1\n", ["cluster"], (0,)),
+        ("Our results\nSegment\nu\nv\nu\n", ["Segment"], ("u",)),
+        ("true label\nnoise\n0\n1\n1\n", ["true label"], ("noise",)),
+        (",Segment\n0,Bronze\n1,Gold\n2,Gold\n", ["column 1", "Segment"], (0, "Bronze")),
+        ("shop,2024,2023\nA,3,1\nB,7,2\n", ["shop", "2024", "2023"], ("A", 3, 1)),
+        (
+            "s,260,280,405\n" + "A,0.3,1.5,2.5\n" * 6,
+            ["s", "260", "280", "405"],
+            ("A", 0.3, 1.5, 2.5),
+        ),
         ("cluster 1\ncluster 2\ncluster 1\n", ["column 1"], ("cluster 1",)),
         ("kind\nIris setosa\nIris virginica\n", ["kind"], ("Iris setosa",)),
         ("Title\n\ntruth,guess\na,b\nb,b\n", ["truth", "guess"], ("a", "b")),
@@ -158,6 +179,8 @@ def test_header_and_first_row(table, content, names, first):
     [
         (["12.5%", "7%", "0"], [0.125, 0.07, 0]),
         (["(1,200.50)", "-$3", "$(4)", "\u22125"], [-1200.5, -3, -4, -5]),
+        (["$ 1,200.50", " $ -   ", "- €"], [1200.5, 0, 0]),
+        (["R1", "R2"], ["R1", "R2"]),
         (["12,34,567", "1,000"], [1234567, 1000]),
         (["1.234", "12,5"], [1234, 12.5]),
         (["0,125", "1,250"], [0.125, 1.25]),
@@ -181,6 +204,45 @@ def test_other_columns_settle_an_ambiguous_mark(table, notes):
     assert notes == []
     with pytest.warns(ClusterGaugeWarning, match="'a' has numbers such as 1.250"):
         table("a;b\n1.250;5\n950;2\n")
+
+
+def test_points_that_may_be_thousands_are_a_warning(table, saved, workbook):
+    with pytest.warns(ClusterGaugeWarning, match="'a' has numbers such as 2.308"):
+        table("a\tb\n2.308\t5\n291\t2\n")
+    with pytest.warns(ClusterGaugeWarning, match="'a' has numbers such as 79.138"):
+        table(workbook(one=[["a", "b"], ["79.138", "2.307,51"], ["12.000", "14,20"]]))
+    assert table("a\tb\n2.308\t5\n1.291\t2\n")["a"].to_list() == [2.308, 1.291]
+
+
+@pytest.mark.parametrize(
+    "captions",
+    [
+        {"Mean": np.mean, "SD": np.std},
+        {"Min": np.min, "Max": np.max},
+        {"Durchschnitt": np.mean},
+        {"Median": np.median},
+        {"Keskiarvo": np.mean},
+        {"TOTAL GENERAL": lambda x, axis: [x[:, 0].sum(), *x[:, 1:].mean(axis)]},
+    ],
+    ids=lambda captions: next(iter(captions)),
+)
+def test_statistics_below_the_data_are_left_out(table, notes, captions):
+    values = np.random.default_rng(0).gamma(3, 10, (30, 3))
+    rows = {f"s{number}": row for number, row in enumerate(values)}
+    rows |= {caption: statistic(values, axis=0) for caption, statistic in captions.items()}
+    lines = [f"{name},{a:.2f},{b:.2f},{c:.2f}\n" for name, (a, b, c) in rows.items()]
+    assert table("name,a,b,c\n" + "".join(lines)).height == 30
+    assert "summaries" in notes[0]
+
+
+def test_no_ordinary_row_is_taken_for_a_summary(table):
+    random = np.random.default_rng(0)
+    for _ in range(150):
+        shape = random.integers(5, 40), random.integers(2, 6)
+        values = random.normal(random.choice([0, 3, 1000]), 1, shape).round(random.integers(3))
+        lines = [",".join(f"x{column}" for column in range(shape[1]))]
+        lines += [",".join(map(str, row)) for row in values]
+        assert table("\n".join(lines)).height == len(values)
 
 
 @pytest.mark.parametrize(

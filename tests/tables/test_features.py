@@ -24,6 +24,7 @@ N = 120
 random = np.random.default_rng(0)
 X = random.normal(size=N)
 GROUPS = random.integers(0, 3, N)
+SCATTERED = np.random.default_rng(1).choice(10**6, N, replace=False)
 FIRST_DAY = datetime.date(2023, 1, 1)
 DAYS = [FIRST_DAY + datetime.timedelta(int(day)) for day in random.integers(0, 700, N)]
 
@@ -59,6 +60,17 @@ NO_FEATURES = {
     "product code": (GROUPS + 100, "an id"),
     "ward": (GROUPS, "another labelling"),
     "True Label": (GROUPS.astype(float), "another labelling"),
+    "seurat_clusters": (GROUPS, "another labelling"),
+    "Cluster membership": (GROUPS, "another labelling"),
+    "Timestamp": ([int(day.strftime("%Y%m%d050847")) for day in DAYS], "dates"),
+    "Date": ([int(day.strftime("%Y%m")) for day in DAYS], "dates"),
+    "Datum": ([float(day.strftime("%m.%Y")) for day in DAYS], "dates"),
+    "Sample ID": (np.arange(N) // 9 + (np.arange(N) % 9 + 1) / 10, "an id"),
+    "l": (SCATTERED + 4 * 10**11, "an id"),
+    **dict.fromkeys(
+        ["Order #", "Código cliente", "Barcode", "Invoice", "N° client", "顧客ID"],
+        (SCATTERED, "an id"),
+    ),
 }
 FEATURES = {
     "rating": random.integers(1, 6, N),
@@ -81,6 +93,11 @@ FEATURES = {
     "time": random.uniform(1e4, 6e4, N),
     "year": random.integers(1990, 2024, N),
     "month": [f"{month:02}" for month in random.integers(1, 13, N)],
+    "Spend to date": SCATTERED / 100 + 2e4,
+    "Platelet number": SCATTERED,
+    "# of orders": SCATTERED,
+    "pipe ID": SCATTERED / 1000,
+    "Income": ["045000", *map(str, SCATTERED[1:] // 5)],
     "step": np.linspace(0, 1, N),
     "price": [f"${price:,.2f}" for price in random.uniform(0, 9000, N)],
 }
@@ -117,6 +134,12 @@ def test_public_data_keeps_every_column_that_varies(notes, name):
 def test_the_only_column_is_the_data(frame_of, notes, cells):
     frame = frame_of({"x": cells, "c": [0, 0, 0, 1, 1, 1]})
     assert features_of(frame, label_names=["c"], notes=notes).values.ravel().tolist() == cells
+
+
+def test_a_pandas_index_may_hold_the_caption_of_a_summary(notes):
+    frame = pd.DataFrame({"x": X + 9, "y": X**2})
+    frame.loc["Max"] = frame.max()
+    assert features_of(frame, notes=notes).kept.tolist() == [True] * N + [False]
 
 
 def test_ids_and_text_alone_are_refused(frame_of, notes):

@@ -110,3 +110,59 @@ def test_without_ids_saved_labels_carry_row_numbers(table, labels):
 def test_a_copy_of_the_data_with_a_label_column_serves_as_labels(labels):
     data = "x,y\n1.5,2\n3.5,4\n0.5,9\n"
     assert labels("x,y,cluster\n1.5,2,0\n3.5,4,1\n0.5,9,0\n", data) == [0, 1, 0]
+
+
+ORDERS = "Order #,x\n000412,1.5\n000977,2.5\n000205,3.5\n000630,4.5\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "ref,cluster\n205,3\n412,1\n630,4\n977,2\n",
+        "thing,kind\n205.0,3\n412.0,1\n630.0,4\n977.0,2\n",
+        ",Order #,cluster\n0,205,3\n1,412,1\n2,630,4\n3,977,2\n",
+    ],
+)
+def test_ids_are_matched_whatever_their_name_and_spelling(labels, content):
+    assert labels(content, ORDERS) == [1, 2, 3, 4]
+
+
+def test_one_strange_id_does_not_stop_the_matching(labels):
+    with pytest.warns(ClusterGaugeWarning, match="no label for 1 row"):
+        assert labels("ref,cluster\n205,3\n412,1\n631,4\n977,2\n", ORDERS) == [1, 2, 3, None]
+
+
+def test_sorted_ids_that_match_nothing_are_a_warning(labels):
+    with pytest.warns(ClusterGaugeWarning, match="paired in order"):
+        labels("id,cluster\n15,3\n22,1\n31,4\n77,2\n", ORDERS)
+
+
+def test_row_numbers_beside_real_ids_are_no_part_of_the_key(labels):
+    data = "row,id,x\n1,b,1.5\n2,d,2.5\n3,a,3.5\n4,c,4.5\n"
+    assert labels("row,id,cluster\n1,a,3\n2,b,1\n3,c,4\n4,d,2\n", data) == [1, 2, 3, 4]
+
+
+def test_rows_counted_from_0_are_not_matched_to_ids_from_1(labels):
+    data = "id,x\n1,1.5\n2,2.5\n3,3.5\n4,4.5\n"
+    assert labels(",cluster\n0,5\n1,6\n2,6\n3,5\n", data) == [5, 6, 6, 5]
+
+
+def test_a_fresh_index_beside_a_shuffled_one_is_a_warning(labels):
+    data = "id,x\n2,1.5\n0,2.5\n3,3.5\n1,4.5\n"
+    with pytest.warns(ClusterGaugeWarning, match="only counts its rows"):
+        assert labels(",cluster\n0,5\n1,6\n2,7\n3,8\n", data) == [7, 5, 8, 6]
+
+
+def test_labels_numbered_past_nine_stay_apart(labels):
+    assert labels("cluster\n1.1\n1.10\n1.2\n1.1\n") == ["1.1", "1.10", "1.2", "1.1"]
+
+
+@pytest.mark.parametrize(
+    "ids", [["100 200 333", "100 200 118"], ["+491701", "+491655"], ["1E1", "2E3"], ["1.1", "1.10"]]
+)
+def test_saved_ids_keep_their_spelling(table, notes, ids):
+    data = table("id,x\n" + "".join(f"{key},0.5\n" for key in [*ids, "7", "8", "9"]))
+    save_rows("out.csv", data, {"cluster": [0, 1, 1, 0, 1]}, [])
+    lines = Path("out.csv").read_text().replace("'", "").splitlines()
+    assert lines[1:3] == [f"{ids[0]},0", f"{ids[1]},1"]
+    assert load_labels("out.csv", data, notes=notes).tolist() == [0, 1, 1, 0, 1]

@@ -89,8 +89,17 @@ def _find_separator(lines: list[str]) -> str:
 
 
 def _is_one_column_with_commas(lines: list[str]) -> bool:
-    numbers = (re.fullmatch(r"-?[0-9.]+(,[0-9]+)?\s*", line) for line in lines[1:])
-    return not re.search("[, ]", lines[0].strip()) and all(numbers)
+    """Whether 5,1 is one number: it stands below one name, or is no pair of whole numbers."""
+    words = [n for n, line in enumerate(lines) if not re.fullmatch(r"-?[0-9.]+(,[0-9]+)?\s*", line)]
+    start = words[-1] + 1 if words else 0
+    name, numbers = "".join(lines[start - 1 : start]).strip(), lines[start:]
+    if "," in name or len(numbers) < start:
+        return False
+    if (start == 1 and " " not in name) or (start > 1 and not re.search("[0-9]", name)):
+        return True
+    return sum("," not in line for line in numbers) > 1 or any(
+        re.search(",0[0-9]", line) for line in numbers
+    )
 
 
 def _is_spaced(lines: list[str]) -> bool:

@@ -13,6 +13,7 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.tables.layout import Row
+from clustergauge.formats.tables.numbers import spelled_twice
 
 if TYPE_CHECKING:
     import polars as pl
@@ -24,6 +25,7 @@ _DECIMALS = {
     for mark in ".,"
 }
 _NO_THOUSANDS = {mark: re.compile(rf"(?m)[{mark}](?![0-9]{{3}}$)|^-?0[{mark}]") for mark in ".,"}
+_SMALL_WHOLE = re.compile(r"(?m)^-?[0-9]{1,3}$")
 _THOUSANDS_POINT = re.compile(rb"\.[0-9]{3}(?![0-9])")
 _END = "\x01"
 
@@ -91,7 +93,8 @@ def _column_types(
             types[index] = pl.Int64() if index and cells.strip("NA\n") else pl.String()
             continue
         for mark, found in decimals.items():
-            shown = _NO_THOUSANDS[mark].search(cells) if commas else mark in cells
+            unsure = commas or (separator in "\t|" and _SMALL_WHOLE.search(cells))
+            shown = _NO_THOUSANDS[mark].search(cells) if unsure else mark in cells
             if shown and _DECIMALS[mark].fullmatch(cells):
                 found.append(index)
     shown_marks = [mark for mark, found in decimals.items() if found]
@@ -99,7 +102,8 @@ def _column_types(
         return types, None
     if separator != shown_marks[0]:
         for index in decimals[shown_marks[0]]:
-            types[index] = pl.Float64()
+            if not spelled_twice(columns[index].split()):
+                types[index] = pl.Float64()
     return types, shown_marks[0]
 
 

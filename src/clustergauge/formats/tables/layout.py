@@ -20,6 +20,7 @@ _UNIT = (
     r"(?i)[\[(].*[\])]|units?:?|[kcmµμnd]?(?:m|g|l|s|w|wh|hz|pa|mol)(?:\^?[23²³])?(?:/\w+)?"
     r"|[%$€£¥-]|°[cf]?|years?|yrs?|months?|days?|hours?|h|min|sec|lbs?|ft|in|usd|eur|gbp|count|pcs"
 )
+_LABELS_NAME = r"(\w+[ _])?(cluster|label|class|segment|group|truth|category|kind|type|species)"
 
 Row = list[str]
 
@@ -54,10 +55,13 @@ def find_layout(rows: list[Row], name: str, notes: Notes) -> Layout:
     # A header may leave its first cell empty, above the row names.
     wide = [index for index, count in filled.items() if 2 * count + (not rows[index][0]) > typical]
     numeric = _numeric_columns([rows[index] for index in wide[len(wide) // 3 :]])
-    if numeric:
+    # Above row numbers, the only numbers, pandas and R leave the header's cell empty.
+    if numeric and (numeric != [0] or rows[wide[0]][0]):
         header, start = _above_numbers(rows, wide, numeric)
     else:
         header, start = _above_text(rows, wide)
+    if header is not None and _is_title_of_one_column(rows, header):
+        header, start = header + 1, start + 1
     top = start if header is None else header
     if header is None:
         # Rows with few cells directly above the rest are data with gaps, if they hold numbers.
@@ -99,7 +103,8 @@ def _above_numbers(rows: list[Row], wide: list[int], numeric: list[int]) -> tupl
     data: list[int] = []
     for index in wide:
         words, numbers = _words_and_numbers(rows[index], numeric)
-        if data and not (words > numbers and _are_details(rows, data, index)):
+        only_header = not (headers or numbers) and words > 1 and len(data) <= 3
+        if data and not (only_header or (words > numbers and _are_details(rows, data, index))):
             data.append(index)
         elif not headers and words >= max(numbers, 1):
             headers, data = [index], []
@@ -124,6 +129,19 @@ def _is_incomplete(rows: list[Row], header: int, below: int) -> bool:
     return below > header + 1 or len(set(rows[header]) - {""}) < len(set(rows[below]) - {""})
 
 
+def _is_title_of_one_column(rows: list[Row], header: int) -> bool:
+    """In one column, width does not tell a title from the header below it."""
+    if any(any(row[1:]) for row in rows) or len(rows) < header + 4:
+        return False
+    title, name, *below = ("".join(row).casefold() for row in rows[header:])
+    if not name or name in below or name in ABSENT_AMONG_NUMBERS or re.search("[0-9]", name):
+        return False
+    words = len(title.split())
+    if all(looks_like_number(cell) for cell in below if cell) and (words > 2 or " " in name):
+        return True
+    return words > 1 and re.fullmatch(_LABELS_NAME, name) is not None
+
+
 def _has_decimals(row: Row) -> bool:
     return any(re.fullmatch(r"-?\d+[.,]\d+", cell) for cell in row)
 
@@ -146,6 +164,8 @@ def _is_numbered_header(rows: list[Row], index: int, numeric: list[int], above: 
         return not any(_are_years(other, numeric) for other in below)
     if row == ["", "0"]:
         return all(other[0] for other in below)
+    if _are_wavelengths(row, below, numeric):
+        return True
     steps = _even_steps(row, numeric)
     if not steps or any(_even_steps(other, numeric) == steps for other in below):
         return False
@@ -158,7 +178,19 @@ def _is_numbered_header(rows: list[Row], index: int, numeric: list[int], above: 
 def _are_years(row: Row, numeric: list[int]) -> bool:
     cells = [row[column] for column in numeric if column < len(row) and row[column]]
     years = all(re.fullmatch("(19|20)[0-9][0-9]", cell) for cell in cells)
-    return years and len(cells) > 1 and cells == sorted(set(cells))
+    return years and len(cells) > 1 and sorted(set(cells)) in (cells, cells[::-1])
+
+
+def _are_wavelengths(row: Row, below: list[Row], numeric: list[int]) -> bool:
+    """Rising whole numbers, above rows of decimals that all have fewer digits before the mark."""
+    cells = [row[column] for column in numeric if column < len(row)]
+    if len(cells) < 3 or len(below) < 5 or not all(map(_has_decimals, below)):
+        return False
+    if not all(re.fullmatch("[1-9][0-9]{2,4}", cell) for cell in cells):
+        return False
+    values = (other[column] for other in below for column in numeric if column < len(other))
+    rising = all(int(earlier) < int(later) for earlier, later in pairwise(cells))
+    return rising and not any(re.match("[0-9]{3}", value) for value in values)
 
 
 def _even_steps(row: Row, numeric: list[int]) -> list[float]:

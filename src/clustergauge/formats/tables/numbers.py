@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -21,11 +22,14 @@ ABSENT_AMONG_NUMBERS = (*ABSENT_WORDS, "n.a.", "none", "missing", "-", "--", "\u
 
 # These patterns serve Python's and Polars' engines alike.
 _CURRENCY = (
-    "(?:[A-Z]{0,2}[$]|[£¥€₹₩₽₺₪₫฿₴₦₱¢元円]|zł|Kč|kr[.]?|Ft"
-    "|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN)"
+    "(?:[A-Z]{0,2}[$]|[£¥€₹₩₽₺₪₫฿₴₦₱¢元円]|zł|Kč|kr[.]?|Ft|lei|Rs[.]?|Rp|RM? "
+    "|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|BRL|SEK|NOK|DKK|PLN|NZD|MXN|AED|SAR|ZAR|SGD|HKD"
+    "|KRW|TRY|RUB|CZK|HUF|RON|ILS|THB|IDR|MYR|PHP|NGN|KES|EGP|ARS|CLP|COP)"
 )
+# A spreadsheet's accounting format shows zero as a dash.
+_ACCOUNTING_ZERO = f"^(?:{_CURRENCY} *-|- *{_CURRENCY})$"
 _DRESSED = (
-    f"^[(]?[-+]? ?(?:{_CURRENCY} ?)?[-+(]?[.,]?[0-9][0-9.,' ]*(?:[eE][-+]?[0-9]+)?"
+    f"^[(]?[-+]? ?(?:{_CURRENCY} *)?[-+(]?[.,]?[0-9][0-9.,' ]*(?:[eE][-+]?[0-9]+)?"
     f" ?(?:{_CURRENCY}|%)?[)]?$"
 )
 _SAMPLED = 200
@@ -47,7 +51,7 @@ def looks_like_number(cell: str) -> bool:
     try:
         float(cell)
     except ValueError:
-        return re.match(_DRESSED, _plain_characters(cell)) is not None
+        return re.match(f"{_DRESSED}|{_ACCOUNTING_ZERO}", _plain_characters(cell)) is not None
     return "_" not in cell
 
 
@@ -60,6 +64,13 @@ def _plain_characters(cell: str) -> str:
 def leading_zeros(text: pl.Series) -> bool:
     """Whether digits such as 00417 occur, which mark a code and would be lost in a number."""
     return bool(text.str.contains("^0[0-9]+$").any())
+
+
+def spelled_twice(cells: Iterable[str | None]) -> bool:
+    """Whether both 1.1 and 1.10 occur, which as ids or labels would be two things."""
+    padded = re.compile(r"[0-9]+\.[1-9]0")
+    distinct = set(cells)
+    return any(cell[:-1] in distinct for cell in distinct if cell and padded.fullmatch(cell))
 
 
 def may_hold_numbers(text: pl.Series) -> bool:
@@ -108,6 +119,8 @@ class NumberText:
         """The decimal mark that the column's own cells prove, if any."""
         self.ambiguous: str | None = None
         """A cell such as 1,234, if the column has one and proves no mark."""
+        self.beside_whole = False
+        """Whether that cell stands among numbers without a mark, as thousands would."""
         self.is_percent = False
         unread = text.filter(self._plain.is_null()).drop_nulls()
         if unread.str.to_lowercase().is_in(ABSENT_AMONG_NUMBERS).all():
@@ -123,10 +136,11 @@ class NumberText:
         import polars as pl
 
         text = self._text.str.normalize("NFKC").str.replace_many(_LOOKALIKES)
+        text = text.str.replace(_ACCOUNTING_ZERO, "0")
         text = text.set(~text.str.contains(_DRESSED).fill_null(False), None)
         digits = (
-            text.str.replace(f"^[(](.*)[)]$|^{_CURRENCY} ?[(](.*)[)]$", "-${1}${2}")
-            .str.replace(f" ?(?:{_CURRENCY}|%) ?", "")
+            text.str.replace(f"^[(](.*)[)]$|^{_CURRENCY} *[(](.*)[)]$", "-${1}${2}")
+            .str.replace(f" *(?:{_CURRENCY}|%) *", "")
             .str.replace("^[+] ?|^(-) ", "${1}")
         )
         percent = text.str.ends_with("%")
@@ -143,6 +157,7 @@ class NumberText:
             self.mark = "." if for_point >= for_comma else ","
         elif len(either := self._text.filter(point & digits.str.contains("[.,]"))):
             self.ambiguous = either[0]
+            self.beside_whole = 10 * (point.sum() - len(either)) > len(either)
 
     def read(self, fallback_mark: str) -> Numbers:
         import polars as pl

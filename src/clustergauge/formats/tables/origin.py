@@ -1,11 +1,17 @@
 """Where a frame's rows stood in their file, so that a message can point to them."""
 
-from dataclasses import dataclass
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clustergauge.errors import listed
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _ATTRIBUTE = "_clustergauge_origin"
 
@@ -20,6 +26,8 @@ class Origin:
     decimal_mark: str | None = None
     # The rows below the header, blank ones included.
     body: range = range(0)
+    # The cells of numeric columns that may be ids or labels, and that a number does not give back.
+    spellings: dict[str, pl.Series] = field(default_factory=dict)
 
     def number(self, index: int) -> int:
         return int(index if self.rows is None else self.rows[index])

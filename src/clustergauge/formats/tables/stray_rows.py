@@ -12,30 +12,27 @@ from clustergauge.errors import Notes
 from clustergauge.formats.tables.layout import looks_like_unit
 from clustergauge.formats.tables.numbers import Numbers
 from clustergauge.formats.tables.origin import Origin
+from clustergauge.formats.tables.summary_rows import Summaries
 
 if TYPE_CHECKING:
     import polars as pl
 
-_TOTAL = (
-    "(?:grand |sub-? ?)?totals?|sum|summe|gesamt(?:summe|ergebnis)?|totale|totaal|totalt|suma"
-    "|summa|somme|итого|всего|合计|合計|总计|합계"
-)
-_STATISTIC = "average|avg|mean|median|min|max|minimum|maximum|count|std|sd|all|overall|mittelwert"
-_SUMMARY = f"(?i)^(?:(?:{_TOTAL})(?:[ :].*)?|.* total|(?:{_STATISTIC})[.:]?)$"
 _LAST_ROWS = 10
-# Fewer numbers than this add up to the next one by chance too often.
-_FEWEST_SUMMED = 4
 
 
 def data_rows(
-    columns: dict[str, pl.Series], numbers: dict[str, Numbers], origin: Origin, notes: Notes
+    columns: dict[str, pl.Series],
+    numbers: dict[str, Numbers],
+    row_names: pl.Series | None,
+    origin: Origin,
+    notes: Notes,
 ) -> NDArray[np.bool_]:
     """The mask of the rows that are data. Every other row is named in a note."""
     table = _Table(columns, numbers)
     for kind, find in (
         ("", table.blank_rows),
         ("text, not data (units, a heading or a footnote)", table.text_rows),
-        ("totals or other summaries of the rest", table.summary_rows),
+        ("totals or other summaries of the rest", lambda: table.summary_rows(row_names)),
     ):
         if len(rows := find()):
             table.kept[rows] = False
@@ -108,85 +105,7 @@ class _Table:
                 return row
         return None
 
-    def summary_rows(self) -> NDArray[np.intp]:
-        rows = np.flatnonzero(self.kept)
-        if len(rows) < 3 or not self.numeric:
-            return rows[:0]
-        ends = {int(rows[0]), *map(int, rows[-_LAST_ROWS:])}
-        captioned: dict[int, pl.Series] = {}
-        for text in self.texts:
-            if text.name in self.numbers_only:
-                continue
-            hits = text.str.contains(_SUMMARY).arg_true().to_list()
-            if len(hits) <= max(_LAST_ROWS, len(rows) // 3) and len(hits) <= 1000:
-                captioned |= {row: text for row in hits if self.kept[row]}
-        others = self.kept.copy()
-        others[list(captioned)] = False
-        found = [
-            row
-            for row, text in captioned.items()
-            if (row in ends and self._is_summary(row, text, others))
-            or self._is_subtotal(row, text, others)
-        ]
-        last = int(rows[-1])
-        if others[last]:
-            others[last] = False
-            if self._equals_sums(last, others):
-                found.append(last)
-        return np.array(sorted(found), dtype=np.intp)
-
-    def _is_summary(self, row: int, caption: pl.Series, others: NDArray[np.bool_]) -> bool:
-        """A caption is not enough: Average may be a rating, Max a name, and Total a customer."""
-        below = others[row + 1 :].any()
-        if below and others[:row].any():
-            return False
-        word = caption[row].rstrip(".:")
-        if (caption == caption[row]).sum() > 1:
-            return False
-        if caption.name in self.numeric_names and not below:
-            # The word stands among ids. Among measurements it would be a mistyped cell.
-            return caption.name == self.columns[0].name or self._equals_sums(row, others)
-        if re.fullmatch(_TOTAL, word, re.IGNORECASE) and not below:
-            return True
-        gaps = any(
-            column[row] is None and column.null_count() <= (~others).sum()
-            for column in self.columns
-        )
-        return gaps or self._equals_sums(row, others) or self._equals_means(row, others)
-
-    def _is_subtotal(self, row: int, caption: pl.Series, others: NDArray[np.bool_]) -> bool:
-        if not re.search(_TOTAL, caption[row], re.IGNORECASE):
-            return False
-        above = np.flatnonzero(self.kept[:row] & ~others[:row])
-        start = above[-1] + 1 if len(above) else 0
-        return self._agrees(row, others[start:row], start, mean=False, fewest=1)
-
-    def _equals_sums(self, row: int, others: NDArray[np.bool_]) -> bool:
-        return self._agrees(row, others, 0, mean=False, fewest=_FEWEST_SUMMED)
-
-    def _equals_means(self, row: int, others: NDArray[np.bool_]) -> bool:
-        return self._agrees(row, others, 0, mean=True, fewest=_FEWEST_SUMMED)
-
-    def _agrees(
-        self, row: int, among: NDArray[np.bool_], start: int, *, mean: bool, fewest: int
-    ) -> bool:
-        """Whether the row's numbers are the sums, or means, of those in the rows `among`."""
-        filled = [column for column in self.numeric if column[row] is not None]
-        agreeing = disagreeing = 0
-        for column in filled:
-            above = column.slice(int(start), len(among)).to_numpy()[among].astype(np.float64)
-            above = above[np.isfinite(above)]
-            if np.count_nonzero(above) < fewest:
-                continue
-            with np.errstate(over="ignore", invalid="ignore"):
-                expected = above.mean() if mean else above.sum()
-                # Cells are often shown, and so saved, rounded.
-                close = abs(float(column[row]) - expected) <= (1e-2 if mean else 1e-3) * abs(
-                    expected
-                )
-            agreeing += bool(close and expected)
-            disagreeing += not close
-            if 3 * disagreeing > len(filled) or disagreeing > 8:
-                return False
-        alone = any(column[row] is None for column in self.columns) or fewest == 1
-        return agreeing >= max(2 * disagreeing, 1 if alone else 2)
+    def summary_rows(self, row_names: pl.Series | None) -> NDArray[np.intp]:
+        captions = [text for text in self.texts if text.name not in self.numbers_only]
+        captions += [] if row_names is None else [row_names]
+        return Summaries(self.columns, self.numeric, captions, self.kept).rows()

@@ -10,7 +10,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustergauge.errors import Notes
-from clustergauge.formats.tables.numbers import Numbers, NumberText, leading_zeros, may_hold_numbers
+from clustergauge.formats.tables.numbers import (
+    Numbers,
+    NumberText,
+    leading_zeros,
+    may_hold_numbers,
+    spelled_twice,
+)
 from clustergauge.formats.tables.origin import Origin
 from clustergauge.formats.tables.stray_rows import data_rows
 
@@ -18,6 +24,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 _EXACT_INTEGERS = 2**53
+_SAMPLED = 1000
 
 
 @dataclass(frozen=True)
@@ -28,6 +35,7 @@ class Tidied:
     kept: NDArray[np.bool_]
     partly_numbers: dict[str, Numbers]
     decimal_mark: str | None
+    spellings: dict[str, pl.Series]
 
 
 def stripped(text: pl.Series) -> pl.Series:
@@ -35,7 +43,13 @@ def stripped(text: pl.Series) -> pl.Series:
 
 
 def tidy(
-    frame: pl.DataFrame, origin: Origin, notes: Notes, *, find_strays: bool, doubt: bool = False
+    frame: pl.DataFrame,
+    origin: Origin,
+    notes: Notes,
+    *,
+    find_strays: bool,
+    doubt: bool = False,
+    row_names: pl.Series | None = None,
 ) -> Tidied:
     """`doubt` says that the source is one in which 1.234 may well be a whole number."""
     import polars as pl
@@ -50,7 +64,7 @@ def tidy(
     numbers = {name: scan.read(mark or ".") for name, scan in scans.items()}
     kept = np.ones(frame.height, dtype=bool)
     if find_strays:
-        kept = data_rows(columns, numbers, origin, notes)
+        kept = data_rows(columns, numbers, row_names, origin, notes)
     if not kept.all():
         mask = pl.Series(kept)
         columns = {name: column.filter(mask) for name, column in columns.items()}
@@ -58,15 +72,19 @@ def tidy(
             name: Numbers(read.values.filter(mask), read.mistyped.filter(mask))
             for name, read in numbers.items()
         }
-    partly = {}
+    partly, spellings = {}, {}
+    # A workbook's own numbers have points, but those that it holds as text may have commas.
+    disputed = mark == "." and any(scan.mark == "," for scan in scans.values())
     for name, read in numbers.items():
         if read.found > read.failed:
-            _note_reading(name, scans[name], mark, doubt, notes)
+            _note_reading(name, scans[name], None if disputed else mark, doubt or disputed, notes)
         if (typed := _typed(columns[name], read)) is not None:
+            if _loses_spelling(columns[name], typed):
+                spellings[name] = columns[name]
             columns[name] = typed
         elif read.found:
             partly[name] = read
-    return Tidied(pl.DataFrame(columns), kept, partly, mark)
+    return Tidied(pl.DataFrame(columns), kept, partly, mark, spellings)
 
 
 def _without_blanks(column: pl.Series) -> pl.Series:
@@ -92,11 +110,11 @@ def _note_reading(name: str, scan: NumberText, mark: str | None, doubt: bool, no
         notes.add(f"Read the percentages in {name!r} as fractions: 50% is 0.5.")
     if scan.ambiguous is None or mark is not None:
         return
-    if doubt:
+    if doubt or (scan.beside_whole and "." in scan.ambiguous):
         notes.warn(
-            f"Column {name!r} has numbers such as {scan.ambiguous}, and nothing in the table shows "
+            f"Column {name!r} has numbers such as {scan.ambiguous}, and the table does not settle "
             "which mark is the decimal one. Took points as decimal and commas as thousands. "
-            "If that is wrong, save the table without thousands separators, or as .xlsx."
+            "If that is wrong, save the table without thousands separators."
         )
     elif "," in scan.ambiguous:
         notes.add(f"Took the commas in {name!r}, as in {scan.ambiguous}, as thousands separators.")
@@ -114,3 +132,10 @@ def _typed(text: pl.Series, read: Numbers) -> pl.Series | None:
     if (read.values.abs() >= _EXACT_INTEGERS).any() and text.str.contains("^-?[0-9]+$").all():
         return None
     return read.values
+
+
+def _loses_spelling(text: pl.Series, typed: pl.Series) -> bool:
+    """Ids such as +4917, 100 200 or 1E1 read as whole numbers, and 1.10 reads as 1.1."""
+    if typed.dtype.is_integer():
+        return bool(text.str.starts_with("+").any())
+    return bool((typed % 1 == 0).all()) or spelled_twice(text.head(_SAMPLED))

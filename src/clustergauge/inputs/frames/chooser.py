@@ -212,4 +212,10 @@ def note_columns(used: Sequence[str], why_left_out: dict[str, str], notes: Notes
 
 def _is_code(text: pl.Series, read: Numbers) -> bool:
     """Padded or very long digits are a code, but 01 to 12 or 00 to 23 may be months or hours."""
-    return (text.filter(read.values.is_not_null()).str.len_bytes() > 2).any()
+    cells = text.filter(read.values.is_not_null())
+    widths = cells.str.len_bytes()
+    padded = widths.filter(cells.str.starts_with("0") & (widths > 2))
+    if 0 < 5 * len(padded) < len(cells):
+        # Codes are padded to one width. A stray zero before one amount is not.
+        return 10 * int((widths == padded[0]).sum()) >= 9 * len(cells)
+    return (widths > 2).any()

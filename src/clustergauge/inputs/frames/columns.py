@@ -89,6 +89,17 @@ def as_polars(frame: Any, only: str | None = None) -> pl.DataFrame:
     )
 
 
+def row_names(frame: Any) -> pl.Series | None:
+    """A pandas frame's index if it is text, where a totals row has its caption."""
+    import polars as pl
+
+    index = getattr(frame, "index", None)
+    if getattr(getattr(index, "dtype", None), "kind", None) != "O":
+        return None
+    names = (name[0] if isinstance(name, tuple) else name for name in frame.index.tolist())
+    return pl.Series([name if isinstance(name, str) else None for name in names], dtype=pl.String)
+
+
 def _is_polars(frame: object) -> bool:
     polars = sys.modules.get("polars")
     return polars is not None and isinstance(frame, polars.DataFrame | polars.LazyFrame)

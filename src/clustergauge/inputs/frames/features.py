@@ -13,7 +13,7 @@ from clustergauge.errors import InputError, Notes
 from clustergauge.formats.tables.origin import origin_of
 from clustergauge.formats.tables.tidying import tidy
 from clustergauge.inputs.frames.chooser import Chooser
-from clustergauge.inputs.frames.columns import as_polars, find_column
+from clustergauge.inputs.frames.columns import as_polars, find_column, row_names
 from clustergauge.inputs.frames.labels import label_column
 from clustergauge.inputs.missing import handle_missing
 
@@ -57,7 +57,7 @@ def features_of(
     names = [name for name in table.columns if name not in label_names]
     if columns is not None:
         names = _found(frame, columns)
-    tidied = tidy(table, origin, notes, find_strays=origin.file is None)
+    tidied = tidy(table, origin, notes, find_strays=origin.file is None, row_names=row_names(frame))
     rows = np.flatnonzero(tidied.kept)
     origin = replace(origin, rows=rows if origin.rows is None else origin.rows[rows])
     known = [label_column(table, name, Notes()) for name in label_names]

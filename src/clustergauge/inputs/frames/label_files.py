@@ -14,8 +14,8 @@ from clustergauge.formats.tables.origin import origin_of
 from clustergauge.formats.tables.reading import read_table
 from clustergauge.formats.text import display_name
 from clustergauge.inputs.frames import roles
-from clustergauge.inputs.frames.columns import is_frame, match_name
-from clustergauge.inputs.frames.ids import FILE_ROW, id_columns, rows_by_id, shared_ids
+from clustergauge.inputs.frames.columns import find_column, is_frame
+from clustergauge.inputs.frames.ids import FILE_ROW, counts_rows, id_columns, rows_by_id, shared_ids
 from clustergauge.inputs.frames.labels import label_column
 
 if TYPE_CHECKING:
@@ -65,12 +65,10 @@ def _from_table(
         labels = label_column(table, column or table.columns[0], notes)
         return labels if n_rows is None else _fitted(labels, table, n_rows, notes)
     ids = shared_ids(table, data) if is_frame(data) else {}
-    if not origin_of(table).has_header:
-        ids = {}
+    if column:
+        ids.pop(find_column(table, column), None)
     own = [name for name in table.columns if name in (*id_columns(table), *ids, FILE_ROW)]
     labels = label_column(table, column or _label_name(table, own, notes), notes)
-    if not ids and is_frame(data):
-        ids = _ids_by_content(table, own, data)
     if ids:
         return _taken(labels, rows_by_id(table, ids, notes))
     if own and data is not None:
@@ -93,22 +91,6 @@ def _label_name(table: pl.DataFrame, ids: list[str], notes: Notes) -> str:
     return choices[0]
 
 
-def _ids_by_content(
-    table: pl.DataFrame, own: list[str], data: pl.DataFrame
-) -> dict[str, pl.Series]:
-    """Ids under another name, or none, are still the data's if they are the same set."""
-    import polars as pl
-
-    for name in own:
-        theirs = table.get_column(name).cast(pl.String)
-        namesake = match_name(data.columns, name) if origin_of(table).has_header else None
-        for candidate in [namesake] if namesake else id_columns(data):
-            ours = data.get_column(candidate)
-            if ours.cast(pl.String).sort().equals(theirs.sort()):
-                return {name: ours}
-    return {}
-
-
 def _check_order(table: pl.DataFrame, id_name: str, notes: Notes) -> None:
     ids, file = table.get_column(id_name), origin_of(table).file
     numbered = ids.dtype.is_numeric()
@@ -117,7 +99,7 @@ def _check_order(table: pl.DataFrame, id_name: str, notes: Notes) -> None:
             f"The rows of {file} are not in the order of {id_name!r}, and the data has no such "
             "column to match them by. Sort the file, or remove that column if the order is right."
         )
-    if not numbered or not ids.is_sorted():
+    if not counts_rows(ids) and id_name != FILE_ROW:
         notes.warn(
             f"The data has no column like {id_name!r} of {file}, so rows were paired in order."
         )

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.tables.numbers import ABSENT_WORDS, NumberText
+from clustergauge.formats.tables.numbers import ABSENT_WORDS, NumberText, spelled_twice
 from clustergauge.formats.tables.origin import origin_of
 from clustergauge.formats.tables.tidying import stripped
 from clustergauge.inputs.frames.columns import as_polars, find_column
@@ -23,7 +23,12 @@ _MERGES_LISTED = 3
 
 def label_column(frame: Any, name: object, notes: Notes) -> NDArray[Any]:
     """One label a row: integers, floats with NaN, or objects with None where a cell is empty."""
-    labels = labels_of(as_polars(frame, only=find_column(frame, name)).to_series(), notes)
+    column = as_polars(frame, only=find_column(frame, name)).to_series()
+    spelled = origin_of(frame).spellings.get(column.name)
+    if spelled is not None and spelled_twice(spelled.unique()):
+        notes.add(f"In {column.name!r}, labels such as 1.1 and 1.10 count as two.")
+        column = spelled
+    labels = labels_of(column, notes)
     if labels.has_nulls() and not labels.dtype.is_float():
         return np.array(labels.to_list(), dtype=object)
     return labels.to_numpy()

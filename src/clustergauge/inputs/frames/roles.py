@@ -23,26 +23,33 @@ A_LABELLING = "another labelling"
 THE_LABELS = "the same as the labels or the truth"
 
 _PEOPLE = "customer|client|user|account|member|patient|subject|participant|respondent|record"
+_COUNTED = "cell|platelet|copy|particle|wave|reynolds|total|average|mean"
 _ID_NAME = re.compile(
     r"(.* )?(ids?|uuid|guid|identifier|code|zipcode|postcode|plz|sku|isbn|ssn|ean)( \d+)?|id .*"
+    r"|barcode|upc|gtin"
     rf"|({_PEOPLE}|phone|telephone|invoice|row) ?(number|num|no|nr)|zip"
     r"|unnamed 0( \d+)?|index level \d+|row ?(names?|in file)"
 )
 # These also name real quantities, so their values must be distinct too.
 _MAYBE_ID_NAME = re.compile(
-    rf"(.* )?(no|nr|num|number|key|ref|serial)|\w+(nummer|nr)|index|idx|row||{_PEOPLE}"
+    rf"(?!({_COUNTED}) )(.* )?(no|nr|num|number|key|ref|serial)|\w+(nummer|nr)|index|idx|row|"
+    rf"|((no|nr|numéro|número) (de )?)?({_PEOPLE}|cliente|invoice|order)|c[oó]d(igo|ice|e) .*"
     r"|phone|telephone|mobile"
     r"|\w{3,}(?<!pa)(?<!ac)(?<!lip)(?<!val)(?<!hum)(?<!cov)(?<!liqu)(?<!flu)(?<!sol)(?<!br)id"
 )
 _DATE_NAME = re.compile(
-    r"(.* )?(date|datum|fecha|datetime|timestamp|dob|birthday|birthdate)( .*)?|.* (at|on|since)"
-    r"|(.* )?(created|updated|joined|signup|signed up|registered)|time|day"
+    r"(?!.*to date)(.* )?(date|datum|fecha|datetime|timestamp|dob|birthday|birthdate)( .*)?"
+    r"|.* (at|on|since)|(.* )?(created|updated|joined|signup|signed up|registered)|time|day"
 )
-# Spreadsheet serial days (1927 to 2064), yyyymmdd, and Unix time from seconds to nanoseconds.
-_DATE_RANGES = ((1e4, 6e4), (19e6, 21e6), *((3e8 * 1000**n, 4e9 * 1000**n) for n in range(4)))
+_SERIAL_DAYS = (1e4, 6e4)  # a spreadsheet's, from 1927 to 2064
+# From yyyymm to yyyymmddhhmmss, and Unix time from seconds to nanoseconds.
+_DATE_RANGES = (
+    *((19e4 * 100**n, 21e4 * 100**n) for n in range(5)),
+    *((3e8 * 1000**n, 4e9 * 1000**n) for n in range(4)),
+)
 _METHODS = (
     r"k ?means|k ?medoids|h?dbscan|optics|gmm|ward|agglomerative|hierarchical|hclust|spectral"
-    r"|birch|leiden|louvain|mean ?shift"
+    r"|birch|seurat|leiden|louvain|mean ?shift"
 )
 _LINKS = "(per|of|in|to|on)"
 _QUALIFIERS = f"true|actual|gold|ground|pred|predicted|assigned|cluster|{_METHODS}"
@@ -54,7 +61,7 @@ _LABEL_NAME = re.compile(
     rf"|(({_QUALIFIERS}) )?(class|group|category|target|species|assignment)"
     r"|clusters|(y )?(pred|predicted|prediction)|y true"
     rf"|({_METHODS}) (k|eps|single|complete|average|clusters)( \d+)*"
-    rf"|(cluster|labels?) ({_QUALIFIERS}|[a-z]|no|number)( \d+)*"
+    rf"|(cluster|labels?) ({_QUALIFIERS}|[a-z]|no|number|membership|assignment|index)( \d+)*"
 )
 # As text, a class or a group is an ordinary category unless it is plainly a clustering.
 _CLUSTERING_NAME = re.compile(rf"\b(cluster|clustering|labels?|truth|segment|target|{_METHODS})\b")
@@ -70,6 +77,7 @@ _REPEATS_EXPECTED = 12
 def words_of(name: str) -> str:
     """`CustomerID` and `customer_id` both give "customer id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", name)
+    spaced = re.sub(r"(?<=[^\x00-\u024f])(?=ID)", " ", re.sub("#|\\b[Nn][°º]|№", " no ", spaced))
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
@@ -88,13 +96,12 @@ def has_label_name(name: str) -> bool:
 def role_by_name(column: pl.Series) -> str | None:
     """Why a numeric column is no feature, where its name and its values agree on that."""
     words = words_of(column.name)
-    if _DATE_NAME.fullmatch(words):
-        least, most = _extremes(column)
-        ranges = _DATE_RANGES[1:] if words in ("time", "day") else _DATE_RANGES
-        if any(low <= least and most <= high for low, high in ranges):
-            return A_DATE
+    if _DATE_NAME.fullmatch(words) and _are_dates(column, serial=words not in ("time", "day")):
+        return A_DATE
     if not _is_whole(column):
-        return None
+        # Samples are numbered 1.1, 1.2 and so on, but a pipe's ID is its inner diameter.
+        is_id = re.fullmatch(f"(({_PEOPLE}|sample|specimen|plot|item) )?id", words)
+        return AN_ID if is_id and _distinct(column) >= 0.8 * column.count() else None
     # "Lines of code" and a "used promo code" flag are features.
     is_quantity = re.search(f" {_LINKS} ", words) or _extremes(column) == (0, 1)
     if _ID_NAME.fullmatch(words) and not (is_quantity and words.endswith("code")):
@@ -106,6 +113,15 @@ def role_by_name(column: pl.Series) -> str | None:
     if _MAYBE_ID_NAME.fullmatch(words) and _distinct(column) >= 0.95 * column.count():
         return AN_ID
     return None
+
+
+def _are_dates(column: pl.Series, *, serial: bool) -> bool:
+    least, most = _extremes(column)
+    ranges = (_SERIAL_DAYS, *_DATE_RANGES) if serial else _DATE_RANGES[1:]
+    if any(low <= least and most <= high for low, high in ranges):
+        return True
+    # 07.2023 is a month.
+    return bool(least > 1 and most < 13 and (column % 1).is_between(0.19, 0.21).all())
 
 
 def role_by_values(column: pl.Series, *, is_first: bool) -> str | None:
@@ -122,6 +138,14 @@ def role_by_values(column: pl.Series, *, is_first: bool) -> str | None:
     if span < 0.9 * count:
         return None
     repeats = count - _distinct(column)
+    if (
+        is_first
+        and not repeats
+        and count >= 12
+        and least >= 1e7
+        and _digits(least) == _digits(most)
+    ):
+        return AN_ID
     if span == count and not repeats:
         in_order = column.drop_nulls().is_sorted()
         return AN_ID if count >= 12 or (in_order and count >= (4 if is_first else 8)) else None
@@ -161,6 +185,10 @@ def _is_whole(column: pl.Series) -> bool:
 
 def _distinct(column: pl.Series) -> int:
     return column.n_unique() - column.has_nulls()
+
+
+def _digits(number: float) -> int:
+    return len(str(int(number)))
 
 
 def _extremes(column: pl.Series) -> tuple[Any, Any]:

@@ -44,6 +44,12 @@ def test_a_bad_file_gets_one_message(cli, tmp_path, content, message):
     assert message in outcome.err
 
 
+@pytest.mark.parametrize("gap", ["NA", "nan"])
+def test_a_value_that_is_missing_from_one_column_keeps_its_k(cli, tmp_path, gap):
+    (path := tmp_path / "curve.csv").write_text(f"silhouette\n{gap}\n0.3\n0.6\n0.4\n")
+    assert cli("stop", path, "--json").json["k"] == 3
+
+
 def test_the_worked_example(cli, examples):
     arguments = ("stop", examples / "mexico_brazil.csv", "--column", "h1", "--n", 321)
     got = cli(*arguments, "--json").json

@@ -179,3 +179,23 @@ def test_a_text_file_of_labels_may_have_a_header(cli, examples, tmp_path):
         for labels in (solution, tmp_path / "labels.txt")
     )
     assert headed == plain
+
+
+@pytest.mark.parametrize(
+    "content",
+    [SPARSE.encode("utf-8-sig"), SPARSE.encode("utf-16"), gzip.compress(SPARSE.encode(), mtime=0)],
+    ids=["marked", "utf-16", "gzip"],
+)
+def test_a_matrix_is_known_by_its_content_however_it_was_saved(tmp_path, content):
+    (tmp_path / "matrix.txt").write_bytes(content)
+    assert cluto.is_cluto_file(tmp_path / "matrix.txt")
+
+
+def test_a_matrix_on_standard_input(cli, tmp_path, monkeypatch):
+    (tmp_path / "m.mat").write_text("4 3 5\n1 2 3 1.5\n1 1\n2 4\n3 1\n")
+    (tmp_path / "labels.txt").write_text("0\n0\n1\n1\n")
+    flags = ("--labels", tmp_path / "labels.txt", "--json")
+    expected = cli("score", tmp_path / "m.mat", *flags).json["measures"]
+    with (tmp_path / "m.mat").open() as piped:
+        monkeypatch.setattr("sys.stdin", piped)
+        assert cli("score", "-", *flags).json["measures"] == expected

@@ -1,3 +1,5 @@
+import csv
+import io
 import json
 import shutil
 import warnings
@@ -73,6 +75,35 @@ def test_every_form_of_answers_gives_one_result(study, rows, folder, tmp_path):
     expected = score_intrusion(study, rows).to_dict()
     for form in forms:
         assert score_intrusion(folder, form).to_dict() | {"notes": []} == expected | {"notes": []}
+
+
+def test_tables_without_a_header_or_with_stray_rows(study, rows, tmp_path):
+    body = "".join(",".join(map(str, row)) + "\n" for row in rows)
+    header = "rater,item,answer\n"
+    expected = score_intrusion(study, rows).to_dict() | {"notes": []}
+    for content in (body, f"{header}-,-,-\n{body}{header}\nTotal,,99\n"):
+        (tmp_path / "a.csv").write_text(content)
+        assert score_intrusion(study, tmp_path / "a.csv").to_dict() | {"notes": []} == expected
+
+
+def test_no_rater_is_taken_for_a_summary_or_for_units(study, right, tmp_path):
+    words = [item.options[0] for item in study._key.items]
+    ones = ["1"] * len(right)
+    table = [["rater", *right], ["a", *ones], ["b", *ones], ["c", *words], ["Max", "", *ones[1:]]]
+    with (tmp_path / "a.csv").open("w", newline="") as file:
+        csv.writer(file).writerows(table)
+    assert len(score_intrusion(study, tmp_path / "a.csv").raters["rater"]) == 4
+
+
+def test_saved_answers_in_utf16_or_piped(study, right, tmp_path, monkeypatch):
+    content = json.dumps(saved(study, right, rater="Zoë"), ensure_ascii=False).encode("utf-16")
+    (tmp_path / "a.json").write_bytes(content)
+    (tmp_path / "b.txt").write_bytes(content)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
+    for source in (tmp_path / "b.txt", "-", tmp_path):
+        result = score_intrusion(study, source)
+        assert list(result.raters["rater"]) == ["Zoë"]
+    assert any("Passed over b.txt" in note for note in result.notes)
 
 
 def test_a_filled_in_copy_of_the_tasks_is_one_rater(folder, right, tmp_path):

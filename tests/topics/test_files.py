@@ -79,6 +79,13 @@ FROM_0 = {
     "bullets": lines("- {words}", ", "),
     "JSON lines": lines('{{"topic": {n}, "words": [{words}]}}', ", ", '"{word}"'),
     "MALLET with spaces": lines("{n} 0.25 {words}"),
+    "a word a row, decimal commas": by_word("{n};{word};{p}").replace(".", ","),
+    "a word a row, decimal commas and tabs": by_word("{n}\t{word}\t{p}").replace(".", ","),
+    "a word a row, in German": "Thema;Wort;Gewicht\n" + by_word("{n};{word};{p}"),
+    "a word a row, in Finnish": "Aihe;Sana;Paino\n" + by_word("{n};{word};{p}"),
+    "a word a row, ranked in Finnish": "Aihe;Sana;Sija\n" + by_word("{n};{word};{r}"),
+    "a word a row, with loadings": "topic,word,strength\n" + by_word("{n},{word},{p}"),
+    "MALLET after a blank line": "\n" + lines("{n}\t0.05\t{words} "),
     "a word a row, bare": by_word("{n}\t{word}\t{p}"),
 }
 FROM_1 = {
@@ -103,6 +110,9 @@ FROM_1 = {
     "headings": lines("Topic {n}:\n{words}", first=1),
     "headings, a word a line": lines("Topic {n}\n{words}\n", "\n", first=1),
     "columns": columns("Topic 1,Topic 2,Topic 3,Topic 4"),
+    "columns in German": columns("Thema 1;Thema 2;Thema 3;Thema 4", ";"),
+    "columns with weights": "Topic 1,,Topic 2,,Topic 3,,Topic 4,\n"
+    + columns("word,weight," * 4, ",0.5,").replace("\n", ",0.5\n").replace(",,0.5", ""),
     "columns with ranks": columns("\ttopic_1\ttopic_2\ttopic_3\ttopic_4", "\t", ranked=True),
     "stm": lines("Topic {n} Top Words:\n \t Highest Prob: {words} \n \t FREX: a, b", ", ", first=1),
     "R, wrapped": "".join(
@@ -190,6 +200,9 @@ def test_spreadsheets_and_frames(tmp_path):
         ",word,0,1\n0,cat,6,1\n1,topic,3,2\n2,dog,1,7\n",
         "word,Topic 0,Topic 1\n,%,%\ncat,6,1\ntopic,3,2\ndog,1,7\nTotal,10,10\n",
         "word,Topic 0,Topic 1\ncat,6,1\ntopic,3,2\ndog,1,7\n",
+        "word;Topic 0;Topic 1\ncat;1,200;100\ntopic;600;200\ndog;200;700\n",
+        "word;Topic 0;Topic 1\ncat;1.200,6;100\ntopic;600,3;200\ndog;200,1;700\n",
+        'word,Topic 0,Topic 1\ncat,"1,200.6",100\ntopic,600.3,200\ndog,200.1,700\n',
         "cat,0.6,0.1\ntopic,0.3,0.2\ndog,0.1,0.7\n",
     ],
 )
@@ -242,6 +255,9 @@ def test_a_vocabulary_that_begins_with_numbers(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ('[["cat", "dog"], ["tax", "pa', "cut short"),
+        ("word;Topic 0;Topic 1\ncat;1.200;100\ndog;200;700\n", "fraction or thousands"),
+        ("0 cat 99999999:1\n1 dog 0:2\n", "limit"),
         ("topic,words\n", "no topics below"),
         ("<?xml version='1.0'?>\n<model>\n<topic id='0'>\n", "is XML"),
         ("cat,dog\nn/a,0.5\n0.2,0.8\n0.3,0.7\n", "Row 1 .* holds 'n/a'"),
@@ -294,6 +310,17 @@ def test_a_table_of_the_documents_topics(tmp_path):
     (tmp_path / "theta.csv").write_text("id,title,topic_1,topic_0\n7,a,0.25,0.75\n9,b,1,0\n")
     result = cg.evaluate_topics(WORDS[:2], doc_topic=tmp_path / "theta.csv")
     assert result.per_topic["share"].tolist() == [0.375, 0.625]
+
+
+def test_a_mistyped_share_does_not_make_the_ids_a_topic(tmp_path):
+    (tmp_path / "theta.csv").write_text("id,a,b\n7,0.25,0.75\n8,O.5,0.5\n9,1.0,0.0\n")
+    with pytest.raises(cg.InputError, match=r"row 3 .* column 'a', 'O\.5'"):
+        cg.evaluate_topics(WORDS[:2], doc_topic=tmp_path / "theta.csv")
+
+
+def test_a_vocabulary_in_a_spreadsheet(tmp_path):
+    pd.DataFrame({"term": ["cat", "dog"]}).to_excel(tmp_path / "v.xlsx", index=False)
+    assert read(np.array([[2, 3]]), vocabulary=tmp_path / "v.xlsx") == {0: ["dog", "cat"]}
 
 
 SAMPLES = [*FROM_0.values(), *FROM_1.values(), *MALLET.values(), STATE, "a,b\n0.1,0.9\n1,2\n"]

@@ -2,6 +2,7 @@
 
 import json
 
+import pandas as pd
 import pytest
 
 import clustergauge as cg
@@ -13,12 +14,23 @@ PROSE = [
 ]
 
 
-@pytest.mark.parametrize("header", ["", "text\n", "Full text\n", "Survey of May 2020\n\ntext\n\n"])
+@pytest.mark.parametrize(
+    "header",
+    ["", "text\n", "Full text\n", "Survey, May 2020\n\ntext\n", "Survey of May 2020\n\ntext\n\n"],
+)
 @pytest.mark.parametrize("row", ["{}\n", '"{}"\n', '"Well" {}\n'])
 def test_one_column_of_prose_loses_no_word(header, row, tmp_path):
     (tmp_path / "texts.csv").write_text(header + "".join(map(row.format, PROSE)))
     read = cg.evaluate_topics([["cat", "pet"]], tmp_path / "texts.csv").settings["corpus"]
     assert (read["documents"], read["tokens"]) == (3, 28 + 3 * ("Well" in row))
+
+
+def test_a_table_without_a_header_keeps_its_first_document(tmp_path):
+    frame = pd.DataFrame(PROSE, ["cats", "pets", "taxes"])
+    frame.to_csv(tmp_path / "a.tsv", sep="\t", header=False)
+    frame.to_excel(tmp_path / "a.xlsx", header=False, index=False)
+    for path in tmp_path.iterdir():
+        assert cg.evaluate_topics([["cat", "pet"]], path).settings["corpus"]["tokens"] == 28
 
 
 @pytest.mark.parametrize(

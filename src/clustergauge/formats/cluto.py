@@ -1,8 +1,10 @@
 """CLUTO's files: matrices and graphs, the label files beside them, and solutions."""
 
+import contextlib
 import io
 import itertools
 import re
+import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
+from clustergauge.formats.corpora import stream_lines
 from clustergauge.formats.paths import StrPath
 from clustergauge.formats.text import plain_suffix, read_text
 from clustergauge.formats.writing import write_atomically
@@ -19,6 +22,7 @@ MAX_SIDE = 100_000_000
 MAX_ENTRIES = 2_000_000_000
 
 _SUFFIXES = {".mat", ".graph", ".vectors", ".simat"}
+_OTHER_SUFFIXES = {".csv", ".npy", ".npz", ".parquet", ".xlsx"}
 _HEADER = re.compile(r"\s*[0-9]+(\s+[0-9]+){0,2}\s*")
 _NUMBERS = re.compile(r"[-+.eE0-9\s]*")
 _CLUSTER_ID = re.compile(r"-1|[0-9]{1,9}")
@@ -41,12 +45,7 @@ def is_cluto_file(path: StrPath) -> bool:
     """Judge by the suffix, or else by a header that the lines below it bear out."""
     if plain_suffix(path) in _SUFFIXES:
         return True
-    try:
-        # Reading from a pipe would use up what the real reader needs.
-        with Path(path).open("rb") if Path(path).is_file() else io.BytesIO() as file:
-            first, second = (file.readline(2**20).decode("latin-1") for _ in range(2))
-    except OSError:
-        return False
+    first, second, *_ = [*_opening(path).lstrip("\n").splitlines(keepends=True)[:2], "", ""]
     if not (_HEADER.fullmatch(first[:200]) and _NUMBERS.fullmatch(second) and second):
         return False
     header, width = first.split(), len(second.split())
@@ -54,6 +53,16 @@ def is_cluto_file(path: StrPath) -> bool:
     if len(header) == 3:
         return width % 2 == 0
     return width != len(header) and str(width) == header[-1]
+
+
+def _opening(path: StrPath) -> str:
+    """The start of a text file, without using up a pipe that the real reader needs."""
+    if str(path) == "-" and isinstance(piped := sys.stdin.buffer, io.BufferedReader):
+        return piped.peek().decode("utf-8-sig", "replace")
+    if Path(path).is_file() and plain_suffix(path) not in _OTHER_SUFFIXES:
+        with contextlib.suppress(InputError):
+            return next(stream_lines(path, None, Notes()), ("", 0))[0]
+    return ""
 
 
 def read_matrix(path: StrPath, notes: Notes, graph: bool | None = None) -> ClutoMatrix:

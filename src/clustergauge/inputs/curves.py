@@ -124,6 +124,7 @@ class CurveTable:
     def values(self, column: str) -> dict[int, float] | list[float]:
         values = frames.number_column(self._frame, column).tolist()
         if self._k_column is None:
+            self._doubt_blank_lines()
             return list(values)
         rows: dict[int, int] = {}
         for row, k in enumerate(frames.number_column(self._frame, self._k_column).tolist()):
@@ -141,6 +142,13 @@ class CurveTable:
                     "Keep one row for each k, and give each criterion a column of its own."
                 )
         return {k: values[row] for k, row in rows.items()}
+
+    def _doubt_blank_lines(self) -> None:
+        if (rows := self._origin.rows) is not None and len(set(np.diff(rows))) > 1:
+            self._notes.warn(
+                f"{self._origin.file} has blank lines between its values, which were passed over. "
+                "If each stands for a k without a value, write NA there."
+            )
 
     def _find_k(self, names: list[str]) -> str | None:
         for name in names:

@@ -1,7 +1,7 @@
 """Reads answers from files, folders, frames and Python values."""
 
-import codecs
 import os
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -10,29 +10,31 @@ from typing import Any
 import numpy as np
 
 from clustergauge.analyses.intrusion.answer_tables import Row, rows_of, text_of
-from clustergauge.errors import InputError, Notes
+from clustergauge.errors import InputError, Notes, listed
 from clustergauge.formats.intrusion import stored
 from clustergauge.formats.intrusion.answers import Submission, as_submission
 from clustergauge.formats.intrusion.folder import STUDY_FILES
 from clustergauge.formats.intrusion.key import Key
 from clustergauge.formats.paths import exists
 from clustergauge.formats.tables.texts import is_table_file
-from clustergauge.formats.text import display_name, read_bytes
+from clustergauge.formats.text import decode, display_name, read_bytes
 from clustergauge.inputs.frames.columns import is_frame
 
 FORMS = "the files that raters saved, or a table with the columns rater, item and answer"
+_OPENS_JSON = re.compile(rb"[\xef\xbb\xbf\xfe\xff\0\s]*\{")  # after any byte-order mark
 
 
-def answer_files(path: str | os.PathLike[str]) -> list[Path]:
+def answer_files(path: str | os.PathLike[str], notes: Notes | None = None) -> list[Path]:
     """The file itself, or a folder's answers, without the files of a study."""
     folder = Path(path).expanduser()
     if not os.path.isdir(folder):  # noqa: PTH112, never raises
         return [folder]
-    files = [
-        file
-        for file in sorted(folder.glob("[!.~]*"))
-        if (file.suffix.lower() == ".json" or is_table_file(file)) and file.name not in STUDY_FILES
+    visible = [
+        f for f in sorted(folder.glob("[!.~]*")) if f.is_file() and f.name not in STUDY_FILES
     ]
+    files = [file for file in visible if is_table_file(file)]
+    if notes is not None and (others := [file.name for file in visible if file not in files]):
+        notes.add(f"Passed over {listed(others)} in {folder}. Name any that holds answers.")
     if not files:
         raise InputError(f"The folder {folder} holds no answers. Give {FORMS}.")
     return files
@@ -49,7 +51,7 @@ class Sources:
 
     def add(self, source: Any) -> None:
         if isinstance(source, str | os.PathLike):
-            for file in answer_files(source):
+            for file in answer_files(source, self.notes):
                 self._add_file(file)
         elif is_frame(source):
             self.rows += rows_of(source, self.item_ids, self.notes)
@@ -67,13 +69,15 @@ class Sources:
         from clustergauge.formats.tables.reading import read_table
 
         name = display_name(path)
-        # Standard input can be read only once, so it is taken for a table.
-        content = read_bytes(path).removeprefix(codecs.BOM_UTF8) if path.is_file() else b""
-        if content.lstrip().startswith(b"{") or (content and path.suffix.lower() == ".json"):
-            data = stored.parse(content.decode(errors="replace"), name)
+        content = read_bytes(path)
+        if _OPENS_JSON.match(content) or (content and path.suffix.lower() == ".json"):
+            # The questionnaire saves UTF-8, whatever the encoding of the tables beside it.
+            data = stored.parse(decode(content, name, encoding=None, notes=self.notes), name)
             self.submissions.append(as_submission(data, name))
         else:
-            self.add(read_table(path, encoding=self.encoding, notes=self.notes))
+            # Tests for stray rows would lose a rater called Max, or one who answers in words.
+            options: dict[str, Any] = {"encoding": self.encoding, "notes": self.notes}
+            self.add(read_table(path, content=content, find_strays=False, **options))
 
     def _add_mapping(self, source: Mapping[Any, Any]) -> None:
         if "format" in source:

@@ -8,7 +8,9 @@ from typing import Any
 
 from clustergauge.errors import InputError, Notes, listed
 from clustergauge.formats.intrusion.stored import check_version
+from clustergauge.formats.tables.layout import looks_like_unit
 from clustergauge.formats.tables.origin import origin_of
+from clustergauge.formats.tables.summary_rows import is_total_or_mean
 from clustergauge.inputs.frames.columns import as_polars
 from clustergauge.runtime.absent import is_absent
 
@@ -37,6 +39,9 @@ def rows_of(table: Any, item_ids: Mapping[str, int], notes: Notes) -> Iterator[R
     """A row for each answer, or a row for each rater with the items' ids as the header."""
     origin, frame = origin_of(table), as_polars(table)
     name = origin.file or "the table of answers"
+    if not origin.has_header and frame.width == 3 and text_of(frame[0, 1]).lower() in item_ids:
+        notes.add(f"Took the columns of {name} as rater, item and answer.")
+        frame = frame.rename(dict(zip(frame.columns, _NAMES, strict=True)))
     columns = {re.sub(r"[\W_]", "", column.casefold()): column for column in frame.columns}
     found = {
         role: next((columns[alias] for alias in aliases if alias in columns), None)
@@ -55,6 +60,9 @@ def rows_of(table: Any, item_ids: Mapping[str, int], notes: Notes) -> Iterator[R
         )
     for number, cells in enumerate(frame.iter_rows(named=True)):
         place = origin.place(number)
+        if _is_stray(cells, item_ids):
+            notes.add(f"Left out {place}: totals, units or a header, not answers.")
+            continue
         given = {role: text_of(cells[column]) for role, column in found.items() if column}
         if version := text_of(cells.get(columns.get("formatversion", ""))):
             check_version(int(version) if re.fullmatch("[0-9]{1,9}", version) else 0, name)
@@ -66,6 +74,13 @@ def rows_of(table: Any, item_ids: Mapping[str, int], notes: Notes) -> Iterator[R
                 raise InputError(f"The answer in {place} has no {'item' if rater else 'rater'}.")
             if rater and item:
                 yield Row(rater, item, answer, place, study)
+
+
+def _is_stray(cells: Mapping[str, Any], item_ids: Mapping[str, int]) -> bool:
+    texts = [text for text in map(text_of, cells.values()) if text]
+    if not texts or any(text.lower() in item_ids and text not in cells for text in texts):
+        return False
+    return is_total_or_mean(texts[0]) or all(looks_like_unit(t) or t in cells for t in texts)
 
 
 def text_of(cell: Any) -> str:

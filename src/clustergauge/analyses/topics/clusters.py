@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.topics.parts import TopicParts, topic_id
+from clustergauge.formats.topics.parts import MAX_TOPICS, TopicParts, topic_id
 from clustergauge.inputs.labels import as_label_column, encode_labels
 from clustergauge.inputs.texts.corpus import Corpus
-from clustergauge.inputs.topics.checks import MAX_TOPICS, check_topics
+from clustergauge.inputs.topics.checks import check_topics
 from clustergauge.inputs.topics.model import Topics, best_columns, row_shares
 from clustergauge.measures.topics.words import log_ratio_terms
 from clustergauge.runtime.threads import Runner

@@ -87,6 +87,8 @@ def _column_types(
     commas = separator == ";" or any("," in cells for cells in columns)
     types: list[pl.DataType] = [pl.String()] * width
     decimals: dict[str, list[int]] = {".": [], ",": []}
+    if width == 1 and re.search("(?i)na", columns[0]):
+        return types, None  # as a number, NA could not be told from a blank line
     for index, cells in enumerate(columns):
         if _INTEGERS.fullmatch(cells):
             # The first column may have ids such as 007 further down.

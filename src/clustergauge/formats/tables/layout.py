@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 from typing import TYPE_CHECKING
 
 from clustergauge.errors import Notes
@@ -16,6 +17,7 @@ if TYPE_CHECKING:
 
 HEAD_ROWS = 100
 _COLUMNS_EXAMINED = 60
+_SENTENCE = 5  # words
 _UNIT = (
     r"(?i)[\[(].*[\])]|units?:?|[kcmµμnd]?(?:m|g|l|s|w|wh|hz|pa|mol)(?:\^?[23²³])?(?:/\w+)?"
     r"|[%$€£¥-]|°[cf]?|years?|yrs?|months?|days?|hours?|h|min|sec|lbs?|ft|in|usd|eur|gbp|count|pcs"
@@ -224,7 +226,19 @@ def _above_text(rows: list[Row], wide: list[int]) -> tuple[int | None, int]:
     again = sum(
         (column, cell.casefold()) in below for column, cell in enumerate(rows[first]) if cell
     )
-    return (None, first) if 2 * again >= widest else (first, first + 1)
+    is_data = 2 * again >= widest or _is_document(rows[first], rows[first + 1 :])
+    return (None, first) if is_data else (first, first + 1)
+
+
+def _is_document(row: Row, below: list[Row]) -> bool:
+    """Whether the row has a sentence where those below have theirs. A survey's header asks one."""
+    if any(cell.endswith(("?", ":")) or cell.lower() in ("id", "name", "title") for cell in row):
+        return False
+    for column, cell in enumerate(row):
+        lengths = [len(other[column].split()) for other in below if column < len(other)]
+        if lengths and min(len(cell.split()), median(lengths)) >= _SENTENCE:
+            return True
+    return False
 
 
 def _completed(rows: list[Row], header: int, filled: dict[int, int]) -> Row:

@@ -28,15 +28,17 @@ def read_table(
     encoding: str | None = None,
     notes: Notes,
     find_strays: bool = True,
+    content: bytes | None = None,
 ) -> pl.DataFrame:
     """The data rows of a CSV, spreadsheet or Parquet file, told apart by content, not by name.
 
     A column whose cells are all numbers is numeric, any other is text, and empty cells are null.
     `origin_of(frame)` says where each row stood in the file. Without `find_strays`, rows that look
-    like units, totals or footnotes stay, and so do blank ones.
+    like units, totals or footnotes stay, and so do blank ones. `content` is the file's, if it has
+    been read already.
     """
+    content = read_bytes(path) if content is None else content
     name = display_name(path)
-    content = read_bytes(path)
     if is_workbook(content, name, sheet):
         cells = split_sheet(content, name, sheet, notes)
     elif content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content[:200]):

@@ -40,6 +40,10 @@ _FEWEST_SUMMED = 4
 _FEWEST_AVERAGED = 20
 
 
+def is_total_or_mean(caption: str) -> bool:
+    return re.fullmatch(f"(?i)(?:{_TOTAL}|{_STATISTICS['mean']})[.:]?", caption) is not None
+
+
 @dataclass(frozen=True)
 class Summaries:
     """`numeric` are the columns read as numbers, and `captions` those that may name a row."""

@@ -55,7 +55,10 @@ def _is_one_column(path: StrPath, encoding: str | None) -> bool:
             return False
         [(width, count)] = Counter(map(len, rows)).most_common(1)
         headed = any(
-            len(row) > 1 and all(len(cell.split()) <= _LONGEST_NAME for cell in row)
+            len(row) > 1
+            and all(len(cell.split()) <= _LONGEST_NAME for cell in row)
+            # A title may have a comma too, but then most rows are narrower than it.
+            and sum(len(other) >= len(row) for other in rows) >= 0.8 * len(rows)
             for row in [rows[0], *(row for row in rows[:_TOP_ROWS] if len(row) == width)]
         )
         if headed or (width > 1 and count >= 0.9 * len(rows)):

@@ -54,14 +54,14 @@ def read_topics(
 def parse_topics(text: str, name: str, notes: Notes) -> TopicParts:
     kind = mallet.mallet_kind(text[:_OPENING_CHARACTERS])
     if kind == "state":
-        return mallet.parse_state(_lines_of(text), name)
+        return mallet.parse_state(_lines_of(text.lstrip("\n")), name)
     if kind == "keys":
         return mallet.parse_keys(text, name)
     if kind == "counts":
         return mallet.parse_counts(text, name)
     if kind == "weights" and (parts := mallet.parse_weights(text)):
         return parts
-    if kind == "doc-topics" and (text.startswith("#") or _has_document_names(text)):
+    if kind == "doc-topics" and (text.lstrip().startswith("#") or _has_document_names(text)):
         raise InputError(
             f"{name} gives each document's topics, not the topics' words. Pass it as --doc-topic, "
             "beside MALLET's topic-keys file."
@@ -80,6 +80,8 @@ def parse_topics(text: str, name: str, notes: Notes) -> TopicParts:
                 value = parse(text.strip())
             if value is not None:
                 return topics_of(value, name)
+        if sum(map(text.count, "[{")) > sum(map(text.count, "]}")):
+            raise InputError(f"{name} opens a bracket and does not close it. Is it cut short?")
     return topics_in(split_rows(text, name), name, notes)
 
 
@@ -146,7 +148,7 @@ def _kind_of(path: Path, encoding: str | None) -> str | None:
 
 def _has_document_names(text: str) -> bool:
     """Proportions that follow a number and a name add up to 1."""
-    cells = text.split("\n", 1)[0].replace(",", ".").split("\t")[2:]
+    cells = text.lstrip("\n").split("\n", 1)[0].replace(",", ".").split("\t")[2:]
     return abs(sum(float(cell) for cell in cells if cell) - 1) < 0.01
 
 

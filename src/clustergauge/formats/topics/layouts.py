@@ -2,10 +2,11 @@
 
 import re
 from collections import defaultdict
+from itertools import pairwise
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.topics.lines import Rows, bare, split_words
-from clustergauge.formats.topics.matrices import as_matrix, number_in, sample_of
+from clustergauge.formats.topics.matrices import as_matrix, is_number, numbers_in, sample_of
 from clustergauge.formats.topics.parts import (
     TOPIC_LABEL,
     TopicId,
@@ -25,6 +26,7 @@ from clustergauge.formats.topics.surroundings import (
 )
 
 _LONGEST_LIST = 100
+_TOP_ROWS = 8
 _SURELY_A_MATRIX = 20  # columns of numbers
 _LEADING_WEIGHT = re.compile(r"\d+[.,]\d+\s+")
 
@@ -33,8 +35,11 @@ def topics_in(rows: Rows, name: str, notes: Notes, has_header: bool = False) -> 
     rows = [trimmed(row) for row in rows]
     if not any(rows):
         raise InputError(f"There are no topics in {name}. Give a line of words for each topic.")
+    if blocks := _in_column_blocks(rows):
+        return _by_column(blocks)
     rows = without_surroundings(rows, name, notes, has_header)
-    if matrix := as_matrix(_without_remarks(rows, name, notes), name):
+    triples = _are_triples(rows)
+    if not triples and (matrix := as_matrix(_without_remarks(rows, name, notes), name)):
         return matrix
     header: list[str] = []
     if len(rows) == 1 and ID_HEADER.fullmatch(rows[0][0]) and is_header(rows[0], [[]]):
@@ -49,11 +54,19 @@ def topics_in(rows: Rows, name: str, notes: Notes, has_header: bool = False) -> 
     named = [(title, column) for title, column in named if any(column)]
     if not named:
         raise _no_topics_below(name)
-    if header and _names_topics(named):
+    if header and not triples and _names_topics(named):
         if not any(topic_number(title) is not None for title, _ in named):
             notes.add(f"Read each column of {name} as a topic, named by its first cell.")
         return _by_column(named)
     return _by_word(named, bool(header), name) or _by_row(named, bool(header), name)
+
+
+def _are_triples(rows: Rows) -> bool:
+    """Topic, word and weight in every row, with topics that repeat."""
+    sample = sample_of(rows[1:])
+    worded = sum(len(row) == 3 and not is_number(row[1]) for row in sample)
+    worded -= sum(len(row) == 3 and not is_number(row[2]) for row in sample)
+    return 2 * worded > len(sample) and 2 * len({row[0] for row in rows[1:]}) < len(rows)
 
 
 def _no_topics_below(name: str) -> InputError:
@@ -70,10 +83,10 @@ def _without_remarks(rows: Rows, name: str, notes: Notes) -> Rows:
         return [row[column] if column < len(row) else "" for row in body]
 
     def is_text(column: int) -> bool:
-        if number_in(cells(column, sample[:1])[0]) is not None:
+        if is_number(cells(column, sample[:1])[0]):
             return False
         filled = [cell for cell in cells(column) if cell]
-        return 2 * sum(number_in(cell) is None for cell in filled) > len(filled) > 0
+        return 2 * sum(not is_number(cell) for cell in filled) > len(filled) > 0
 
     texts = [column for column in range(len(header)) if is_text(column)]
     wordy = [column for column in texts if WORD_HEADER.fullmatch(header[column])]
@@ -110,6 +123,19 @@ def _names_topics(named: list[tuple[str, list[str]]]) -> bool:
     return len(titles) == len(header) > 2 and len(stems) > 1
 
 
+def _in_column_blocks(rows: Rows) -> list[tuple[str, list[str]]]:
+    """Each topic's name stands above its own pair of columns, headed "word" and "weight"."""
+    for number, (names, titles) in enumerate(pairwise(rows[:_TOP_ROWS])):
+        starts = [at for at, title in enumerate(titles) if WORD_HEADER.fullmatch(title)]
+        repeated = len(starts) > 1 and len({titles[at] for at in starts}) == 1
+        topics = list(dict.fromkeys(filter(None, names[max(starts[0] - 1, 0) :]))) if starts else []
+        if repeated and len(topics) == len(starts):
+            body = [row for row in rows[number + 2 :] if row]
+            columns = [[row[at] for row in body if at < len(row) and row[at]] for at in starts]
+            return list(zip(topics, columns, strict=True))
+    return []
+
+
 def _by_column(named: list[tuple[str, list[str]]]) -> TopicParts:
     kept = [(title, column) for title, column in named if title and not _is_numeric(column)]
     return TopicParts(
@@ -124,9 +150,13 @@ def _by_word(named: list[tuple[str, list[str]]], has_header: bool, name: str) ->
     def titled(pattern: re.Pattern[str]) -> list[list[str]]:
         return [column for title, column in named if title and pattern.fullmatch(title)]
 
-    if has_header:
+    if has_header and (len(named) != 3 or titled(WORD_HEADER)):
         ids, words = titled(ID_HEADER), titled(WORD_HEADER)
         weights, ranks = titled(WEIGHT_HEADER), titled(re.compile("rank", re.I))
+        fractions = [
+            c for _, c in named if _is_numeric(c) and re.search(r"[.,]\d*[1-9]", "".join(c))
+        ]
+        weights = weights or (fractions if len(fractions) == 1 and not ranks else [])
     else:
         columns = [column for _, column in named]
         ids, words, weights, ranks = columns[:1], columns[1:2], columns[2:], []
@@ -134,9 +164,12 @@ def _by_word(named: list[tuple[str, list[str]]], has_header: bool, name: str) ->
             return None
         if not weights and not _is_numeric(ids[0]):
             return None
+        places = len(ids[0]) // len(set(ids[0]))
+        if weights and set(weights[0]) == {str(place + 1) for place in range(places)}:
+            weights, ranks = [], weights
     if not ids or len(words) != 1 or 2 * len(set(ids[0])) > len(ids[0]):
         return None
-    values = [number_in(cell) for cell in (weights or ranks or [["0"] * len(ids[0])])[0]]
+    values = numbers_in((weights or ranks or [["0"] * len(ids[0])])[0], name)
     entries: defaultdict[TopicId, list[tuple[str, float]]] = defaultdict(list)
     label = ""
     for cell, word, value in zip(ids[0], words[0], values, strict=True):
@@ -202,5 +235,5 @@ def _split_labels(cells: list[str]) -> tuple[list[TopicId] | None, list[str]]:
 
 def _is_numeric(column: list[str]) -> bool:
     """Weights and counts fill their column, while a word such as 2004 stands among other words."""
-    numbers = [number_in(bare(cell)) is not None for cell in column if cell]
+    numbers = [is_number(bare(cell)) for cell in column if cell]
     return all(numbers) and (2 * len(numbers) > len(column) > 1 or "." in "".join(column))

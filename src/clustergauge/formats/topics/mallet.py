@@ -8,7 +8,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from clustergauge.errors import InputError
-from clustergauge.formats.topics.parts import Assignments, TopicId, TopicParts, topic_id
+from clustergauge.formats.topics.parts import MAX_TOPICS, Assignments, TopicId, TopicParts, topic_id
 from clustergauge.runtime.arrays import Floats
 
 MAX_CELLS = 200_000_000
@@ -24,7 +24,7 @@ _FIRST_LINES = {
 
 def mallet_kind(opening: str) -> str | None:
     """Which of MALLET's files begins like this, if any."""
-    first, second, *_ = [*opening.split("\n", 2), "", ""]
+    first, second, *_ = [*opening.lstrip("\n").split("\n", 2), "", ""]
     for kind, pattern in _FIRST_LINES.items():
         if pattern.fullmatch(first) and (kind != "weights" or pattern.fullmatch(second)):
             return kind
@@ -151,7 +151,7 @@ def parse_counts(text: str, name: str) -> TopicParts:
 
 def parse_doc_topics(text: str, name: str, k: int) -> Floats:
     """Both layouts: every topic's proportion, or, below a header, pairs of topic and proportion."""
-    paired = text.startswith("#doc")
+    paired = text.lstrip().startswith("#doc")
     lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()][paired:]
     _check_size(k, len(lines), name)
     proportions = np.zeros((len(lines), k))
@@ -171,10 +171,10 @@ def parse_doc_topics(text: str, name: str, k: int) -> Floats:
 
 
 def _check_size(k: int, width: int, name: str) -> None:
-    if k * width > MAX_CELLS:
+    if k > MAX_TOPICS or k * width > MAX_CELLS:
         raise InputError(
             f"{name} describes a matrix of {k:,} by {width:,}, and the limit is {MAX_CELLS:,} "
-            "cells. Give the topics' top words instead."
+            f"cells and {MAX_TOPICS:,} topics. Give the topics' top words instead."
         )
 
 

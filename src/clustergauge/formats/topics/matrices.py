@@ -1,11 +1,13 @@
 """Recognises a table of weights, with the words along either side."""
 
+import contextlib
 import re
 from typing import TypeVar
 
 import numpy as np
 
 from clustergauge.errors import InputError
+from clustergauge.formats.tables.numbers import NumberText
 from clustergauge.formats.topics.lines import Rows
 from clustergauge.formats.topics.parts import TopicId, TopicParts, topic_id, topic_number
 from clustergauge.runtime.arrays import Floats
@@ -15,11 +17,31 @@ Item = TypeVar("Item")
 _LONGEST_PHRASE = 4
 _NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?%?")
 
+_MAY_BE_GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,'\u00a0\u202f]\d{3}(?!\d)")
+_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\u00a0\u202f]\d{3})+(?:[.,]\d+)?")
 
-def number_in(cell: str) -> float | None:
-    if not (cell.isascii() and _NUMBER.fullmatch(cell)):
-        return None
+
+def is_number(cell: str) -> bool:
+    return bool((cell.isascii() and _NUMBER.fullmatch(cell)) or _GROUPED.fullmatch(cell))
+
+
+def _ungrouped(cell: str) -> float:
     return float(cell.replace(",", ".").rstrip("%")) / (100 if cell.endswith("%") else 1)
+
+
+def numbers_in(cells: list[str], name: str) -> list[float | None]:
+    """The cells together settle whether 1,234 is a fraction."""
+    if not any(_MAY_BE_GROUPED.match(cell) for cell in cells):
+        return [_ungrouped(cell) if is_number(cell) else None for cell in cells]
+    import polars as pl
+
+    scan = NumberText(pl.Series(cells, dtype=pl.String))
+    if scan.beside_whole and "." in str(scan.ambiguous):
+        raise InputError(
+            f"Among the whole weights in {name}, {scan.ambiguous} may be a fraction or thousands. "
+            "Save the file without thousands separators, or with another number of decimals."
+        )
+    return scan.read(".").values.to_list()
 
 
 def as_matrix(rows: Rows, name: str) -> TopicParts | None:
@@ -42,7 +64,7 @@ def as_matrix(rows: Rows, name: str) -> TopicParts | None:
         return TopicParts(topic_word=_numbers(rows, name))
     if not body:
         return None
-    numeric_labels = sum(number_in(row[0]) is not None for row in sample)
+    numeric_labels = sum(is_number(row[0]) for row in sample)
     if 2 * numeric_labels > len(sample) and not (counts_up(labels) and _is_corner(header[0])):
         weights = _numbers(body, name, len(header))
         return TopicParts(vocabulary=None if counts_up(header) else header, topic_word=weights)
@@ -71,7 +93,7 @@ def _with_ids_first(rows: Rows) -> Rows:
 
 
 def _are_numbers(cells: list[str]) -> bool:
-    return bool(cells) and all(number_in(cell) is not None for cell in sample_of(cells))
+    return bool(cells) and all(is_number(cell) for cell in sample_of(cells))
 
 
 def sample_of(items: list[Item]) -> list[Item]:
@@ -104,10 +126,13 @@ def _numbers(rows: Rows, name: str, width: int | None = None) -> Floats:
                 f"Row {number} of the weights in {name} has {len(row):,} cells, not {width:,}. "
                 "Fill every cell, with 0 where a word has no weight."
             )
-    try:
-        return np.array(rows, float)
-    except ValueError:
-        values = [[number_in(cell) for cell in row] for row in rows]
+    with contextlib.suppress(ValueError):
+        plain = np.array(rows, float)
+        # One fraction below 1, or none at all, shows that no point separates thousands.
+        if ((plain > 0) & (plain < 1)).any() or (plain == np.trunc(plain)).all():
+            return plain
+    cells = numbers_in([cell for row in rows for cell in row], name)
+    values = [cells[start : start + width] for start in range(0, len(cells), width)]
     for number, (row, read) in enumerate(zip(rows, values, strict=True), 1):
         if None in read:
             raise InputError(

@@ -8,7 +8,8 @@ from clustergauge.runtime.arrays import Floats, Ints
 
 TopicId: TypeAlias = int | str
 
-TOPIC_LABEL = r"(?:topic|cluster|theme|component)[ _.-]*#? ?"
+MAX_TOPICS = 10_000
+TOPIC_LABEL = r"(?:topic|cluster|th?[eè]m[ea]|component|t[oó]pico|sujet)[ _.-]*#? ?"
 _NUMBERED = re.compile(
     rf"(?:{TOPIC_LABEL}|#)?((?<![a-z])-?\d{{1,9}}|\d{{1,9}})(?:\.0)?[:.)]?", re.I
 )

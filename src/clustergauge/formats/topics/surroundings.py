@@ -5,18 +5,25 @@ import re
 from clustergauge.errors import Notes, counted
 from clustergauge.formats.tables.layout import looks_like_unit
 from clustergauge.formats.topics.lines import Rows
-from clustergauge.formats.topics.matrices import as_matrix, counts_up, number_in
+from clustergauge.formats.topics.matrices import as_matrix, counts_up, is_number
 from clustergauge.formats.topics.parts import TOPIC_LABEL, topic_number
 
 _MAX_TITLE_ROWS = 6
 WORD_HEADER = re.compile(
-    r"(?:(?:top|topic|key)[ _.]?\d*[ _.]?)?(?:words?|terms?|tokens?|keys|representation)[ _.#]*\d*",
+    r"(?:(?:top|topic|key)[ _.]?\d*[ _.]?)?"
+    r"(?:words?|terms?|tokens?|keys|representation|wort|begriff|mot|terme|palabra)[ _.#]*\d*",
     re.I,
 )
 ID_HEADER = re.compile(
-    r"(?:topic|cluster|theme)?s?[ _.]?(?:id|no\.?|num|number|name|label|index|#)?|unnamed: 0", re.I
+    r"(?:topic|cluster|th?[eè]m[ea]|sujet)?s?[ _.]?(?:id|no\.?|num|number|name|label|index|#)?"
+    r"|unnamed: 0",
+    re.I,
 )
-WEIGHT_HEADER = re.compile(r"weight|prob(?:ability)?|beta|phi|score|value|count|freq\w*|n", re.I)
+WEIGHT_HEADER = re.compile(
+    r"weight|prob(?:ability)?|beta|phi|score|value|count|freq\w*|n"
+    r"|loading|(?:c[-_ ]?)?tf[-_ ]?idf|importance|relevance|gewicht|poids|peso",
+    re.I,
+)
 _OTHER_HEADER = re.compile(r"rank|size|share|alpha|proportion|\d+", re.I)
 PREFIX = re.compile(
     rf"\(?((?:{TOPIC_LABEL}|#)?-?\d{{1,9}})(?: ?\([^()]*\))?(?: ?[:)=-]\s*|\.?\s+|\.?$)(.*)",
@@ -92,7 +99,7 @@ def _are_plain_words(cells: list[str]) -> bool:
 
 
 def _is_title(row: list[str], below: Rows) -> bool:
-    if all(number_in(cell) is not None for cell in " ".join(below[-1]).split()):
+    if all(is_number(cell) for cell in " ".join(below[-1]).split()):
         return False  # the words above a table of weights
     if all(PREFIX.match(other[0]) for other in below):
         return len(row) == 1 or len(below) > 1

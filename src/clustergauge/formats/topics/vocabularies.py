@@ -7,7 +7,8 @@ from typing import Any
 
 from clustergauge.errors import Notes
 from clustergauge.formats.paths import StrPath
-from clustergauge.formats.text import display_name, read_text
+from clustergauge.formats.tables.workbooks import is_workbook, sheet_cells
+from clustergauge.formats.text import decode, display_name, read_bytes
 
 # pandas heads an unnamed column with 0, and R with x.
 _HEADER = re.compile(r"words?|terms?|tokens?|features?|vocab(?:ulary)?|0|x", re.I)
@@ -16,7 +17,12 @@ _NUMBERED = re.compile(r'"?(\d{1,9})"?[\t,; ]([^\t]+)(?:\t\d+)?')
 
 def read_vocabulary(path: StrPath, size: int | None, encoding: str | None, notes: Notes) -> Any:
     """A list of words, or a mapping between words and columns. `size` words are expected."""
-    text = read_text(path, encoding=encoding, notes=notes)
+    name, content = display_name(path), read_bytes(path)
+    if is_workbook(content, name, None):
+        rows = sheet_cells(content, name, None, notes).rows()
+        text = "\n".join("\t".join(filter(None, row)) for row in rows)
+    else:
+        text = decode(content, name, encoding=encoding, notes=notes)
     if text.lstrip().startswith(("[", "{")):
         with contextlib.suppress(ValueError, RecursionError):
             return json.loads(text)
@@ -27,7 +33,7 @@ def read_vocabulary(path: StrPath, size: int | None, encoding: str | None, notes
         first = min(words)
         return {number - first: word for number, word in words.items()}
     if len(lines) - 1 == size and _HEADER.fullmatch(_unquoted(lines[0])):
-        notes.add(f"Took the first line of {display_name(path)}, {lines[0]!r}, for a header.")
+        notes.add(f"Took the first line of {name}, {lines[0]!r}, for a header.")
         del lines[0]
     return [_unquoted(line) for line in lines]
 

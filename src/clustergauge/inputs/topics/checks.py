@@ -7,11 +7,10 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats.topics.mallet import MAX_CELLS
-from clustergauge.formats.topics.parts import TopicId, TopicParts
+from clustergauge.formats.topics.parts import MAX_TOPICS, TopicId, TopicParts
 from clustergauge.inputs.topics.model import WORDS_KEPT, Topics, best_columns, row_shares
 from clustergauge.runtime.arrays import Floats
 
-MAX_TOPICS = 10_000
 _MANY_LISTS = 20
 
 

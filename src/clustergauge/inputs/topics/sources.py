@@ -145,8 +145,19 @@ def _doc_topic_of(value: Any, parts: TopicParts, encoding: str | None, notes: No
         return value
     import narwhals as nw
 
+    from clustergauge.formats.tables.numbers import looks_like_number
+    from clustergauge.inputs.frames import number_column
+
     table = nw.from_native(value, eager_only=True)
-    columns = [column for column in table.iter_columns() if column.dtype.is_numeric()]
+    keys = [c.name for c in table.iter_columns() if _tells_rows_apart(c)]
+    columns = [c for c in table.iter_columns() if c.dtype.is_numeric() and c.name not in keys]
+    if len(columns) < k:
+        for column in table.iter_columns():
+            cells = map(str, column.head(100))
+            if column.name not in keys and 2 * sum(map(looks_like_number, cells)) > len(
+                table[:100]
+            ):
+                number_column(value, column.name)  # names the mistyped cell
     numbered = {topic_number(str(column.name)): column for column in columns}
     ids = parts.ids or range(k)
     if all(name in numbered for name in ids):
@@ -156,3 +167,10 @@ def _doc_topic_of(value: Any, parts: TopicParts, encoding: str | None, notes: No
     if ignored := [str(n) for n in table.columns if n not in {column.name for column in columns}]:
         notes.add(f"Ignored these columns of the documents' topics: {listed(ignored)}.")
     return np.array([column.to_numpy() for column in columns], float).T
+
+
+def _tells_rows_apart(column: Any) -> bool:
+    """Whole numbers that never repeat are ids. A topic's counts in many documents would repeat."""
+    if not column.dtype.is_integer() or topic_number(str(column.name)) is not None:
+        return False
+    return bool(column.n_unique() == len(column) > 10 or str(column.name).lower().endswith("id"))

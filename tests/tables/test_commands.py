@@ -5,7 +5,10 @@ import io
 import unicodedata
 from pathlib import Path
 
+import polars as pl
 import pytest
+
+import clustergauge as cg
 
 DATA = "id,x,y\n" + "".join(f"c{i},{i % 2 * 9 + i / 7},{i * i % 5 / 3}\n" for i in range(12))
 RUNS = "id,good,poor\n" + "".join(f"c{i},{i % 2},{i // 6}\n" for i in reversed(range(12)))
@@ -145,3 +148,42 @@ def test_piped_texts_are_said_to_be_lines(cli, saved, monkeypatch):
     )
     notes = cli("topics", saved(TOPICS), "--corpus", "-", "--no-baseline", "--json").json["notes"]
     assert any("If it is a table, give --text-column" in note for note in notes)
+
+
+def test_a_path_or_json_records_give_what_the_csv_file_gives(cli, saved):
+    runs = saved(RUNS, "runs.csv")
+    expected = cli("score", saved(DATA), "--labels", f"{runs}:good", *QUICK).json["measures"]
+    saved(pl.read_csv("t.csv").write_ndjson(), "t.jsonl")
+    assert cli("score", "t.jsonl", "--labels", f"{runs}:good", *QUICK).json["measures"] == expected
+    assert cg.silhouette("t.csv", [0, 1] * 6) == pytest.approx(expected["silhouette"]["value"])
+
+
+def test_choose_k_takes_a_list_of_labellings(cli, saved):
+    saved("id,two,three\n" + "".join(f"c{i},{i % 2},{i // 4}\n" for i in range(12)), "runs.csv")
+    found = cli("choose-k", saved(DATA), "--labels", "runs.csv:two,three", "--json").json
+    assert found["k"] == 2
+
+
+def test_a_column_may_have_a_comma_in_its_name(cli, saved):
+    data = saved(DATA.replace("id,x", 'id,"size, net"'))
+    labels = saved(RUNS, "runs.csv") + ":good"
+    found = cli("score", data, "--labels", labels, "--columns", "size, net", *QUICK).json
+    assert "Used 1 column: size, net." in found["notes"]
+
+
+def test_only_a_spreadsheet_has_sheets(cli, saved):
+    outcome = cli("choose-k", saved(DATA), "--sheet", "2024")
+    assert (outcome.code, "not a spreadsheet" in outcome.err) == (2, True)
+
+
+def test_a_graph_on_a_sheet(cli, saved, workbook):
+    graph = [[float(i % 2 == j % 2 and i != j) for j in range(12)] for i in range(12)]
+    saved(workbook(cover=COVER, graph=graph), "g.xlsx")
+    flags = "--labels", saved(RUNS, "runs.csv") + ":good", "--graph", "g.xlsx:graph", "--json"
+    found = cli("score", saved(DATA), *flags, "--measures", "modularity_affinity").json
+    assert found["measures"]["modularity_affinity"]["value"] == pytest.approx(0.5)
+
+
+def test_endless_refinement_is_refused(cli, examples):
+    outcome = cli("choose-k", examples / "articles.mat", "--n-iter", 10**9)
+    assert (outcome.code, "10,000" in outcome.err) == (2, True)

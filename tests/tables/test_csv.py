@@ -152,6 +152,18 @@ def test_data_that_resembles_a_summary_stays(table, content):
         ("name,x\na,oops\nb,2\nc,4\nd,1\n", ["name", "x"], ("a", "oops")),
         ("length\n5,1\n4,9\n", ["length"], (5.1,)),
         ("Iris, 2024\nsepal length\n5,1\n4,9\n", ["sepal length"], (5.1,)),
+        ("# Points\n# x y\n312,45\n17,3\n", ["column 1", "column 2"], (312, 45)),
+        (
+            "Annual household income\nnot given\n5\n7\n2\n",
+            ["Annual household income"],
+            ("not given",),
+        ),
+        (
+            "Time,Tell us about your last visit\n9:10,it was a fine day out\n"
+            "9:15,we had to wait a lot\n",
+            ["Time", "Tell us about your last visit"],
+            ("9:10", "it was a fine day out"),
+        ),
         ("5,1\n4,05\n", ["column 1"], (5.1,)),
         ("5,1\n4,9\n", ["column 1", "column 2"], (5, 1)),
         ("Results of May\ncluster\n0\n1\n1\n", ["cluster"], (0,)),
@@ -363,13 +375,24 @@ def test_a_second_table_below_the_first_is_a_warning(table):
         ("utf-16-le", "Łódź Dvořák 東京"),
     ],
 )
-def test_accents_are_read_wherever_they_begin(table, encoding, words, plain_rows):
+def test_accents_are_read_wherever_they_begin(table, monkeypatch, encoding, words, plain_rows):
+    monkeypatch.setattr(text, "SAMPLE_BYTES", 2**16)
     towns = ["Bern"] * plain_rows + words.split() * (plain_rows // 4 + 4)
     content = "town;x\n" + "".join(f"{town};{row % 7}\n" for row, town in enumerate(towns))
     assert table(content.encode(encoding))["town"].to_list() == towns
 
 
-def test_another_encoding_far_down_a_file_is_refused(table):
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
+def test_a_sample_never_ends_inside_an_emoji(monkeypatch, encoding):
+    content = "\ufeff" * (encoding == "utf-16-be") + "so good 😀😊\n" * 200
+    for size in range(1000, 1040):
+        monkeypatch.setattr(text, "SAMPLE_BYTES", size)
+        read = text.decode(content.encode(encoding), "t", encoding=None, notes=None)
+        assert read == content.removeprefix("\ufeff")
+
+
+def test_another_encoding_far_down_a_file_is_refused(table, monkeypatch):
+    monkeypatch.setattr(text, "SAMPLE_BYTES", 2**16)
     content = ("town,x\n" + "Köln,1\n" * 20_000).encode() + "Köln,2\n".encode("cp1252")
     with pytest.raises(InputError, match="Give its --encoding"):
         table(content)

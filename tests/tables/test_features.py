@@ -62,6 +62,8 @@ NO_FEATURES = {
     "True Label": (GROUPS.astype(float), "another labelling"),
     "seurat_clusters": (GROUPS, "another labelling"),
     "Cluster membership": (GROUPS, "another labelling"),
+    "valid_to_date": (SCATTERED % 900 + 44000, "dates"),
+    "Cell number": (SCATTERED + 4 * 10**9, "an id"),
     "Timestamp": ([int(day.strftime("%Y%m%d050847")) for day in DAYS], "dates"),
     "Date": ([int(day.strftime("%Y%m")) for day in DAYS], "dates"),
     "Datum": ([float(day.strftime("%m.%Y")) for day in DAYS], "dates"),
@@ -95,7 +97,7 @@ FEATURES = {
     "month": [f"{month:02}" for month in random.integers(1, 13, N)],
     "Spend to date": SCATTERED / 100 + 2e4,
     "Platelet number": SCATTERED,
-    "# of orders": SCATTERED,
+    **dict.fromkeys(["# of orders", "Units (#)", "Visits #", "code size"], SCATTERED),
     "pipe ID": SCATTERED / 1000,
     "Income": ["045000", *map(str, SCATTERED[1:] // 5)],
     "step": np.linspace(0, 1, N),
@@ -140,6 +142,13 @@ def test_a_pandas_index_may_hold_the_caption_of_a_summary(notes):
     frame = pd.DataFrame({"x": X + 9, "y": X**2})
     frame.loc["Max"] = frame.max()
     assert features_of(frame, notes=notes).kept.tolist() == [True] * N + [False]
+
+
+def test_a_row_that_was_filled_with_means_stays(notes):
+    frame = pd.DataFrame({"x": X + 9, "y": X**2, "z": X**4})
+    frame.index = pd.Index([f"r\udce9{n}" for n in range(N)], dtype=object)
+    frame.iloc[-1] = np.nan
+    assert features_of(frame.fillna(frame.mean()), notes=notes).kept.all()
 
 
 def test_ids_and_text_alone_are_refused(frame_of, notes):

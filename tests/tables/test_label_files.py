@@ -166,3 +166,11 @@ def test_saved_ids_keep_their_spelling(table, notes, ids):
     lines = Path("out.csv").read_text().replace("'", "").splitlines()
     assert lines[1:3] == [f"{ids[0]},0", f"{ids[1]},1"]
     assert load_labels("out.csv", data, notes=notes).tolist() == [0, 1, 1, 0, 1]
+
+
+@pytest.mark.parametrize(
+    "key", ["id,cluster,rank\n1,{}\n2,{}\n3,{}\n4,{}\n", ",cluster,rank\n0,{}\n1,{}\n2,{}\n3,{}\n"]
+)
+def test_a_ranking_is_not_matched_to_ids(labels, key):
+    data = "id,x\n1,1.5\n2,2.5\n3,3.5\n4,4.5\n"
+    assert labels(key.format("5,3", "5,1", "6,4", "6,2"), data) == [5, 5, 6, 6]

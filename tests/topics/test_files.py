@@ -24,7 +24,9 @@ def lines(template, separator=" ", word="{word}", first=0):
         template.format(
             n=n,
             name=NAMES[n - first],
-            words=separator.join(word.format(word=w, p=0.5 / r) for r, w in enumerate(words, 1)),
+            words=separator.join(
+                word.format(n=n, r=r, word=w, p=0.5 / r) for r, w in enumerate(words, 1)
+            ),
         )
         + "\n"
         for n, words in enumerate(WORDS, first)
@@ -82,9 +84,11 @@ FROM_0 = {
     "a word a row, decimal commas": by_word("{n};{word};{p}").replace(".", ","),
     "a word a row, decimal commas and tabs": by_word("{n}\t{word}\t{p}").replace(".", ","),
     "a word a row, in German": "Thema;Wort;Gewicht\n" + by_word("{n};{word};{p}"),
-    "a word a row, in Finnish": "Aihe;Sana;Paino\n" + by_word("{n};{word};{p}"),
-    "a word a row, ranked in Finnish": "Aihe;Sana;Sija\n" + by_word("{n};{word};{r}"),
-    "a word a row, with loadings": "topic,word,strength\n" + by_word("{n},{word},{p}"),
+    "a word a row, in Finnish": "Aihe;Sana;Paino\n" + lines("{words}", "\n", "{n};{word};{p}"),
+    "a word a row, with loadings": "topic,word,loading\n" + by_word("{n},{word},{p}"),
+    "a word a row, ranked features": "topic,feature,rank\n" + by_word("{n},{word},{r}"),
+    "a word a row, with p-values": "cluster,word,p_value\n"
+    + lines("{words}", "\n", "{n},{word},0.0{r}"),
     "MALLET after a blank line": "\n" + lines("{n}\t0.05\t{words} "),
     "a word a row, bare": by_word("{n}\t{word}\t{p}"),
 }
@@ -316,6 +320,12 @@ def test_a_mistyped_share_does_not_make_the_ids_a_topic(tmp_path):
     (tmp_path / "theta.csv").write_text("id,a,b\n7,0.25,0.75\n8,O.5,0.5\n9,1.0,0.0\n")
     with pytest.raises(cg.InputError, match=r"row 3 .* column 'a', 'O\.5'"):
         cg.evaluate_topics(WORDS[:2], doc_topic=tmp_path / "theta.csv")
+
+
+def test_counts_of_the_documents_topics_are_no_ids():
+    counts = pd.DataFrame({"covid": range(100, 115), "foreign aid": range(114, 99, -1)})
+    shares = cg.evaluate_topics(WORDS[:2], doc_topic=counts).per_topic["share"]
+    assert shares == pytest.approx([0.5, 0.5])
 
 
 def test_a_vocabulary_in_a_spreadsheet(tmp_path):

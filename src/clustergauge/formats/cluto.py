@@ -57,7 +57,9 @@ def is_cluto_file(path: StrPath) -> bool:
 
 def _opening(path: StrPath) -> str:
     """The start of a text file, without using up a pipe that the real reader needs."""
-    if str(path) == "-" and isinstance(piped := sys.stdin.buffer, io.BufferedReader):
+    if str(path) == "-" and isinstance(
+        piped := getattr(sys.stdin, "buffer", None), io.BufferedReader
+    ):
         return piped.peek().decode("utf-8-sig", "replace")
     if Path(path).is_file() and plain_suffix(path) not in _OTHER_SUFFIXES:
         with contextlib.suppress(InputError):

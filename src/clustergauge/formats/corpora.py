@@ -12,10 +12,15 @@ from typing import Any
 
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.paths import StrPath
-from clustergauge.formats.text import decode, detect_encoding, display_name, unreadable
+from clustergauge.formats.text import (
+    SAMPLE_BYTES,
+    decode,
+    detect_encoding,
+    display_name,
+    unreadable,
+)
 
 BLOCK_CHARACTERS = 2**21
-_SAMPLE_BYTES = 2**20
 
 
 def stream_lines(path: StrPath, encoding: str | None, notes: Notes) -> Iterator[tuple[str, int]]:
@@ -27,7 +32,7 @@ def stream_lines(path: StrPath, encoding: str | None, notes: Notes) -> Iterator[
             stored: Any = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))
             packed = stored.peek(2).startswith(b"\x1f\x8b")
             source: Any = stack.enter_context(gzip.open(stored)) if packed else stored
-            head = source.read(_SAMPLE_BYTES)
+            head = source.read(SAMPLE_BYTES)
             encoding = _encoding_of(head, name, encoding, notes)
             text = io.TextIOWrapper(io.BufferedReader(_Rejoined(head, source)), encoding, "replace")
             taken = 0
@@ -61,9 +66,6 @@ def _encoding_of(head: bytes, name: str, encoding: str | None, notes: Notes) -> 
     if encoding is not None:
         decode(b"\n\0\0\0", name, encoding=encoding, notes=None)  # refuses an unknown name
         return encoding
-    if len(head) == _SAMPLE_BYTES:
-        # A sample must not end inside a character, in UTF-8 or UTF-16.
-        head = head[: next((i for i in range(len(head) - 2, 0, -2) if head[i] < 0x80), None)]
     return detect_encoding(head, name, notes)
 
 

@@ -22,7 +22,7 @@ _ENCODINGS = [
 ]
 # The default suits prose, and rejects tables full of symbols and codes.
 _MOST_CHAOS = 1.0
-_SAMPLE_BYTES = 2**16
+SAMPLE_BYTES = 2**20
 # Valid UTF-8 is no accident, and names and prices fit several code pages about equally well.
 _LIKELY = {"ascii": "utf_8", "utf_8": "utf_8", "cp1252": "cp1252"}
 
@@ -88,13 +88,16 @@ def detect_encoding(content: bytes, name: str, notes: Notes | None) -> str:
 
 def _sample(content: bytes) -> bytes:
     """A stretch from the first letter that is not ASCII: judging all would take far too long."""
-    if len(content) <= _SAMPLE_BYTES:
+    if len(content) < SAMPLE_BYTES:
         return content
-    first = None if content.isascii() else re.search(rb"[\x80-\xff]", content)
-    start = max(first.start() - 256, 0) // 4 * 4 if first else 0
-    # No character of any of our encodings goes on with a byte below "0" at such a place.
-    ends = range(min(start + _SAMPLE_BYTES, len(content) - 1) // 4 * 4, start + 260, -4)
-    return content[start : next((end for end in ends if content[end] < ord("0")), None)]
+    wide = b"\0" in content[:SAMPLE_BYTES]  # UTF-16
+    first = None if wide or content.isascii() else re.search(rb"[\x80-\xff]", content)
+    start = min(max(first.start() - 256, 0), len(content) - SAMPLE_BYTES) if first else 0
+    sample = content[start : start + SAMPLE_BYTES]
+    # It ends between words, and so not inside a character.
+    pad = b"\0" * wide
+    end = max(sample.rfind(pad + space + pad) for space in (b" ", b"\n"))
+    return sample[: end + end % 2 * wide] if end > 0 else sample
 
 
 def _recoded(content: bytes, name: str, encoding: str) -> bytes:

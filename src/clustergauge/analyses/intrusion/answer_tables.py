@@ -10,7 +10,6 @@ from clustergauge.errors import InputError, Notes, listed
 from clustergauge.formats.intrusion.stored import check_version
 from clustergauge.formats.tables.layout import looks_like_unit
 from clustergauge.formats.tables.origin import origin_of
-from clustergauge.formats.tables.summary_rows import is_total_or_mean
 from clustergauge.inputs.frames.columns import as_polars
 from clustergauge.runtime.absent import is_absent
 
@@ -80,7 +79,8 @@ def _is_stray(cells: Mapping[str, Any], item_ids: Mapping[str, int]) -> bool:
     texts = [text for text in map(text_of, cells.values()) if text]
     if not texts or any(text.lower() in item_ids and text not in cells for text in texts):
         return False
-    return is_total_or_mean(texts[0]) or all(looks_like_unit(t) or t in cells for t in texts)
+    is_total = re.fullmatch("(?i)((grand )?totals?|sum|summe|gesamt|mean|average):?", texts[0])
+    return bool(is_total) or all(looks_like_unit(t) or t in cells for t in texts)
 
 
 def text_of(cell: Any) -> str:

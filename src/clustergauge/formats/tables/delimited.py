@@ -21,6 +21,7 @@ MAX_COLUMNS = 100_000
 # On a tie the earlier wins, since commas also occur inside numbers.
 _SEPARATORS = ("\t", ";", "|", ",")
 _ONE_COLUMN = "\0"
+_WITH_COMMA = r"-?(?:[0-9]{1,3}(?:\.[0-9]{3})+|[0-9]+)(?:,[0-9]+)?\s*"
 _HEAD_BYTES = 2**18
 _FEWEST_HEAD_ROWS = 12
 
@@ -90,10 +91,10 @@ def _find_separator(lines: list[str]) -> str:
 
 def _is_one_column_with_commas(lines: list[str]) -> bool:
     """Whether 5,1 is one number: it stands below one name, or is no pair of whole numbers."""
-    words = [n for n, line in enumerate(lines) if not re.fullmatch(r"-?[0-9.]+(,[0-9]+)?\s*", line)]
+    words = [n for n, line in enumerate(lines) if not re.fullmatch(_WITH_COMMA, line)]
     start = words[-1] + 1 if words else 0
     name, numbers = "".join(lines[start - 1 : start]).strip(), lines[start:]
-    if "," in name or len(numbers) < start:
+    if "," in name or (start > 1 and name.startswith("#")) or len(numbers) < start:
         return False
     if (start == 1 and " " not in name) or (start > 1 and not re.search("[0-9]", name)):
         return True

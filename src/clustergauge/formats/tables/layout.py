@@ -22,7 +22,8 @@ _UNIT = (
     r"(?i)[\[(].*[\])]|units?:?|[kcmµμnd]?(?:m|g|l|s|w|wh|hz|pa|mol)(?:\^?[23²³])?(?:/\w+)?"
     r"|[%$€£¥-]|°[cf]?|years?|yrs?|months?|days?|hours?|h|min|sec|lbs?|ft|in|usd|eur|gbp|count|pcs"
 )
-_LABELS_NAME = r"(\w+[ _])?(cluster|label|class|segment|group|truth|category|kind|type|species)"
+_ROW_NAME = r"(?i)id|name|title|author|respondent|participant|customer|user"
+_LABELS_NAME = r"(true[ _])?(cluster|label|class|segment|group|truth|category|kind|type|species)"
 
 Row = list[str]
 
@@ -138,10 +139,9 @@ def _is_title_of_one_column(rows: list[Row], header: int) -> bool:
     title, name, *below = ("".join(row).casefold() for row in rows[header:])
     if not name or name in below or name in ABSENT_AMONG_NUMBERS or re.search("[0-9]", name):
         return False
-    words = len(title.split())
-    if all(looks_like_number(cell) for cell in below if cell) and (words > 2 or " " in name):
-        return True
-    return words > 1 and re.fullmatch(_LABELS_NAME, name) is not None
+    dated = re.search("[0-9,]", title) and all(looks_like_number(cell) for cell in below if cell)
+    is_name = re.fullmatch(_LABELS_NAME, name) or (dated and not looks_like_unit(name))
+    return " " in title and bool(is_name)
 
 
 def _has_decimals(row: Row) -> bool:
@@ -232,13 +232,22 @@ def _above_text(rows: list[Row], wide: list[int]) -> tuple[int | None, int]:
 
 def _is_document(row: Row, below: list[Row]) -> bool:
     """Whether the row has a sentence where those below have theirs. A survey's header asks one."""
-    if any(cell.endswith(("?", ":")) or cell.lower() in ("id", "name", "title") for cell in row):
+    *names, text = row
+    others = [other for other in below if len(other) == len(row)]
+    texts = [other[-1] for other in others]
+    if len(names) > 1 or not texts or 2 * len(set(texts)) <= len(texts):
         return False
-    for column, cell in enumerate(row):
-        lengths = [len(other[column].split()) for other in below if column < len(other)]
-        if lengths and min(len(cell.split()), median(lengths)) >= _SENTENCE:
-            return True
-    return False
+    if names and (_shape(names[0]) != _shape(others[0][0]) or re.fullmatch(_ROW_NAME, names[0])):
+        return False
+    usual = median(len(other.split()) for other in texts)
+    unfinished = text[-1:].isalnum() and 2 * sum(t.endswith(".") for t in texts) > len(texts)
+    if "?" in text or text.endswith(":") or unfinished:
+        return False
+    return usual >= _SENTENCE and len(text.split()) >= max(_SENTENCE, usual / 2)
+
+
+def _shape(cell: str) -> tuple[bool, bool]:
+    return any(map(str.isdigit, cell)), cell[:1].isupper()
 
 
 def _completed(rows: list[Row], header: int, filled: dict[int, int]) -> Row:

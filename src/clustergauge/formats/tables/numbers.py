@@ -157,7 +157,7 @@ class NumberText:
             self.mark = "." if for_point >= for_comma else ","
         elif len(either := self._text.filter(point & digits.str.contains("[.,]"))):
             self.ambiguous = either[0]
-            self.beside_whole = 10 * (point.sum() - len(either)) > len(either)
+            self.beside_whole = 10 * digits.str.contains("^-?[0-9]{2,3}$").sum() > len(either)
 
     def read(self, fallback_mark: str) -> Numbers:
         import polars as pl

@@ -40,10 +40,6 @@ _FEWEST_SUMMED = 4
 _FEWEST_AVERAGED = 20
 
 
-def is_total_or_mean(caption: str) -> bool:
-    return re.fullmatch(f"(?i)(?:{_TOTAL}|{_STATISTICS['mean']})[.:]?", caption) is not None
-
-
 @dataclass(frozen=True)
 class Summaries:
     """`numeric` are the columns read as numbers, and `captions` those that may name a row."""
@@ -111,8 +107,11 @@ class Summaries:
         """An ordinary row may lie near the means, so something else has to set this one apart."""
         if beside_sums or self._has_gaps(row, others):
             return self._agrees(row, others, ["mean"], closely=not beside_sums)
-        many = len(self.numeric) > 2
-        return many and self._agrees(row, others, ["mean"], _FEWEST_AVERAGED, closely=True)
+        # A caption in another language is a word among codes.
+        for text in self.captions if len(self.numeric) > 2 else ():
+            if (text[row] or "").isalpha() and text.str.contains("^[^0-9]+$").sum() == 1:
+                return self._agrees(row, others, ["mean"], _FEWEST_AVERAGED, closely=True)
+        return False
 
     def _has_gaps(self, row: int, others: NDArray[np.bool_]) -> bool:
         """Whether the row lacks a cell that all ordinary rows have."""

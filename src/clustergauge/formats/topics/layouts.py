@@ -58,7 +58,9 @@ def topics_in(rows: Rows, name: str, notes: Notes, has_header: bool = False) -> 
         if not any(topic_number(title) is not None for title, _ in named):
             notes.add(f"Read each column of {name} as a topic, named by its first cell.")
         return _by_column(named)
-    return _by_word(named, bool(header), name) or _by_row(named, bool(header), name)
+    return _by_word(named, bool(header), triples and len(named) == 3, name) or _by_row(
+        named, bool(header), name
+    )
 
 
 def _are_triples(rows: Rows) -> bool:
@@ -144,19 +146,19 @@ def _by_column(named: list[tuple[str, list[str]]]) -> TopicParts:
     )
 
 
-def _by_word(named: list[tuple[str, list[str]]], has_header: bool, name: str) -> TopicParts | None:
+def _by_word(
+    named: list[tuple[str, list[str]]], has_header: bool, triples: bool, name: str
+) -> TopicParts | None:
     """A row for each topic and word, perhaps with a weight or a rank."""
 
     def titled(pattern: re.Pattern[str]) -> list[list[str]]:
         return [column for title, column in named if title and pattern.fullmatch(title)]
 
-    if has_header and (len(named) != 3 or titled(WORD_HEADER)):
+    if has_header:
         ids, words = titled(ID_HEADER), titled(WORD_HEADER)
         weights, ranks = titled(WEIGHT_HEADER), titled(re.compile("rank", re.I))
-        fractions = [
-            c for _, c in named if _is_numeric(c) and re.search(r"[.,]\d*[1-9]", "".join(c))
-        ]
-        weights = weights or (fractions if len(fractions) == 1 and not ranks else [])
+        if triples and not words:
+            ids, words = [named[0][1]], [named[1][1]]
     else:
         columns = [column for _, column in named]
         ids, words, weights, ranks = columns[:1], columns[1:2], columns[2:], []

@@ -38,10 +38,11 @@ def numbers_in(cells: list[str], name: str) -> list[float | None]:
     scan = NumberText(pl.Series(cells, dtype=pl.String))
     if scan.beside_whole and "." in str(scan.ambiguous):
         raise InputError(
-            f"Among the whole weights in {name}, {scan.ambiguous} may be a fraction or thousands. "
+            f"Beside the whole numbers in {name}, {scan.ambiguous} may be a fraction or thousands. "
             "Save the file without thousands separators, or with another number of decimals."
         )
-    return scan.read(".").values.to_list()
+    decimal_comma = "," in str(scan.ambiguous) and not scan.beside_whole
+    return scan.read("," if decimal_comma else ".").values.to_list()
 
 
 def as_matrix(rows: Rows, name: str) -> TopicParts | None:

@@ -15,6 +15,7 @@ from clustergauge.formats.tables.origin import origin_of
 if TYPE_CHECKING:
     import polars as pl
 
+_LAST_ROWS = 10
 _FRAME_TYPES = (
     ("polars", "DataFrame"),
     ("polars", "LazyFrame"),
@@ -90,14 +91,19 @@ def as_polars(frame: Any, only: str | None = None) -> pl.DataFrame:
 
 
 def row_names(frame: Any) -> pl.Series | None:
-    """A pandas frame's index if it is text, where a totals row has its caption."""
+    """The text at either end of a pandas frame's index, where a totals row has its caption."""
     import polars as pl
 
     index = getattr(frame, "index", None)
     if getattr(getattr(index, "dtype", None), "kind", None) != "O":
         return None
-    names = (name[0] if isinstance(name, tuple) else name for name in frame.index.tolist())
-    return pl.Series([name if isinstance(name, str) else None for name in names], dtype=pl.String)
+    names: list[str | None] = [None] * len(frame)
+    ends = [*range(len(frame))[:1], *range(len(frame))[-_LAST_ROWS:]]
+    for row, name in zip(ends, frame.index[ends], strict=True):
+        caption = name[0] if isinstance(name, tuple) else name
+        if isinstance(caption, str) and caption.isprintable():
+            names[row] = caption
+    return pl.Series(names, dtype=pl.String)
 
 
 def _is_polars(frame: object) -> bool:

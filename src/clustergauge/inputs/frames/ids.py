@@ -91,8 +91,11 @@ def _ids_by_content(
         is_counter = counts_rows(column)
         if is_counter and strong_only:
             continue
-        theirs = _keys([_as_spelled(labels, column.name)])
         namesake = match_name(data.columns, column.name) if origin_of(labels).has_header else None
+        is_first = column.name == labels.columns[0] and not strong_only
+        if _starts_low(column) and not (namesake or is_first or roles.may_be_id_name(column.name)):
+            continue  # a ranking has the same numbers as ids from 1 to n
+        theirs = _keys([_as_spelled(labels, column.name)])
         for name in dict.fromkeys([namesake, *candidates]):
             if name is None or not _may_be_ids(data.get_column(name)):
                 continue

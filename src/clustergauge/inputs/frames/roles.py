@@ -23,6 +23,8 @@ A_LABELLING = "another labelling"
 THE_LABELS = "the same as the labels or the truth"
 
 _PEOPLE = "customer|client|user|account|member|patient|subject|participant|respondent|record"
+# After other words, as in "Visits #", the sign marks a count.
+_NUMBER_SIGN = rf"(?i)\b({_PEOPLE}|order|invoice|item|ticket|case|serial|phone) ?#|\bn[°º]|№"
 _COUNTED = "cell|platelet|copy|particle|wave|reynolds|total|average|mean"
 _ID_NAME = re.compile(
     r"(.* )?(ids?|uuid|guid|identifier|code|zipcode|postcode|plz|sku|isbn|ssn|ean)( \d+)?|id .*"
@@ -32,13 +34,15 @@ _ID_NAME = re.compile(
 )
 # These also name real quantities, so their values must be distinct too.
 _MAYBE_ID_NAME = re.compile(
-    rf"(?!({_COUNTED}) )(.* )?(no|nr|num|number|key|ref|serial)|\w+(nummer|nr)|index|idx|row|"
-    rf"|((no|nr|numéro|número) (de )?)?({_PEOPLE}|cliente|invoice|order)|c[oó]d(igo|ice|e) .*"
+    rf"(?!({_COUNTED}) number)(.* )?(no|nr|num|number|key|ref|serial)|\w+(nummer|nr)|index|idx|row|"
+    rf"|((no|nr|numéro|número) (de )?)?({_PEOPLE}|cliente|invoice|order)"
+    r"|c[oó]d(igo|ice) .*|code client"
     r"|phone|telephone|mobile"
     r"|\w{3,}(?<!pa)(?<!ac)(?<!lip)(?<!val)(?<!hum)(?<!cov)(?<!liqu)(?<!flu)(?<!sol)(?<!br)id"
 )
 _DATE_NAME = re.compile(
-    r"(?!.*to date)(.* )?(date|datum|fecha|datetime|timestamp|dob|birthday|birthdate)( .*)?"
+    r"(?!(?!valid|effective).* to date)"
+    r"(.* )?(date|datum|fecha|datetime|timestamp|dob|birthday|birthdate)( .*)?"
     r"|.* (at|on|since)|(.* )?(created|updated|joined|signup|signed up|registered)|time|day"
 )
 _SERIAL_DAYS = (1e4, 6e4)  # a spreadsheet's, from 1927 to 2064
@@ -77,7 +81,7 @@ _REPEATS_EXPECTED = 12
 def words_of(name: str) -> str:
     """`CustomerID` and `customer_id` both give "customer id"."""
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])|(?<=[A-Za-z])(?=\d)", " ", name)
-    spaced = re.sub(r"(?<=[^\x00-\u024f])(?=ID)", " ", re.sub("#|\\b[Nn][°º]|№", " no ", spaced))
+    spaced = re.sub(r"(?<=[^\x00-\u024f])(?=ID)", " ", re.sub(_NUMBER_SIGN, r"\1 no ", spaced))
     return " ".join(re.findall(r"[^\W_]+", spaced.casefold()))
 
 
@@ -121,7 +125,7 @@ def _are_dates(column: pl.Series, *, serial: bool) -> bool:
     if any(low <= least and most <= high for low, high in ranges):
         return True
     # 07.2023 is a month.
-    return bool(least > 1 and most < 13 and (column % 1).is_between(0.19, 0.21).all())
+    return bool(least > 1 and most < 13 and (column.cast(float) % 1).is_between(0.19, 0.21).all())
 
 
 def role_by_values(column: pl.Series, *, is_first: bool) -> str | None:
@@ -138,13 +142,8 @@ def role_by_values(column: pl.Series, *, is_first: bool) -> str | None:
     if span < 0.9 * count:
         return None
     repeats = count - _distinct(column)
-    if (
-        is_first
-        and not repeats
-        and count >= 12
-        and least >= 1e7
-        and _digits(least) == _digits(most)
-    ):
+    is_long = least >= 1e9 and most < 1e15 and _digits(least) == _digits(most)
+    if is_long and not repeats and count >= 12 and (is_first or "number" in words_of(column.name)):
         return AN_ID
     if span == count and not repeats:
         in_order = column.drop_nulls().is_sorted()

@@ -147,16 +147,18 @@ def _doc_topic_of(value: Any, parts: TopicParts, encoding: str | None, notes: No
 
     from clustergauge.formats.tables.numbers import looks_like_number
     from clustergauge.inputs.frames import number_column
+    from clustergauge.inputs.frames.roles import is_id_name
 
     table = nw.from_native(value, eager_only=True)
-    keys = [c.name for c in table.iter_columns() if _tells_rows_apart(c)]
+    keys = (
+        [name for name in table.columns if is_id_name(str(name))] if len(table.columns) > k else []
+    )
     columns = [c for c in table.iter_columns() if c.dtype.is_numeric() and c.name not in keys]
-    if len(columns) < k:
+    if sum(not column.dtype.is_integer() for column in columns) < k:
         for column in table.iter_columns():
             cells = map(str, column.head(100))
-            if column.name not in keys and 2 * sum(map(looks_like_number, cells)) > len(
-                table[:100]
-            ):
+            is_text = not (column.name in keys or column.dtype.is_numeric())
+            if is_text and 2 * sum(map(looks_like_number, cells)) > len(table[:100]):
                 number_column(value, column.name)  # names the mistyped cell
     numbered = {topic_number(str(column.name)): column for column in columns}
     ids = parts.ids or range(k)
@@ -167,10 +169,3 @@ def _doc_topic_of(value: Any, parts: TopicParts, encoding: str | None, notes: No
     if ignored := [str(n) for n in table.columns if n not in {column.name for column in columns}]:
         notes.add(f"Ignored these columns of the documents' topics: {listed(ignored)}.")
     return np.array([column.to_numpy() for column in columns], float).T
-
-
-def _tells_rows_apart(column: Any) -> bool:
-    """Whole numbers that never repeat are ids. A topic's counts in many documents would repeat."""
-    if not column.dtype.is_integer() or topic_number(str(column.name)) is not None:
-        return False
-    return bool(column.n_unique() == len(column) > 10 or str(column.name).lower().endswith("id"))

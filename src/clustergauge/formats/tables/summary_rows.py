@@ -25,7 +25,7 @@ _STATISTICS = {
     "min": "min|minimum",
     "max": "max|maximum",
     "std": "sd|std?[. ]*dev|std|standard deviation",
-    "count": "count|n",
+    "count": "count",
 }
 _CAPTION = (
     f"(?i)^(?:(?:{_TOTAL})(?:[ :].*)?|.* (?:total|ergebnis|summe)"

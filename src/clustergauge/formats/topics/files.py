@@ -4,6 +4,7 @@ import ast
 import contextlib
 import functools
 import json
+import re
 import warnings
 from dataclasses import replace
 from pathlib import Path
@@ -80,7 +81,8 @@ def parse_topics(text: str, name: str, notes: Notes) -> TopicParts:
                 value = parse(text.strip())
             if value is not None:
                 return topics_of(value, name)
-        if sum(map(text.count, "[{")) > sum(map(text.count, "]}")):
+        is_nested = re.match(r"""\s*[\[{]\s*[\[{("']""", text)
+        if is_nested and sum(map(text.count, "[{")) > sum(map(text.count, "]}")):
             raise InputError(f"{name} opens a bracket and does not close it. Is it cut short?")
     return topics_in(split_rows(text, name), name, notes)
 

@@ -100,7 +100,7 @@ def row_names(frame: Any) -> pl.Series | None:
     names: list[str | None] = [None] * len(frame)
     ends = [*range(len(frame))[:1], *range(len(frame))[-_LAST_ROWS:]]
     for row, name in zip(ends, frame.index[ends], strict=True):
-        caption = name[0] if isinstance(name, tuple) else name
+        caption = name[0] if isinstance(name, tuple) and name else name
         if isinstance(caption, str) and caption.isprintable():
             names[row] = caption
     return pl.Series(names, dtype=pl.String)

@@ -161,7 +161,7 @@ def _keys(columns: list[pl.Series]) -> pl.Series:
 
     parts = [
         without_apostrophes(column.cast(pl.String).fill_null(""))
-        .str.replace_all(r"^\+([0-9])|([0-9]) ", "${1}${2}")
+        .str.replace_all(r"^\+([0-9])| ([0-9]{3})\b", "${1}${2}")
         .str.replace(r"^0*([0-9]+)(\.0+)?$", "${1}")
         .alias(str(index))
         for index, column in enumerate(columns)

@@ -12,9 +12,9 @@ from clustergauge.formats.tables.layout import (
     Cells,
     Layout,
     Row,
-    column_names,
     find_layout,
 )
+from clustergauge.formats.tables.names import column_names
 from clustergauge.formats.tables.numbers import looks_like_number
 
 MAX_COLUMNS = 100_000

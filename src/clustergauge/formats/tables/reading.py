@@ -11,7 +11,8 @@ import numpy as np
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.paths import StrPath
 from clustergauge.formats.tables.delimited import split_text
-from clustergauge.formats.tables.layout import Cells, column_names
+from clustergauge.formats.tables.layout import Cells
+from clustergauge.formats.tables.names import column_names
 from clustergauge.formats.tables.origin import Origin, remember_origin
 from clustergauge.formats.tables.tidying import tidy
 from clustergauge.formats.tables.workbooks import is_workbook, split_sheet

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 from clustergauge.errors import InputError, unknown_name
-from clustergauge.formats.tables.layout import is_pattern
+from clustergauge.formats.tables.names import is_pattern
 from clustergauge.formats.tables.origin import origin_of
 
 if TYPE_CHECKING:

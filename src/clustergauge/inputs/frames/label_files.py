@@ -15,8 +15,9 @@ from clustergauge.formats.tables.reading import read_table
 from clustergauge.formats.text import display_name
 from clustergauge.inputs.frames import roles
 from clustergauge.inputs.frames.columns import find_column, is_frame
-from clustergauge.inputs.frames.ids import FILE_ROW, counts_rows, id_columns, rows_by_id, shared_ids
+from clustergauge.inputs.frames.ids import FILE_ROW, id_columns
 from clustergauge.inputs.frames.labels import label_column
+from clustergauge.inputs.frames.matching import counts_rows, rows_by_id, shared_ids
 
 if TYPE_CHECKING:
     import polars as pl

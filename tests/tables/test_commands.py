@@ -155,7 +155,9 @@ def test_a_path_or_json_records_give_what_the_csv_file_gives(cli, saved):
     expected = cli("score", saved(DATA), "--labels", f"{runs}:good", *QUICK).json["measures"]
     saved(pl.read_csv("t.csv").write_ndjson(), "t.jsonl")
     assert cli("score", "t.jsonl", "--labels", f"{runs}:good", *QUICK).json["measures"] == expected
-    assert cg.silhouette("t.csv", [0, 1] * 6) == pytest.approx(expected["silhouette"]["value"])
+    with pytest.warns(cg.ClusterGaugeWarning, match="variance"):
+        from_path = cg.silhouette("t.csv", [0, 1] * 6)
+    assert from_path == pytest.approx(expected["silhouette"]["value"])
 
 
 def test_choose_k_takes_a_list_of_labellings(cli, saved):

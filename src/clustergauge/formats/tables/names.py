@@ -1,14 +1,8 @@
 """Gives each column of a table a name of its own."""
 
-from __future__ import annotations
-
 from collections import Counter
-from typing import TYPE_CHECKING
 
 from clustergauge.formats.tables.layout import Row
-
-if TYPE_CHECKING:
-    pass
 
 
 def is_pattern(name: str) -> bool:

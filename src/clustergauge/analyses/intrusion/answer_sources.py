@@ -76,8 +76,10 @@ class Sources:
             self.submissions.append(as_submission(data, name))
         else:
             # Tests for stray rows would lose a rater called Max, or one who answers in words.
-            options: dict[str, Any] = {"encoding": self.encoding, "notes": self.notes}
-            self.add(read_table(path, content=content, find_strays=False, **options))
+            table = read_table(
+                path, encoding=self.encoding, notes=self.notes, find_strays=False, content=content
+            )
+            self.add(table)
 
     def _add_mapping(self, source: Mapping[Any, Any]) -> None:
         if "format" in source:

@@ -94,8 +94,8 @@ def _column_types(
             # The first column may have ids such as 007 further down.
             types[index] = pl.Int64() if index and cells.strip("NA\n") else pl.String()
             continue
+        unsure = commas or (separator in "\t|" and _SMALL_WHOLE.search(cells))
         for mark, found in decimals.items():
-            unsure = commas or (separator in "\t|" and _SMALL_WHOLE.search(cells))
             shown = _NO_THOUSANDS[mark].search(cells) if unsure else mark in cells
             if shown and _DECIMALS[mark].fullmatch(cells):
                 found.append(index)

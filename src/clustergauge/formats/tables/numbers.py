@@ -32,6 +32,8 @@ _DRESSED = (
     f"^[(]?[-+]? ?(?:{_CURRENCY} *)?[-+(]?[.,]?[0-9][0-9.,' ]*(?:[eE][-+]?[0-9]+)?"
     f" ?(?:{_CURRENCY}|%)?[)]?$"
 )
+_ANY_NUMBER = f"{_DRESSED}|{_ACCOUNTING_ZERO}"
+_PADDED = re.compile(r"[0-9]+\.[1-9]0")
 _SAMPLED = 200
 _LOOKALIKES = {"\u2212": "-", "\u2019": "'"}
 
@@ -51,7 +53,7 @@ def looks_like_number(cell: str) -> bool:
     try:
         float(cell)
     except ValueError:
-        return re.match(f"{_DRESSED}|{_ACCOUNTING_ZERO}", _plain_characters(cell)) is not None
+        return re.match(_ANY_NUMBER, _plain_characters(cell)) is not None
     return "_" not in cell
 
 
@@ -68,9 +70,8 @@ def leading_zeros(text: pl.Series) -> bool:
 
 def spelled_twice(cells: Iterable[str | None]) -> bool:
     """Whether both 1.1 and 1.10 occur, which as ids or labels would be two things."""
-    padded = re.compile(r"[0-9]+\.[1-9]0")
     distinct = set(cells)
-    return any(cell[:-1] in distinct for cell in distinct if cell and padded.fullmatch(cell))
+    return any(cell[:-1] in distinct for cell in distinct if cell and _PADDED.fullmatch(cell))
 
 
 def may_hold_numbers(text: pl.Series) -> bool:

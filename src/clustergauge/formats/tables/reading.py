@@ -79,6 +79,8 @@ def _data_of(cells: Cells, name: str, notes: Notes, find_strays: bool) -> pl.Dat
         for number, column in enumerate(tidied.frame, 1)
         if column.name == f"column {number}" and not column.count()
     )
-    origin = replace(origin, rows=rows[tidied.kept], decimal_mark=tidied.decimal_mark)
-    remember_origin(frame, replace(origin, spellings=tidied.spellings))
+    origin = replace(
+        origin, rows=rows[tidied.kept], decimal_mark=tidied.decimal_mark, spellings=tidied.spellings
+    )
+    remember_origin(frame, origin)
     return frame

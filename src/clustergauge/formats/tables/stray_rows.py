@@ -12,12 +12,10 @@ from clustergauge.errors import Notes
 from clustergauge.formats.tables.layout import looks_like_unit
 from clustergauge.formats.tables.numbers import Numbers
 from clustergauge.formats.tables.origin import Origin
-from clustergauge.formats.tables.summary_rows import Summaries
+from clustergauge.formats.tables.summary_rows import LAST_ROWS, Summaries
 
 if TYPE_CHECKING:
     import polars as pl
-
-_LAST_ROWS = 10
 
 
 def data_rows(
@@ -84,10 +82,10 @@ class _Table:
         stray = numberless & (words >= 2)
         with_numbers = np.flatnonzero(self.kept & ~numberless)
         first, last = with_numbers[0], with_numbers[-1]
-        for row in map(int, np.flatnonzero(numberless[:first])[:_LAST_ROWS]):
+        for row in map(int, np.flatnonzero(numberless[:first])[:LAST_ROWS]):
             cells = [text[row] for text in self.texts if text.name in self.numeric_names]
             stray[row] |= any(looks_like_unit(cell) for cell in cells if cell)
-        for row in map(int, last + np.flatnonzero(numberless[last:])[:_LAST_ROWS]):
+        for row in map(int, last + np.flatnonzero(numberless[last:])[:LAST_ROWS]):
             filled = [column[row] for column in self.columns if column[row] is not None]
             # A lone word without spaces may be the id of a row that has no values yet.
             remark = words[row] or not self.kept[row - 1] or re.search("[ `#]", str(filled[0]))

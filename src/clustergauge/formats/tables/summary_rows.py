@@ -33,7 +33,7 @@ _CAPTION = (
 )
 # A totals row often has the mean of a column that it makes no sense to add up.
 _SUM_OR_MEAN = ("sum", "mean")
-_LAST_ROWS = 10
+LAST_ROWS = 10
 _LAST_WITHOUT_CAPTION = 3
 # Fewer numbers than this add up to the next one by chance too often.
 _FEWEST_SUMMED = 4
@@ -53,11 +53,11 @@ class Summaries:
         rows = np.flatnonzero(self.kept)
         if len(rows) < 3 or not self.numeric:
             return rows[:0]
-        ends = {int(rows[0]), *map(int, rows[-_LAST_ROWS:])}
+        ends = {int(rows[0]), *map(int, rows[-LAST_ROWS:])}
         captioned: dict[int, pl.Series] = {}
         for text in self.captions:
             hits = text.str.contains(_CAPTION).arg_true().to_list()
-            if len(hits) <= max(_LAST_ROWS, len(rows) // 3) and len(hits) <= 1000:
+            if len(hits) <= max(LAST_ROWS, len(rows) // 3) and len(hits) <= 1000:
                 captioned |= {row: text for row in hits if self.kept[row]}
         others = self.kept.copy()
         others[list(captioned)] = False

@@ -58,16 +58,14 @@ def topics_in(rows: Rows, name: str, notes: Notes, has_header: bool = False) -> 
         if not any(topic_number(title) is not None for title, _ in named):
             notes.add(f"Read each column of {name} as a topic, named by its first cell.")
         return _by_column(named)
-    return _by_word(named, bool(header), triples and len(named) == 3, name) or _by_row(
-        named, bool(header), name
-    )
+    by_word = _by_word(named, bool(header), triples and len(named) == 3, name)
+    return by_word or _by_row(named, bool(header), name)
 
 
 def _are_triples(rows: Rows) -> bool:
     """Topic, word and weight in every row, with topics that repeat."""
     sample = sample_of(rows[1:])
-    worded = sum(len(row) == 3 and not is_number(row[1]) for row in sample)
-    worded -= sum(len(row) == 3 and not is_number(row[2]) for row in sample)
+    worded = sum(is_number(row[2]) - is_number(row[1]) for row in sample if len(row) == 3)
     return 2 * worded > len(sample) and 2 * len({row[0] for row in rows[1:]}) < len(rows)
 
 
@@ -129,9 +127,10 @@ def _in_column_blocks(rows: Rows) -> list[tuple[str, list[str]]]:
     """Each topic's name stands above its own pair of columns, headed "word" and "weight"."""
     for number, (names, titles) in enumerate(pairwise(rows[:_TOP_ROWS])):
         starts = [at for at, title in enumerate(titles) if WORD_HEADER.fullmatch(title)]
-        repeated = len(starts) > 1 and len({titles[at] for at in starts}) == 1
-        topics = list(dict.fromkeys(filter(None, names[max(starts[0] - 1, 0) :]))) if starts else []
-        if repeated and len(topics) == len(starts):
+        if len(starts) < 2 or len({titles[at] for at in starts}) > 1:
+            continue
+        topics = list(dict.fromkeys(filter(None, names[max(starts[0] - 1, 0) :])))
+        if len(topics) == len(starts):
             body = [row for row in rows[number + 2 :] if row]
             columns = [[row[at] for row in body if at < len(row) and row[at]] for at in starts]
             return list(zip(topics, columns, strict=True))

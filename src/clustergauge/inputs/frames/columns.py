@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Any
 from clustergauge.errors import InputError, unknown_name
 from clustergauge.formats.tables.names import is_pattern
 from clustergauge.formats.tables.origin import origin_of
+from clustergauge.formats.tables.summary_rows import LAST_ROWS
 
 if TYPE_CHECKING:
     import polars as pl
 
-_LAST_ROWS = 10
 _FRAME_TYPES = (
     ("polars", "DataFrame"),
     ("polars", "LazyFrame"),
@@ -98,7 +98,7 @@ def row_names(frame: Any) -> pl.Series | None:
     if getattr(getattr(index, "dtype", None), "kind", None) != "O":
         return None
     names: list[str | None] = [None] * len(frame)
-    ends = [*range(len(frame))[:1], *range(len(frame))[-_LAST_ROWS:]]
+    ends = [*range(len(frame))[:1], *range(len(frame))[-LAST_ROWS:]]
     for row, name in zip(ends, frame.index[ends], strict=True):
         caption = name[0] if isinstance(name, tuple) and name else name
         if isinstance(caption, str) and caption.isprintable():

@@ -43,15 +43,16 @@ def _ids_by_content(
     labels: pl.DataFrame, data: pl.DataFrame, *, strong_only: bool
 ) -> dict[str, pl.Series]:
     """Ids under another name, or none, are still the data's if most of them are in it."""
-    candidates = dict.fromkeys([*id_columns(data), data.columns[0]])
+    columns = [c for c in labels if not (strong_only and counts_rows(c)) and _may_be_ids(c)]
+    if not columns:
+        return {}
+    candidates = [*id_columns(data), data.columns[0]]
     best: tuple[float, dict[str, pl.Series]] = (0, {})
-    for column in filter(_may_be_ids, labels):
-        is_counter = counts_rows(column)
-        if is_counter and strong_only:
-            continue
+    for column in columns:
         namesake = match_name(data.columns, column.name) if origin_of(labels).has_header else None
         is_first = column.name == labels.columns[0] and not strong_only
-        if _starts_low(column) and not (namesake or is_first or roles.may_be_id_name(column.name)):
+        starts_low = _starts_low(column)
+        if starts_low and not (namesake or is_first or roles.may_be_id_name(column.name)):
             continue  # a ranking has the same numbers as ids from 1 to n
         theirs = _keys([as_spelled(labels, column.name)])
         for name in dict.fromkeys([namesake, *candidates]):
@@ -60,8 +61,8 @@ def _ids_by_content(
             ours = as_spelled(data, name)
             share = int(theirs.is_in(_keys([ours]).implode()).sum()) / max(len(theirs), len(ours))
             # Numbers from 0 and numbers from 1 overlap without meaning the same rows.
-            from_start = any(_starts_low(ids) for ids in (column, data.get_column(name)))
-            rank = share - is_counter / 2
+            from_start = starts_low or _starts_low(data.get_column(name))
+            rank = share - counts_rows(column) / 2
             if (share == 1 or (share > 0.5 and not from_start)) and rank > best[0]:
                 best = rank, {column.name: ours}
     return best[1]

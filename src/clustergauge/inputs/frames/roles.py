@@ -103,7 +103,7 @@ def role_by_name(column: pl.Series) -> str | None:
     if _DATE_NAME.fullmatch(words) and _are_dates(column, serial=words not in ("time", "day")):
         return A_DATE
     if not _is_whole(column):
-        # Samples are numbered 1.1, 1.2 and so on, but a pipe's ID is its inner diameter.
+        # Samples are numbered 1.1, 1.2 and so on, but a "pipe ID" is an inner diameter.
         is_id = re.fullmatch(f"(({_PEOPLE}|sample|specimen|plot|item) )?id", words)
         return AN_ID if is_id and _distinct(column) >= 0.8 * column.count() else None
     # "Lines of code" and a "used promo code" flag are features.
@@ -121,6 +121,7 @@ def role_by_name(column: pl.Series) -> str | None:
 
 def _are_dates(column: pl.Series, *, serial: bool) -> bool:
     least, most = _extremes(column)
+    # A time in seconds may well lie among the serial days or the values of yyyymm.
     ranges = (_SERIAL_DAYS, *_DATE_RANGES) if serial else _DATE_RANGES[1:]
     if any(low <= least and most <= high for low, high in ranges):
         return True

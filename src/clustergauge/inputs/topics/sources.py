@@ -145,8 +145,6 @@ def _doc_topic_of(value: Any, parts: TopicParts, encoding: str | None, notes: No
         return value
     import narwhals as nw
 
-    from clustergauge.formats.tables.numbers import looks_like_number
-    from clustergauge.inputs.frames import number_column
     from clustergauge.inputs.frames.roles import is_id_name
 
     table = nw.from_native(value, eager_only=True)
@@ -156,10 +154,8 @@ def _doc_topic_of(value: Any, parts: TopicParts, encoding: str | None, notes: No
     columns = [c for c in table.iter_columns() if c.dtype.is_numeric() and c.name not in keys]
     if sum(not column.dtype.is_integer() for column in columns) < k:
         for column in table.iter_columns():
-            cells = map(str, column.head(100))
-            is_text = not (column.name in keys or column.dtype.is_numeric())
-            if is_text and 2 * sum(map(looks_like_number, cells)) > len(table[:100]):
-                number_column(value, column.name)  # names the mistyped cell
+            if not (column.name in keys or column.dtype.is_numeric()):
+                _refuse_mistyped(value, column)
     numbered = {topic_number(str(column.name)): column for column in columns}
     ids = parts.ids or range(k)
     if all(name in numbered for name in ids):
@@ -169,3 +165,13 @@ def _doc_topic_of(value: Any, parts: TopicParts, encoding: str | None, notes: No
     if ignored := [str(n) for n in table.columns if n not in {column.name for column in columns}]:
         notes.add(f"Ignored these columns of the documents' topics: {listed(ignored)}.")
     return np.array([column.to_numpy() for column in columns], float).T
+
+
+def _refuse_mistyped(frame: Any, text: Any) -> None:
+    """Text that is mostly numbers is a topic with a slip in it, which the error names."""
+    from clustergauge.formats.tables.numbers import looks_like_number
+    from clustergauge.inputs.frames import number_column
+
+    sample = [str(cell) for cell in text.head(100)]
+    if 2 * sum(map(looks_like_number, sample)) > len(sample):
+        number_column(frame, text.name)

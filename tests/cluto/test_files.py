@@ -186,9 +186,10 @@ def test_a_text_file_of_labels_may_have_a_header(cli, examples, tmp_path):
     [SPARSE.encode("utf-8-sig"), SPARSE.encode("utf-16"), gzip.compress(SPARSE.encode(), mtime=0)],
     ids=["marked", "utf-16", "gzip"],
 )
-def test_a_matrix_is_known_by_its_content_however_it_was_saved(tmp_path, content):
-    (tmp_path / "matrix.txt").write_bytes(content)
-    assert cluto.is_cluto_file(tmp_path / "matrix.txt")
+@pytest.mark.parametrize("name", ["matrix.txt", "matrix.csv"])
+def test_a_matrix_is_known_by_its_content_however_it_was_saved(tmp_path, content, name):
+    (tmp_path / name).write_bytes(content)
+    assert cluto.is_cluto_file(tmp_path / name)
 
 
 def test_a_matrix_on_standard_input(cli, tmp_path, monkeypatch):

@@ -12,8 +12,10 @@ from pathlib import Path
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
+from clustergauge.formats.arrays import is_array_file
 from clustergauge.formats.corpora import stream_lines
 from clustergauge.formats.paths import StrPath
+from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
 from clustergauge.formats.text import plain_suffix, read_text
 from clustergauge.formats.writing import write_atomically
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
@@ -22,7 +24,6 @@ MAX_SIDE = 100_000_000
 MAX_ENTRIES = 2_000_000_000
 
 _SUFFIXES = {".mat", ".graph", ".vectors", ".simat"}
-_OTHER_SUFFIXES = {".csv", ".npy", ".npz", ".parquet", ".xlsx"}
 _HEADER = re.compile(r"\s*[0-9]+(\s+[0-9]+){0,2}\s*")
 _NUMBERS = re.compile(r"[-+.eE0-9\s]*")
 _CLUSTER_ID = re.compile(r"-1|[0-9]{1,9}")
@@ -61,7 +62,8 @@ def _opening(path: StrPath) -> str:
         piped := getattr(sys.stdin, "buffer", None), io.BufferedReader
     ):
         return piped.peek().decode("utf-8-sig", "replace")
-    if Path(path).is_file() and plain_suffix(path) not in _OTHER_SUFFIXES:
+    is_binary = is_array_file(path) or plain_suffix(path) in (".parquet", *WORKBOOK_SUFFIXES)
+    if Path(path).is_file() and not is_binary:
         with contextlib.suppress(InputError):
             return next(stream_lines(path, None, Notes()), ("", 0))[0]
     return ""

@@ -50,6 +50,12 @@ def test_a_value_that_is_missing_from_one_column_keeps_its_k(cli, tmp_path, gap)
     assert cli("stop", path, "--json").json["k"] == 3
 
 
+def test_a_blank_line_in_one_column_is_a_warning(tmp_path):
+    (path := tmp_path / "curve.csv").write_text("silhouette\n0.2\n\n0.3\n0.6\n0.4\n")
+    with pytest.warns(cg.ClusterGaugeWarning, match="blank lines between its values"):
+        cg.stopping_rules(path)
+
+
 def test_the_worked_example(cli, examples):
     arguments = ("stop", examples / "mexico_brazil.csv", "--column", "h1", "--n", 321)
     got = cli(*arguments, "--json").json

@@ -210,6 +210,13 @@ def test_numbers_as_people_write_them(table, cells, values):
     assert frame["x"].to_list() == values
 
 
+def test_commas_that_could_part_two_columns_are_noted(table, notes):
+    table("length\n5,1\n4,05\n")
+    assert notes == []
+    assert table("3,07\n4,12\n").to_series().to_list() == [3.07, 4.12]
+    assert any("3,07 is one number" in note for note in notes)
+
+
 def test_other_columns_settle_an_ambiguous_mark(table, notes):
     assert table("a;b\n1.250;0,5\n950;2,25\n")["a"].to_list() == [1250, 950]
     assert table("a;b\n1,250;0.5\n950;2.25\n")["a"].to_list() == [1250, 950]
@@ -369,6 +376,7 @@ def test_a_second_table_below_the_first_is_a_warning(table):
         ("cp1252", "Muñoz Peña Málaga León Logroño"),
         ("cp1252", "Hélène François Nîmes Noël Sète"),
         ("cp1252", "São João Conceição Goiânia"),
+        ("cp1252", "£a £b £c"),
         ("cp1252", "£a £b £c €d"),
         ("cp1251", "Москва Иванов Ольга Казань"),
         ("utf-8", "Łódź Dvořák Plzeň Šťastný"),

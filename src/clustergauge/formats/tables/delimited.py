@@ -53,6 +53,8 @@ def split_text(content: bytes, name: str, notes: Notes) -> Cells:
     layout = find_layout(rows, name, notes)
     sample = [row for row in rows[layout.start :] if any(row)]
     layout, width = _fit_header(layout, sample)
+    if separator == _ONE_COLUMN and layout.start != 1:
+        _note_one_column(sample, name, notes)
     body = Body(content, ends[layout.start], separator, layout.start + 1, name)
     frame, mark = read_body(body, sample, width, notes)
     frame.columns = column_names(layout.header, width)
@@ -101,6 +103,15 @@ def _is_one_column_with_commas(lines: list[str]) -> bool:
     return sum("," not in line for line in numbers) > 1 or any(
         re.search(",0[0-9]", line) for line in numbers
     )
+
+
+def _note_one_column(sample: list[Row], name: str, notes: Notes) -> None:
+    """Without a header in its first line, a file of decimal commas could be two columns."""
+    if pair := next((row[0] for row in sample if re.fullmatch("-?[0-9]+,[0-9]+", row[0])), None):
+        notes.add(
+            f"Read {name} as one column, in which {pair} is one number. If it has two columns, "
+            "give it a header that names both."
+        )
 
 
 def _is_spaced(lines: list[str]) -> bool:

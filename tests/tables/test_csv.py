@@ -376,7 +376,6 @@ def test_a_second_table_below_the_first_is_a_warning(table):
         ("cp1252", "Muñoz Peña Málaga León Logroño"),
         ("cp1252", "Hélène François Nîmes Noël Sète"),
         ("cp1252", "São João Conceição Goiânia"),
-        ("cp1252", "£a £b £c"),
         ("cp1252", "£a £b £c €d"),
         ("cp1251", "Москва Иванов Ольга Казань"),
         ("utf-8", "Łódź Dvořák Plzeň Šťastný"),
@@ -388,6 +387,18 @@ def test_accents_are_read_wherever_they_begin(table, monkeypatch, encoding, word
     towns = ["Bern"] * plain_rows + words.split() * (plain_rows // 4 + 4)
     content = "town;x\n" + "".join(f"{town};{row % 7}\n" for row, town in enumerate(towns))
     assert table(content.encode(encoding))["town"].to_list() == towns
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"), [("cp1252", "£a £b £c"), ("cp1251", "Москва Иванов Петров Казань")]
+)
+def test_words_that_also_fit_an_asian_code_page_need_the_flag(table, notes, encoding, words):
+    """Their bytes come in pairs, so detection may take them for Chinese or Korean."""
+    towns = words.split() * 4
+    content = ("town;x\n" + "".join(f"{town};1\n" for town in towns)).encode(encoding)
+    table(content)
+    assert "give --encoding" in notes[0]
+    assert table(content, encoding=encoding)["town"].to_list() == towns
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])

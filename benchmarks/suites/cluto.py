@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.harness import Row, best_time, speed_row
-from clustergauge.clusterers.cluto import optimise
-from clustergauge.inputs.documents.reading import as_documents
+from clustergauge.data.documents.reading import as_documents
 from clustergauge.measures.cluto import criterion_values
+from clustergauge.models.cluto import optimise
 from clustergauge.runtime.threads import runner_for
 
 DATA = Path(os.environ.get("CLUSTERGAUGE_REFERENCE_DATA", "../shared/data"))

@@ -12,7 +12,7 @@ from sklearn.metrics import adjusted_rand_score
 import clustergauge as cg
 from benchmarks.harness import Row, best_time, speed_row
 from benchmarks.planted_topics import KINDS, as_texts, planted_counts
-from clustergauge.inputs.documents.reading import as_documents
+from clustergauge.data.documents.reading import as_documents
 
 DATA = Path(os.environ.get("CLUSTERGAUGE_REFERENCE_DATA", "../shared/data"))
 RE0 = DATA / "stopping/re0/re0.mat"

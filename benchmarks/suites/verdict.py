@@ -15,13 +15,13 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import clustergauge as cg
 from benchmarks.harness import Row, best_time, speed_row
-from clustergauge.analyses.choosing.auto.gaps import Thresholds
-from clustergauge.analyses.choosing.auto.proposals import label_every_row
-from clustergauge.analyses.choosing.auto.sample import Sample
-from clustergauge.analyses.choosing.auto.verdict import Inquiry
+from clustergauge.data.scaling import scaled
 from clustergauge.errors import Notes
-from clustergauge.inputs.scaling import scaled
 from clustergauge.runtime.threads import one_blas_thread, runner_for
+from clustergauge.selection.auto.gaps import Thresholds
+from clustergauge.selection.auto.proposals import label_every_row
+from clustergauge.selection.auto.sample import Sample
+from clustergauge.selection.auto.verdict import Inquiry
 
 SETS = Path(os.environ.get("CLUSTERGAUGE_REFERENCE_DATA", "../shared/data")) / "validity/ksets"
 GRID = [Thresholds(*t) for t in itertools.product((3, 5, 8), (10, 14, 20), (1.6, 2.2, 3.0))]

@@ -9,6 +9,8 @@ from types import FrameType
 
 _PACKAGE_FOLDER = str(Path(__file__).parent)
 _LONGEST_NAME = 80
+# Without a space this near the end, as in Chinese, the cut goes between characters.
+_LONGEST_WORD = 30
 
 
 class InputError(ValueError):
@@ -65,3 +67,11 @@ def listed(items: Iterable[object], most: int = 12) -> str:
     texts = [str(item) for item in every[:most]]
     shown = ", ".join(t if len(t) <= _LONGEST_NAME else f"{t[:_LONGEST_NAME]}…" for t in texts)
     return f"{shown} and {len(every) - most:,} more" if len(every) > most else shown
+
+
+def opening(text: str, length: int, mark: str = " …") -> str:
+    """At most `length` characters, cut between words, and then `mark` if there was more."""
+    if len(text) <= length:
+        return text
+    end = text.rfind(" ", max(length - _LONGEST_WORD, 0), length)
+    return text[: end if end > 0 else length] + mark

@@ -11,9 +11,9 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
-from clustergauge.clusterers import centres, mixtures
-from clustergauge.clusterers.hierarchies import density_levels, graph_levels
-from clustergauge.clusterers.neighbours import Neighbours
+from clustergauge.models import centres, mixtures
+from clustergauge.models.hierarchies import density_levels, graph_levels
+from clustergauge.models.neighbours import Neighbours
 from clustergauge.rules.valley import empty_stretch_evidence, valley_evidence
 
 X, TRUTH = make_blobs(600, centers=[(0, 0, 0), (4, 0, 1), (0, 5, 0)], random_state=0)

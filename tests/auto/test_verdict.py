@@ -9,8 +9,8 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import clustergauge as cg
-from clustergauge.analyses.choosing import automatic
-from clustergauge.analyses.choosing.auto import sample
+from clustergauge.selection import automatic
+from clustergauge.selection.auto import sample
 
 CENTRES = [(0, 0), (9, 1), (1, 10), (12, 12)]
 X, TRUTH = make_blobs([70, 50, 40, 30], centers=CENTRES, random_state=0)

@@ -6,9 +6,9 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 from sklearn.mixture import GaussianMixture
 
-from clustergauge.clusterers import references, ward
-from clustergauge.clusterers.gmm import gmm
 from clustergauge.errors import InputError
+from clustergauge.models import references, ward
+from clustergauge.models.gmm import gmm
 from clustergauge.runtime.threads import Runner
 
 

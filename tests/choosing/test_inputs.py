@@ -7,9 +7,9 @@ import pytest
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.preprocessing import scale
 
+from clustergauge.data.k_range import as_k_values
+from clustergauge.data.scaling import scaled
 from clustergauge.errors import InputError, Notes
-from clustergauge.inputs.k_range import as_k_values
-from clustergauge.inputs.scaling import scaled
 
 
 @pytest.mark.parametrize(

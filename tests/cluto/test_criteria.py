@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import sparse
 
-from clustergauge.inputs.documents.reading import as_documents
+from clustergauge.data.documents.reading import as_documents
 from clustergauge.measures.cluto import criterion_values
 from clustergauge.tallies.documents.features import leading_features
 from clustergauge.tallies.documents.similarities import row_similarities

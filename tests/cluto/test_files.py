@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from clustergauge.data.documents.reading import as_documents
+from clustergauge.data.documents.source import is_documents_path
 from clustergauge.errors import ClusterGaugeWarning, InputError, Notes
 from clustergauge.formats import cluto
-from clustergauge.inputs.documents.reading import as_documents
-from clustergauge.inputs.documents.source import is_documents_path
 
 SPARSE = "4 3 5\n1 2 3 1.5\n\n2 4\n3 1 1 7\n"
 DENSE = "4 3\n2 0 1.5\n0 0 0\n0 4 0\n7 0 1\n"

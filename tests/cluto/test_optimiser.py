@@ -6,12 +6,12 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import clustergauge as cg
-from clustergauge.clusterers import cluto
-from clustergauge.clusterers.cluto import METHODS, optimise
-from clustergauge.clusterers.cluto_kernel import TERMS
+from clustergauge.data.documents.reading import as_documents
 from clustergauge.errors import InputError
-from clustergauge.inputs.documents.reading import as_documents
 from clustergauge.measures.cluto import criterion_values
+from clustergauge.models import cluto
+from clustergauge.models.cluto import METHODS, optimise
+from clustergauge.models.cluto_kernel import TERMS
 from clustergauge.runtime.threads import Runner
 
 

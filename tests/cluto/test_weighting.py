@@ -5,8 +5,8 @@ import pytest
 from scipy import sparse
 from sklearn.feature_extraction.text import TfidfVectorizer
 
+from clustergauge.data.documents.reading import as_documents, holds_documents
 from clustergauge.errors import ClusterGaugeWarning, InputError
-from clustergauge.inputs.documents.reading import as_documents, holds_documents
 
 TEXTS = ["The cat sat on the mat", "Cats and the cat purr", "the", "Stocks fell; stocks rose", ""]
 

@@ -8,7 +8,7 @@ from sklearn import metrics
 
 import clustergauge as cg
 from benchmarks.suites import intervals as simulation
-from clustergauge.analyses.comparing import jackknife, silhouette_influence
+from clustergauge.inference import jackknife, silhouette_influence
 
 BLOBS = simulation.SHAPES["3 touching blobs, d = 2"]
 

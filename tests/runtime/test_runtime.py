@@ -13,7 +13,7 @@ import pytest
 import threadpoolctl
 
 import clustergauge as cg
-from clustergauge.formats.writing import write_atomically
+from clustergauge.formats.files import write_atomically
 from clustergauge.runtime import progress
 from clustergauge.runtime.threads import Runner, one_blas_thread
 

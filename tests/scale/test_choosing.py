@@ -15,10 +15,10 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import clustergauge as cg
-from clustergauge.analyses.choosing import every_row, reading, request
-from clustergauge.analyses.choosing.auto import sample
-from clustergauge.inputs.large import tables as large_tables
-from clustergauge.inputs.large.chunks import ChunkedRows
+from clustergauge.data.large import tables as large_tables
+from clustergauge.data.large.chunks import ChunkedRows
+from clustergauge.selection import every_row, reading, request
+from clustergauge.selection.auto import sample
 
 X, TRUTH = make_blobs(900, centers=[(0, 0), (12, 1), (1, 13)], random_state=0)
 IN_OTHER_UNITS = X * [1, 1000]

@@ -10,7 +10,7 @@ import polars as pl
 import pytest
 
 import clustergauge as cg
-from clustergauge.inputs.large import tables as large_tables
+from clustergauge.data.large import tables as large_tables
 
 N = 3000
 

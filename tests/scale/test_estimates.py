@@ -5,9 +5,9 @@ import pytest
 from scipy import sparse
 
 import clustergauge as cg
-from clustergauge.analyses.estimating import estimate, guides, policy
-from clustergauge.inputs import points
-from clustergauge.tallies.sampling import draws, sums
+from clustergauge.data import rows as points
+from clustergauge.inference import estimate, guides, policy
+from clustergauge.inference.sampling import draws, sums
 
 ON_SUMS = ["silhouette", "silhouette_macro", "beta_cv", "normalized_cut_distance"]
 ON_SUMS += ["modularity_distance"]

@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn import metrics
 
 import clustergauge as cg
-from clustergauge.inputs import points
+from clustergauge.data import rows as points
 from clustergauge.tallies import layout, pairs, pruned
 from clustergauge.tallies.distances import metric as metric_module
 from clustergauge.tallies.distances.forms import MANHATTAN, ROOT, SQUARED

@@ -10,9 +10,9 @@ import pytest
 from scipy import sparse
 
 from clustergauge.cli.specs import load_labels
+from clustergauge.data.frames import features_of, is_frame, label_column
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.data_files import read_data
-from clustergauge.inputs.frames import features_of, is_frame, label_column
 
 pytestmark = pytest.mark.filterwarnings("ignore::clustergauge.errors.ClusterGaugeWarning")
 

@@ -10,15 +10,9 @@ import pytest
 from sklearn import datasets
 
 import clustergauge as cg
+from clustergauge.data.frames import features_of, find_column, is_frame, label_column, number_column
+from clustergauge.data.missing import handle_missing
 from clustergauge.errors import ClusterGaugeWarning, InputError
-from clustergauge.inputs.frames import (
-    features_of,
-    find_column,
-    is_frame,
-    label_column,
-    number_column,
-)
-from clustergauge.inputs.missing import handle_missing
 
 N = 120
 random = np.random.default_rng(0)
@@ -231,7 +225,7 @@ def test_lazy_and_arrow_frames(notes):
 
 def test_is_frame_imports_no_frame_library():
     code = (
-        "import sys; from clustergauge.inputs.frames import is_frame; assert not is_frame([1]);"
+        "import sys; from clustergauge.data.frames import is_frame; assert not is_frame([1]);"
         "assert not {'pandas', 'polars', 'narwhals'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)

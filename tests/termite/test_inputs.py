@@ -11,8 +11,8 @@ import pytest
 from matplotlib.figure import Figure
 
 import clustergauge as cg
-from clustergauge.analyses.termite.report import termite_blocks
-from clustergauge.views.document import Embedded, Paragraph
+from clustergauge.reports.termite import termite_blocks
+from clustergauge.reports.views.document import Embedded, Paragraph
 
 LISTS = [["oil", "price", "rise"], ["mobile", "phone", "price"]]
 TEXTS = ["the oil price may rise", "a mobile phone at a price", "nothing of the kind"] * 20

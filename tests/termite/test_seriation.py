@@ -13,8 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import clustergauge as cg
+from clustergauge.data.texts import reading as corpora
 from clustergauge.errors import Notes
-from clustergauge.inputs.texts import reading as corpora
 from clustergauge.measures.topics import seriation
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.topics.term_pairs import count_term_pairs

@@ -44,5 +44,5 @@ def themes(examples):
 
 @pytest.fixture
 def small_chunks(monkeypatch):
-    monkeypatch.setattr("clustergauge.inputs.texts.reading.CHUNK_TOKENS", 600)
+    monkeypatch.setattr("clustergauge.data.texts.reading.CHUNK_TOKENS", 600)
     monkeypatch.setattr("clustergauge.formats.corpora.BLOCK_CHARACTERS", 3000)

@@ -92,7 +92,7 @@ def test_a_damaged_gzip_file(texts, score, tmp_path):
 
 
 def test_the_reference_is_read_once_and_the_corpus_twice(examples, themes, monkeypatch):
-    from clustergauge.inputs.texts.corpus import Corpus
+    from clustergauge.data.texts.corpus import Corpus
 
     passes, original = [], Corpus.map
     monkeypatch.setattr(

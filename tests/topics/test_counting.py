@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import clustergauge as cg
+from clustergauge.data.texts.reading import as_corpus
+from clustergauge.data.texts.tokens import number_tokens, split_lines
 from clustergauge.errors import Notes
-from clustergauge.inputs.texts.reading import as_corpus
-from clustergauge.inputs.texts.tokens import number_tokens, split_lines
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.topics.cooccurrence import count_pairs
 

@@ -41,7 +41,7 @@ def test_real_topics_are_seldom_flagged(recorded):
 @pytest.mark.parametrize("chunked", [False, True])
 def test_a_footer_is_boilerplate(bbc, chunked, monkeypatch):
     if chunked:
-        monkeypatch.setattr("clustergauge.inputs.texts.reading.CHUNK_TOKENS", 20_000)
+        monkeypatch.setattr("clustergauge.data.texts.reading.CHUNK_TOKENS", 20_000)
     texts = [text + FOOTER if n % 7 == 0 else text for n, text in enumerate(bbc.texts)]
     result = cg.evaluate_topics([*bbc.topics, sorted(FOOTER)], texts, measures=["c_v"])
     assert result.per_topic["c_v"].argmax() == 20

@@ -5,7 +5,8 @@ import functools
 import numpy as np
 
 import clustergauge as cg
-from clustergauge.views.document import Chart
+from clustergauge.reports.display import describe
+from clustergauge.reports.views.document import Chart
 
 AWKWARD = ["</script>", "$x^$", "[bold]", "=1+1", "<q>&amp;", "_under", "数据挖掘", "привет"]
 LABELS = np.repeat(AWKWARD, 12)
@@ -57,4 +58,4 @@ def page_of(kind):
 
 def blocks_of(result, kind=Chart):
     """The page's blocks of one kind, by title."""
-    return {b.title: b for b in result._document().page_blocks() if isinstance(b, kind)}
+    return {b.title: b for b in describe(result).page_blocks() if isinstance(b, kind)}

@@ -5,8 +5,9 @@ import pytest
 from sklearn.datasets import make_blobs, make_moons
 
 import clustergauge as cg
-from clustergauge.views.charts import Curves, Scatter
-from clustergauge.views.document import Cards
+from clustergauge.reports.display import describe
+from clustergauge.reports.views.charts import Curves, Scatter
+from clustergauge.reports.views.document import Cards
 from tests.views.samples import AWKWARD, TEXTS, TOPICS, blocks_of, result_of
 
 
@@ -64,7 +65,7 @@ def test_flagged_topics_are_marked_in_the_chart_and_on_their_cards():
     flagged = blocks_of(result)["Coherence against exclusivity"].groups[-1]
     assert (flagged.name, flagged.labels) == ("flagged", list(result.flags))
     assert flagged.x[-1] == result.per_topic["c_npmi"][-1]
-    cards = next(b for b in result._document().page_blocks() if isinstance(b, Cards)).cards
+    cards = next(b for b in describe(result).page_blocks() if isinstance(b, Cards)).cards
     assert [card.title for card in cards if card.warnings] == list(result.flags)
 
 

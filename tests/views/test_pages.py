@@ -7,9 +7,10 @@ import subprocess
 import numpy as np
 import pytest
 
-from clustergauge.views.charts import Intervals
-from clustergauge.views.document import Card, Cards, Document, Embedded, Table
-from clustergauge.views.page import as_page, json_for_script
+from clustergauge.reports.display import describe
+from clustergauge.reports.views.charts import Intervals
+from clustergauge.reports.views.document import Card, Cards, Document, Embedded, Table
+from clustergauge.reports.views.page import as_page, json_for_script
 from tests.browser import browser, open_page  # noqa: F401
 from tests.views.samples import AWKWARD, KINDS, WITH_WORDS, page_of, result_of
 
@@ -36,7 +37,7 @@ def show(open_page, tmp_path):
 def test_a_page_has_its_verdict_first_fits_any_screen_and_keeps_words_as_text(kind, show):
     page = show(page_of(kind))
     shown = page.inner_text(".verdict")
-    for sentence in result_of(kind)._document().verdict.split(". "):
+    for sentence in describe(result_of(kind)).verdict.split(". "):
         assert sentence in shown
     assert page.locator("figure svg").count() >= 2
     assert all(page.locator("figure .caption").all_inner_texts())

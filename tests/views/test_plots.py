@@ -9,7 +9,7 @@ import matplotlib.pyplot as plt
 import pytest
 
 import clustergauge as cg
-from clustergauge.views.lettering import em_width, shortened
+from clustergauge.reports.views.lettering import em_width, shortened
 from tests.views.samples import AWKWARD, CURVE, KINDS, WITH_WORDS, page_of, result_of
 
 

@@ -15,7 +15,7 @@ from sklearn.metrics.cluster import contingency_matrix
 from sklearn.preprocessing import normalize
 
 import clustergauge as cg
-from clustergauge.views.document import Table
+from clustergauge.reports.views.document import Table
 from tests.views.samples import blocks_of
 
 IRIS, SPECIES = load_iris(return_X_y=True)

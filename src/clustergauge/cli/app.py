@@ -11,8 +11,8 @@ import typer
 
 from clustergauge.cli import commands
 from clustergauge.errors import InputError
+from clustergauge.reports.views.cells import printable
 from clustergauge.runtime import progress
-from clustergauge.views.cells import printable
 
 _BAD_INPUT = 2
 

@@ -9,17 +9,17 @@ import typer
 
 from clustergauge.cli.flags import Encoding, Sheet
 from clustergauge.cli.specs import file_and_part, load_labels
+from clustergauge.data.documents.reading import as_documents
+from clustergauge.data.documents.source import is_documents_path
+from clustergauge.data.frames.columns import find_column, is_frame, match_name
+from clustergauge.data.frames.labels import label_column
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.cluto import read_row_labels
 from clustergauge.formats.data_files import is_data_file, read_data
-from clustergauge.formats.paths import exists
+from clustergauge.formats.files import exists
 from clustergauge.formats.tables.parquet import collect, parquet_files, scan_parquet
 from clustergauge.formats.tables.workbooks import refuse_sheet
 from clustergauge.formats.text import plain_suffix, read_text
-from clustergauge.inputs.documents.reading import as_documents
-from clustergauge.inputs.documents.source import is_documents_path
-from clustergauge.inputs.frames.columns import find_column, is_frame, match_name
-from clustergauge.inputs.frames.labels import label_column
 
 _MOST_BYTES_READ_AT_ONCE = 1 << 25
 

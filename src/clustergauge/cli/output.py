@@ -9,11 +9,11 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.analyses.page_files import check_page_path
-from clustergauge.analyses.result import Result
 from clustergauge.cli.flags import AsJson
 from clustergauge.errors import InputError
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath
+from clustergauge.reports.display import check_page_path, describe
+from clustergauge.results import Result
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,6 @@ class Output:
         if self.as_json:
             print(json.dumps(result.to_dict(), indent=2, allow_nan=False))
         else:
-            from clustergauge.views.terminal import print_document
+            from clustergauge.reports.views.terminal import print_document
 
-            print_document(result._document(), sys.stdout)
+            print_document(describe(result), sys.stdout)

@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.formats.paths import StrPath
+from clustergauge.data.frames.columns import is_frame
+from clustergauge.data.frames.ids import POSITION, own_ids
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.tables.writing import write_table
-from clustergauge.inputs.frames.columns import is_frame
-from clustergauge.inputs.frames.ids import POSITION, own_ids
 
 
 def save_rows(

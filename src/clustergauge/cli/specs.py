@@ -6,12 +6,12 @@ from typing import Any
 from numpy.typing import NDArray
 
 from clustergauge.cli.flags import split_names
+from clustergauge.data.frames.columns import is_frame, match_name
+from clustergauge.data.frames.label_files import read_labels
 from clustergauge.errors import InputError, Notes, unknown_name
-from clustergauge.formats.paths import StrPath, exists
+from clustergauge.formats.files import StrPath, exists
 from clustergauge.formats.tables.reading import read_table
 from clustergauge.formats.tables.workbooks import has_sheet
-from clustergauge.inputs.frames.columns import is_frame, match_name
-from clustergauge.inputs.frames.label_files import read_labels
 
 
 def file_and_part(spec: str) -> tuple[str, str]:

@@ -7,15 +7,15 @@ from typing import Annotated, Any
 
 import typer
 
-from clustergauge.analyses.topics.sources import ModelSource, TextSource
 from clustergauge.cli.flags import Encoding
 from clustergauge.cli.specs import file_and_part, input_files, load_labels, path_or_sheet
+from clustergauge.data.texts.columns import is_table
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.tables.texts import is_table_file, read_texts
 from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
 from clustergauge.formats.text import plain_suffix
 from clustergauge.formats.topics.files import read_topics
-from clustergauge.inputs.texts.columns import is_table
+from clustergauge.topics.sources import ModelSource, TextSource
 
 TextColumn = Annotated[
     str | None,
@@ -101,7 +101,7 @@ class TopicInputs:
         return self.vocabulary, self.topic_word, self.doc_topic
 
     def sources(self, notes: Notes) -> tuple[dict[str, ModelSource], TextSource]:
-        """The models by name, and their texts, ready for `analyses.topics.sources.load`."""
+        """The models by name, and their texts, ready for `topics.sources.load`."""
         labels, encoding = self.labels or [], self.encoding
         files = self.files or ([] if labels or not self.topic_word else [self.topic_word])
         given = [*files, *labels]

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from clustergauge.errors import InputError, listed
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.text import unreadable
 
 MAX_SPARSE_SIDE = 2**31 - 1

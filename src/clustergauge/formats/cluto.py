@@ -14,10 +14,9 @@ import numpy as np
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.arrays import is_array_file
 from clustergauge.formats.corpora import stream_lines
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath, write_atomically
 from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
 from clustergauge.formats.text import plain_suffix, read_text
-from clustergauge.formats.writing import write_atomically
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 
 MAX_SIDE = 100_000_000

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.text import (
     SAMPLE_BYTES,
     decode,

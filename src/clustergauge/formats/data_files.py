@@ -4,7 +4,7 @@ from typing import Any
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.arrays import is_array_file, read_array
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.tables.reading import read_table
 from clustergauge.formats.tables.texts import is_json_file, is_table_file, read_json
 from clustergauge.formats.tables.workbooks import refuse_sheet

@@ -10,7 +10,7 @@ import zlib
 from pathlib import Path
 
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 _GZIP_MARK = b"\x1f\x8b"

@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterable
 from dataclasses import fields
 
+from clustergauge.data.options import check_name
 from clustergauge.errors import InputError
-from clustergauge.inputs.options import check_name
 from clustergauge.measures.declaration import Kind, Measure, MeasureInfo
 
 MeasureNames = str | Iterable[str] | None

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from clustergauge.inputs.documents.vectors import Documents
+from clustergauge.data.documents.vectors import Documents
 from clustergauge.measures.declaration import Better, Family, Formula, Undefined
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.tallies.documents.similarities import SimilaritySums, row_similarities

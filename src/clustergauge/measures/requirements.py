@@ -4,7 +4,7 @@ from collections.abc import Set
 
 import numpy as np
 
-from clustergauge.inputs.partition import Partition
+from clustergauge.data.partition import Partition
 from clustergauge.tallies.external.contingency import Contingency, pairs_within
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.ordered import MOST_ROWS

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustergauge.inputs.partition import own_share
+from clustergauge.data.partition import own_share
 from clustergauge.measures.declaration import Family
 from clustergauge.runtime.arrays import Floats
 from clustergauge.tallies.internal import InternalTallies

@@ -4,8 +4,8 @@ import math
 import numbers
 from dataclasses import dataclass, replace
 
+from clustergauge.data.options import check_count, check_name
 from clustergauge.errors import InputError, Notes
-from clustergauge.inputs.options import check_count, check_name
 from clustergauge.rules import gap, pedersen, pk, senseclusters, shape, variance
 from clustergauge.rules.choice import Curve, RuleChoice, no_answer
 from clustergauge.rules.criteria import Criterion

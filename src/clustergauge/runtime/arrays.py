@@ -1,5 +1,6 @@
 """Names for the array types that the package passes around."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -10,3 +11,11 @@ Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
 AnyArray: TypeAlias = NDArray[Any]
 Sparse: TypeAlias = Any  # a scipy.sparse.csr_array; SciPy ships no types
+Column: TypeAlias = Sequence[Any] | AnyArray
+
+
+def is_absent(value: object) -> bool:
+    """None, NaN, NaT or pandas' NA. An array is never absent, whatever it holds."""
+    if value is None or type(value).__name__ == "NAType":
+        return True
+    return not hasattr(value, "__len__") and bool(value != value)

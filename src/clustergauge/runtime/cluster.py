@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from clustergauge.errors import InputError
-from clustergauge.runtime.later import perform
+from clustergauge.runtime.lazy import perform
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Item, Part, Runner, one_blas_thread, runner_for
 

@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
 from clustergauge.errors import InputError
-from clustergauge.runtime.later import Later, perform
+from clustergauge.runtime.lazy import Later, perform
 from clustergauge.runtime.progress import Progress
 
 Item = TypeVar("Item")

@@ -4,9 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from clustergauge.inputs.matrices import rows_of_entries
-from clustergauge.inputs.partition import LEFT_OUT, Partition, group_totals
-from clustergauge.inputs.points import Points
+from clustergauge.data.matrices import rows_of_entries
+from clustergauge.data.partition import LEFT_OUT, Partition, group_totals
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Sparse
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances.metric import Distance, block_of
@@ -29,7 +29,7 @@ def graph_sums(graph: Sparse, partition: Partition) -> ClusterSums:
 
 
 def gaussian_sums(
-    points: Points, partition: Partition, distance: Distance, sigma: float, runner: Runner
+    points: Rows, partition: Partition, distance: Distance, sigma: float, runner: Runner
 ) -> ClusterSums:
     (found,) = pass_over_pairs(points, [partition], replace(distance, sigma=sigma), runner)
     return with_copies(found, found.weights).cluster_sums(partition.k)
@@ -40,7 +40,7 @@ def with_copies(found: PointDistances, weights: Floats) -> PointDistances:
     return replace(found, own_sum=found.own_sum + np.maximum(weights - 1, 0))
 
 
-def median_distance(points: Points, found: PointDistances, distance: Distance) -> float:
+def median_distance(points: Rows, found: PointDistances, distance: Distance) -> float:
     """Of all rows, or of `MEDIAN_ROWS` spread evenly from the most central to the most remote,
     a choice that depends neither on the order of rows nor on the labels."""
     assert found.outside_sum is not None

@@ -17,8 +17,8 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.inputs.partition import LEFT_OUT, Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Counted, Runner
@@ -57,7 +57,7 @@ class Shapes:
 
 
 def cluster_shapes(
-    points: Points, partition: Partition, moments: Moments, radii: Radii, runner: Runner
+    points: Rows, partition: Partition, moments: Moments, radii: Radii, runner: Runner
 ) -> Shapes:
     wanted = points.d if points.d <= _MOST_COLUMNS_FOR_ALL_AXES else _FEW_AXES
     n_axes = min(wanted, 1 + len(partition.rows_by_group) // (partition.k * _MEMBERS_PER_AXIS))

@@ -6,8 +6,8 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.inputs.partition import LEFT_OUT, Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Runner
@@ -55,7 +55,7 @@ def between_squares(moments: Moments) -> float:
 
 
 def squared_point_distances(
-    points: Points, partition: Partition, moments: Moments, runner: Runner, *, to_members: bool
+    points: Rows, partition: Partition, moments: Moments, runner: Runner, *, to_members: bool
 ) -> PointDistances:
     """Each row's mean squared distance to each cluster's members, which is its squared distance
     to the centroid plus the cluster's own mean square. Or else, to the centroids alone."""

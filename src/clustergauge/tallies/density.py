@@ -13,13 +13,13 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.inputs.partition import Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.partition import Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies import density_tasks
 from clustergauge.tallies.components import components
-from clustergauge.tallies.density_tasks import Job, Rows
+from clustergauge.tallies.density_tasks import Job, Nodes
 from clustergauge.tallies.distances.metric import Distance, block_of
 
 _MOST_SOURCES = 256
@@ -36,7 +36,7 @@ class DensityGaps:
 
 
 def density_gaps(
-    points: Points, partition: Partition, distance: Distance, runner: Runner
+    points: Rows, partition: Partition, distance: Distance, runner: Runner
 ) -> DensityGaps:
     """The partition needs two clusters or more. Equal rows of a cluster count as one place."""
     varying = _varying_columns(points, partition.rows_by_group)
@@ -59,7 +59,7 @@ def density_gaps(
 class _Nodes:
     """Distinct rows, cluster after cluster. An earlier one wins a tie."""
 
-    points: Points
+    points: Rows
     distance: Distance
     runner: Runner
     rows: Ints
@@ -87,9 +87,9 @@ class _Nodes:
         step = min(max(step, _FEWEST_SOURCES), _MOST_SOURCES)
         spans = [slice(start, start + step) for start in range(0, len(sources), step)]
 
-        def described(places: Ints) -> Rows:
+        def described(places: Ints) -> Nodes:
             block = block_of(self.points, self.rows[places])
-            return Rows(block, places, self.cores[places], groups[places].astype(np.int64))
+            return Nodes(block, places, self.cores[places], groups[places].astype(np.int64))
 
         def job(span: slice) -> Job:
             queries = np.arange(firsts[span][0], stops[span][-1])
@@ -147,7 +147,7 @@ def _separation(interior: _Nodes, k: int) -> Floats:
     return separation
 
 
-def _varying_columns(points: Points, rows: Ints) -> Ints:
+def _varying_columns(points: Rows, rows: Ints) -> Ints:
     """A constant column adds no dimension."""
     varying = np.zeros(points.d, dtype=bool)
     first = points.rows(rows[:1])
@@ -158,7 +158,7 @@ def _varying_columns(points: Points, rows: Ints) -> Ints:
 
 
 def _in_order_of_coordinates(
-    points: Points, partition: Partition, distance: Distance, varying: Ints
+    points: Rows, partition: Partition, distance: Distance, varying: Ints
 ) -> Ints:
     """Each cluster's rows along a fixed oblique line, so that their given order cannot matter.
 
@@ -183,6 +183,6 @@ def _in_order_of_coordinates(
     return rows.compress(~repeated)
 
 
-def _pieces(points: Points, rows: Ints) -> list[Ints]:
+def _pieces(points: Rows, rows: Ints) -> list[Ints]:
     step = max(1, (1 << 19) // points.values_per_row)
     return [rows[start : start + step] for start in range(0, len(rows), step)]

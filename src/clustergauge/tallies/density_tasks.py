@@ -15,7 +15,7 @@ _SPLITTER = 2.0**17 + 1
 _NEGLIGIBLE = 1e-30
 
 
-class Rows(NamedTuple):
+class Nodes(NamedTuple):
     """`places` are among all the nodes of the pass."""
 
     block: Block
@@ -27,8 +27,8 @@ class Rows(NamedTuple):
 class Job(NamedTuple):
     """A source meets the queries from its entry in `firsts` up to that in `stops`."""
 
-    sources: Rows
-    queries: Rows
+    sources: Nodes
+    queries: Nodes
     firsts: Ints
     stops: Ints
 

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
+from clustergauge.data.rows import Rows
 from clustergauge.errors import InputError
-from clustergauge.inputs.points import Points
 from clustergauge.tallies.block_sums import BlockSums, Side
 from clustergauge.tallies.distances.metric import Distance
 
 _THREADS = 128
 
 
-def check_gpu(points: Points | None) -> None:
+def check_gpu(points: Rows | None) -> None:
     """Refuse before any work if the GPU cannot serve these points."""
     if points is not None and (points.is_sparse or Distance.of(points).form is None):
         raise InputError(

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clustergauge.inputs.documents.reading import as_documents
-from clustergauge.inputs.documents.vectors import Documents
-from clustergauge.inputs.partition import Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.documents.reading import as_documents
+from clustergauge.data.documents.vectors import Documents
+from clustergauge.data.partition import Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Sparse
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
@@ -34,7 +34,7 @@ _MOST_PRUNED_LABELINGS = 2
 class InternalTallies:
     """What internal measures read. `sigma`, if given, is in the user's units."""
 
-    data: Points | None
+    data: Rows | None
     partition: Partition
     runner: Runner
     graph: Sparse | None = None
@@ -46,7 +46,7 @@ class InternalTallies:
     _served: frozenset[str] = field(default=frozenset(), init=False)
 
     @property
-    def points(self) -> Points:
+    def points(self) -> Rows:
         assert self.data is not None
         return self.data
 

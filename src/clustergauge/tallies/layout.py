@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustergauge.inputs.partition import LEFT_OUT, Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import Counted
 from clustergauge.tallies.block_sums import Side
@@ -24,7 +24,7 @@ class Layout:
     """`codes` has a row per labelling. `run_starts` index `rows`, and `first_runs`, one per
     block, index `run_starts`; both end with the total. No run crosses a block's edge."""
 
-    points: Points
+    points: Rows
     rows: Ints
     codes: Ints
     weights: Floats
@@ -33,7 +33,7 @@ class Layout:
 
     @classmethod
     def of(
-        cls, points: Points, partitions: Sequence[Partition], distance: Distance, grain: int = 1
+        cls, points: Rows, partitions: Sequence[Partition], distance: Distance, grain: int = 1
     ) -> "Layout":
         codes = np.stack([partition.codes for partition in partitions])
         if len(partitions) == 1:

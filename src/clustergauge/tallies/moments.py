@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustergauge.inputs.large.chunks import ChunkedRows
-from clustergauge.inputs.partition import LEFT_OUT, Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.large.chunks import ChunkedRows
+from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel, vector_kernel
 from clustergauge.runtime.threads import Runner
@@ -62,7 +62,7 @@ class Radii(NamedTuple):
 
 
 def cluster_moments(
-    points: Points, partition: Partition, distance: Distance, runner: Runner
+    points: Rows, partition: Partition, distance: Distance, runner: Runner
 ) -> Moments:
     frame, sizes = _frame(points, partition, distance), partition.sizes.astype(np.float64)
     if points.is_sparse:
@@ -78,7 +78,7 @@ def cluster_moments(
     return Moments(frame, centroids, sizes, squares)
 
 
-def cluster_radii(points: Points, partition: Partition, moments: Moments, runner: Runner) -> Radii:
+def cluster_radii(points: Rows, partition: Partition, moments: Moments, runner: Runner) -> Radii:
     parts = runner.map(partial(radii_of_piece, moments), pieces_of(points, partition), "Radii")
     return Radii(*sum(parts, np.zeros(1)))
 
@@ -99,7 +99,7 @@ def radii_of_piece(moments: Moments, piece: Piece) -> Floats:
     return np.ascontiguousarray(powers.T)
 
 
-def pieces_of(points: Points, partition: Partition) -> list[Piece]:
+def pieces_of(points: Rows, partition: Partition) -> list[Piece]:
     """Pieces are long enough that a result with a line per cluster is small beside them."""
     return [
         (values, partition.codes_in(span), partition.weights_in(span))
@@ -107,10 +107,10 @@ def pieces_of(points: Points, partition: Partition) -> list[Piece]:
     ]
 
 
-def _frame(points: Points, partition: Partition, distance: Distance) -> Frame:
+def _frame(points: Rows, partition: Partition, distance: Distance) -> Frame:
     """The origin takes each coordinate from the data itself, so subtracting it is exact."""
     if isinstance(points.values, ChunkedRows):
-        points = Points(points.values.sample)
+        points = Rows(points.values.sample)
         rows = np.arange(points.n)
     else:
         rows = np.arange(0, points.n, max(1, points.n // (32 * _ORIGIN_SAMPLE)))
@@ -140,7 +140,7 @@ def _moments_of_piece(frame: Frame, k: int, piece: Piece) -> tuple[Ints, Floats,
     return present, (rows[anchors[present]] - frame.origin) + shifts, sizes, spreads
 
 
-def _sparse_centroids(points: Points, partition: Partition, frame: Frame) -> Sparse:
+def _sparse_centroids(points: Rows, partition: Partition, frame: Frame) -> Sparse:
     from scipy.sparse import csr_array
 
     rows = partition.rows_by_group

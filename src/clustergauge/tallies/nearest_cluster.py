@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.inputs.partition import Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.partition import Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.distances.metric import Block, Distance, block_of, nearest_queries
@@ -13,7 +13,7 @@ from clustergauge.tallies.distances.metric import Block, Distance, block_of, nea
 _NOISE_ROWS_PER_TASK = 256
 
 
-def with_noise_assigned(points: Points, partition: Partition, runner: Runner) -> Partition:
+def with_noise_assigned(points: Rows, partition: Partition, runner: Runner) -> Partition:
     """The partition needs some noise and some clustered rows."""
     assert partition.noise is not None
     noise, clustered = (

@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.inputs.partition import Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.partition import Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.distances.metric import Block, Distance, block_of
@@ -23,7 +23,7 @@ class OrderedDistances:
 
 
 def ordered_distances(
-    points: Points, partition: Partition, distance: Distance, runner: Runner
+    points: Rows, partition: Partition, distance: Distance, runner: Runner
 ) -> OrderedDistances:
     """Weights must be whole numbers: a row is repeated that often."""
     rows = partition.rows_by_group

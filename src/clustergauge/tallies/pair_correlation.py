@@ -5,8 +5,8 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.inputs.partition import Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.partition import Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.block_sums import Side
@@ -28,7 +28,7 @@ class PairMeans:
 
 
 def pair_means(
-    points: Points,
+    points: Rows,
     partition: Partition,
     distance: Distance,
     runner: Runner,

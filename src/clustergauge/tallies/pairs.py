@@ -12,8 +12,8 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.inputs.partition import LEFT_OUT, Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Runner
@@ -31,7 +31,7 @@ _NOTHING = np.empty((0, 0))
 
 
 def pass_over_pairs(
-    points: Points,
+    points: Rows,
     partitions: Sequence[Partition],
     distance: Distance,
     runner: Runner,

@@ -6,10 +6,10 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.inputs.partition import Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.partition import Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.runtime.later import Later
+from clustergauge.runtime.lazy import Later
 from clustergauge.runtime.threads import Counted, Runner, one_blas_thread
 from clustergauge.tallies import bounds
 from clustergauge.tallies.block_sums import Side, block_sums
@@ -25,7 +25,7 @@ _ROWS_PER_TASK = 2560
 _OWN_BLOCK_ROWS = 512
 
 
-def worth_trying(points: Points, partition: Partition) -> bool:
+def worth_trying(points: Rows, partition: Partition) -> bool:
     if points.is_sparse or points.is_chunked or Distance.of(points).form != ROOT:
         return False
     overhead = partition.k * _OVERHEAD_PER_CLUSTER / (1 + points.d / 24)
@@ -33,7 +33,7 @@ def worth_trying(points: Points, partition: Partition) -> bool:
 
 
 def pruned_point_distances(
-    points: Points, partition: Partition, moments: Moments, radii: Radii, runner: Runner
+    points: Rows, partition: Partition, moments: Moments, radii: Radii, runner: Runner
 ) -> PointDistances | None:
     """None where the bounds rule out so little that visiting every pair once is quicker."""
     rows, counts = partition.rows_by_group, np.diff(partition.group_starts)
@@ -57,7 +57,7 @@ def pruned_point_distances(
 
 
 def _askers_by_cluster(
-    points: Points, rows: Ints, codes: Ints, moments: Moments, shapes: bounds.Shapes, runner: Runner
+    points: Rows, rows: Ints, codes: Ints, moments: Moments, shapes: bounds.Shapes, runner: Runner
 ) -> list[Ints]:
     """For each cluster, the places in `rows` of those whose nearest it could be."""
     spans = _spans(0, len(rows), _ROWS_PER_TASK)
@@ -76,7 +76,7 @@ def _candidates(
 
 
 def _sum_distances(
-    points: Points, partition: Partition, askers: list[Ints], distance: Distance, runner: Runner
+    points: Rows, partition: Partition, askers: list[Ints], distance: Distance, runner: Runner
 ) -> tuple[Floats, list[Floats]]:
     """Each row's sum to its own cluster, and each cluster's sums for the rows that ask."""
     rows, starts = partition.rows_by_group, partition.group_starts.tolist()

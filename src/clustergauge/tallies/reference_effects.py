@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustergauge.inputs.points import Points
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Counted, Runner
@@ -24,7 +24,7 @@ class Slopes(NamedTuple):
 
 
 def weighted_distances(
-    points: Points, sources: Ints, slopes: Slopes, rows: Ints, codes: Ints, runner: Runner
+    points: Rows, sources: Ints, slopes: Slopes, rows: Ints, codes: Ints, runner: Runner
 ) -> Floats:
     """For each labelling (a line of `codes`) and each of `rows`, the sum over the sources of
     their distance to it times the slope that applies to its cluster."""

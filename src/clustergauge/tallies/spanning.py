@@ -8,8 +8,8 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.inputs.partition import Partition
-from clustergauge.inputs.points import Points
+from clustergauge.data.partition import Partition
+from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Counted, Runner
@@ -22,7 +22,7 @@ _Part = tuple[Block, Ints, Ints]
 
 
 def longest_tree_edge(
-    points: Points, partition: Partition, distance: Distance, runner: Runner
+    points: Rows, partition: Partition, distance: Distance, runner: Runner
 ) -> float:
     layout = Layout.of(points, [partition], distance, runner.grain)
     count = len(layout.rows)

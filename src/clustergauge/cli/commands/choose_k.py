@@ -13,11 +13,11 @@ from clustergauge.cli.rule_flags import RuleFlags
 from clustergauge.cli.saving import save_rows
 from clustergauge.cli.scoring import Measuring, Scale
 from clustergauge.cli.specs import input_files, named_labelings
+from clustergauge.data.k_range import as_k_values
 from clustergauge.errors import Notes
 from clustergauge.formats import cluto
+from clustergauge.formats.files import check_output
 from clustergauge.formats.tables.writing import check_table_path
-from clustergauge.formats.writing import check_output
-from clustergauge.inputs.k_range import as_k_values
 
 
 @with_groups
@@ -74,7 +74,7 @@ def command(
     output: Output,
 ) -> None:
     """Cluster the data for each k, recommend one, and show what each stopping rule said."""
-    from clustergauge.analyses.choosing.choose_k import choose_k
+    from clustergauge.selection.choose_k import choose_k
 
     ks = None if k is None else as_k_values(k)
     specs = named_labelings(labels or [])

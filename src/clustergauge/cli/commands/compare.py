@@ -27,7 +27,7 @@ def command(
     output: Output,
 ) -> None:
     """Rank several clusterings of the same rows, and say which differences are beyond doubt."""
-    from clustergauge.analyses.comparing.compare import compare
+    from clustergauge.scoring.compare import compare
 
     specs = named_labelings(labels)
     if len(specs) < 2:

@@ -5,9 +5,6 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.analyses.intrusion.answer_sources import answer_files
-from clustergauge.analyses.intrusion.make import Design, make_study
-from clustergauge.analyses.intrusion.score import score_intrusion
 from clustergauge.cli.flags import AsJson, Encoding, Jobs, Seed, Sheet
 from clustergauge.cli.groups import with_groups
 from clustergauge.cli.output import Output
@@ -17,6 +14,9 @@ from clustergauge.errors import Notes
 from clustergauge.formats.intrusion.folder import STUDY_FILES, check_free
 from clustergauge.formats.intrusion.key import key_path
 from clustergauge.runtime.threads import runner_for
+from clustergauge.topics.intrusion.answer_sources import answer_files
+from clustergauge.topics.intrusion.make import Design, make_study
+from clustergauge.topics.intrusion.score import score_intrusion
 
 command = typer.Typer(
     help="Ask people to spot intruding words and topics, and score their answers.",

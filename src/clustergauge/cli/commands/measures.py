@@ -18,19 +18,19 @@ def command(
     markdown: Annotated[bool, typer.Option(help="Print the reference page.")] = False,
 ) -> None:
     """List the measures, or say what one means and which way is better."""
-    from clustergauge.analyses import reference
-    from clustergauge.analyses.page_files import write_page
     from clustergauge.measures.catalog import find_measure, list_measures
-    from clustergauge.views.terminal import print_document
+    from clustergauge.reports.display import write_page
+    from clustergauge.reports.measures import as_dict, as_markdown, entry, overview
+    from clustergauge.reports.views.terminal import print_document
 
     output.check([])
     measures = list_measures() if name is None else [find_measure(name)]
-    shown = reference.overview(measures) if name is None else reference.entry(measures[0])
+    shown = overview(measures) if name is None else entry(measures[0])
     if output.html:
         write_page(shown, output.html)
     if output.as_json:
-        print(json.dumps(reference.as_dict(measures), indent=2))
+        print(json.dumps(as_dict(measures), indent=2))
     elif markdown:
-        print(reference.as_markdown(measures), end="")
+        print(as_markdown(measures), end="")
     else:
         print_document(shown, sys.stdout)

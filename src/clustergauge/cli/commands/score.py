@@ -11,10 +11,10 @@ from clustergauge.cli.output import Output
 from clustergauge.cli.saving import save_rows
 from clustergauge.cli.scoring import Measuring, Scoring
 from clustergauge.cli.specs import input_files
+from clustergauge.data.frames.columns import is_frame
+from clustergauge.data.frames.ids import own_ids
 from clustergauge.errors import Notes
 from clustergauge.formats.tables.writing import check_table_path
-from clustergauge.inputs.frames.columns import is_frame
-from clustergauge.inputs.frames.ids import own_ids
 
 
 @with_groups
@@ -39,7 +39,7 @@ def command(
     output: Output,
 ) -> None:
     """Score a clustering, by itself and against known classes."""
-    from clustergauge.analyses.scoring.evaluate import evaluate
+    from clustergauge.scoring.evaluate import evaluate
 
     inputs = input_files(data, labels, *scoring.specs, reading.stop_words)
     output.check(inputs, save_points)

@@ -45,8 +45,8 @@ def command(
     output: Output,
 ) -> None:
     """Choose the number of clusters from a criterion's curve over k."""
-    from clustergauge.analyses.choosing.stopping import stopping_rules
     from clustergauge.formats.tables.reading import read_table
+    from clustergauge.selection.stopping import stopping_rules
 
     output.check(input_files(curve, reference))
     notes = Notes()

@@ -4,16 +4,16 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.analyses.result import Result
-from clustergauge.analyses.topics.compare import compare_models
-from clustergauge.analyses.topics.evaluate import evaluate_models
-from clustergauge.analyses.topics.plan import Plan
 from clustergauge.cli.flags import Jobs, Scheduler, Seed
 from clustergauge.cli.groups import with_groups
 from clustergauge.cli.output import Output
 from clustergauge.cli.topic_options import TopicInputs
 from clustergauge.errors import Notes
+from clustergauge.results import Result
 from clustergauge.runtime.cluster import choose_runner
+from clustergauge.topics.compare import compare_models
+from clustergauge.topics.evaluate import evaluate_models
+from clustergauge.topics.plan import Plan
 
 
 @with_groups

@@ -7,6 +7,7 @@ import shutil
 from pathlib import Path
 
 from clustergauge.errors import InputError
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.intrusion.key import (
     KEY_FILE,
     N_OPTIONS,
@@ -14,7 +15,6 @@ from clustergauge.formats.intrusion.key import (
     TASKS_FILE,
     Key,
 )
-from clustergauge.formats.paths import StrPath
 
 STUDY_FILES = (KEY_FILE, TASKS_FILE, QUESTIONNAIRE_FILE)
 

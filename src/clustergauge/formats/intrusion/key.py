@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from clustergauge.errors import InputError
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.intrusion import stored
 from clustergauge.formats.intrusion.stored import Fields
-from clustergauge.formats.paths import StrPath
 from clustergauge.formats.text import read_text
 from clustergauge.formats.topics.parts import TopicId
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from clustergauge.errors import InputError
-from clustergauge.formats.paths import exists
+from clustergauge.formats.files import exists
 
 if TYPE_CHECKING:
     import polars as pl

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.tables.delimited import split_text
 from clustergauge.formats.tables.layout import Cells
 from clustergauge.formats.tables.names import column_names

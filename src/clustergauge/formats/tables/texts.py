@@ -12,7 +12,7 @@ from typing import Any
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.corpora import stream_lines
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
 from clustergauge.formats.text import plain_suffix, read_text
 

@@ -11,7 +11,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from clustergauge.errors import InputError, Notes, unknown_name
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.tables.layout import HEAD_ROWS, Cells, find_layout
 from clustergauge.formats.tables.names import column_names
 from clustergauge.formats.text import MAX_UNPACKED_BYTES, display_name, read_bytes

@@ -10,10 +10,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clustergauge.errors import InputError
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath, check_output, write_atomically
 from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
-from clustergauge.formats.writing import check_output, write_atomically
-from clustergauge.runtime.absent import is_absent
+from clustergauge.runtime.arrays import is_absent
 
 if TYPE_CHECKING:
     import polars as pl

@@ -15,7 +15,7 @@ import numpy as np
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.arrays import is_array_file, read_array
 from clustergauge.formats.corpora import stream_lines
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.tables.workbooks import is_workbook, sheet_cells
 from clustergauge.formats.text import decode, display_name, read_bytes, read_text
 from clustergauge.formats.topics import mallet
@@ -23,7 +23,7 @@ from clustergauge.formats.topics.layouts import topics_in
 from clustergauge.formats.topics.lines import split_rows
 from clustergauge.formats.topics.lists import topics_of
 from clustergauge.formats.topics.parts import TopicParts
-from clustergauge.runtime.absent import is_absent
+from clustergauge.runtime.arrays import is_absent
 
 _OPENING_CHARACTERS = 200_000
 _LONGEST_LITERAL = 5_000_000

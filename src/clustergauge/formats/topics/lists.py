@@ -9,7 +9,7 @@ from typing import Any
 from clustergauge.errors import InputError
 from clustergauge.formats.topics.lines import split_words
 from clustergauge.formats.topics.parts import TopicId, TopicParts, topic_id
-from clustergauge.runtime.absent import is_absent
+from clustergauge.runtime.arrays import is_absent
 
 _ENCLOSING_KEYS = ("topic_representations", "topics")  # the first is that of a saved BERTopic
 _ID_KEYS = ("topic", "topic_id", "id", "name", "label")

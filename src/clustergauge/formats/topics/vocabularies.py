@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from clustergauge.errors import Notes
-from clustergauge.formats.paths import StrPath
+from clustergauge.formats.files import StrPath
 from clustergauge.formats.tables.workbooks import is_workbook, sheet_cells
 from clustergauge.formats.text import decode, display_name, read_bytes
 

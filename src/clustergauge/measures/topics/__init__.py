@@ -6,7 +6,7 @@ be counted for it. It gives `PerTopic`, or a float if it describes only the mode
 
 from dataclasses import dataclass
 
-from clustergauge.inputs.topics.model import Topics
+from clustergauge.data.topics.model import Topics
 from clustergauge.measures.declaration import Undefined
 from clustergauge.runtime.arrays import Floats
 

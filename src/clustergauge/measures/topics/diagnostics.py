@@ -7,8 +7,8 @@ import functools
 
 import numpy as np
 
+from clustergauge.data.topics.model import row_shares
 from clustergauge.errors import counted
-from clustergauge.inputs.topics.model import row_shares
 from clustergauge.measures.declaration import Family, Undefined
 from clustergauge.measures.topics import PerTopic, weights_of
 from clustergauge.measures.topics.spread import entropy_of_rows

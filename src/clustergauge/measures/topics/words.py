@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from clustergauge.inputs.topics.model import row_shares
+from clustergauge.data.topics.model import row_shares
 from clustergauge.runtime.arrays import Floats
 
 

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustergauge.data.matrices import rows_of_entries
+from clustergauge.data.metrics import Metric
+from clustergauge.data.rows import Rows, given_distances
 from clustergauge.errors import InputError
-from clustergauge.inputs.matrices import rows_of_entries
-from clustergauge.inputs.metrics import Metric
-from clustergauge.inputs.points import Points, given_distances
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.tallies.distances import sparse
 from clustergauge.tallies.distances.forms import MANHATTAN, ROOT, SQUARED, Strip
@@ -37,7 +37,7 @@ class Block(NamedTuple):
     values: Floats | Sparse
 
 
-def block_of(points: Points, rows: Ints) -> Block:
+def block_of(points: Rows, rows: Ints) -> Block:
     return Block(rows, points.rows_for_task(rows) if points.has_coordinates else points.values)
 
 
@@ -51,7 +51,7 @@ class Distance:
     sigma: float | None = None  # set, it gives Gaussian affinities in place of distances
 
     @classmethod
-    def of(cls, points: Points) -> "Distance":
+    def of(cls, points: Rows) -> "Distance":
         return cls(points.metric, points.scale)
 
     @property
@@ -75,7 +75,7 @@ class Distance:
         """Distances below this are rounding, and count as zero."""
         return _COSINE_RESOLUTION if self.on_unit_rows else 0.0
 
-    def block_rows(self, points: Points) -> int:
+    def block_rows(self, points: Rows) -> int:
         """The side of a square of distances that takes a fraction of a second."""
         if callable(self.metric.function):
             return 256

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clustergauge.inputs.matrices import rows_of_entries
+from clustergauge.data.matrices import rows_of_entries
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel
 from clustergauge.tallies.distances.forms import CANCELLED_BELOW, MANHATTAN, ROOT, SQUARED, Strip

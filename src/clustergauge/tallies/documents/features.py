@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustergauge.inputs.documents.vectors import Documents
+from clustergauge.data.documents.vectors import Documents
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.tallies.documents.similarities import RowSimilarities
 

@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from clustergauge.inputs.documents.vectors import Documents
-from clustergauge.inputs.partition import LEFT_OUT, Partition
+from clustergauge.data.documents.vectors import Documents
+from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.tallies.point_distances import PointDistances
 
 _CELLS_AT_ONCE = 4_000_000

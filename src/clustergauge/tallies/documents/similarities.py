@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustergauge.inputs.documents.vectors import Documents
+from clustergauge.data.documents.vectors import Documents
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.jit import kernel
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.inputs.partition import LEFT_OUT, Partition, own_share
+from clustergauge.data.partition import LEFT_OUT, Partition, own_share
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner

@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clustergauge.data.texts.corpus import Chunk, Corpus
 from clustergauge.errors import InputError
-from clustergauge.inputs.texts.corpus import Chunk, Corpus
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Runner

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustergauge.inputs.texts.corpus import Corpus
-from clustergauge.inputs.texts.tokens import Tokens, split_lines
+from clustergauge.data.texts.corpus import Corpus
+from clustergauge.data.texts.tokens import Tokens, split_lines
 from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.jit import kernel
 

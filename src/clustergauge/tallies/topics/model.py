@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustergauge.inputs.texts.corpus import Corpus
-from clustergauge.inputs.topics.checks import check_doc_topic
-from clustergauge.inputs.topics.model import Topics
+from clustergauge.data.texts.corpus import Corpus
+from clustergauge.data.topics.checks import check_doc_topic
+from clustergauge.data.topics.model import Topics
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.tallies.topics.cooccurrence import PairCounts

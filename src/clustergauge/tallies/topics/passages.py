@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustergauge.inputs.texts.corpus import Chunk
+from clustergauge.data.texts.corpus import Chunk
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.tallies.topics.cooccurrence import WordLists

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustergauge.inputs.texts.corpus import Chunk, Corpus
-from clustergauge.inputs.texts.tokens import Tokens
+from clustergauge.data.texts.corpus import Chunk, Corpus
+from clustergauge.data.texts.tokens import Tokens
 from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.topics.cooccurrence import PairCounts, WordLists

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from clustergauge.data.texts.corpus import Chunk, Corpus
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.inputs.texts.corpus import Chunk, Corpus
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner

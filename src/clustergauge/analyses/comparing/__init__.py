@@ -1,1 +1,0 @@
-"""Which of these clusterings is best?"""

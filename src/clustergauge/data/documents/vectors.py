@@ -1,0 +1,141 @@
+"""Documents as unit vectors or as a similarity graph."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from clustergauge.data.documents import weighting as weights
+from clustergauge.data.documents.checks import as_stored_rows, rows_with_content, symmetric_graph
+from clustergauge.data.documents.weighting import Source, Weighting
+from clustergauge.errors import InputError, Notes
+from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints, Sparse
+from clustergauge.runtime.lazy import lazy
+
+_MAX_CENTRED_CELLS = 50_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Documents:
+    """The rows that have content. The similarity of rows i and j is `left[i] @ right[j]`.
+
+    One form serves all three similarities, so that passes need no special cases. For cosine
+    both factors are the unit vectors. For correlation each has one more column, which takes
+    the rows' means off the product. For a graph they are the identity and the graph itself.
+    """
+
+    left: Sparse
+    right: Sparse
+    kept: Bools
+    weighting: Weighting
+    notes: Notes
+    raw: Sparse = field(repr=False)
+    columns: Ints = field(repr=False)  # of the input; those without entries are not stored
+    n_columns: int
+    column_names: Sequence[str] | None = field(default=None, repr=False)
+    row_names: Sequence[str] | None = field(default=None, repr=False)
+    path: Path | None = None
+
+    @property
+    def n(self) -> int:
+        return int(self.left.shape[0])
+
+    @property
+    def n_input(self) -> int:
+        return len(self.kept)
+
+    @property
+    def origin(self) -> Source:
+        return self.weighting.origin
+
+    @property
+    def is_graph(self) -> bool:
+        return self.weighting.similarity == "graph"
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        names = ("row_model", "column_model", "similarity")
+        return {name: getattr(self.weighting, name) for name in names}
+
+    @property
+    def counts(self) -> Sparse:
+        """The kept rows before weighting."""
+        return self.raw[self.kept][:, self.kept] if self.is_graph else self.raw[self.kept]
+
+    @lazy
+    def self_similarity(self) -> Floats:
+        return self.right.diagonal() if self.is_graph else np.ones(self.n)
+
+    @lazy
+    def similarity_to_all(self) -> Floats:
+        """Each row's summed similarity to every row, itself included."""
+        return np.asarray(self.left @ (np.ones(self.n) @ self.right))
+
+    @lazy
+    def kernel_arrays(self) -> tuple[AnyArray, ...]:
+        """Both factors with unsigned indices, which spare a kernel the test for negative ones."""
+        right = _unsigned(self.right)
+        return (right if self.left is self.right else _unsigned(self.left)) + right
+
+    def like(self, counts: Sparse) -> "Documents":
+        """Other counts, such as a shuffled copy of these, weighted in the same way."""
+        return weigh(
+            as_stored_rows(counts, self.weighting), self.weighting, Notes(), self.n_columns
+        )
+
+    def vectors(self) -> Sparse:
+        """The unit vectors. Under correlation the rows are centred, and so full."""
+        from scipy.sparse import csr_array
+
+        if self.is_graph:
+            raise InputError(
+                "This needs vectors, but the input is a similarity graph. On a graph, use "
+                "CLUTO's criteria and the methods rb, rbr and direct."
+            )
+        if self.left is self.right:
+            return self.right
+        if self.n * self.n_columns > _MAX_CENTRED_CELLS:
+            raise InputError(
+                f"Centring the rows would fill {self.n * self.n_columns:,} cells, and the limit "
+                f"is {_MAX_CENTRED_CELLS:,}. Use cosine similarity, or only CLUTO's criteria "
+                "and the methods rb, rbr and direct."
+            )
+        full = np.zeros((self.n, self.n_columns))
+        full[:, self.columns] = self.right[:, :-1].toarray()
+        return csr_array(full - self.right[:, [-1]].toarray())
+
+    def column_name(self, column: int) -> str:
+        """The name of a column of the input, counted from 0."""
+        return f"col{column + 1:05}" if self.column_names is None else self.column_names[column]
+
+
+def weigh(
+    raw: Sparse, weighting: Weighting, notes: Notes, n_columns: int | None = None
+) -> Documents:
+    from scipy.sparse import csr_array, eye_array, hstack
+
+    n_columns = n_columns or raw.shape[1]
+    if weighting.similarity == "graph":
+        graph = symmetric_graph(raw, notes)
+        kept = rows_with_content(graph, notes)
+        right = graph if kept.all() else graph[kept][:, kept]
+        left, columns = eye_array(right.shape[0], format="csr"), np.flatnonzero(kept)
+        return Documents(left, right, kept, weighting, notes, raw, columns, n_columns)
+    columns = np.arange(min(raw.shape[1], raw.nnz + 1))
+    if len(columns) < raw.shape[1]:
+        # Memory then follows the entries, however many columns there are said to be.
+        columns, indices = np.unique(raw.indices, return_inverse=True)
+        raw = csr_array((raw.data, indices, raw.indptr), shape=(raw.shape[0], len(columns)))
+    unit, offsets = weights.unit_rows(raw, n_columns, weighting, notes)
+    kept = rows_with_content(unit, notes)
+    left = right = unit if kept.all() else unit[kept]
+    if offsets.any():
+        means = csr_array(offsets[kept, None])
+        left, right = (hstack([right, last], "csr") for last in (-n_columns * means, means))
+    return Documents(left, right, kept, weighting, notes, raw, columns, n_columns)
+
+
+def _unsigned(matrix: Sparse) -> tuple[AnyArray, ...]:
+    return matrix.indptr.astype(np.uint64), matrix.indices.astype(np.uint32), matrix.data

@@ -1,0 +1,128 @@
+"""Lines up a table of labels with the data by their ids."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import NDArray
+
+from clustergauge.data.frames import roles
+from clustergauge.data.frames.columns import match_name
+from clustergauge.data.frames.ids import as_spelled, id_columns, own_ids
+from clustergauge.errors import InputError, Notes, counted
+from clustergauge.formats.tables.origin import origin_of
+from clustergauge.formats.tables.writing import without_apostrophes
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def counts_rows(column: pl.Series) -> bool:
+    """Whether a column is 0, 1, 2... or 1, 2, 3..., and so says nothing that its order does not."""
+    if not column.dtype.is_numeric() or column.has_nulls() or column[0] not in (0, 1):
+        return False
+    return bool((column.diff() == 1).all())
+
+
+def shared_ids(labels: pl.DataFrame, data: pl.DataFrame) -> dict[str, pl.Series]:
+    """The data's id columns that the table of labels has too, under its names for them."""
+    shared = {}
+    if origin_of(labels).has_header:
+        for column in own_ids(data):
+            if name := match_name(labels.columns, column.name):
+                shared[name] = column
+    # Each file may count its own rows, beside ids that are enough by themselves.
+    real = {name: ours for name, ours in shared.items() if not counts_rows(labels.get_column(name))}
+    if real and _keys(list(real.values())).is_unique().all():
+        return real
+    return _ids_by_content(labels, data, strong_only=bool(shared)) or shared
+
+
+def _ids_by_content(
+    labels: pl.DataFrame, data: pl.DataFrame, *, strong_only: bool
+) -> dict[str, pl.Series]:
+    """Ids under another name, or none, are still the data's if most of them are in it."""
+    columns = [c for c in labels if not (strong_only and counts_rows(c)) and _may_be_ids(c)]
+    if not columns:
+        return {}
+    candidates = [*id_columns(data), data.columns[0]]
+    best: tuple[float, dict[str, pl.Series]] = (0, {})
+    for column in columns:
+        namesake = match_name(data.columns, column.name) if origin_of(labels).has_header else None
+        is_first = column.name == labels.columns[0] and not strong_only
+        starts_low = _starts_low(column)
+        if starts_low and not (namesake or is_first or roles.may_be_id_name(column.name)):
+            continue  # a ranking has the same numbers as ids from 1 to n
+        theirs = _keys([as_spelled(labels, column.name)])
+        for name in dict.fromkeys([namesake, *candidates]):
+            if name is None or not _may_be_ids(data.get_column(name)):
+                continue
+            ours = as_spelled(data, name)
+            share = int(theirs.is_in(_keys([ours]).implode()).sum()) / max(len(theirs), len(ours))
+            # Numbers from 0 and numbers from 1 overlap without meaning the same rows.
+            from_start = starts_low or _starts_low(data.get_column(name))
+            rank = share - counts_rows(column) / 2
+            if (share == 1 or (share > 0.5 and not from_start)) and rank > best[0]:
+                best = rank, {column.name: ours}
+    return best[1]
+
+
+def _may_be_ids(column: pl.Series) -> bool:
+    if column.dtype.is_nested() or (column.dtype.is_float() and (column.head(20) % 1 != 0).any()):
+        return False
+    return column.head(200).is_unique().all() and column.is_unique().all()
+
+
+def _starts_low(column: pl.Series) -> bool:
+    return column.dtype.is_numeric() and bool((column <= 1).any())
+
+
+def rows_by_id(labels: pl.DataFrame, ids: dict[str, pl.Series], notes: Notes) -> NDArray[np.intp]:
+    """For each row of the data, its row in `labels`, or -1."""
+    theirs = _keys([as_spelled(labels, name) for name in ids])
+    ours = _keys(list(ids.values()))
+    if len(theirs) == len(ours) and (theirs == ours).all():
+        return np.arange(len(ours))
+    file, by = origin_of(labels).file, " and ".join(map(repr, ids))
+    if theirs.is_duplicated().any():
+        raise InputError(
+            f"The ids in {file} are not the data's in the same order, and cannot be matched, since "
+            f"{by} has {theirs.filter(theirs.is_duplicated())[0]!r} more than once. "
+            "Put the labels in the data's order."
+        )
+    rows = ours.replace_strict(theirs, np.arange(len(theirs)), default=-1).to_numpy()
+    unmatched = np.flatnonzero(rows < 0)
+    if len(unmatched) == len(rows):
+        raise InputError(
+            f"No {by} in {file} is in the data: it has {theirs[0]!r}, the data {ours[0]!r}. "
+            "Check that the two files belong together."
+        )
+    notes.add(f"Matched the labels in {file} to the data by {by}.")
+    if list(ids) == ["column 1"] and counts_rows(labels.to_series()) and not len(unmatched):
+        notes.warn(
+            f"The first column of {file} only counts its rows, and the data has those numbers in "
+            "another order. If the labels are in the data's order already, remove that column."
+        )
+    if len(unmatched):
+        notes.warn(
+            f"{file} has no label for {counted(len(unmatched), 'row')} of the data, such as "
+            f"{by} {ours[int(unmatched[0])]!r}."
+        )
+    if unused := int((~theirs.is_in(ours.implode())).sum()):
+        notes.add(f"{counted(unused, 'row')} of {file} matched no row of the data.")
+    return rows.astype(np.intp)
+
+
+def _keys(columns: list[pl.Series]) -> pl.Series:
+    """Ids as text, in a form that survives a trip through a spreadsheet: 007 and 7.0 are 7."""
+    import polars as pl
+
+    parts = [
+        without_apostrophes(column.cast(pl.String).fill_null(""))
+        .str.replace_all(r"^\+([0-9])| ([0-9]{3})\b", "${1}${2}")
+        .str.replace(r"^0*([0-9]+)(\.0+)?$", "${1}")
+        .alias(str(index))
+        for index, column in enumerate(columns)
+    ]
+    return pl.DataFrame(parts).select(pl.concat_str(pl.all(), separator=", ")).to_series()

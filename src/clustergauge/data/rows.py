@@ -1,0 +1,97 @@
+"""Checked data: the rows to be measured, and the distance between them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from clustergauge.data import matrices
+from clustergauge.data.large.chunks import ChunkedRows
+from clustergauge.data.metrics import EUCLIDEAN, Metric
+from clustergauge.runtime.arrays import Floats, Ints, Sparse
+
+_VALUES_PER_PIECE = 1 << 19
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    """Finite `values`: a dense float32 or float64 array, a CSR matrix, `ChunkedRows`, or given
+    distances.
+
+    `scale` is a power of two by which passes multiply coordinates so that squares stay within
+    the range of floats. It is 1 for all but extreme data. `unscaled` holds a frame's numbers in
+    their own units, for describing clusters.
+    """
+
+    values: Floats | Sparse
+    metric: Metric = EUCLIDEAN
+    scale: float = 1.0
+    unscaled: Floats | None = None
+
+    @property
+    def n(self) -> int:
+        length = int(self.values.shape[0])
+        return matrices.rows_of_condensed(length) if self.values.ndim == 1 else length
+
+    @property
+    def d(self) -> int:
+        return int(self.values.shape[-1])
+
+    @property
+    def values_per_row(self) -> int:
+        stored: Sparse = self.values
+        return int(stored.nnz) // self.n + 1 if self.is_sparse else self.d
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.values, np.ndarray | ChunkedRows)
+
+    @property
+    def is_chunked(self) -> bool:
+        return isinstance(self.values, ChunkedRows)
+
+    @property
+    def has_coordinates(self) -> bool:
+        return self.metric.name != "precomputed"
+
+    def euclidean(self) -> "Rows":
+        return self if self.metric == EUCLIDEAN else replace(self, metric=EUCLIDEAN)
+
+    def rows(self, rows: Ints) -> Floats | Sparse:
+        """The coordinates of the given rows, as stored."""
+        if isinstance(self.values, np.ndarray) and self.values.flags.c_contiguous:
+            return self.values.take(rows, axis=0)  # faster than indexing, but only in this order
+        return self.values[rows]
+
+    def rows_for_task(self, rows: Ints) -> Any:
+        """As `rows`, but those on a cluster's workers go straight to the task."""
+        if isinstance(self.values, ChunkedRows):
+            return self.values.rows_later(rows)
+        return self.rows(rows)
+
+    def pieces(self, at_least: int = 1) -> list[tuple[slice, Floats | Sparse]]:
+        """All rows in order, in pieces that suit one task each."""
+        if isinstance(self.values, ChunkedRows):
+            return list(zip(self.values.spans, self.values.parts, strict=True))
+        step = max(at_least, _VALUES_PER_PIECE // max(self.values_per_row, 8))
+        spans = [slice(start, min(start + step, self.n)) for start in range(0, self.n, step)]
+        return [(span, self.values[span]) for span in spans]
+
+    def take(self, rows: Ints) -> "Rows":
+        """The given rows alone, as a copy."""
+        if self.has_coordinates:
+            return replace(self, values=self.values[rows], unscaled=None)
+        return replace(self, values=given_distances(self.values, rows, rows))
+
+
+def given_distances(distances: Floats, rows: Ints, columns: Ints) -> Floats:
+    """A block of precomputed distances, without the rounding that their check allows."""
+    if distances.ndim == 2:
+        block = distances[np.ix_(rows, columns)]
+    else:
+        n = matrices.rows_of_condensed(len(distances))
+        low, high = np.minimum.outer(rows, columns), np.maximum.outer(rows, columns)
+        block = distances[low * (2 * n - low - 3) // 2 + high - 1]
+    cleaned: Floats = np.maximum(block, 0, dtype=np.float64, order="C")
+    cleaned[rows[:, None] == columns] = 0
+    return cleaned

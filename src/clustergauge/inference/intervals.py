@@ -1,0 +1,112 @@
+"""Picks the way to an interval for each measure, and keeps what has been computed."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from clustergauge.data.dataset import Dataset
+from clustergauge.data.partition import Partition
+from clustergauge.inference.influence import Influence, NoInterval, reach_of_difference, row_counts
+from clustergauge.inference.jackknife import CellJackknife, group_influences
+from clustergauge.inference.silhouette_influence import silhouette_influences
+from clustergauge.measures.declaration import Measure
+from clustergauge.runtime.arrays import AnyArray
+from clustergauge.runtime.threads import runner_for
+from clustergauge.scoring.options import Options
+
+CONCERNS = (
+    "Intervals concern these labels, held fixed: how far the difference could move on other rows "
+    "from the same source, labelled by the same rules. They do not cover refitting the algorithms."
+)
+
+# Measures on these tallies drift as rows are added, so there is no fixed value to cover.
+_DECIDED_BY_EXTREMES = frozenset({"extremes", "closest_per_row", "trees", "densities"})
+_FEWEST_ROWS = 5
+
+
+class Intervals:
+    """Holds the data without copying it, and does no work until asked."""
+
+    def __init__(self, dataset: Dataset, measures: Sequence[Measure], options: Options) -> None:
+        self.dataset, self.measures, self.options = dataset, measures, options
+        self._glimpse = _glimpse(dataset)
+        self._found: dict[tuple[Any, str], Influence] = {}
+        self._cells: dict[Any, CellJackknife | None] = {}
+
+    @property
+    def data_changed(self) -> bool:
+        return not np.array_equal(self._glimpse, _glimpse(self.dataset))
+
+    def reach(self, a: Any, b: Any, measure: Measure, along: Sequence[Any]) -> tuple[float, float]:
+        """How far the interval for a - b reaches below and above the estimate.
+
+        The labellings in `along` will be asked about next, so they share the passes.
+        """
+        if measure.needs & _DECIDED_BY_EXTREMES:
+            raise NoInterval("a few extreme rows decide it, so it drifts with the number of rows")
+        pair = self.dataset.labelings[a], self.dataset.labelings[b]
+        if _same_groups(*pair):
+            return 0.0, 0.0
+        counts = row_counts(self.dataset)
+        if counts.sum() < _FEWEST_ROWS:
+            raise NoInterval(f"there are fewer than {_FEWEST_ROWS} rows")
+        if measure.kind == "external" and not self._has_singleton_noise:
+            first, second = self._cell_jackknife(a), self._cell_jackknife(b)
+            if first and second:
+                return reach_of_difference(*first.paired_with(second, measure.name, counts))
+        if {(a, measure.name), (b, measure.name)} - self._found.keys():
+            wanted = dict.fromkeys([a, b, *along])
+            self._find(
+                [name for name in wanted if (name, measure.name) not in self._found], measure
+            )
+        return reach_of_difference(self._found[a, measure.name], self._found[b, measure.name])
+
+    @property
+    def _local(self) -> Options:
+        """The passes here are small, so they are exact, and stay on this machine."""
+        runner = runner_for(None) if self.options.runner.remote else self.options.runner
+        return replace(self.options, runner=runner, exact=True, tolerance=None)
+
+    @property
+    def _has_singleton_noise(self) -> bool:
+        """Such rows come and go with their clusters, which only scoring afresh can follow."""
+        noisy = any(one.noise is not None for one in self.dataset.labelings.values())
+        return noisy and self.options.noise == "singletons"
+
+    def _cell_jackknife(self, name: Any) -> CellJackknife | None:
+        if name not in self._cells:
+            external = [measure for measure in self.measures if measure.kind == "external"]
+            self._cells[name] = CellJackknife.of(self.dataset, name, external, self._local)
+        return self._cells[name]
+
+    def _find(self, names: Sequence[Any], measure: Measure) -> None:
+        if measure.kind == "internal" and self.data_changed:
+            raise NoInterval("X has been changed in place since it was compared")
+        if measure.needs == {"neighbours"} and not self._has_singleton_noise:
+            macro = measure.name == "silhouette_macro"
+            found = silhouette_influences(self.dataset, names, self._local, macro=macro)
+            self._found |= {(name, measure.name): one for name, one in found.items()}
+        else:
+            alike = [m for m in self.measures if (m.kind, m.needs) == (measure.kind, measure.needs)]
+            self._found |= group_influences(self.dataset, names, alike, self._local)
+
+
+def _same_groups(first: Partition, second: Partition) -> bool:
+    """Whether two partitions are one under different names."""
+    if first.k != second.k or (first.noise is None) != (second.noise is None):
+        return False
+    renamed = np.full(first.k + 1, -1)
+    renamed[first.codes] = second.codes
+    same_noise = first.noise is None or renamed[first.noise] == second.noise
+    return bool(same_noise and renamed[-1] == -1 and (renamed[first.codes] == second.codes).all())
+
+
+def _glimpse(dataset: Dataset) -> AnyArray:
+    """A few of the values, enough to notice that the user's array was rescaled or refilled."""
+    if dataset.points is None or dataset.points.is_chunked:
+        return np.empty(0)
+    values = dataset.points.values
+    stored = values if isinstance(values, np.ndarray) else values.data
+    return stored[:: max(1, len(stored) // 16)].copy()

@@ -1,0 +1,154 @@
+"""Distances from sampled rows to all the data, in one pass over its pieces.
+
+A sampled row's sums to its own cluster, and to each that could be its nearest, are exact, so its
+silhouette is too. Its mean distance to all other clusters comes from a random subset of their
+rows, which differs from group to group of the sample, so that its error shows between groups.
+"""
+
+from collections.abc import Iterator, Set
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from clustergauge.data.partition import Partition
+from clustergauge.data.rows import Rows
+from clustergauge.inference.sampling.draws import N_GROUPS, Sample, long_pieces, partition_of_piece
+from clustergauge.inference.sampling.subsets import Subsets
+from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.threads import Runner
+from clustergauge.tallies import bounds
+from clustergauge.tallies.block_sums import Side, block_sums
+from clustergauge.tallies.distances.metric import Block, Distance
+from clustergauge.tallies.moments import Moments, Piece
+from clustergauge.tallies.point_distances import PointDistances
+
+_MOST_QUESTIONS_PER_PASS = 1 << 20
+_QUERIES_AT_ONCE = 1024
+_SOURCES_AT_ONCE = 8192
+
+
+@dataclass(frozen=True, eq=False)
+class _Questions:
+    """Some rows of the sample. Those at `places` ask for their sums to `clusters`, which rise."""
+
+    distance: Distance
+    k: int
+    block: Block
+    codes: Ints
+    groups: Ints
+    clusters: Ints
+    places: Ints
+    references: Subsets | None
+
+    def side(self, places: Ints) -> Side:
+        block = Block(self.block.rows[places], self.block.values[places])
+        return Side.of_one_run(block, np.ones(len(places)))
+
+
+def sampled_distances(
+    points: Rows,
+    partition: Partition,
+    sample: Sample,
+    distance: Distance,
+    needs: Set[str],
+    runner: Runner,
+    *,
+    references: Subsets,
+    pruning: tuple[Moments, bounds.Shapes] | None,
+) -> tuple[PointDistances, Floats]:
+    """Each row's weight in the result is the weight of all the rows that it stands for. The second
+    result is random, with the variance of the error in each row's mean distance outside."""
+    count, sizes = len(sample.rows), partition.sizes
+    own, outside, noise = np.zeros((3, count))
+    neighbour_mean, neighbour = np.full(count, np.inf), np.zeros(count, dtype=np.int32)
+    for span, clusters, places in _batches(sample, partition.k, "neighbours" in needs, pruning):
+        codes = sample.codes[span]
+        questions = _Questions(
+            *(distance, partition.k, Block(sample.rows[span], sample.values[span])),
+            *(codes, sample.groups[span], clusters, places),
+            references if "sums" in needs else None,
+        )
+        sums, to_references = np.zeros(len(places)), np.zeros((4, len(codes)))
+        pieces = long_pieces(points, partition)
+        for part in runner.map(partial(_answer, questions), pieces, "Sampled distances"):
+            sums += part[0]
+            to_references += part[1]
+        inside = clusters == codes[places]
+        own[span][places[inside]] = sums[inside]
+        means = np.where(inside, np.inf, sums / sizes[clusters])
+        order = np.lexsort((means, places))
+        best = order[np.unique(places[order], return_index=True)[1]]
+        neighbour_mean[span], neighbour[span] = means[best], clusters[best]
+        total, signed_total, weight, signed_weight = to_references
+        weight[weight == 0] = np.inf
+        outside[span] = total / weight * (partition.n - sizes[codes])
+        noise[span] = (signed_total - signed_weight * total / weight) / weight
+    weights = sample.shares * sizes[sample.codes]
+    found = PointDistances(
+        *(sample.rows, sample.codes, weights, own, neighbour_mean, neighbour, outside),
+        own_weights=sample.weights,
+    )
+    return found, noise
+
+
+def _batches(
+    sample: Sample, k: int, neighbours: bool, pruning: tuple[Moments, bounds.Shapes] | None
+) -> Iterator[tuple[slice, Ints, Ints]]:
+    """Spans of the sample, each with its pairs of a cluster and a place in the span."""
+    count, step = len(sample.rows), max(1, _MOST_QUESTIONS_PER_PASS // k)
+    first, asked, size = 0, [], 0
+    for start in range(0, count, step):
+        codes = sample.codes[start : start + step]
+        places = np.arange(len(codes))
+        pairs = [np.array([codes, places])]
+        if neighbours and pruning is None:
+            pairs.append(np.array(np.nonzero(np.arange(k)[:, None] != codes)))
+        elif neighbours and pruning is not None:
+            values = sample.values[start : start + step]
+            pairs.append(np.array(bounds.candidates(*pruning, values, codes)))
+        asked.append(np.hstack(pairs) + np.array([[0], [start - first]]))
+        size += asked[-1].shape[1]
+        if size >= _MOST_QUESTIONS_PER_PASS or start + step >= count:
+            clusters, askers = np.hstack(asked)
+            order = np.argsort(clusters, kind="stable")
+            yield slice(first, start + step), clusters[order], askers[order]
+            first, asked, size = start + step, [], 0
+
+
+def _answer(questions: _Questions, item: tuple[int, Piece]) -> tuple[Floats, Floats]:
+    first, piece = item
+    local = partition_of_piece(piece, questions.k)
+    sums = np.zeros(len(questions.places))
+    starts = np.searchsorted(questions.clusters, np.arange(questions.k + 1))
+    for code in np.flatnonzero((local.sizes > 0) & (np.diff(starts) > 0)).tolist():
+        members = local.members(code)
+        for at in range(0, len(members), _SOURCES_AT_ONCE):
+            rows = members[at : at + _SOURCES_AT_ONCE]
+            sources = Side.of_one_run(
+                Block(first + rows, Rows(piece[0]).rows(rows)), local.weights_of(rows)
+            )
+            for start in range(starts[code], starts[code + 1], _QUERIES_AT_ONCE):
+                span = slice(start, min(start + _QUERIES_AT_ONCE, starts[code + 1]))
+                item_of_sums = sources, questions.side(questions.places[span]), False
+                sums[span] += block_sums(questions.distance, False, item_of_sums).sums[0]
+    return sums, _to_references(questions, first, piece)
+
+
+def _to_references(questions: _Questions, first: int, piece: Piece) -> Floats:
+    """For each sampled row: its weighted distance to references outside its cluster, the same
+    with signed weights, and the totals of both kinds of weight."""
+    totals = np.zeros((4, len(questions.codes)))
+    if questions.references is None:
+        return totals
+    values, codes, _ = piece
+    for group, subset in enumerate(questions.references.within(first, piece, N_GROUPS)):
+        askers = np.flatnonzero(questions.groups == group)
+        for rows, *weights in subset.in_parts(_SOURCES_AT_ONCE) if len(askers) else ():
+            sources, both = Block(first + rows, values[rows]), np.array(weights)
+            for start, tile in questions.distance.strips(sources, questions.side(askers).block):
+                strip = slice(start, start + len(tile))
+                apart = codes[rows[strip], None] != questions.codes[askers]
+                totals[:2, askers] += both[:, strip] @ (tile * apart)
+                totals[2:, askers] += both[:, strip] @ apart
+    return totals

@@ -1,0 +1,100 @@
+"""Ward's linkage, built once and cut at every k.
+
+SciPy's version holds all distances. Working from centroids needs memory for the rows only.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from clustergauge.errors import InputError
+from clustergauge.models.sweep import Fit
+from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.jit import vector_kernel
+from clustergauge.runtime.progress import Progress
+from clustergauge.tallies.components import components
+
+MAX_ROWS = 100_000
+_WORK_PER_CALL = 10**8  # keeps Ctrl-C answered
+
+
+def ward(rows: Floats, ks: Sequence[int]) -> dict[int, Fit]:
+    n = len(rows)
+    if n > MAX_ROWS:
+        raise InputError(
+            f"ward takes up to {MAX_ROWS:,} rows, as its time grows with their square, and the "
+            f"data has {n:,}. Use kmeans, or a sample of the rows."
+        )
+    pairs = _merges(rows)
+    return {k: Fit(components(pairs[: n - k].T, n)) for k in ks}
+
+
+def _merges(rows: Floats) -> Ints:
+    """A row from each of the two clusters of every merge, cheapest merge first."""
+    n = len(rows)
+    centroids = np.ascontiguousarray(rows - rows.mean(axis=0, dtype=float))
+    sizes, costs = np.ones(n), np.empty(n - 1)
+    members, chain = np.arange(n, dtype=np.int64), np.empty(n, np.int64)
+    pairs = np.empty((n - 1, 2), np.int64)
+    step, depth = max(1, _WORK_PER_CALL // rows.size), 0
+    with Progress("Ward's linkage", n - 1) as progress:
+        for start in range(0, n - 1, step):
+            stop = min(start + step, n - 1)
+            depth = _merge(centroids, sizes, members, chain, depth, start, stop, pairs, costs)
+            progress.advance(stop - start)
+    return pairs[np.argsort(costs, kind="stable")]
+
+
+@vector_kernel
+def _merge(
+    centroids: Floats,
+    sizes: Floats,
+    members: Ints,
+    chain: Ints,
+    depth: int,
+    start: int,
+    stop: int,
+    pairs: Ints,
+    costs: Floats,
+) -> int:
+    """Follow nearest neighbours until two clusters are each other's, and merge those.
+
+    The clusters left fill the first rows of `centroids`. Returns the chain's new depth.
+    """
+    n, width = centroids.shape
+    for merge in range(start, stop):
+        left = n - merge
+        if depth == 0:
+            chain[0], depth = 0, 1
+        while True:
+            tip = chain[depth - 1]
+            before = chain[depth - 2] if depth > 1 else -1
+            nearest, least = -1, np.inf
+            for other in range(left):
+                squared = 0.0
+                for j in range(width):
+                    squared += (centroids[tip, j] - centroids[other, j]) ** 2
+                cost = squared * (sizes[tip] * sizes[other] / (sizes[tip] + sizes[other]))
+                # Ties go to the cluster before, or the chain could run in a circle.
+                if other != tip and (cost < least or (cost == least and other == before)):
+                    nearest, least = other, cost
+            on_chain = False
+            for link in range(depth - 1):
+                on_chain |= chain[link] == nearest
+            if on_chain:  # further back than `before` only by rounding
+                break
+            chain[depth] = nearest
+            depth += 1
+        depth -= 2
+        kept, freed, last = min(tip, before), max(tip, before), left - 1
+        pairs[merge, 0], pairs[merge, 1], costs[merge] = members[kept], members[freed], least
+        share = sizes[freed] / (sizes[kept] + sizes[freed])
+        for j in range(width):
+            centroids[kept, j] += share * (centroids[freed, j] - centroids[kept, j])
+            centroids[freed, j] = centroids[last, j]
+        sizes[kept] += sizes[freed]
+        sizes[freed], members[freed] = sizes[last], members[last]
+        for link in range(depth):
+            if chain[link] == last:
+                chain[link] = freed
+    return depth

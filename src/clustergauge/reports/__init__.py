@@ -1,0 +1,1 @@
+"""All wording, tables, charts and pages, made from results."""

@@ -1,0 +1,85 @@
+"""Shows any result: as text, in a notebook, as a page or as a plot."""
+
+import importlib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from clustergauge.errors import InputError
+from clustergauge.formats.files import StrPath, check_output, write_atomically
+from clustergauge.reports.views.document import Chart, Document, Embedded
+from clustergauge.results import Result
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+# The module that has `describe` for each kind of result. Only the one in use is imported.
+_REPORTS = {
+    "score": "evaluation",
+    "compare": "comparison",
+    "choose-k": "choice",
+    "stop": "stopping",
+    "topics": "topics",
+    "compare-topics": "topic_comparison",
+    "termite": "termite",
+    "intrusion-study": "intrusion_study",
+    "intrusion": "intrusion",
+}
+
+
+def describe(result: Result) -> Document:
+    """What the result says about itself, once for every view."""
+    if hasattr(result, "_document"):  # SHIM
+        return result._document()  # type: ignore[no-any-return]
+    report = importlib.import_module(f"{__package__}.{_REPORTS[result._kind]}")
+    document: Document = report.describe(result)
+    return document
+
+
+def to_text(result: Result) -> str:
+    from clustergauge.reports.views.terminal import as_text
+
+    return as_text(describe(result))
+
+
+def to_notebook(result: Result) -> str:
+    from clustergauge.reports.views.notebook import as_fragment
+
+    return as_fragment(describe(result))
+
+
+def to_html(result: Result, path: StrPath | None) -> str | None:
+    from clustergauge.reports.views.page import as_page
+
+    if path is None:
+        return as_page(describe(result))
+    write_page(describe(result), path)
+    return None
+
+
+def plot(result: Result, ax: "Axes | None") -> "Axes":
+    from clustergauge.reports.views import drawing
+
+    for block in describe(result).page_blocks():
+        if isinstance(block, Chart) or (isinstance(block, Embedded) and block.draw):
+            return drawing.plot(block, ax)
+    raise InputError("This result has no defined value to plot. Print it to see why.")
+
+
+def write_page(document: Document, path: StrPath) -> None:
+    from clustergauge.reports.views.page import as_page
+
+    path = Path(path).expanduser()
+    check_page_path(path)
+    write_atomically(path, as_page(document))
+
+
+def check_page_path(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
+    """A page replaces only a page, which also spares the files read beside an input."""
+    check_output(path, inputs)
+    target = Path(path)
+    is_page = target.suffix.lower() in (".html", ".htm")
+    if not is_page and target.exists() and (target.stat().st_size or not target.is_file()):
+        raise InputError(
+            f"{target} exists, and the report would replace it. Give a name that ends in .html."
+        )

@@ -1,0 +1,207 @@
+"""The pictures of one clustering, and the rows that fit it worst."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from clustergauge.data.partition import LEFT_OUT
+from clustergauge.errors import counted
+from clustergauge.reports.views.charts import Blade, HeatMap, Intervals, Profile
+from clustergauge.reports.views.document import Block, Chart, Heading, Table
+from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
+from clustergauge.scoring.breakdown import Columns
+from clustergauge.scoring.row_sample import colour_of
+from clustergauge.tallies.external.matching import best_matching
+
+if TYPE_CHECKING:
+    from clustergauge.scoring.evaluation import Evaluation
+
+_BLADES = 25
+_STEPS_OF_A_BLADE = 200
+_HEAT_MAP_SIDE = 25
+_BARS = 20
+_MISPLACED_ROWS = 15
+
+
+def separation(result: "Evaluation") -> Iterator[Chart]:
+    if _has_silhouettes(result):
+        yield _profile(result)
+    if sample := result._pictured_sample:
+        yield sample.chart(
+            sample.part_of(result._pictured_facts.partition), "Map of the rows", sample.caption
+        )
+
+
+def sizes(result: "Evaluation") -> Chart:
+    names, counts = result.clusters["cluster"], result.clusters["size"]
+    shown = _largest(counts, _BARS)
+    some = f" The {_BARS} largest of {len(names):,} are shown." if len(names) > _BARS else ""
+    return Intervals(
+        title="Cluster sizes",
+        caption=f"The rows in each cluster. A very small one is often a few outliers.{some}",
+        x_label="rows",
+        y_label="cluster",
+        labels=[str(name) for name in names[shown]],
+        values=counts[shown],
+        bars=True,
+    )
+
+
+def heat_map(cells: Columns) -> HeatMap:
+    """Classes are ordered by their partners, so that agreement shows as a diagonal."""
+    (clusters, rows), (classes, columns) = _numbered(cells["cluster"]), _numbered(cells["class"])
+    # Noise rows scored as singletons have a cell each, under one name.
+    keys, merged = np.unique(rows * len(classes) + columns, return_inverse=True)
+    rows, columns = np.array(np.divmod(keys, len(classes)), np.int64)
+    counts = np.bincount(merged, cells["count"]).astype(np.float64)
+    if "matched" in cells:
+        matched: Ints = merged[cells["matched"]]
+        held_by_matching = cells["count"][cells["matched"]].sum()
+    else:
+        matched = best_matching(rows, columns, counts, (len(clusters), len(classes)))
+        held_by_matching = counts[matched].sum()
+    totals = np.bincount(rows, counts)
+    shown_rows = _largest(totals, _HEAT_MAP_SIDE)
+    in_view = np.isin(rows, shown_rows)
+    pairs = matched[in_view[matched]]
+    partners = dict.fromkeys(columns[pairs].tolist())
+    held = np.bincount(columns[in_view], counts[in_view])
+    others = np.argsort(-held, kind="stable")[: min(_HEAT_MAP_SIDE, np.count_nonzero(held))]
+    shown_columns = list(partners | dict.fromkeys(others.tolist()))[:_HEAT_MAP_SIDE]
+    across = np.full(len(classes), -1)
+    across[shown_columns] = np.arange(len(shown_columns))
+    down = np.searchsorted(shown_rows, rows)
+    in_view &= across[columns] >= 0
+    values = np.zeros((len(shown_rows), len(shown_columns)))
+    values[down[in_view], across[columns[in_view]]] = counts[in_view]
+    caption = (
+        "Each cell counts the rows of one cluster in one class, and is darker the more of the "
+        "cluster it holds. Frames mark the best one-to-one matching, which holds "
+        f"{held_by_matching / counts.sum():.1%} of the rows."
+    )
+    if values.shape != (len(clusters), len(classes)):
+        caption += (
+            f" Shown: the largest {len(shown_rows)} of {counted(len(clusters), 'cluster')}, and "
+            f"{len(shown_columns)} of {counted(len(classes), 'class', 'classes')}."
+        )
+    return HeatMap(
+        title="Clusters against true classes",
+        caption=caption,
+        x_label="class",
+        y_label="cluster",
+        rows=[str(clusters[row]) for row in shown_rows],
+        columns=[str(classes[column]) for column in shown_columns],
+        values=values,
+        shades=values / totals[shown_rows, None],
+        marked=[(down[cell], across[columns[cell]]) for cell in pairs if in_view[cell]],
+    )
+
+
+def misplaced(result: "Evaluation") -> Iterator[Block]:
+    if not _has_silhouettes(result):
+        return
+    facts = result._pictured_facts
+    values, measured, neighbours = facts.silhouettes, facts.measured, facts.neighbours
+    assert values is not None and measured is not None and neighbours is not None  # noqa: PT018
+    if _is_sampled(result):  # a row may have been drawn twice
+        measured, firsts = np.unique(measured, return_index=True)
+        values, neighbours = values[firsts], neighbours[firsts]
+    worst = np.argsort(values, kind="stable")[:_MISPLACED_ROWS]
+    names, kept = facts.partition.names, measured[worst]
+    places = kept if facts.kept is None else facts.kept[kept]
+    ids = result._identify(places)
+    columns: dict[str, Column] = {
+        **ids,
+        "cluster": [str(name) for name in names[facts.partition.codes[kept]]],
+        "nearest other cluster": [str(name) for name in names[neighbours[worst]]],
+        "silhouette": values[worst],
+    }
+    if (truth := result._truth) is not None:
+        codes = truth.codes[kept]
+        columns["true class"] = [None if c == LEFT_OUT else str(truth.names[c]) for c in codes]
+    negative = int(np.count_nonzero(values < 0))
+    caption = (
+        f"{negative:,} of the {counted(len(values), 'row')} measured "
+        f"{'has' if negative == 1 else 'have'} a negative silhouette: on average, another cluster "
+        "lies nearer than their own."
+        if negative
+        else "No row lies nearer to another cluster than to its own. These come closest."
+    )
+    if _is_sampled(result):
+        caption = f"Only a sample was measured, so other rows may fit worse. {caption}"
+    yield Heading("Rows most likely misplaced")
+    counting = " Rows are counted from 0." if "row" in ids else ""
+    yield Table("Rows most likely misplaced", columns, caption + counting)
+
+
+def _numbered(labels: AnyArray) -> tuple[list[object], Ints]:
+    numbers: dict[object, int] = {}
+    codes = [numbers.setdefault(label, len(numbers)) for label in labels.tolist()]
+    return list(numbers), np.array(codes, np.int64)
+
+
+def _has_silhouettes(result: "Evaluation") -> bool:
+    values = result._pictured_facts.silhouettes
+    return values is not None and bool(np.isfinite(values).any())
+
+
+def _is_sampled(result: "Evaluation") -> bool:
+    score = result.measures.get("silhouette")
+    return "silhouette_low" in result.clusters or bool(score and score.low is not None)
+
+
+def _profile(result: "Evaluation") -> Profile:
+    facts, given = result._pictured_facts, result._pictured_facts.partition
+    assert facts.silhouettes is not None and facts.measured is not None  # noqa: PT018
+    order = np.argsort(-facts.silhouettes, kind="stable")
+    values, rows = facts.silhouettes[order], facts.measured[order]
+    codes, weights = given.codes[rows], given.weights_of(rows)
+    if _is_sampled(result):  # rare clusters were drawn more than their share
+        weights = given.sizes[codes] / np.bincount(codes)[codes]
+    present = np.unique(codes)
+    shown = present[_largest(given.sizes[present], _BLADES - (len(present) > _BLADES))]
+
+    def blade(name: str, own: AnyArray, size: float, colour: int | None) -> Blade:
+        return Blade(name, _evenly_ranked(values[own], weights[own]), size, colour)
+
+    blades = [
+        blade("noise", codes == code, given.sizes[code], None)
+        if code == given.noise
+        else blade(str(given.names[code]), codes == code, given.sizes[code], colour)
+        for code, colour in zip(shown, colour_of(given, shown).tolist(), strict=True)
+    ]
+    caption = (
+        "Each row is a thin bar, sorted within its cluster. Near 1 a row sits deep inside its "
+        "cluster, near 0 on a border, and below 0 nearer to another cluster."
+    )
+    if len(present) > len(shown):
+        rest = np.setdiff1d(present, shown)
+        size = min(given.sizes[rest].sum(), given.sizes[shown].sum() / 3)
+        blades.append(blade(f"{len(rest):,} others", ~np.isin(codes, shown), size, None))
+        caption += f" The {len(shown)} largest clusters are drawn; the rest are pooled in grey."
+    if _is_sampled(result):
+        caption += f" Sample: {len(values):,} rows."
+    score = result.measures.get("silhouette")
+    mean = score.value if score else float(np.average(values, weights=weights))
+    return Profile(
+        title="Silhouette profile",
+        caption=caption,
+        x_label="silhouette",
+        y_label="cluster",
+        blades=blades,
+        levels={f"mean {mean:.2f}": mean},
+    )
+
+
+def _evenly_ranked(values: Floats, weights: Floats) -> Floats:
+    """Sorted values at even steps of their summed weights. The two ends are always among them."""
+    if len(values) <= _STEPS_OF_A_BLADE and np.ptp(weights) == 0:
+        return values
+    ends = np.cumsum(weights)
+    return values[np.searchsorted(ends, np.linspace(0, ends[-1], _STEPS_OF_A_BLADE))]
+
+
+def _largest(sizes: AnyArray, count: int) -> Ints:
+    """The places of the largest, in their own order."""
+    return np.sort(np.argsort(-sizes, kind="stable")[:count])

@@ -1,0 +1,107 @@
+"""Lays a few thousand rows flat, and says how far the picture can be trusted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustergauge.data.rows import Rows
+from clustergauge.runtime.arrays import Floats
+from clustergauge.tallies.distances.metric import Distance, block_of
+
+BY_COMPONENTS = ("euclidean", "sqeuclidean", "cosine")
+# Straight axes that keep less than this, as on most text, show one heap whatever the clusters.
+_LEAST_SPREAD_KEPT = 0.15
+_FEWEST_FOR_NEIGHBOURS = 100
+
+
+@dataclass(frozen=True)
+class Plane:
+    xy: Floats
+    x_label: str
+    y_label: str
+    method: str
+
+
+def plane_of(points: Rows, columns: tuple[str, ...] | None) -> Plane:
+    if points.has_coordinates and points.d <= 2 and points.metric.name != "cosine":
+        return _own_plane(points, columns)
+    distance = Distance.of(points)
+    if points.metric.name in BY_COMPONENTS:
+        xy, shares = _principal_components(distance.coordinates(points.values))
+        scaled = " of the rows scaled to length one" * distance.on_unit_rows
+        method = f"The axes are the first two principal components{scaled}"
+    else:
+        xy, shares = _classical_scaling(-0.5 * np.square(_distances(points)))
+        method = "The axes come from classical scaling of the distances"
+    kept = shares.sum()
+    if 0 < kept < _LEAST_SPREAD_KEPT and points.n >= _FEWEST_FOR_NEIGHBOURS:
+        method = (
+            f"Two straight axes would keep only {kept:.0%} of the spread, so t-SNE places each row "
+            "near its neighbours. The sizes of groups and the gaps between them mean little."
+        )
+        return Plane(_by_neighbours(points, xy), "", "", method)
+    method += f", and keep {kept:.0%} of the spread." if kept else "; all rows coincide."
+    if 0 < kept < 0.9:
+        method += " Clusters that overlap here may lie apart in other directions."
+    return Plane(xy, f"axis 1 ({shares[0]:.0%})", f"axis 2 ({shares[1]:.0%})", method)
+
+
+def _own_plane(points: Rows, columns: tuple[str, ...] | None) -> Plane:
+    values = points.values if isinstance(points.values, np.ndarray) else points.values.toarray()
+    xy = np.asarray(values, np.float64) * points.scale
+    names = columns if len(columns or ()) == points.d else None
+    first, *second = names or [f"column {n}" for n in range(points.d)]
+    if second:
+        return Plane(xy, first, second[0], "Both columns are drawn on one scale.")
+    heights = np.random.default_rng(0).random(len(xy)) * 0.4 * (np.ptp(xy) or 1)
+    method = "The data has one column. Heights are random, to spread the points."
+    return Plane(np.column_stack([xy, heights]), first, "", method)
+
+
+def _distances(points: Rows) -> Floats:
+    """Between all rows, as shares of the largest."""
+    every = block_of(points, np.arange(points.n))
+    distances = Distance.of(points).matrix(every, every)
+    return distances / (distances.max() or 1)
+
+
+def _by_neighbours(points: Rows, start: Floats) -> Floats:
+    from sklearn.manifold import TSNE
+
+    distances = _distances(points)
+    if points.metric.name in ("sqeuclidean", "cosine"):  # t-SNE squares them itself
+        distances = np.sqrt(distances)
+    start = (start / start[:, 0].std() * 1e-4).astype(np.float32)
+    embedding = TSNE(metric="precomputed", init=start, max_iter=400, angle=0.8, random_state=0)
+    return np.asarray(embedding.fit_transform(distances), np.float64)
+
+
+def _principal_components(values: Floats) -> tuple[Floats, Floats]:
+    if not isinstance(values, np.ndarray):
+        return _classical_scaling((values @ values.T).toarray())
+    centred = values - values[0]  # exactly zero where rows coincide
+    centred -= centred.mean(axis=0)
+    if centred.shape[1] > len(centred):
+        return _classical_scaling(centred @ centred.T)
+    _, axes, shares = _leading_pair(centred.T @ centred)
+    return centred @ axes, shares
+
+
+def _classical_scaling(products: Floats) -> tuple[Floats, Floats]:
+    """Coordinates whose inner products come nearest to `products`, once those are centred."""
+    means = products.mean(axis=0)
+    centred = products - means - means[:, None] + means.mean()
+    if np.abs(centred).max() <= 1e-13 * np.abs(products).max():
+        return np.zeros((len(products), 2)), np.zeros(2)
+    variances, axes, shares = _leading_pair(centred)
+    return axes * np.sqrt(variances), shares
+
+
+def _leading_pair(matrix: Floats) -> tuple[Floats, Floats, Floats]:
+    """The two largest eigenvalues, their vectors, and their shares of all in absolute value."""
+    values, vectors = np.linalg.eigh(matrix)
+    leading = np.append(np.maximum(values[::-1], 0), 0)[:2]
+    axes = np.column_stack([vectors[:, ::-1][:, :2], np.zeros(len(matrix))])[:, :2]
+    # An eigenvector's sign is arbitrary; fixing it gives the same picture everywhere.
+    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
+    return leading, axes, leading / (np.abs(values).sum() or 1)

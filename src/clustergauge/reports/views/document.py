@@ -1,0 +1,134 @@
+"""What a result says about itself, as plain data that every view can draw."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from clustergauge.runtime.arrays import Column
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+
+@dataclass(frozen=True)
+class Table:
+    """Columns of raw values; the views format them. Rows past `max_rows` are only counted."""
+
+    title: str
+    columns: Mapping[str, Column]
+    caption: str = ""
+    max_rows: int | None = 40
+    warning_columns: Sequence[str] = ()
+
+    @property
+    def n_rows(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    text: str
+
+
+@dataclass(frozen=True)
+class Heading:
+    """Opens a section of the page."""
+
+    text: str
+
+
+@dataclass(frozen=True)
+class KeyFigure:
+    label: str
+    value: object
+    remark: str = ""
+
+
+@dataclass(frozen=True)
+class KeyFigures:
+    """The few numbers to take away, set large."""
+
+    figures: Sequence[KeyFigure]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Chart:
+    """What the kinds in `charts` share. The caption says how to read the chart."""
+
+    title: str
+    caption: str = ""
+    x_label: str = ""
+    y_label: str = ""
+    small: bool = False  # one of many, three to a row
+
+
+@dataclass(frozen=True)
+class Card:
+    """One topic or cluster: a cloud of weighted `words`, `warnings`, and (source, text) quotes."""
+
+    title: str
+    remark: str = ""
+    words: Mapping[str, float] = field(default_factory=dict)
+    warnings: Sequence[str] = ()
+    quotes: Sequence[tuple[str, str]] = ()
+
+
+@dataclass(frozen=True)
+class Cards:
+    cards: Sequence[Card]
+    caption: str = ""
+
+
+@dataclass(frozen=True)
+class Embedded:
+    """A fragment of HTML with its own style and script. Its maker has escaped users' text."""
+
+    title: str
+    html: str
+    caption: str = ""
+    draw: "Callable[[Axes], object] | None" = None
+
+
+@dataclass(frozen=True)
+class OnPage:
+    """Blocks that are made only for a page or a plot. Other views show `instead`."""
+
+    make: "Callable[[], Iterable[Block]]"
+    instead: "Sequence[Block]" = ()
+
+
+Block: TypeAlias = Table | Paragraph | Heading | KeyFigures | Chart | Cards | Embedded | OnPage
+
+
+@dataclass(frozen=True)
+class Document:
+    """The verdict in plain words, then the evidence, then notes and settings.
+
+    A page sets its `headline` large above the verdict. By default that is the first sentence.
+    """
+
+    title: str
+    verdict: str
+    blocks: Sequence[Block] = ()
+    notes: Sequence[str] = ()
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    headline: str = ""
+
+    def text_blocks(self) -> Iterator[Block]:
+        for block in self.blocks:
+            yield from block.instead if isinstance(block, OnPage) else [block]
+
+    def page_blocks(self) -> Iterator[Block]:
+        """Each is made as it is reached, so a plot pays for nothing after its chart."""
+        heading = None
+        for block in _made(self.blocks):
+            if isinstance(block, Heading):
+                heading = block  # a section with nothing in it is left out
+            else:
+                yield from [heading, block] if heading else [block]
+                heading = None
+
+
+def _made(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from _made(block.make()) if isinstance(block, OnPage) else [block]

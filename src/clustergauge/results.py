@@ -1,0 +1,125 @@
+"""What every result can do: print, display, plot, and turn into a page, JSON or a frame."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Protocol, overload
+
+import numpy as np
+
+from clustergauge.errors import unknown_name
+from clustergauge.formats.files import StrPath
+from clustergauge.runtime.arrays import Column
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import polars as pl
+    from matplotlib.axes import Axes
+
+FORMAT_VERSION = 1
+
+
+class Result(ABC):
+    """A result is plain data. `reports` words it and draws it, going by its `_kind`."""
+
+    _kind: ClassVar[str]
+    notes: list[str]
+    settings: dict[str, Any]
+
+    @abstractmethod
+    def _content(self) -> dict[str, Any]:
+        """The result's own part of the JSON. NumPy values, NaN and infinity are welcome."""
+
+    @abstractmethod
+    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
+        """The tables on offer as data frames, by name. The first is the default."""
+
+    def to_dict(self) -> dict[str, Any]:
+        """The result as strict JSON data: NaN becomes None, and infinity "Infinity"."""
+        header = {"format_version": FORMAT_VERSION, "kind": self._kind}
+        footer = {"notes": self.notes, "settings": self.settings}
+        return dict(strict_json(header | self._content() | footer))
+
+    def to_pandas(self, table: str | None = None) -> "pd.DataFrame":
+        """The main table, or the one named, as a pandas frame."""
+        import pandas as pd
+
+        return pd.DataFrame(dict(self._table(table)))
+
+    def to_polars(self, table: str | None = None) -> "pl.DataFrame":
+        """The main table, or the one named, as a Polars frame."""
+        import polars as pl
+
+        columns = self._table(table).items()
+        return pl.DataFrame({name: _of_one_type(column) for name, column in columns}, strict=False)
+
+    @overload
+    def to_html(self, path: None = None) -> str: ...
+
+    @overload
+    def to_html(self, path: StrPath) -> None: ...
+
+    def to_html(self, path: StrPath | None = None) -> str | None:
+        """Write the report as one page that works offline. Without a path, return its text."""
+        return display().to_html(self, path)
+
+    def plot(self, ax: "Axes | None" = None) -> "Axes":
+        """Draw the report's main chart on `ax`, or on a new figure, and return the axes."""
+        return display().plot(self, ax)
+
+    def __repr__(self) -> str:
+        return display().to_text(self)
+
+    def _repr_html_(self) -> str:
+        return display().to_notebook(self)
+
+    def _table(self, name: str | None) -> Mapping[str, Column]:
+        tables = self._tables()
+        if name is not None and name not in tables:
+            raise unknown_name("table", name, tables)
+        return tables[name or next(iter(tables))]
+
+
+def display() -> "_Display":
+    """The one import of a higher layer. It is late, as `reports` imports every result."""
+    from clustergauge.reports import display
+
+    return display
+
+
+class _Display(Protocol):
+    def to_html(self, result: Result, path: StrPath | None) -> str | None: ...
+    def plot(self, result: Result, ax: "Axes | None") -> "Axes": ...
+    def to_text(self, result: Result) -> str: ...
+    def to_notebook(self, result: Result) -> str: ...
+
+
+def as_records(table: Mapping[str, Column]) -> list[dict[str, Any]]:
+    return [dict(zip(table, row, strict=True)) for row in zip(*table.values(), strict=True)]
+
+
+def as_columns(records: Sequence[Mapping[str, Any]]) -> dict[str, Column]:
+    return {name: [record[name] for record in records] for name in records[0]}
+
+
+def strict_json(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    if isinstance(value, Mapping):
+        return {str(key): strict_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [strict_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return None if math.isnan(value) else "Infinity" if value > 0 else "-Infinity"
+    return value if value is None or isinstance(value, str | int | float) else str(value)
+
+
+def _of_one_type(column: Column) -> Column:
+    """Polars has no mixed columns, so labels of several types become text."""
+    if isinstance(column, np.ndarray) and column.dtype != object:
+        return column
+    values = [value.item() if isinstance(value, np.generic) else value for value in column]
+    types = {type(value) for value in values if value is not None}
+    if types <= {int, float} or types in ({str}, {bool}, {list}):
+        return values
+    return [None if value is None else str(value) for value in values]

@@ -1,0 +1,155 @@
+"""A bounded sample of the rows, kept by a result and laid flat only if a picture is wanted."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from clustergauge.data.large.chunks import ChunkedRows
+from clustergauge.data.metrics import EUCLIDEAN, Metric
+from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.rows import Rows
+from clustergauge.errors import counted
+from clustergauge.reports.plane import BY_COMPONENTS, Plane, plane_of
+from clustergauge.reports.views.charts import Group, Scatter
+from clustergauge.reports.views.palette import N_STYLES
+from clustergauge.runtime.arrays import Ints
+from clustergauge.runtime.lazy import lazy
+
+if TYPE_CHECKING:
+    from clustergauge.data.documents.vectors import Documents
+
+_MOST_ROWS, _MOST_SPARSE_ROWS, _MOST_DISTANCE_ROWS, _FEWEST_ROWS = 2000, 1000, 500, 100
+_MOST_VALUES = 1 << 19
+_LEAST_OF_A_CLUSTER = 8
+_RARE_AMONG_MANY = 10
+_MOST_RARE_ROWS = 600
+_SEARCH_STEP = 1 << 16
+
+
+@dataclass(frozen=True, eq=False)
+class RowSample:
+    """A copy of some `rows` of the `n` that were measured, and the `columns`' names."""
+
+    n: int
+    n_drawn: int
+    rows: Ints
+    points: Rows
+    columns: tuple[str, ...] | None
+
+    @classmethod
+    def of(
+        cls, points: Rows, partitions: Iterable[Partition], columns: Iterable[str] | None = None
+    ) -> "RowSample":
+        """Rows drawn evenly, and a few more of each cluster that such a draw could miss."""
+        if callable(points.metric.function):  # a user's function may not survive pickling
+            points = replace(points, metric=EUCLIDEAN)
+        size = _sample_size(points)
+        names = None if columns is None else tuple(columns)
+        if isinstance(chunks := points.values, ChunkedRows):  # other rows would cost a pass
+            places = np.sort(_drawn(len(chunks.sample), size))
+            held = replace(points, values=chunks.sample[places])
+            return cls(points.n, len(places), chunks.sample_rows[places], held, names)
+        if not points.has_coordinates and points.values.size <= _MOST_VALUES:
+            whole = replace(
+                points, values=points.values.copy(), unscaled=None
+            )  # quicker than picking rows
+            return cls(points.n, points.n, np.arange(points.n), whole, names)
+        rows = _drawn(points.n, size)
+        if points.n > size:
+            rare = np.concatenate([rows[:0], *(_rare_rows(one, rows) for one in partitions)])
+            rows = np.union1d(rows, rare[:_MOST_RARE_ROWS])
+        return cls(points.n, min(size, points.n), rows, points.take(rows), names)
+
+    @classmethod
+    def of_documents(cls, documents: "Documents", partitions: Iterable[Partition]) -> "RowSample":
+        """Under correlation the vectors would be full, so their distances are kept instead."""
+        sample = cls.of(Rows(documents.right, Metric("cosine")), partitions)
+        if documents.left is documents.right:
+            return sample
+        correlations = (documents.left[sample.rows] @ documents.right[sample.rows].T).toarray()
+        chords = np.sqrt(np.maximum(2 - 2 * correlations, 0))
+        return replace(sample, points=Rows(chords, Metric("precomputed")))
+
+    @property
+    def caption(self) -> str:
+        if len(self.rows) == self.n:
+            return self._plane.method
+        added = len(self.rows) - self.n_drawn
+        extra = f", and {added:,} more from rare clusters" if added else ""
+        return f"{self._plane.method} Sample: {self.n_drawn:,} of {self.n:,} rows{extra}."
+
+    def part_of(self, partition: Partition) -> Partition:
+        """The sampled rows' codes, with the names and sizes of the whole."""
+        return Partition(
+            partition.codes[self.rows], partition.names, partition.sizes, None, partition.noise
+        )
+
+    def chart(self, partition: Partition, title: str, caption: str, small: bool = False) -> Scatter:
+        """The sample coloured by what `part_of` gave."""
+        codes, (x, y) = partition.codes, self._plane.xy.T
+        is_noise = codes == partition.noise
+        groups = [Group("noise", x[is_noise], y[is_noise], None)] if is_noise.any() else []
+        clustered = ~is_noise & (codes != LEFT_OUT)
+        styles = colour_of(partition, codes) % N_STYLES
+        for style in np.unique(styles[clustered]):
+            own = clustered & (styles == style)
+            name = str(partition.names[codes[own][0]]) if partition.k <= N_STYLES else ""
+            groups.append(Group(name, x[own], y[own], int(style)))
+        if partition.k > N_STYLES:
+            caption += " There are more clusters than colours, so colours repeat."
+        if unseen := partition.k - len(np.unique(codes[codes != LEFT_OUT])):
+            caption += f" {counted(unseen, 'cluster has', 'clusters have')} no row in this sample."
+        return Scatter(
+            title=title,
+            caption=caption,
+            x_label=self._plane.x_label,
+            y_label=self._plane.y_label,
+            groups=groups,
+            is_map=True,
+            small=small,
+        )
+
+    @lazy
+    def _plane(self) -> Plane:
+        return plane_of(self.points, self.columns)
+
+
+def colour_of(partition: Partition, codes: Ints) -> Ints:
+    """Places in the palette, the same in every chart. Noise uses none up."""
+    return codes if partition.noise is None else codes - (codes > partition.noise)
+
+
+def _sample_size(points: Rows) -> int:
+    if points.metric.name not in BY_COMPONENTS and (points.d > 2 or not points.has_coordinates):
+        most = _MOST_DISTANCE_ROWS
+    else:
+        most = _MOST_SPARSE_ROWS if points.is_sparse else _MOST_ROWS
+    width = points.values_per_row if points.has_coordinates else 1
+    return max(_FEWEST_ROWS, min(most, _MOST_VALUES // width))
+
+
+def _drawn(n: int, size: int) -> Ints:
+    if n <= size:
+        return np.arange(n)
+    return np.random.default_rng(0).choice(n, size, replace=False, shuffle=False)
+
+
+def _rare_rows(partition: Partition, drawn: Ints) -> Ints:
+    """The first rows of the clusters that `drawn` has too few of."""
+    seen = np.bincount(partition.codes[drawn] + 1, minlength=partition.k + 1)[1:]
+    wanted = np.where(seen < _LEAST_OF_A_CLUSTER // 2, _LEAST_OF_A_CLUSTER, 0)
+    if partition.k > N_STYLES:  # each costs a search, and colours no longer tell them apart
+        wanted[np.argpartition(partition.sizes, _RARE_AMONG_MANY)[_RARE_AMONG_MANY:]] = 0
+    if partition.weights is None:
+        wanted = np.minimum(wanted, partition.sizes)
+    found, sought = [drawn[:0]], np.flatnonzero(wanted).tolist()
+    for start in range(0, len(partition.codes), _SEARCH_STEP):
+        if not (sought := [code for code in sought if wanted[code]]):
+            break
+        piece = partition.codes[start : start + _SEARCH_STEP]
+        for code in sought:
+            found.append(start + np.flatnonzero(piece == code)[: wanted[code]])
+            wanted[code] -= len(found[-1])
+    return np.concatenate(found)

@@ -1,0 +1,236 @@
+"""Is every pair of neighbouring clusters parted by a gap, or has a partition cut through one?
+
+There are three ways to see a gap, and any one will do. Each is blind where another sees.
+"""
+
+import heapq
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from clustergauge.models.neighbours import LINKED_NEIGHBOURS, MOST_NEIGHBOURS, Neighbours
+from clustergauge.rules.valley import empty_stretch_evidence, valley_evidence
+from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.lazy import lazy
+from clustergauge.selection.auto.proposals import Proposal
+from clustergauge.tallies.distances.forms import ROOT
+from clustergauge.tallies.distances.metric import coordinate_matrix
+
+_FEWEST_ROWS = 3
+_FEW_COLUMNS = 3
+_COLUMNS_WITH_COVARIANCE = 12
+_PATCH_ROWS = (40, 80)
+_CONTACTS = 3
+_CONTACT_ROWS = 20
+_PROBE_ROWS = 100
+_HOLLOW_NEIGHBOURS = 5
+_FACING_ROWS = 600
+_AMPLE_EVIDENCE = 8.0
+
+
+@dataclass(frozen=True)
+class Thresholds:
+    """What counts as a gap. A boundary that winds between single rows finds small gaps by
+    chance, so `contact` asks for more evidence than `axis`, whose boundary is flat."""
+
+    axis: float = 5.0
+    contact: float = 14.0
+    peak: float = 2.2
+
+
+class Gaps:
+    """Tests partitions of one sample, and remembers what it has measured."""
+
+    def __init__(self, graph: Neighbours) -> None:
+        self.graph = graph
+        pairs, lengths = graph.edges(LINKED_NEIGHBOURS)
+        densest_first = np.argsort(graph.reach(pairs, lengths, 5), kind="stable")
+        self.pairs, self.lengths = pairs[densest_first], lengths[densest_first]
+        self._borders: dict[Proposal, list[_Border]] = {}
+
+    def information(self, proposal: Proposal) -> float:
+        """What a row's cluster tells about its neighbours' clusters, in nats.
+
+        It rises with the number of clusters, and falls with every link that they cut.
+        """
+        from scipy.special import entr
+
+        labels, k = proposal.labels, proposal.k
+        cells = labels[:, None] * k + labels[self.graph.indices[:, :LINKED_NEIGHBOURS]]
+        joint = np.bincount(cells.ravel(), minlength=k * k).reshape(k, k) / cells.size
+        margins = entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum()
+        return round(float(margins - entr(joint).sum()), 12)
+
+    def separate(self, proposal: Proposal, limits: Thresholds) -> bool:
+        if proposal.k == 1 or np.bincount(proposal.labels).min() < _FEWEST_ROWS:
+            return False
+        if proposal not in self._borders:
+            self._borders[proposal] = list(self._find_borders(proposal.labels))
+        flat = proposal.model is not None
+        return all(
+            (flat and border.axis > limits.axis and border.is_straight)
+            or border.peak > limits.peak
+            or border.parted_at_contacts(limits.contact)
+            for border in self._borders[proposal]
+        )
+
+    def is_solid(self, proposal: Proposal) -> bool:
+        rows, labels = self.graph.rows, proposal.labels
+        return not any(_is_hollow(rows[labels == cluster]) for cluster in range(proposal.k))
+
+    def _find_borders(self, labels: Ints) -> Iterator["_Border"]:
+        """The most linked pair of clusters comes first, as it is the likeliest to fail."""
+        ends = labels[self.pairs]
+        crossing = np.flatnonzero(ends[:, 0] != ends[:, 1])
+        keys = ends[crossing].min(axis=1) * len(labels) + ends[crossing].max(axis=1)
+        found, counts = np.unique(keys, return_counts=True)
+        for key in found[np.argsort(-counts, kind="stable")]:
+            yield _Border(self, labels, crossing[keys == key])
+
+    @lazy
+    def links(self) -> list[list[tuple[int, float]]]:
+        """Squared lengths, so that a path prefers many short steps to one leap."""
+        links: list[list[tuple[int, float]]] = [[] for _ in self.graph.rows]
+        for (a, b), cost in zip(self.pairs.tolist(), (self.lengths**2).tolist(), strict=True):
+            links[a].append((b, cost))
+            links[b].append((a, cost))
+        return links
+
+
+class _Border:
+    """Two clusters, and the places of the edges between them, densest first."""
+
+    def __init__(self, gaps: Gaps, labels: Ints, edges: Ints) -> None:
+        self._gaps, self._graph, self._labels, self._edges = gaps, gaps.graph, labels, edges
+        self._contacts, self._untried = list[float](), gaps.pairs[edges]
+
+    @lazy
+    def _members(self) -> list[Ints]:
+        ends = np.sort(self._labels[self._gaps.pairs[self._edges[0]]])
+        return [np.flatnonzero(self._labels == cluster) for cluster in ends]
+
+    @lazy
+    def axis(self) -> float:
+        """The valley along the line that best parts two solid clusters.
+
+        It pools all their rows, so it sees shallow valleys, and works with many columns.
+        """
+        return max(self._on_axis)
+
+    @lazy
+    def _on_axis(self) -> tuple[float, float]:
+        """Chance makes one empty stretch more easily than a valley, so that counts for half."""
+        low, high = _projections(*(self._graph.rows[members] for members in self._members))
+        return valley_evidence(low, high, 0.15), empty_stretch_evidence(low, high) / 2
+
+    @lazy
+    def is_straight(self) -> bool:
+        """The halves of an arc show a valley along an axis too, as its shadow is darkest at the
+        ends. So the clusters must be solid, and near neighbours must see much of that valley."""
+        clusters = _in_few_columns(*(self._graph.rows[m[:_FACING_ROWS]] for m in self._members))
+        if any(map(_is_hollow, clusters)):
+            return False
+        return _facing(*clusters) > min(self._on_axis[0] / 2, _AMPLE_EVIDENCE)
+
+    @lazy
+    def peak(self) -> float:
+        """How many times denser the lower of the two peaks is than the densest pass between."""
+        pairs, lengths = self._gaps.pairs[self._edges], self._gaps.lengths[self._edges]
+        radius = self._graph.reach(pairs, lengths, MOST_NEIGHBOURS).min()
+        clusters = (self._graph.rows[members] for members in self._members)
+        within = (coordinate_matrix(rows[:_PROBE_ROWS], rows, ROOT) <= radius for rows in clusters)
+        peaks = [np.quantile(near.sum(axis=1) - 1, 0.9) for near in within]
+        return float(min(peaks)) / MOST_NEIGHBOURS
+
+    def parted_at_contacts(self, limit: float) -> bool:
+        """Whether there is a valley at each place where the clusters, of any shape, come close."""
+        while min(self._contacts, default=np.inf) > limit:
+            if not len(self._untried) or len(self._contacts) == _CONTACTS:
+                return True
+            one, other = (self._patch(row) for row in self._untried[0].tolist())
+            rows = self._graph.rows
+            self._contacts += [max(_facing(rows[one[:n]], rows[other[:n]]) for n in _PATCH_ROWS)]
+            covered = np.isin(self._untried, one[:_CONTACT_ROWS] + other[:_CONTACT_ROWS])
+            self._untried = self._untried[~covered.any(axis=1)]
+        return False
+
+    def _patch(self, start: int) -> list[int]:
+        """The rows nearest to `start` by paths within its cluster: not a spiral's next turn."""
+        inside = (self._labels == self._labels[start]).tobytes()  # quicker to index than an array
+        costs, queue, reached = {start: 0.0}, [(0.0, start)], list[int]()
+        while queue and len(reached) < _PATCH_ROWS[-1]:
+            cost, row = heapq.heappop(queue)
+            if cost == costs[row]:
+                reached.append(row)
+                for other, step in self._gaps.links[row]:
+                    if inside[other] and cost + step < costs.get(other, math.inf):
+                        costs[other] = cost + step
+                        heapq.heappush(queue, (cost + step, other))
+        return reached
+
+
+def _facing(one: Floats, other: Floats) -> float:
+    """The valley when rows are lined up by how much nearer they are to one group than the other."""
+    count = min(_FEWEST_ROWS, len(one) - 1, len(other) - 1)
+    if count < 1:
+        return 0.0
+    rows = np.concatenate([one, other])
+    distances = coordinate_matrix(rows, rows, ROOT)
+    np.fill_diagonal(distances, np.inf)
+    to_one, to_other = (
+        np.partition(side, count - 1)[:, :count].mean(axis=1)
+        for side in np.split(distances, [len(one)], axis=1)
+    )
+    low, high = np.split(to_one - to_other, [len(one)])
+    return valley_evidence(low, high, 0.1)
+
+
+def _is_hollow(rows: Floats) -> bool:
+    """Whether it is emptier halfway between a cluster's rows than at the rows themselves."""
+    probes, count = rows[:_PROBE_ROWS], min(_HOLLOW_NEIGHBOURS, len(rows) - 1)
+
+    def emptiness(places: Floats, rank: int) -> float:
+        radii = np.partition(coordinate_matrix(places, rows, ROOT), rank)[:, rank]
+        return float(np.log(radii + 1e-12).mean())
+
+    halfway = (probes + np.roll(probes, 1, axis=0)) / 2
+    return emptiness(halfway, count - 1) > emptiness(probes, count)  # a row is its own nearest
+
+
+def _in_few_columns(one: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """Along the axis between two clusters and the widest across it. More would blur the shape."""
+    if one.shape[1] <= _FEW_COLUMNS:
+        return one, other
+    axis, rows = _direction(one, other), np.concatenate([one, other])
+    across = rows - np.outer(rows @ axis, axis)
+    widest = np.linalg.eigh(np.cov(across, rowvar=False))[1][:, 1 - _FEW_COLUMNS :]
+    view = np.column_stack([axis, widest])
+    return one @ view, other @ view
+
+
+def _projections(one: Floats, other: Floats) -> tuple[Floats, Floats]:
+    """With many columns, a direction fitted to the very rows that it projects would invent a
+    valley. So each half of the rows is projected on the other half's direction."""
+    if one.shape[1] <= _FEW_COLUMNS:
+        direction = _direction(one, other)
+        return one @ direction, other @ direction
+    middle = (one.mean(axis=0) + other.mean(axis=0)) / 2
+    directions = [_direction(one[half::2], other[half::2]) for half in (1, 0)]
+    low, high = (
+        np.concatenate([(rows[half::2] - middle) @ directions[half] for half in (0, 1)])
+        for rows in (one, other)
+    )
+    return low, high
+
+
+def _direction(one: Floats, other: Floats) -> Floats:
+    """Fisher's discriminant, drawn towards the line between the means when rows are few."""
+    direction: Floats = other.mean(axis=0) - one.mean(axis=0)
+    if len(direction) <= _COLUMNS_WITH_COVARIANCE:
+        offsets = [rows - rows.mean(axis=0) for rows in (one, other)]
+        spread = sum(rows.T @ rows / len(rows) for rows in offsets)
+        ridge = np.trace(spread) / (len(one) + len(other)) + 1e-24
+        direction = np.linalg.solve(spread + ridge * np.eye(len(direction)), direction)
+    return direction / (np.linalg.norm(direction) or 1.0)

@@ -25,17 +25,34 @@ class UndefinedMeasureWarning(ClusterGaugeWarning):
     """A measure has no value on this input, so NaN was returned."""
 
 
+class _Change(str):
+    """A note on a change to the data. It stays one when it is copied to other `Notes`."""
+
+    __slots__ = ()
+
+
 class Notes(list[str]):
     """What was done to the input, in sentences, each given once."""
 
     def add(self, *texts: str) -> None:
         self.extend(text for text in texts if text not in self)
 
+    def changed(self, text: str) -> None:
+        """Add a note that the numbers describe other data than the user passed: a row or column
+        was left out, a cell filled in, or labels merged."""
+        self.add(_Change(text))
+
     def warn(self, text: str) -> None:
         """Add a note that casts doubt on the result, and raise it as a warning too."""
         if text not in self:
             self.append(text)
             warn(text)
+
+    def warn_of_changes(self) -> None:
+        """For a function that returns a bare number, and so has nowhere to keep its notes."""
+        for note in self:
+            if isinstance(note, _Change):
+                warn(str(note))
 
 
 def warn(text: str, category: type[Warning] = ClusterGaugeWarning) -> None:

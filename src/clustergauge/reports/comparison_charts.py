@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from clustergauge.inference.difference import Difference
 from clustergauge.reports.differences import MOST_RIVALS, differences_chart
+from clustergauge.reports.maps import map_caption, map_chart
 from clustergauge.reports.views.cells import format_number
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import Block, Chart, Heading, Paragraph
@@ -68,11 +69,11 @@ def _maps(result: "Comparison", title: str) -> Iterator[Block]:
     if (sample := result[standings.order[0]]._pictured_sample) is None:
         return
     yield Heading("Side by side")
-    yield Paragraph(f"The same rows, coloured by each labelling. {sample.caption}")
+    yield Paragraph(f"The same rows, coloured by each labelling. {map_caption(sample)}")
     for name in standings.order[:_MAPS]:
         one, value = result[name], format_number(standings.values[name])
         noise = f", {1 - one.coverage:.0%} noise in grey" if one.coverage < 1 else ""
         caption = f"k = {one.k:,}{noise}; {title}: {value}."
-        yield sample.chart(
-            sample.part_of(one._point_facts.partition), str(name), caption, small=True
+        yield map_chart(
+            sample, sample.part_of(one._point_facts.partition), str(name), caption, small=True
         )

@@ -7,11 +7,11 @@ import numpy as np
 
 from clustergauge.data.partition import LEFT_OUT
 from clustergauge.errors import counted
+from clustergauge.reports.maps import colour_of, map_caption, map_chart
 from clustergauge.reports.views.charts import Blade, HeatMap, Intervals, Profile
 from clustergauge.reports.views.document import Block, Chart, Heading, Table
 from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
 from clustergauge.scoring.breakdown import Columns
-from clustergauge.scoring.row_sample import colour_of
 from clustergauge.tallies.external.matching import best_matching
 
 if TYPE_CHECKING:
@@ -28,8 +28,11 @@ def separation(result: "Evaluation") -> Iterator[Chart]:
     if _has_silhouettes(result):
         yield _profile(result)
     if sample := result._pictured_sample:
-        yield sample.chart(
-            sample.part_of(result._pictured_facts.partition), "Map of the rows", sample.caption
+        yield map_chart(
+            sample,
+            sample.part_of(result._pictured_facts.partition),
+            "Map of the rows",
+            map_caption(sample),
         )
 
 

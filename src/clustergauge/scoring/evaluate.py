@@ -6,6 +6,7 @@ from typing import Any
 
 from clustergauge.data.documents.text import StopWords
 from clustergauge.data.metrics import MetricLike
+from clustergauge.errors import UndefinedMeasureWarning, warn
 from clustergauge.measures.catalog import MeasureNames
 from clustergauge.scoring.evaluation import Evaluation
 from clustergauge.scoring.request import Request, run_request
@@ -106,3 +107,18 @@ def evaluate(
     """
     outcome = run_request(X, {"labels": labels}, Request.of(locals()))
     return Evaluation(outcome, "labels")
+
+
+def score_one(name: str, X: Any, labels: Any, **keywords: Any) -> float:
+    """One measure as a bare number, with a warning for whatever a result would have had to say.
+
+    The keywords are those of `evaluate`, but `exact` is the default and gives way to `tolerance`.
+    """
+    arguments = evaluate.__kwdefaults__ | {"exact": True} | keywords | {"measures": [name]}
+    arguments["exact"] = arguments["exact"] and arguments["tolerance"] is None
+    outcome = run_request(X, {"labels": labels}, Request.of(arguments))
+    outcome.notes.warn_of_changes()
+    score = outcome.scored["labels"].scores[name]
+    if not score.defined:
+        warn(f"{name} is undefined: {score.reason}.", UndefinedMeasureWarning)
+    return score.value

@@ -14,7 +14,7 @@ from clustergauge.runtime.threads import GpuRunner, Runner, runner_for
 
 
 @dataclass(frozen=True)
-class Options:
+class ScoringOptions:
     """With neither `exact` nor a `tolerance`, the amount of work decides whether to estimate."""
 
     runner: Runner
@@ -24,6 +24,37 @@ class Options:
     exact: bool = False
     tolerance: float | None = None
     random_state: int = 0
+
+    @classmethod
+    def checked(
+        cls,
+        *,
+        n_jobs: int | None = None,
+        scheduler: Any = None,
+        device: str = "cpu",
+        data: Iterable[object] = (),
+        noise: str | None = None,
+        base: float = math.e,
+        sigma: float | None = None,
+        exact: bool = False,
+        tolerance: float | None = None,
+        random_state: int | None = 0,
+    ) -> "ScoringOptions":
+        """From a user's keywords. Dask `data` runs on the active Dask client, if there is one
+        and no `scheduler` is given."""
+        if not _is_above(1, base):
+            raise InputError(f"base is {base!r}. Give a number above 1, such as 2 for bits.")
+        if sigma is not None and not _is_above(0, sigma):
+            raise InputError(f"sigma is {sigma!r}. Give a positive distance, or leave it out.")
+        if tolerance is not None and not _is_above(0, tolerance):
+            raise InputError(f"tolerance is {tolerance!r}. Give a positive number, such as 0.002.")
+        if exact and tolerance is not None:
+            raise InputError(
+                "exact forbids estimates, and tolerance asks for them. Pass one of them."
+            )
+        seed = check_seed(random_state)
+        runner = _runner(n_jobs, scheduler, device, data)
+        return cls(runner, check_noise_policy(noise), base, sigma, exact, tolerance, seed)
 
     @property
     def internal_noise(self) -> NoisePolicy:
@@ -35,31 +66,7 @@ class Options:
         return self.noise or "cluster"
 
 
-def check_options(
-    *,
-    n_jobs: int | None = None,
-    scheduler: Any = None,
-    device: str = "cpu",
-    data: Iterable[object] = (),
-    noise: str | None = None,
-    base: float = math.e,
-    sigma: float | None = None,
-    exact: bool = False,
-    tolerance: float | None = None,
-    random_state: int | None = 0,
-) -> Options:
-    """Dask `data` runs on the active Dask client, if there is one and no `scheduler` is given."""
-    if not _is_above(1, base):
-        raise InputError(f"base is {base!r}. Give a number above 1, such as 2 for bits.")
-    if sigma is not None and not _is_above(0, sigma):
-        raise InputError(f"sigma is {sigma!r}. Give a positive distance, or leave it out.")
-    if tolerance is not None and not _is_above(0, tolerance):
-        raise InputError(f"tolerance is {tolerance!r}. Give a positive number, such as 0.002.")
-    if exact and tolerance is not None:
-        raise InputError("exact forbids estimates, and tolerance asks for them. Pass one of them.")
-    seed = check_seed(random_state)
-    runner = _runner(n_jobs, scheduler, device, data)
-    return Options(runner, check_noise_policy(noise), base, sigma, exact, tolerance, seed)
+Options, check_options = ScoringOptions, ScoringOptions.checked  # SHIM
 
 
 def _is_above(least: float, value: object) -> bool:

@@ -2,28 +2,26 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from clustergauge.data.large.chunks import ChunkedRows
 from clustergauge.data.metrics import EUCLIDEAN, Metric
-from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
-from clustergauge.errors import counted
-from clustergauge.reports.plane import BY_COMPONENTS, Plane, plane_of
-from clustergauge.reports.views.charts import Group, Scatter
-from clustergauge.reports.views.palette import N_STYLES
 from clustergauge.runtime.arrays import Ints
-from clustergauge.runtime.lazy import lazy
 
 if TYPE_CHECKING:
     from clustergauge.data.documents.vectors import Documents
 
+# Rows under any other metric are laid flat from their distances, which costs more.
+METRICS_FOR_PCA = ("euclidean", "sqeuclidean", "cosine")
+
 _MOST_ROWS, _MOST_SPARSE_ROWS, _MOST_DISTANCE_ROWS, _FEWEST_ROWS = 2000, 1000, 500, 100
 _MOST_VALUES = 1 << 19
 _LEAST_OF_A_CLUSTER = 8
-_RARE_AMONG_MANY = 10
+_MANY_CLUSTERS, _RARE_AMONG_MANY = 70, 10
 _MOST_RARE_ROWS = 600
 _SEARCH_STEP = 1 << 16
 
@@ -72,57 +70,26 @@ class RowSample:
         chords = np.sqrt(np.maximum(2 - 2 * correlations, 0))
         return replace(sample, points=Rows(chords, Metric("precomputed")))
 
-    @property
-    def caption(self) -> str:
-        if len(self.rows) == self.n:
-            return self._plane.method
-        added = len(self.rows) - self.n_drawn
-        extra = f", and {added:,} more from rare clusters" if added else ""
-        return f"{self._plane.method} Sample: {self.n_drawn:,} of {self.n:,} rows{extra}."
-
     def part_of(self, partition: Partition) -> Partition:
         """The sampled rows' codes, with the names and sizes of the whole."""
         return Partition(
             partition.codes[self.rows], partition.names, partition.sizes, None, partition.noise
         )
 
-    def chart(self, partition: Partition, title: str, caption: str, small: bool = False) -> Scatter:
-        """The sample coloured by what `part_of` gave."""
-        codes, (x, y) = partition.codes, self._plane.xy.T
-        is_noise = codes == partition.noise
-        groups = [Group("noise", x[is_noise], y[is_noise], None)] if is_noise.any() else []
-        clustered = ~is_noise & (codes != LEFT_OUT)
-        styles = colour_of(partition, codes) % N_STYLES
-        for style in np.unique(styles[clustered]):
-            own = clustered & (styles == style)
-            name = str(partition.names[codes[own][0]]) if partition.k <= N_STYLES else ""
-            groups.append(Group(name, x[own], y[own], int(style)))
-        if partition.k > N_STYLES:
-            caption += " There are more clusters than colours, so colours repeat."
-        if unseen := partition.k - len(np.unique(codes[codes != LEFT_OUT])):
-            caption += f" {counted(unseen, 'cluster has', 'clusters have')} no row in this sample."
-        return Scatter(
-            title=title,
-            caption=caption,
-            x_label=self._plane.x_label,
-            y_label=self._plane.y_label,
-            groups=groups,
-            is_map=True,
-            small=small,
-        )
+    @property
+    def caption(self) -> str:  # SHIM
+        from clustergauge.reports.maps import map_caption
 
-    @lazy
-    def _plane(self) -> Plane:
-        return plane_of(self.points, self.columns)
+        return map_caption(self)
 
+    def chart(self, *arguments: Any, **keywords: Any) -> Any:  # SHIM
+        from clustergauge.reports.maps import map_chart
 
-def colour_of(partition: Partition, codes: Ints) -> Ints:
-    """Places in the palette, the same in every chart. Noise uses none up."""
-    return codes if partition.noise is None else codes - (codes > partition.noise)
+        return map_chart(self, *arguments, **keywords)
 
 
 def _sample_size(points: Rows) -> int:
-    if points.metric.name not in BY_COMPONENTS and (points.d > 2 or not points.has_coordinates):
+    if points.metric.name not in METRICS_FOR_PCA and (points.d > 2 or not points.has_coordinates):
         most = _MOST_DISTANCE_ROWS
     else:
         most = _MOST_SPARSE_ROWS if points.is_sparse else _MOST_ROWS
@@ -140,7 +107,7 @@ def _rare_rows(partition: Partition, drawn: Ints) -> Ints:
     """The first rows of the clusters that `drawn` has too few of."""
     seen = np.bincount(partition.codes[drawn] + 1, minlength=partition.k + 1)[1:]
     wanted = np.where(seen < _LEAST_OF_A_CLUSTER // 2, _LEAST_OF_A_CLUSTER, 0)
-    if partition.k > N_STYLES:  # each costs a search, and colours no longer tell them apart
+    if partition.k > _MANY_CLUSTERS:  # each costs a search, and colours no longer tell them apart
         wanted[np.argpartition(partition.sizes, _RARE_AMONG_MANY)[_RARE_AMONG_MANY:]] = 0
     if partition.weights is None:
         wanted = np.minimum(wanted, partition.sizes)

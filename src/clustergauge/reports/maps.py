@@ -1,14 +1,19 @@
-"""Lays a few thousand rows flat, and says how far the picture can be trusted."""
+"""Maps of a sample of the rows: laid flat, coloured by cluster, with how far to trust them."""
 
 from dataclasses import dataclass
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
+from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
-from clustergauge.runtime.arrays import Floats
+from clustergauge.errors import counted
+from clustergauge.reports.views.charts import Group, Scatter
+from clustergauge.reports.views.palette import N_STYLES
+from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.scoring.row_sample import METRICS_FOR_PCA, RowSample
 from clustergauge.tallies.distances.metric import Distance, block_of
 
-BY_COMPONENTS = ("euclidean", "sqeuclidean", "cosine")
 # Straight axes that keep less than this, as on most text, show one heap whatever the clusters.
 _LEAST_SPREAD_KEPT = 0.15
 _FEWEST_FOR_NEIGHBOURS = 100
@@ -22,11 +27,65 @@ class Plane:
     method: str
 
 
-def plane_of(points: Rows, columns: tuple[str, ...] | None) -> Plane:
+# t-SNE takes seconds, so a sample is laid flat once for all its charts, plots and pages.
+_planes: WeakKeyDictionary[RowSample, Plane] = WeakKeyDictionary()
+
+
+def map_caption(sample: RowSample) -> str:
+    """How the rows were laid flat, and which of them."""
+    method = _plane(sample).method
+    if len(sample.rows) == sample.n:
+        return method
+    added = len(sample.rows) - sample.n_drawn
+    extra = f", and {added:,} more from rare clusters" if added else ""
+    return f"{method} Sample: {sample.n_drawn:,} of {sample.n:,} rows{extra}."
+
+
+def map_chart(
+    sample: RowSample, partition: Partition, title: str, caption: str, small: bool = False
+) -> Scatter:
+    """The sample, coloured by a partition of its own rows such as `sample.part_of` gives."""
+    plane, codes = _plane(sample), partition.codes
+    x, y = plane.xy.T
+    is_noise = codes == partition.noise
+    groups = [Group("noise", x[is_noise], y[is_noise], None)] if is_noise.any() else []
+    clustered = ~is_noise & (codes != LEFT_OUT)
+    styles = colour_of(partition, codes) % N_STYLES
+    for style in np.unique(styles[clustered]):
+        own = clustered & (styles == style)
+        name = str(partition.names[codes[own][0]]) if partition.k <= N_STYLES else ""
+        groups.append(Group(name, x[own], y[own], int(style)))
+    if partition.k > N_STYLES:
+        caption += " There are more clusters than colours, so colours repeat."
+    if unseen := partition.k - len(np.unique(codes[codes != LEFT_OUT])):
+        caption += f" {counted(unseen, 'cluster has', 'clusters have')} no row in this sample."
+    return Scatter(
+        title=title,
+        caption=caption,
+        x_label=plane.x_label,
+        y_label=plane.y_label,
+        groups=groups,
+        is_map=True,
+        small=small,
+    )
+
+
+def colour_of(partition: Partition, codes: Ints) -> Ints:
+    """Places in the palette, the same in every chart. Noise uses none up."""
+    return codes if partition.noise is None else codes - (codes > partition.noise)
+
+
+def _plane(sample: RowSample) -> Plane:
+    if sample not in _planes:
+        _planes[sample] = _plane_of(sample.points, sample.columns)
+    return _planes[sample]
+
+
+def _plane_of(points: Rows, columns: tuple[str, ...] | None) -> Plane:
     if points.has_coordinates and points.d <= 2 and points.metric.name != "cosine":
         return _own_plane(points, columns)
     distance = Distance.of(points)
-    if points.metric.name in BY_COMPONENTS:
+    if points.metric.name in METRICS_FOR_PCA:
         xy, shares = _principal_components(distance.coordinates(points.values))
         scaled = " of the rows scaled to length one" * distance.on_unit_rows
         method = f"The axes are the first two principal components{scaled}"

@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from clustergauge.errors import ClusterGaugeWarning, InputError
-from clustergauge.formats import text
+from clustergauge.formats import files, text
 from clustergauge.formats.tables.origin import origin_of
 from clustergauge.formats.tables.reading import read_table
 
@@ -320,7 +320,7 @@ def test_files_that_cannot_be_opened(tmp_path):
 
 
 def test_gzip_is_unpacked_only_up_to_the_limit(table, monkeypatch):
-    monkeypatch.setattr(text, "MAX_UNPACKED_BYTES", 100)
+    monkeypatch.setattr(files, "MAX_UNPACKED_BYTES", 100)
     with pytest.raises(InputError, match="unpacks to more than"):
         table(gzip.compress(CLEAN.encode()))
 

@@ -1,19 +1,19 @@
 """Reads a file, or standard input, as bytes or as text."""
 
 import codecs
-import gzip
-import io
 import os
 import re
-import sys
-import zlib
+from collections.abc import Iterator
 from pathlib import Path
 
 from clustergauge.errors import InputError, Notes
+from clustergauge.formats.files import MAX_UNPACKED_BYTES as MAX_UNPACKED_BYTES  # SHIM
 from clustergauge.formats.files import StrPath
+from clustergauge.formats.files import display_name as display_name  # SHIM
+from clustergauge.formats.files import plain_suffix as plain_suffix  # SHIM
+from clustergauge.formats.files import read_bytes as read_bytes  # SHIM
+from clustergauge.formats.files import unreadable as unreadable  # SHIM
 
-MAX_UNPACKED_BYTES = 4 * 2**30
-_GZIP_MARK = b"\x1f\x8b"
 # Unicode and Windows' code pages. A table has too few words to tell rarer encodings from these.
 _ENCODINGS = [
     *("ascii", "utf_8", "utf_16", "utf_16_le", "utf_16_be", "utf_32"),
@@ -25,31 +25,6 @@ _MOST_CHAOS = 1.0
 SAMPLE_BYTES = 2**20
 # Valid UTF-8 is no accident, and names and prices fit several code pages about equally well.
 _LIKELY = {"ascii": "utf_8", "utf_8": "utf_8", "cp1252": "cp1252"}
-
-
-def display_name(path: StrPath) -> str:
-    return "standard input" if os.fspath(path) == "-" else os.fspath(path)
-
-
-def plain_suffix(path: StrPath) -> str:
-    return Path(Path(path).name.lower().removesuffix(".gz")).suffix
-
-
-def unreadable(path: StrPath, error: OSError) -> InputError:
-    if isinstance(error, FileNotFoundError):
-        return InputError(f"There is no file {path}. Check its name and folder.")
-    if isinstance(error, IsADirectoryError):
-        return InputError(f"{path} is a folder. Name a file in it.")
-    return InputError(f"Cannot read {display_name(path)}: {error.strerror or error}.")
-
-
-def read_bytes(path: StrPath) -> bytes:
-    """The content of a file, unpacked if it is gzipped. `-` is standard input."""
-    try:
-        content = sys.stdin.buffer.read() if os.fspath(path) == "-" else Path(path).read_bytes()
-    except OSError as error:
-        raise unreadable(path, error) from error
-    return _unpack(content, display_name(path)) if content.startswith(_GZIP_MARK) else content
 
 
 def read_text(path: StrPath, *, encoding: str | None = None, notes: Notes | None = None) -> str:
@@ -111,17 +86,7 @@ def _recoded(content: bytes, name: str, encoding: str) -> bytes:
         raise InputError(f"{name} is not in {encoding} ({error}). Give its --encoding.") from error
 
 
-def _unpack(content: bytes, name: str) -> bytes:
-    unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(content)) as stream:
-            while block := stream.read(2**24):
-                unpacked.write(block)
-                if unpacked.tell() > MAX_UNPACKED_BYTES:
-                    raise InputError(
-                        f"{name} unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GB, the limit "
-                        "for gzipped files. Unpack it first."
-                    )
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged gzip file ({error}). Save it again.") from error
-    return unpacked.getvalue()
+def stream_text(path: StrPath, *, encoding: str | None, notes: Notes) -> Iterator[tuple[str, int]]:
+    """The text in blocks, each with the number of the file's own bytes that it took."""
+    text = read_text(path, encoding=encoding, notes=notes)
+    yield text, len(text) if os.fspath(path) == "-" else Path(path).stat().st_size

@@ -1,18 +1,32 @@
 """What programs may rely on. Lines are added to public_surface.txt, and never changed or removed.
 
-`python tests/test_public_surface.py` prints the present surface.
+`python tests/test_public_surface.py >> tests/public_surface.txt` adds the lines that it lacks.
+In a line, `[]` is any item of a list, and `*` any key that depends on the data or the call.
 """
 
 import inspect
+import re
+import warnings
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
+import polars as pl
+import pytest
 import typer
+from sklearn.cluster import AgglomerativeClustering
 
 import clustergauge as cg
 from clustergauge.cli.app import _build_app
 
 HERE = Path(__file__).parent
+EXAMPLES = HERE.parent / "examples"
+# Every name that the calls below make up starts with "my". Numbers are k, clusters or topics.
+OUR_OWN = re.compile(r"^my .*|\b\d+$")
+KEYED_BY_WORD = ("phrases", "saliency")
+# Their keys are public names, and their values all have one shape.
+ALIKE = ("measures", "rules", "rankings", "series", "runners_up", "models", "agreement")
 
 
 def parameters(name, function):
@@ -21,14 +35,57 @@ def parameters(name, function):
         yield f"{name}({p.name}{'' if p.default is p.empty else f'={p.default!r}'}){place}"
 
 
-def members(name, result):
-    for member in dir(result):
+def generalised(key):
+    return OUR_OWN.sub("*", str(key))
+
+
+def is_result(value):
+    return hasattr(value, "to_polars")
+
+
+def contents(path, value, spelling="{}[{}]"):
+    """The keys and attributes found at any depth below a value."""
+    if isinstance(value, Mapping):
+        by_word = path.endswith(KEYED_BY_WORD)
+        for key, item in value.items():
+            yield (keyed := spelling.format(path, "*" if by_word else generalised(key)))
+            below = spelling.format(path, "*") if path.endswith(ALIKE) else keyed
+            yield from contents(below, item, spelling)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            yield from contents(f"{path}[]", item, spelling)
+    elif is_result(value):
+        yield f"{path} is a result of kind {value.to_dict()['kind']}"
+    elif type(value).__module__.startswith("clustergauge"):
+        yield from members(path, value)
+
+
+def members(name, owner):
+    for member in dir(owner):
         if not member.startswith("_"):
             yield f"{name}.{member}"
-            if inspect.isfunction(getattr(type(result), member, None)):
-                yield from parameters(f"{name}.{member}", getattr(result, member))
-    if hasattr(result, "to_dict"):
-        yield from (f"{name} JSON {key}" for key in result.to_dict())
+            if inspect.isfunction(getattr(type(owner), member, None)):
+                yield from parameters(f"{name}.{member}", getattr(owner, member))
+            elif member != "settings":  # which the JSON lists
+                with suppress(cg.InputError, AttributeError):  # this variant lacks it
+                    yield from contents(f"{name}.{member}", getattr(owner, member))
+
+
+def json_keys(name, result):
+    for key, value in result.to_dict().items():
+        yield f"{name} JSON {key}"
+        yield from contents(f"{name} JSON {key}", value, "{}.{}")
+
+
+def tables(name, result):
+    with pytest.raises(cg.InputError, match="Choose from") as refusal:
+        result.to_polars("?")
+    for table in re.findall(r"\w+", str(refusal.value).partition("Choose from")[2]):
+        yield f"{name} table {table}"
+        frame = result.to_polars(table)
+        yield from (f"{name} table {table}.{generalised(column)}" for column in frame.columns)
+        if frame.width and frame.equals(result.to_polars()):
+            yield f"{name} table {table} is the default"
 
 
 def flags(name, command):
@@ -37,25 +94,57 @@ def flags(name, command):
         yield from flags(f"{name} {word}", subcommand)
 
 
-def results():
+def clustering_results():
     labels = np.repeat([0, 1, 2], 20)
     x = np.random.default_rng(0).normal(size=(60, 2)) + 9 * labels[:, None]
-    topics, corpus = (HERE.parent / "examples" / name for name in ("topics.txt", "corpus.txt"))
-    study = HERE / "intrusion" / "version_1"
-    comparison = cg.compare(x, {"a": labels, "b": labels > 0})
-    return {
-        "evaluate": cg.evaluate(x, labels, truth=labels),
-        "compare": comparison,
-        "difference": comparison.differences[0],
-        "choose_k": cg.choose_k(x, algorithm="ward", k=5),
-        "stopping_rules": cg.stopping_rules([30.7, 70.8, 76.7, 81.8], criterion="i1", n=321),
-        "evaluate_topics": cg.evaluate_topics(topics, corpus),
-        "compare_topics": cg.compare_topics({"a": topics, "b": topics}, corpus),
-        "termite": cg.termite(np.eye(3) + 0.1, vocabulary=["cat", "dog", "tax"]),
-        "intrusion_study": cg.intrusion_study(topics),
-        "score_intrusion": cg.score_intrusion(study, study / "answers"),
-        "list_measures": cg.list_measures()[0],
-    }
+    noisy = np.where(np.arange(60) % 9, labels, -1)
+    yield "evaluate", cg.evaluate(x, labels, truth=labels)
+    yield "evaluate", cg.evaluate(x, np.zeros(60), measures=["silhouette", "modularity_affinity"])
+    yield "evaluate", cg.evaluate(x, labels, tolerance=0.1, scale="standard")
+    matrix = EXAMPLES / "articles.mat"
+    yield "evaluate", cg.evaluate(matrix, EXAMPLES / "articles.mat.clustering.4")
+
+    comparison = cg.compare(x, {"my a": noisy, "my b": labels > 0}, truth=labels)
+    yield "compare", comparison
+    yield "compare", cg.compare(x, {"my a": labels, "my b": labels > 0})
+    yield "difference", comparison.difference("my a", "my b", "silhouette")
+    yield "difference", comparison.difference("my a", "my b", "dbcv")
+
+    nested = np.vstack([x, x + np.array([200, 0])])
+    yield "choose_k", cg.choose_k(pl.DataFrame(nested, schema=["my x", "my y"]), k=7, scale="none")
+    resampled = {"stability": True, "n_resamples": 2, "gap": True, "n_references": 3}
+    yield "choose_k", cg.choose_k(x, algorithm="ward", k=6, measures=["dunn"], **resampled)
+    yield "choose_k", cg.choose_k(x, algorithm="gmm", k=range(2, 5))
+    yield "choose_k", cg.choose_k(x, algorithm=AgglomerativeClustering(), k=range(2, 5))
+    yield "choose_k", cg.choose_k(x, labelings={"my a": noisy, "my b": labels > 0})
+    yield "choose_k", cg.choose_k(matrix, criterion="h1", k=range(2, 8), n_trials=1)
+
+    curves = EXAMPLES / "mexico_brazil.csv"
+    yield "stopping_rules", cg.stopping_rules(curves, column="H1", n=321)
+    yield "stopping_rules", cg.stopping_rules(curves, column="I1", n=321, compat="senseclusters")
+    wss = {"criterion": "wss", "n": 60, "n_features": 2, "reference": [90, 60, 45, 36, 30]}
+    yield "stopping_rules", cg.stopping_rules([90, 42, 13, 11, 10], **wss)
+
+
+def topic_results():
+    topics, corpus = EXAMPLES / "topics.txt", EXAMPLES / "corpus.txt"
+    clusters = np.unique(np.loadtxt(EXAMPLES / "corpus_labels.txt", str), return_inverse=True)[1]
+    yield "evaluate_topics", cg.evaluate_topics(topics, corpus, reference=corpus)
+    yield "evaluate_topics", cg.evaluate_topics(topics, corpus, measures=["c_v", "word_entropy"])
+    yield "evaluate_topics", cg.evaluate_topics(texts=corpus, labels=clusters)
+    yield "compare_topics", cg.compare_topics({"my a": topics, "my b": topics}, corpus)
+    yield "termite", cg.termite(np.eye(3) + 0.1, vocabulary=["cat", "dog", "tax"])
+    yield "termite", cg.termite(texts=corpus, labels=clusters, n_terms=30)
+
+    study = cg.intrusion_study(topics, corpus)
+    yield "intrusion_study", study
+    yield "intrusion_study", cg.intrusion_study(topics)
+    yield "score_intrusion", cg.score_intrusion(study)
+    stored = HERE / "intrusion" / "version_1"
+    yield "score_intrusion", cg.score_intrusion(stored, stored / "answers")
+    two = cg.intrusion_study({"my a": topics, "my b": topics})
+    answers = [(rater, item, 1 + len(rater)) for rater in ("a", "bb") for item in two.key["item"]]
+    yield "score_intrusion", cg.score_intrusion(two, answers)
 
 
 def surface():
@@ -63,15 +152,26 @@ def surface():
         yield name
         if inspect.isfunction(function := getattr(cg, name)):
             yield from parameters(name, function)
-    for name, result in results().items():
+    for measure in cg.list_measures():
+        yield f"measure {measure.name}"
+        yield from members("list_measures", measure)
+    with warnings.catch_warnings(action="ignore", category=cg.ClusterGaugeWarning):
+        results = [*clustering_results(), *topic_results()]
+    for name, result in results:
         yield from members(name, result)
+        yield from json_keys(name, result)
+        if is_result(result):
+            yield from tables(name, result)
     yield from flags("clustergauge", typer.main.get_command(_build_app([])))
 
 
+def released():
+    return set((HERE / "public_surface.txt").read_text(encoding="utf-8").splitlines())
+
+
 def test_all_that_was_released_is_still_there():
-    released = set((HERE / "public_surface.txt").read_text(encoding="utf-8").splitlines())
-    assert released
-    assert sorted(released - set(surface())) == []
+    assert released()
+    assert sorted(released() - set(surface())) == []
 
 
 def test_compare_takes_the_options_of_evaluate():
@@ -80,4 +180,4 @@ def test_compare_takes_the_options_of_evaluate():
 
 
 if __name__ == "__main__":
-    print("\n".join(surface()))
+    print(*(f"{line}\n" for line in sorted(set(surface()) - released())), sep="", end="")

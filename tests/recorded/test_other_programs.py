@@ -1,0 +1,52 @@
+"""What R and MALLET gave on the example files, against what we compute. SOURCES.md says how."""
+
+import csv
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import polars as pl
+import pytest
+
+import clustergauge as cg
+
+HERE = Path(__file__).parent
+FROM_R = list(csv.DictReader((HERE / "r.csv").read_text(encoding="utf-8").splitlines()))
+
+
+@pytest.mark.parametrize("row", FROM_R, ids=lambda row: "{labels}-{measure}-{metric}".format(**row))
+def test_r_on_iris(examples, row):
+    iris = pl.read_csv(examples / "iris.csv")
+    labellings = {
+        "kmeans": iris["cluster"],
+        "petal_bins": np.digitize(iris["petal_length"], [0, 1.45, 3, 4.75, 6]),
+    }
+    result = cg.evaluate(
+        iris[:, :4].to_numpy(),
+        labellings[row["labels"]],
+        truth=iris["species"],
+        measures=[row["measure"]],
+        metric=row["metric"],
+    )
+    assert result[row["measure"]] == pytest.approx(float(row["value"]), rel=1e-9)
+
+
+@pytest.fixture(scope="module")
+def mallet_model():
+    return cg.evaluate_topics(HERE / "mallet" / "state.gz", measures="all", top_n=10)
+
+
+def test_mallets_twelve_diagnostics(mallet_model):
+    topics = ElementTree.parse(HERE / "mallet" / "diagnostics.xml").findall("topic")
+    names = [name for name in topics[0].attrib if name != "id"]
+    assert len(names) == 12
+    for name in names:
+        ours = "mallet_coherence" if name == "coherence" else name.replace("-", "_")
+        printed = [float(topic.attrib[name]) for topic in topics]
+        assert mallet_model.per_topic[ours] == pytest.approx(printed, abs=5.1e-5), name
+
+
+def test_mallets_top_words(mallet_model):
+    keys = (HERE / "mallet" / "topic-keys.txt").read_text(encoding="utf-8").splitlines()
+    printed = [line.split()[2:] for line in keys]
+    assert list(mallet_model.ranked_words("weight", n=10).values()) == printed

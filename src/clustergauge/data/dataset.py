@@ -1,7 +1,7 @@
 """Checks everything that describes the same rows, and lines it up."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -11,15 +11,16 @@ from clustergauge.data.features import read_points
 from clustergauge.data.labels import as_label_column, check_weights, encode_labels
 from clustergauge.data.large import labels as large_labels
 from clustergauge.data.large.tables import LargeTable
-from clustergauge.data.metrics import MetricLike, check_metric
+from clustergauge.data.metrics import COSINE, MetricLike
 from clustergauge.data.missing import POLICIES
-from clustergauge.data.options import check_name
+from clustergauge.data.options import check_metric, check_name
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.data.spread_metrics import lacks_spread_params, with_spread_params
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.runtime.arrays import AnyArray, Ints, Sparse
+from clustergauge.runtime.arrays import AnyArray, Floats, Ints, Sparse
 from clustergauge.runtime.cluster import is_dask
+from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 
 if TYPE_CHECKING:
@@ -30,20 +31,122 @@ _MOST_ADDED_ROWS = 1_000_000
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """All parts have one entry per kept row. `rows` gives their places among the user's
-    `n_rows`, or is None when none was dropped."""
+    """The parts have an entry for each row in use. `rows` gives the places of these among the
+    user's `n_rows`, or is None when none was dropped.
+
+    A table has `points`, text has `documents`, and either may be given the other too.
+    """
 
     n_rows: int
     rows: Ints | None = None
+    _: KW_ONLY
     points: Rows | None = None
     feature_names: tuple[str, ...] | None = None
+    documents: "Documents | None" = None
     labelings: Mapping[Any, Partition] = field(default_factory=dict)
     truth: Partition | None = None
-    graph: Sparse | None = None
-    documents: "Documents | None" = None
     whole_truth: Partition | None = None  # with the rows of empty documents
+    graph: Sparse | None = None
+    unscaled: Floats | None = None  # a table's features in their own units, if in memory
+    ids: Mapping[str, Any] = field(default_factory=dict)  # a file's, for all of `n_rows`
+
+    @property
+    def n(self) -> int:
+        return self.n_rows if self.rows is None else len(self.rows)
+
+    @property
+    def is_graph(self) -> bool:
+        return self.documents is not None and self.documents.is_graph
+
+    @property
+    def n_features(self) -> int | None:
+        if self.documents is None:
+            return self.vectors.d
+        return None if self.is_graph else self.documents.n_columns
+
+    @lazy
+    def vectors(self) -> Rows:
+        """`points`, or else the documents' unit vectors. A graph has neither."""
+        if self.points is not None:
+            return self.points
+        assert self.documents is not None
+        return Rows(self.documents.vectors(), COSINE)
+
+    def take(self, rows: Ints) -> "Dataset":
+        """Some of the rows in use, in memory, as a dataset of their own."""
+        return replace(
+            self,
+            n_rows=len(rows),
+            rows=None,
+            points=self.points and self.points.take(rows),
+            documents=self.documents and _take_documents(self.documents, rows),
+            labelings={name: partition.take(rows) for name, partition in self.labelings.items()},
+            truth=self.truth and self.truth.take(rows),
+            whole_truth=None,
+            graph=None if self.graph is None else self.graph[rows][:, rows],
+            unscaled=None,
+            ids={},
+        )
+
+    def in_memory(self) -> "Dataset":
+        return replace(self.with_local_labels(), points=self.points and self.points.in_memory())
+
+    def with_local_labels(self) -> "Dataset":
+        """With any labels that a cluster's workers hold brought here."""
+        local = {
+            name: Partition(given.codes, given.names, given.sizes, given.weights, given.noise)
+            for name, given in self.labelings.items()
+        }
+        return replace(self, labelings=local)
+
+    def labels_of(self, codes: Ints, names: AnyArray) -> AnyArray:
+        """A label for each of the user's rows, with -1 for those that were left out."""
+        spelled = names.astype(np.int64 if names.dtype.kind == "i" else object)
+        labels: AnyArray = np.append(spelled, -1)[codes]  # LEFT_OUT reads the last
+        if self.rows is None:
+            return labels
+        every = np.full(self.n_rows, -1, labels.dtype)
+        every[self.rows] = labels
+        return every
+
+    def rows_without_label(self, partition: Partition | None = None) -> Ints:
+        """The user's rows that are not in use, or that `partition` leaves out."""
+        has_label = np.zeros(self.n_rows, bool)
+        in_use = slice(None) if self.rows is None else self.rows
+        has_label[in_use] = True if partition is None else partition.codes != LEFT_OUT
+        return np.flatnonzero(~has_label)
+
+    def count_distinct(self, enough: int) -> int:
+        """The number of different rows in memory, counted only as far as `enough`."""
+        if self.documents is None and not self.vectors.has_coordinates:
+            return min(self.n, enough)
+        values = self.vectors.values if self.documents is None else self.documents.right
+        seen: set[bytes] = set()
+        for row in range(self.n):
+            if isinstance(values, np.ndarray):
+                seen.add((values[row] + 0.0).tobytes())  # adding zero turns -0.0 into 0.0
+            else:
+                entries = slice(values.indptr[row], values.indptr[row + 1])
+                seen.add(
+                    values.indices[entries].tobytes() + values.data[entries].round(14).tobytes()
+                )
+            if len(seen) == enough:
+                break
+        return len(seen)
 
 
+def _take_documents(documents: "Documents", rows: Ints) -> "Documents":  # SHIM: Documents.take
+    right = documents.right[rows]
+    return replace(
+        documents,
+        left=right if documents.left is documents.right else documents.left[rows],
+        right=right,
+        kept=np.ones(len(rows), bool),
+        raw=documents.counts[rows],
+    )
+
+
+# SHIM: use data.prepare
 def check_dataset(
     X: Any,
     labelings: Mapping[Any, Any],
@@ -134,6 +237,7 @@ def check_dataset(
         rows=rows,
         points=points,
         feature_names=feature_names,
+        unscaled=points.unscaled if points else None,
         labelings={name: partitions[role] for name, role in roles.items()},
         truth=partitions.get("truth"),
         graph=graph,

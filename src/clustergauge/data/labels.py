@@ -8,7 +8,9 @@ import numpy as np
 
 from clustergauge.data import matrices
 from clustergauge.data.frames import is_frame
+from clustergauge.data.frames import labels as frame_labels
 from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.tables import bare_frame
 from clustergauge.errors import InputError, Notes
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints, is_absent
 from clustergauge.runtime.cluster import is_dask
@@ -193,3 +195,39 @@ def check_weights(column: AnyArray) -> Floats:
         )
     # Lighter rows move no score, and their squares would be lost.
     return np.where(weights > 0, np.maximum(weights, _LEAST_WEIGHT**2), 0)
+
+
+def label_column(table: Any, name: object, notes: Notes) -> AnyArray:
+    return frame_labels.label_column(bare_frame(table), name, notes)
+
+
+def pair_rows(parts: Mapping[str, Any], notes: Notes, *, realign: bool) -> dict[str, Any]:
+    """The one rule for pandas' indexes: rows are paired by position, but never silently against
+    an index that holds the first part's keys in another order.
+
+    A fresh Series of labels for a shuffled frame has such an index too, so either pairing could
+    be meant. With `realign`, the index decides and a note says so; without, the call is refused.
+    """
+    indexes = {
+        role: part.index
+        for role, part in parts.items()
+        if type(part).__module__.startswith("pandas") and hasattr(part, "reindex_like")
+    }
+    paired, first = dict(parts), next(iter(indexes), "")
+    for role, index in indexes.items():
+        keys = indexes[first]
+        if len(index) != len(keys) or index.equals(keys):
+            continue
+        is_shuffled = index.isin(keys).all() and keys.isin(index).all()
+        if is_shuffled and not realign:
+            raise InputError(
+                f"The indexes of {first} and {role} hold the same keys in another order. To pair "
+                f"rows by key, pass {role}.reindex({first}.index); to pair them by position, "
+                f"pass {role}.to_numpy()."
+            )
+        if is_shuffled and index.is_unique:
+            notes.add(f"Matched the {role} to the {first} by their index.")
+            paired[role] = parts[role].loc[keys]
+        else:
+            notes.add(f"The indexes of {first} and {role} differ; rows were paired by position.")
+    return paired

@@ -2,20 +2,33 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal, TypeAlias, get_args
 
-from clustergauge.data.options import check_name
-from clustergauge.errors import InputError
+_Tuned: TypeAlias = Literal["euclidean", "sqeuclidean", "cosine", "manhattan"]
+_FromScipy: TypeAlias = Literal[
+    "braycurtis",
+    "canberra",
+    "chebyshev",
+    "correlation",
+    "dice",
+    "hamming",
+    "jaccard",
+    "jensenshannon",
+    "mahalanobis",
+    "minkowski",
+    "rogerstanimoto",
+    "russellrao",
+    "seuclidean",
+    "sokalsneath",
+    "yule",
+]
+_Alias: TypeAlias = Literal["cityblock", "cos", "corr", "l1", "l2", "matching", "squared_euclidean"]
+MetricName: TypeAlias = Literal[_Tuned, "precomputed", "gower", _FromScipy, _Alias]
+MetricLike: TypeAlias = MetricName | Callable[..., float]
 
-MetricLike = str | Callable[..., float]
-
-TUNED = ("euclidean", "sqeuclidean", "cosine", "manhattan")
-_FROM_SCIPY = (
-    *("braycurtis", "canberra", "chebyshev", "correlation", "dice", "hamming", "jaccard"),
-    *("jensenshannon", "mahalanobis", "minkowski", "rogerstanimoto", "russellrao", "seuclidean"),
-    *("sokalsneath", "yule"),
-)
-_ALIASES = {
+TUNED: tuple[str, ...] = get_args(_Tuned)
+FROM_SCIPY: tuple[str, ...] = get_args(_FromScipy)
+METRIC_ALIASES = {
     "cityblock": "manhattan",
     "cos": "cosine",
     "corr": "correlation",
@@ -24,6 +37,7 @@ _ALIASES = {
     "matching": "hamming",
     "squared_euclidean": "sqeuclidean",
 }
+METRIC_NAMES: list[str] = [name for name in get_args(MetricName) if name not in METRIC_ALIASES]
 
 
 @dataclass(frozen=True)
@@ -31,22 +45,15 @@ class Metric:
     """`function` and `params` are set for a distance that SciPy's `cdist` computes."""
 
     name: str
-    function: MetricLike | None = None
+    function: str | Callable[..., float] | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
 
 
 EUCLIDEAN = Metric("euclidean")
+COSINE = Metric("cosine")
 
 
-def check_metric(metric: MetricLike | None, params: Mapping[str, Any] | None = None) -> Metric:
-    if params is not None and not isinstance(params, Mapping):
-        raise InputError(f'metric_params is {params!r}. Give a dictionary, such as {{"p": 3}}.')
-    if callable(metric):
-        return Metric(getattr(metric, "__name__", "custom") + "()", metric, dict(params or {}))
-    known = (*TUNED, "precomputed", "gower", *_FROM_SCIPY)
-    name = check_name("metric", metric or "euclidean", known, _ALIASES)
-    if name in ("precomputed", "gower") and params:
-        raise InputError(f"The metric {name!r} takes no metric_params.")
-    if name in _FROM_SCIPY or params:
-        return Metric(name, "cityblock" if name == "manhattan" else name, dict(params or {}))
-    return Metric(name)
+def check_metric(metric: Any, params: Any = None) -> Metric:  # SHIM: use data.options
+    from clustergauge.data.options import check_metric
+
+    return check_metric(metric, params)

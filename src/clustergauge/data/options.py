@@ -1,13 +1,105 @@
-"""Checks of the options that are a name or a count."""
+"""The options for reading X, and the checks of any option that is a name or a count."""
 
 import numbers
 import re
 from collections.abc import Iterable, Mapping
-from typing import Any, TypeVar
+from dataclasses import dataclass, fields
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
 
+from clustergauge.data.metrics import (
+    FROM_SCIPY,
+    METRIC_ALIASES,
+    METRIC_NAMES,
+    Metric,
+    MetricLike,
+)
 from clustergauge.errors import InputError, unknown_name
 
+Missing: TypeAlias = Literal["error", "drop", "impute"]
+Scale: TypeAlias = Literal["auto", "standard", "none"]
+RowModel: TypeAlias = Literal["none", "maxtf", "sqrt", "log"]
+ColumnModel: TypeAlias = Literal["none", "idf"]
+Similarity: TypeAlias = Literal["cosine", "correlation", "graph", "cos", "corr"]
+StopWords: TypeAlias = str | Iterable[str] | None
+ColumnNames: TypeAlias = str | int | Iterable[str | int] | None
+
 Name = TypeVar("Name", bound=str)
+
+_SCALE_ALIASES: dict[str, Scale] = {
+    **dict.fromkeys(("true", "yes"), "standard"),
+    **dict.fromkeys(("false", "no"), "none"),
+}
+
+
+@dataclass(frozen=True, eq=False)
+class DataOptions:
+    """How X is read; `evaluate` says what each option means. The fields keep the user's spelling,
+    and the properties give what it stands for."""
+
+    metric: MetricLike | None = None
+    metric_params: Mapping[str, Any] | None = None
+    noise_label: object = -1
+    missing: Missing | None = None
+    columns: ColumnNames = None
+    ignore: ColumnNames = None
+    scale: Scale | bool | None = "none"
+    text: str | None = None
+    sheet: str | int | None = None
+    encoding: str | None = None
+    row_model: RowModel | None = None
+    column_model: ColumnModel | None = None
+    similarity: Similarity | None = None
+    stop_words: StopWords = None
+
+    def __post_init__(self) -> None:
+        _ = self.scaling, self.distance, self.missing_policy  # a bad one fails before any reading
+
+    @classmethod
+    def of(cls, arguments: Mapping[str, Any]) -> "DataOptions":
+        """From those of a function's arguments that are options for reading X."""
+        return cls(**{f.name: arguments[f.name] for f in fields(cls) if f.name in arguments})
+
+    @property
+    def distance(self) -> Metric:
+        return check_metric(self.metric, self.metric_params)
+
+    @property
+    def missing_policy(self) -> Missing | None:
+        if self.missing is None:
+            return None
+        policies: tuple[Missing, ...] = get_args(Missing)
+        return check_name("policy for missing values", self.missing, policies)
+
+    @property
+    def scaling(self) -> Scale:
+        word = str(self.scale).strip().lower()
+        choices: dict[str, Scale] = {name: name for name in get_args(Scale)}
+        if word not in choices | _SCALE_ALIASES:
+            raise InputError(f"scale is {self.scale!r}. Choose from: {', '.join(choices)}.")
+        return (choices | _SCALE_ALIASES)[word]
+
+    @property
+    def weighting(self) -> dict[str, Any]:
+        """The options that turn documents into vectors."""
+        names = ("row_model", "column_model", "similarity", "stop_words")
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def weights_documents(self) -> bool:
+        return any(value is not None for value in self.weighting.values())
+
+
+def check_metric(metric: MetricLike | None, params: Mapping[str, Any] | None = None) -> Metric:
+    if params is not None and not isinstance(params, Mapping):
+        raise InputError(f'metric_params is {params!r}. Give a dictionary, such as {{"p": 3}}.')
+    if callable(metric):
+        return Metric(getattr(metric, "__name__", "custom") + "()", metric, dict(params or {}))
+    name = check_name("metric", metric or "euclidean", METRIC_NAMES, METRIC_ALIASES)
+    if name in ("precomputed", "gower") and params:
+        raise InputError(f"The metric {name!r} takes no metric_params.")
+    if name in FROM_SCIPY or params:
+        return Metric(name, "cityblock" if name == "manhattan" else name, dict(params or {}))
+    return Metric(name)
 
 
 def check_name(

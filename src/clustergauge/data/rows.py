@@ -77,6 +77,23 @@ class Rows:
         spans = [slice(start, min(start + step, self.n)) for start in range(0, self.n, step)]
         return [(span, self.values[span]) for span in spans]
 
+    def in_memory(self) -> "Rows":
+        if isinstance(self.values, ChunkedRows):
+            return replace(self, values=self.values.in_memory())
+        return self
+
+    def on_disk(self) -> "Rows":
+        """Chunks as one mapped file, for passes that meet every row many times."""
+        if isinstance(self.values, ChunkedRows):
+            return replace(self, values=self.values.on_disk())
+        return self
+
+    def at_hand(self) -> tuple[Ints, Floats | Sparse]:
+        """The places and values of the rows that cost no pass: of chunks, an even sample."""
+        if isinstance(self.values, ChunkedRows):
+            return self.values.sample_rows, self.values.sample
+        return np.arange(self.n), self.values
+
     def take(self, rows: Ints) -> "Rows":
         """The given rows alone, as a copy."""
         if self.has_coordinates:

@@ -1,0 +1,1 @@
+from clustergauge.data.large.chunks import ChunkedRows as ChunkedRows  # SHIM

@@ -3,7 +3,7 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar, Protocol, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar, overload
 
 import numpy as np
 
@@ -14,14 +14,29 @@ from clustergauge.runtime.arrays import Column
 if TYPE_CHECKING:
     import pandas as pd
     import polars as pl
+    import typing_extensions
     from matplotlib.axes import Axes
+
+    # The default, which `typing` offers from Python 3.13, lets a bare `Result` mean any result.
+    TableName = typing_extensions.TypeVar("TableName", bound=str, default=Any)
+else:
+    TableName = TypeVar("TableName", bound=str)
 
 FORMAT_VERSION = 1
 
 
-class Result(ABC):
-    """A result is plain data. `reports` words it and draws it, going by its `_kind`."""
+class Result(ABC, Generic[TableName]):
+    """What every result shares. It prints as a report, and displays as one in a notebook.
 
+    Attributes
+    ----------
+    notes : list of str
+        What was done to the input, and what to bear in mind when reading the numbers.
+    settings : dict
+        The options that were used.
+    """
+
+    # A result is plain data. `reports` words it and draws it, going by its kind.
     _kind: ClassVar[str]
     notes: list[str]
     settings: dict[str, Any]
@@ -40,13 +55,13 @@ class Result(ABC):
         footer = {"notes": self.notes, "settings": self.settings}
         return dict(strict_json(header | self._content() | footer))
 
-    def to_pandas(self, table: str | None = None) -> "pd.DataFrame":
+    def to_pandas(self, table: TableName | None = None) -> "pd.DataFrame":
         """The main table, or the one named, as a pandas frame."""
         import pandas as pd
 
         return pd.DataFrame(dict(self._table(table)))
 
-    def to_polars(self, table: str | None = None) -> "pl.DataFrame":
+    def to_polars(self, table: TableName | None = None) -> "pl.DataFrame":
         """The main table, or the one named, as a Polars frame."""
         import polars as pl
 
@@ -88,10 +103,14 @@ def display() -> "_Display":
 
 
 class _Display(Protocol):
+    """What `reports.display` offers, for the type checker."""
+
     def to_html(self, result: Result, path: StrPath | None) -> str | None: ...
     def plot(self, result: Result, ax: "Axes | None") -> "Axes": ...
     def to_text(self, result: Result) -> str: ...
     def to_notebook(self, result: Result) -> str: ...
+    def questionnaire(self, study: Result) -> str: ...
+    def difference_text(self, difference: Any) -> str: ...
 
 
 def as_records(table: Mapping[str, Column]) -> list[dict[str, Any]]:

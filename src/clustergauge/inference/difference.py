@@ -5,18 +5,32 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from clustergauge.measures.confidence import CONFIDENCE
-from clustergauge.reports.views.cells import format_number, printable
-from clustergauge.results import strict_json
+from clustergauge.results import display, strict_json
 from clustergauge.runtime.arrays import Column
 
 
 @dataclass(frozen=True, repr=False)
 class Difference:
-    """The score of `a` minus that of `b`, with a 95% interval from `low` to `high`.
+    """The score of `a` minus that of `b`, with a 95% interval.
 
-    Where there is no interval, its ends are NaN and `reason` says why. `better` is the measure's
-    direction.
+    Attributes
+    ----------
+    a, b
+        The names of the two labellings or topic models.
+    measure : str
+        The measure on which they are compared.
+    better : str
+        Its direction: "higher", "lower" or "neither".
+    estimate : float
+        The difference on the data at hand.
+    low, high : float
+        The ends of the interval, or NaN where there is none.
+    reason : str or None
+        Why there is no interval.
+    winner
+        The name of the one that is better beyond doubt, or None.
+    too_close_to_call : bool
+        Whether the interval holds zero.
     """
 
     a: Any
@@ -41,6 +55,7 @@ class Difference:
         return self.a if (self.low > 0) == (self.better == "higher") else self.b
 
     def to_dict(self) -> dict[str, Any]:
+        """The difference as strict JSON data."""
         fields = {
             "a": str(self.a),
             "b": str(self.b),
@@ -54,25 +69,7 @@ class Difference:
         return dict(strict_json(fields | ({"reason": self.reason} if self.reason else {})))
 
     def __repr__(self) -> str:
-        opening = f"{self.a} minus {self.b} in {self.measure}: {self._figures}"
-        return printable(f"{opening}. {self._call[0].upper()}{self._call[1:]}.")
-
-    @property
-    def _figures(self) -> str:
-        if self.reason:
-            return format_number(self.estimate)
-        estimate, low, high = map(format_number, (self.estimate, self.low, self.high))
-        return f"{estimate} ({CONFIDENCE:.0%} interval {low} to {high})"
-
-    @property
-    def _call(self) -> str:
-        if self.reason:
-            return f"no interval: {self.reason}"
-        if self.low == self.high == 0:
-            return "a tie"
-        if self.too_close_to_call:
-            return "too close to call"
-        return "they differ" if self.winner is None else f"the better is {self.winner}"
+        return display().difference_text(self)
 
 
 def differences_table(differences: Sequence[Difference]) -> dict[str, Column]:

@@ -10,6 +10,7 @@ from clustergauge.errors import InputError, counted, listed
 from clustergauge.inference.difference import Difference
 from clustergauge.inference.intervals import CONCERNS
 from clustergauge.reports import comparison_charts as charts
+from clustergauge.reports.differences import outcome_of, with_interval
 from clustergauge.reports.views.cells import format_number
 from clustergauge.reports.views.document import Block, Document, Heading, OnPage, Paragraph, Table
 from clustergauge.runtime.arrays import Column
@@ -62,7 +63,7 @@ def _verdict(result: "Comparison", leading: Standings, found: list[Difference]) 
             f"apart from {listed(rivals, _MOST_NAMED)}."
         )
     else:
-        gap = f"The difference from {found[0].b} is {found[0]._figures}."
+        gap = f"The difference from {found[0].b} is {with_interval(found[0])}."
         yield f"By {title}, the best is {best} ({score}). {gap}"
     if leading.swayed_by_k:
         yield f"But {title} changes with the number of clusters, which differs here."
@@ -80,7 +81,7 @@ def _on_shared_rows(result: "Comparison", top: Difference) -> Iterator[str]:
         return
     if pair and not (shared := pair.difference(top.a, top.b, top.measure)).reason:
         rows = counted(round(pair[top.a].n), "row")
-        call = f"it is {shared._call}" if shared.too_close_to_call else shared._call
+        call = f"it is {outcome_of(shared)}" if shared.too_close_to_call else outcome_of(shared)
         yield f"On the {rows} that both {top.a} and {top.b} cluster, {call}."
 
 
@@ -135,7 +136,7 @@ def _differences(title: str, found: Sequence[Difference], with_measure: bool = F
 def _call(difference: Difference) -> str:
     if difference.reason:
         return "no interval"
-    return difference._call if difference.too_close_to_call else "first is better"
+    return outcome_of(difference) if difference.too_close_to_call else "first is better"
 
 
 def _top_two_by_measure(result: "Comparison") -> list[Difference]:

@@ -1,16 +1,43 @@
-"""How far each rival lies from the best, for clusterings and topic models alike."""
+"""Differences in words and in a chart, for clusterings and topic models alike."""
 
 import math
 from collections.abc import Sequence
 
 from clustergauge.inference.difference import Difference
+from clustergauge.measures.confidence import CONFIDENCE
+from clustergauge.reports.views.cells import format_number, printable
 from clustergauge.reports.views.charts import Intervals
 
 MOST_RIVALS = 24
 
 
+def as_sentence(difference: Difference) -> str:
+    opening = f"{difference.a} minus {difference.b} in {difference.measure}"
+    call = outcome_of(difference)
+    return printable(f"{opening}: {with_interval(difference)}. {call[0].upper()}{call[1:]}.")
+
+
+def with_interval(difference: Difference) -> str:
+    """Such as "0.0412 (95% interval 0.0107 to 0.0716)"."""
+    estimate, low, high = map(format_number, (difference.estimate, difference.low, difference.high))
+    if difference.reason:
+        return estimate
+    return f"{estimate} ({CONFIDENCE:.0%} interval {low} to {high})"
+
+
+def outcome_of(difference: Difference) -> str:
+    """Such as "a tie" or "the better is ward"."""
+    if difference.reason:
+        return f"no interval: {difference.reason}"
+    if difference.low == difference.high == 0:
+        return "a tie"
+    if difference.too_close_to_call:
+        return "too close to call"
+    return "they differ" if difference.winner is None else f"the better is {difference.winner}"
+
+
 def differences_chart(behind: Sequence[Difference]) -> Intervals:
-    """In each difference, `a` is a rival and `b` the best. The nearest come first."""
+    """How far each rival, `a`, lies from the best, `b`. The nearest come first."""
     measure, better, best = behind[0].measure, behind[0].better, behind[0].b
     caption = (
         f"{better.capitalize()} is better. A line is a 95% interval. Where it reaches zero it is "

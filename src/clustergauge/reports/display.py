@@ -1,9 +1,14 @@
-"""Shows any result: as text, in a notebook, as a page or as a plot."""
+"""Shows any result: as text, in a notebook, as a page or as a plot.
+
+Results reach the reports through this module alone. It imports each report and view only when
+it is used, since Rich, Jinja and Matplotlib are slow to load.
+"""
 
 import importlib
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
 
 from clustergauge.errors import InputError
 from clustergauge.formats.files import StrPath, check_output, write_atomically
@@ -13,7 +18,7 @@ from clustergauge.results import Result
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-# The module that has `describe` for each kind of result. Only the one in use is imported.
+# The module that has `describe` for each kind of result.
 _REPORTS = {
     "score": "evaluation",
     "compare": "comparison",
@@ -31,19 +36,18 @@ def describe(result: Result) -> Document:
     """What the result says about itself, once for every view."""
     if hasattr(result, "_document"):  # SHIM
         return result._document()  # type: ignore[no-any-return]
-    report = importlib.import_module(f"{__package__}.{_REPORTS[result._kind]}")
-    document: Document = report.describe(result)
+    document: Document = _report(_REPORTS[result._kind]).describe(result)
     return document
 
 
 def to_text(result: Result) -> str:
-    from clustergauge.reports.views.terminal import as_text
+    from clustergauge.reports.views.text import as_text
 
     return as_text(describe(result))
 
 
 def to_notebook(result: Result) -> str:
-    from clustergauge.reports.views.notebook import as_fragment
+    from clustergauge.reports.views.text import as_fragment
 
     return as_fragment(describe(result))
 
@@ -66,6 +70,17 @@ def plot(result: Result, ax: "Axes | None") -> "Axes":
     raise InputError("This result has no defined value to plot. Print it to see why.")
 
 
+def questionnaire(study: Result) -> str:
+    """The page that the raters of an intrusion study fill in."""
+    page: str = _report("intrusion_study").questionnaire(study)
+    return page
+
+
+def difference_text(difference: Any) -> str:
+    text: str = _report("differences").as_sentence(difference)
+    return text
+
+
 def write_page(document: Document, path: StrPath) -> None:
     from clustergauge.reports.views.page import as_page
 
@@ -83,3 +98,7 @@ def check_page_path(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
         raise InputError(
             f"{target} exists, and the report would replace it. Give a name that ends in .html."
         )
+
+
+def _report(name: str) -> ModuleType:
+    return importlib.import_module(f"{__package__}.{name}")

@@ -4,13 +4,15 @@ import math
 import numbers
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Literal, get_args
 
 from clustergauge.data.options import check_name, check_seed
 from clustergauge.data.partition import NoisePolicy, check_noise_policy
 from clustergauge.errors import InputError
 from clustergauge.runtime.cluster import choose_runner
 from clustergauge.runtime.threads import GpuRunner, Runner, runner_for
+
+Device = Literal["cpu", "cuda"]
 
 
 @dataclass(frozen=True)
@@ -74,7 +76,7 @@ def _is_above(least: float, value: object) -> bool:
 
 
 def _runner(n_jobs: int | None, scheduler: Any, device: str, data: Iterable[object]) -> Runner:
-    if check_name("device", device, ("cpu", "cuda")) == "cpu":
+    if check_name("device", device, get_args(Device)) == "cpu":
         return choose_runner(n_jobs, scheduler, data)
     if scheduler is not None:
         raise InputError(

@@ -6,8 +6,7 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.cli.groups import with_groups
-from clustergauge.cli.output import Output
+from clustergauge.cli.flags import Output, with_groups
 
 
 @with_groups
@@ -21,7 +20,7 @@ def command(
     from clustergauge.measures.catalog import find_measure, list_measures
     from clustergauge.reports.display import write_page
     from clustergauge.reports.measures import as_dict, as_markdown, entry, overview
-    from clustergauge.reports.views.terminal import print_document
+    from clustergauge.reports.views.text import print_document
 
     output.check([])
     measures = list_measures() if name is None else [find_measure(name)]

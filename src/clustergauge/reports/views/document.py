@@ -81,12 +81,16 @@ class Cards:
 
 @dataclass(frozen=True)
 class Embedded:
-    """A fragment of HTML with its own style and script. Its maker has escaped users' text."""
+    """A fragment of HTML with its own style and script. Its maker has escaped users' text.
+
+    `draw` gives it a plot too, by default on a figure of `size` inches.
+    """
 
     title: str
     html: str
     caption: str = ""
     draw: "Callable[[Axes], object] | None" = None
+    size: tuple[float, float] = (8, 8)
 
 
 @dataclass(frozen=True)
@@ -105,6 +109,7 @@ class Document:
     """The verdict in plain words, then the evidence, then notes and settings.
 
     A page sets its `headline` large above the verdict. By default that is the first sentence.
+    A notebook shows what a terminal does, unless `notebook_blocks` makes others for it.
     """
 
     title: str
@@ -113,6 +118,7 @@ class Document:
     notes: Sequence[str] = ()
     settings: Mapping[str, Any] = field(default_factory=dict)
     headline: str = ""
+    notebook_blocks: Callable[[], Iterable[Block]] | None = None
 
     def text_blocks(self) -> Iterator[Block]:
         for block in self.blocks:

@@ -11,16 +11,26 @@ from importlib.metadata import version
 from typing import Any
 
 import jinja2
+import numpy as np
 from markupsafe import Markup
 
-from clustergauge.reports.views import cells, cloud
+from clustergauge.reports.views import cells
 from clustergauge.reports.views.document import Block, Chart, Document, Heading, Table
+from clustergauge.reports.views.lettering import em_width, shortened
 
 _ROWS_ON_A_PAGE = 500
 _CELLS_ON_A_PAGE = 12_000
 _LONGEST_TEXT = 600
 _WRAPS_ABOVE, _PROSE_ABOVE = 28, 70
 _SENTENCE_END = re.compile(r"(?<=\.) (?=[A-Z])")
+
+_CLOUD_WIDTH, _CLOUD_HEIGHT = _CLOUD_SIZE = 320, 180
+_LARGEST_TYPE, _SMALLEST_TYPE = 40.0, 10.5
+_CLOUD_FILLED = 0.5
+_TURNS = np.arange(1200)
+# Places from the centre outwards, evenly spread by the golden angle.
+_SPIRAL = (np.sqrt(_TURNS / 1200) * 0.62 * np.exp(2.39996j * _TURNS)).view(float).reshape(-1, 2)
+_PLACES = (_SPIRAL + 0.5) * _CLOUD_SIZE
 
 
 @dataclass(frozen=True)
@@ -30,12 +40,24 @@ class _Cell:
     key: str | None
 
 
+@dataclass(frozen=True)
+class _PlacedWord:
+    """`x` and `y` give the word's centre, and `weight` is a share of the heaviest word's."""
+
+    text: str
+    x: float
+    y: float
+    size: float
+    width: float
+    weight: float
+
+
 def as_page(document: Document) -> str:
     blocks = list(document.page_blocks())
     numbered = itertools.count()
 
     def svg(chart: Chart) -> Markup:
-        from clustergauge.reports.views.svg import as_svg
+        from clustergauge.reports.views.drawing import as_svg
 
         return Markup(as_svg(chart, next(numbered)))
 
@@ -69,7 +91,8 @@ def _template() -> jinja2.Template:
         lstrip_blocks=True,
     )
     environment.filters["cell"] = cells.format_cell
-    environment.globals |= {"laid_out": _laid_out, "cloud": cloud, "width_of": _width_of}
+    environment.globals |= {"laid_out": _laid_out, "width_of": _width_of}
+    environment.globals |= {"word_cloud": _word_cloud, "cloud_size": _CLOUD_SIZE}
     return environment.get_template("page.html")
 
 
@@ -121,6 +144,36 @@ def _sort_key(value: object) -> str | None:
     if not isinstance(value, numbers.Real):
         return None
     return f"{float(value):.12g}".replace("inf", "Infinity").replace("nan", "NaN")
+
+
+def _word_cloud(words: Mapping[str, float]) -> list[_PlacedWord]:
+    """Heavy words go first, nearest the centre. The cloud ends at the first that has no room.
+
+    Only boxes are placed here; the reader's browser sets the letters.
+    """
+    ranked = sorted((item for item in words.items() if item[1] > 0), key=lambda item: -item[1])
+    if not ranked:
+        return []
+    texts = [shortened(word, 14) for word, _ in ranked]
+    weights = np.array([weight for _, weight in ranked]) / ranked[0][1]
+    ems = np.array([max(em_width(text), 0.3) for text in texts])
+    roots = np.sqrt(weights)
+    roomy = np.sqrt(_CLOUD_FILLED * _CLOUD_WIDTH * _CLOUD_HEIGHT / (1.15 * ems * weights).sum())
+    largest = min(_LARGEST_TYPE, roomy, 0.9 * _CLOUD_WIDTH / (ems * roots).max())
+    sizes = np.maximum(roots * largest, _SMALLEST_TYPE)
+    placed: list[_PlacedWord] = []
+    boxes = np.empty((0, 4))
+    for text, weight, em, size in zip(texts, weights, ems, sizes, strict=True):
+        half = np.array([em * size / 2 + 2.5, 0.56 * size])
+        places = _PLACES[((half <= _PLACES) & (_PLACES + half <= _CLOUD_SIZE)).all(axis=1)]
+        across = np.abs(places[:, :1] - boxes[:, 0]) < boxes[:, 2] + half[0]
+        down = np.abs(places[:, 1:] - boxes[:, 1]) < boxes[:, 3] + half[1]
+        free = places[~(across & down).any(axis=1)]
+        if not len(free):
+            break
+        boxes = np.vstack([boxes, [*free[0], *half]])
+        placed.append(_PlacedWord(text, free[0, 0], free[0, 1], size, em * size, weight))
+    return placed
 
 
 def _settings(settings: Mapping[str, Any]) -> Iterator[tuple[str, str]]:

@@ -1,6 +1,7 @@
-"""A document as text. Users' words go in as `Text`, so Rich never reads them as markup."""
+"""A document without its charts: as text for a terminal, and as HTML for a notebook."""
 
 import io
+from html import escape
 from typing import IO
 
 from rich import box
@@ -9,7 +10,7 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from clustergauge.reports.views import cells
-from clustergauge.reports.views.document import Document, Paragraph, Table
+from clustergauge.reports.views.document import Document, Embedded, Paragraph, Table
 
 _WIDTH_WITHOUT_TERMINAL = 100
 _WRAPS_ABOVE = 32
@@ -41,7 +42,24 @@ def as_text(document: Document) -> str:
     return "\n".join(line.rstrip() for line in stream.getvalue().splitlines())
 
 
+def as_fragment(document: Document) -> str:
+    """HTML that takes its style from the notebook around it."""
+    parts, embedded = [_tag("h4", document.title), _tag("p", document.verdict)], []
+    for block in (document.notebook_blocks or document.text_blocks)():
+        if isinstance(block, Table):
+            parts.append(_html_table(block))
+        elif isinstance(block, Paragraph):
+            parts.append(_tag("p", block.text))
+        elif isinstance(block, Embedded) and document.notebook_blocks:
+            embedded.append(block.html)
+    if document.notes:
+        parts.append(f"<ul>{''.join(_tag('li', note) for note in document.notes)}</ul>")
+    # The classes keep MathJax from typesetting labels that hold dollar signs.
+    return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>{"".join(embedded)}'
+
+
 def _print_text(console: Console, text: str, style: str = "") -> None:
+    """Users' words go in as `Text`, so Rich never reads them as markup."""
     if text:
         console.print(Text(cells.printable(text), style=style), soft_wrap=True)
 
@@ -67,3 +85,24 @@ def _print_table(console: Console, table: Table) -> None:
     console.print(drawn)
     console.width = usual_width
     _print_text(console, cells.footnote(table), "dim")
+
+
+def _tag(name: str, text: str, attributes: str = "") -> str:
+    return f"<{name}{attributes}>{escape(cells.printable(text))}</{name}>"
+
+
+def _html_table(table: Table) -> str:
+    styles = [
+        f' style="text-align:{"right" if numeric else "left"}"'
+        for numeric in cells.numeric_columns(table)
+    ]
+
+    def row(tag: str, texts: list[str]) -> str:
+        pairs = zip(texts, styles, strict=True)
+        return f"<tr>{''.join(_tag(tag, text, style) for text, style in pairs)}</tr>"
+
+    body = "".join(row("td", texts) for texts in cells.shown_rows(table))
+    return (
+        f"{_tag('h5', table.title)}<table><thead>{row('th', list(table.columns))}</thead>"
+        f"<tbody>{body}</tbody></table>{_tag('small', cells.footnote(table))}"
+    )

@@ -1,4 +1,4 @@
-"""What R and MALLET gave on the example files, against what we compute. SOURCES.md says how."""
+"""What R, MALLET and CLUTO gave on small inputs, against what we compute. See SOURCES.md."""
 
 import csv
 from pathlib import Path
@@ -12,6 +12,7 @@ import clustergauge as cg
 
 HERE = Path(__file__).parent
 FROM_R = list(csv.DictReader((HERE / "r.csv").read_text(encoding="utf-8").splitlines()))
+VCLUSTER_I2 = [40.0, 54.6, 68.3, 80.0, 80.0]  # for k = 1 to 5, on four perfect clusters
 
 
 @pytest.mark.parametrize("row", FROM_R, ids=lambda row: "{labels}-{measure}-{metric}".format(**row))
@@ -50,3 +51,19 @@ def test_mallets_top_words(mallet_model):
     keys = (HERE / "mallet" / "topic-keys.txt").read_text(encoding="utf-8").splitlines()
     printed = [line.split()[2:] for line in keys]
     assert list(mallet_model.ranked_words("weight", n=10).values()) == printed
+
+
+def test_vclusters_i2_on_four_perfect_clusters():
+    rows = np.repeat(np.eye(4), 20, axis=0)
+    curve = cg.choose_k(rows, algorithm="rb", criterion="i2", k=4).curve
+    assert [round(value, 1) for value in curve.values()] == VCLUSTER_I2[:4]
+
+
+def test_senseclusters_rules_on_that_curve():
+    rules = cg.stopping_rules(VCLUSTER_I2, criterion="i2", compat="senseclusters", delta=0).rules
+    printed = {
+        "pk1": (1, {2: -0.6460, 3: 0.2408, 4: 0.9982, 5: 0.9982}),
+        "pk2": (5, {2: 1.3650, 3: 1.2509, 4: 1.1713, 5: 1.0000}),
+        "pk3": (4, {2: 1.0083, 3: 1.0149, 4: 1.0789}),
+    }
+    assert {name: (rules[name].k, rules[name].scores) for name in printed} == printed

@@ -3,7 +3,9 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal, Self, TypeVar
+
+from clustergauge.measures.interval import Interval
 
 Better = Literal["higher", "lower", "neither"]
 Kind = Literal["internal", "external", "topic"]
@@ -22,6 +24,15 @@ class Score:
     reason: str | None = None
     low: float | None = None
     high: float | None = None
+
+    @classmethod
+    def within(cls, value: float, interval: Interval) -> Self:
+        """A value with its interval, or alone if that is not defined."""
+        return cls(value, None, *interval) if interval.defined else cls(value)
+
+    @property
+    def interval(self) -> Interval | None:
+        return None if self.low is None or self.high is None else Interval(self.low, self.high)
 
     @property
     def defined(self) -> bool:

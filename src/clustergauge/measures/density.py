@@ -4,7 +4,7 @@ import numpy as np
 
 from clustergauge.measures.cuts import ALL_EQUAL
 from clustergauge.measures.declaration import Family, Undefined
-from clustergauge.tallies.density import density_gaps
+from clustergauge.tallies.density import tally_densities
 from clustergauge.tallies.internal import InternalTallies
 
 FAMILY = Family("Density", "internal")
@@ -27,7 +27,7 @@ def dbcv(t: InternalTallies) -> float:
     clusters = t.partition.only(~t.partition.is_single_row[t.partition.codes])
     if clusters.k < 2:
         raise Undefined("fewer than two clusters have more than one row")
-    gaps = density_gaps(t.points, clusters, t.distance, t.runner)
+    gaps = tally_densities(t.points, clusters, t.distance, t.runner)
     larger = np.maximum(gaps.separation, gaps.sparseness)
     if not larger.any():
         raise Undefined(f"{ALL_EQUAL}, or every cluster is one point that another shares")

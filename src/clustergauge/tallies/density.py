@@ -6,145 +6,127 @@ A tie goes to the densest partner. That leaves outliers as leaves of the spannin
 means them to be; the nearest partner would chain them together and make them interior.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
 
 import numpy as np
 
 from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
-from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
-from clustergauge.runtime.threads import Counted, Runner
-from clustergauge.tallies import density_tasks
-from clustergauge.tallies.components import components
-from clustergauge.tallies.density_tasks import Job, Nodes
-from clustergauge.tallies.distances.metric import Distance, block_of
+from clustergauge.runtime.arrays import Bools, Floats, Ints
+from clustergauge.runtime.jit import vector_kernel
+from clustergauge.runtime.threads import Runner
+from clustergauge.tallies.distances.metric import Distance
+from clustergauge.tallies.spanning import Nodes, Scan, spanning_forest
 
-_MOST_SOURCES = 256
-_FEWEST_SOURCES = 32
-_PAIRS_PER_TASK = 1 << 25
+# Distances keep 36 of their 53 bits, so that those which differ only by rounding tie.
+_SPLITTER = 2.0**17 + 1
+
+# A power below this cannot show in a sum that holds a 1, and subnormals are slow.
+_NEGLIGIBLE = 1e-30
 
 
 @dataclass(frozen=True, eq=False)
-class DensityGaps:
+class Densities:
     """One entry per cluster, in the units of the `Distance` used."""
 
     sparseness: Floats
     separation: Floats
 
 
-def density_gaps(
+def tally_densities(
     points: Rows, partition: Partition, distance: Distance, runner: Runner
-) -> DensityGaps:
+) -> Densities:
     """The partition needs two clusters or more. Equal rows of a cluster count as one place."""
     varying = _varying_columns(points, partition.rows_by_group)
     rows = _in_order_of_coordinates(points, partition, distance, varying)
     codes = partition.codes[rows]
-    task = partial(density_tasks.core_distances, distance, max(1, len(varying)))
+    nodes = Nodes(points, distance, runner, rows, codes, np.zeros(len(rows)), _SPLITTER)
+    task = partial(_core_distances, distance, max(1, len(varying)))
     while True:
-        nodes = _Nodes(points, distance, runner, rows, codes, np.zeros(len(rows)))
-        cores, repeated = nodes.visit(task, np.arange(len(rows)), codes, within_clusters=True)
+        everyone = np.arange(len(nodes.rows))
+        cores, repeated = nodes.scan(task, everyone, nodes.codes, within_clusters=True)
         if not repeated.any():
             break
-        rows, codes = rows[~repeated], codes[~repeated]
-    order = np.lexsort((cores, codes))
-    nodes = _Nodes(points, distance, runner, rows[order], codes[order], cores[order])
+        nodes = nodes.take(~repeated)
+    nodes = replace(nodes, cores=cores).take(np.lexsort((cores, nodes.codes)))
     sparseness, interior = _sparseness(nodes, partition.k)
-    return DensityGaps(sparseness, _separation(nodes.only(interior), partition.k))
+    return Densities(sparseness, _separation(nodes.take(interior), partition.k))
 
 
-@dataclass(frozen=True, eq=False)
-class _Nodes:
-    """Distinct rows, cluster after cluster. An earlier one wins a tie."""
-
-    points: Rows
-    distance: Distance
-    runner: Runner
-    rows: Ints
-    codes: Ints
-    cores: Floats
-
-    def only(self, kept: Bools) -> "_Nodes":
-        parts = self.rows[kept], self.codes[kept], self.cores[kept]
-        return _Nodes(self.points, self.distance, self.runner, *parts)
-
-    def least_reach(self, sources: Ints, groups: Ints, *, within_clusters: bool) -> list[AnyArray]:
-        """For each source, the least reach to a node of another group, and that node."""
-        task = partial(density_tasks.least_reach, self.distance)
-        return self.visit(task, sources, groups, within_clusters=within_clusters)
-
-    def visit(
-        self, task: Callable[[Job], Any], sources: Ints, groups: Ints, *, within_clusters: bool
-    ) -> list[AnyArray]:
-        """Set each source against its own cluster, or against every node."""
-        firsts, stops = np.zeros_like(sources), np.full_like(sources, len(self.rows))
-        if within_clusters:
-            firsts = np.searchsorted(self.codes, self.codes[sources], side="left")
-            stops = np.searchsorted(self.codes, self.codes[sources], side="right")
-        step = _PAIRS_PER_TASK // int((stops - firsts).max())
-        step = min(max(step, _FEWEST_SOURCES), _MOST_SOURCES)
-        spans = [slice(start, start + step) for start in range(0, len(sources), step)]
-
-        def described(places: Ints) -> Nodes:
-            block = block_of(self.points, self.rows[places])
-            return Nodes(block, places, self.cores[places], groups[places].astype(np.int64))
-
-        def job(span: slice) -> Job:
-            queries = np.arange(firsts[span][0], stops[span][-1])
-            ranges = firsts[span] - queries[0], stops[span] - queries[0]
-            return Job(described(sources[span]), described(queries), *ranges)
-
-        jobs = Counted(lambda: map(job, spans), len(spans))
-        found = self.runner.map(task, jobs, "Densities")
-        return [np.concatenate(column) for column in zip(*found, strict=True)]
-
-
-def _sparseness(nodes: _Nodes, k: int) -> tuple[Floats, Bools]:
+def _sparseness(nodes: Nodes, k: int) -> tuple[Floats, Bools]:
     """Each cluster's longest edge between interior nodes, and which nodes are interior.
 
     A tree with no such edge gives its longest edge; with no interior node, all its nodes count.
     """
-    ends, reach = _spanning_edges(nodes)
-    interior = np.bincount(ends.ravel(), minlength=len(nodes.rows)) > 1
+    edges, reach = spanning_forest(nodes)
+    interior = np.bincount(edges.ravel(), minlength=len(nodes.rows)) > 1
     interior |= (np.bincount(nodes.codes, interior, k) == 0)[nodes.codes]
-    edge_codes, inner = nodes.codes[ends[0]], interior[ends].all(axis=0)
+    edge_codes, inner = nodes.codes[edges[:, 0]], interior[edges].all(axis=1)
     inner |= (np.bincount(edge_codes, inner, k) == 0)[edge_codes]
     sparseness = np.zeros(k)
     np.maximum.at(sparseness, edge_codes[inner], reach[inner])
     return sparseness, interior
 
 
-def _spanning_edges(nodes: _Nodes) -> tuple[Ints, Floats]:
-    """Borůvka's method. Edges are ordered by reach and then by their ends, so trees are unique."""
-    count = len(nodes.rows)
-    fragments: Ints = np.arange(count)
-    ends, reach = np.empty((2, 0), dtype=np.int64), np.empty(0)
-    while len(sources := _outside_largest_fragments(nodes.codes, fragments)):
-        gaps, partners = nodes.least_reach(sources, fragments, within_clusters=True)
-        offers = np.sort([sources, partners], axis=0)
-        order = np.lexsort((offers[1], offers[0], gaps, fragments[sources]))
-        chosen = order[np.unique(fragments[sources][order], return_index=True)[1]]
-        chosen = chosen[np.unique(offers[0, chosen] * count + offers[1, chosen], True)[1]]
-        ends, reach = np.hstack([ends, offers[:, chosen]]), np.append(reach, gaps[chosen])
-        fragments = components(ends, count)
-    return ends, reach
-
-
-def _outside_largest_fragments(codes: Ints, fragments: Ints) -> Ints:
-    """A cluster's largest fragment need not search, since the others will find it."""
-    order = np.lexsort((-np.bincount(fragments)[fragments], codes))
-    largest = fragments[order[np.unique(codes[order], return_index=True)[1]]]
-    return np.flatnonzero(fragments != largest[codes])
-
-
-def _separation(interior: _Nodes, k: int) -> Floats:
+def _separation(interior: Nodes, k: int) -> Floats:
     everyone = np.arange(len(interior.rows))
-    gaps, _ = interior.least_reach(everyone, interior.codes, within_clusters=False)
+    reach, _ = interior.nearest_in_other_group(everyone, interior.codes, within_clusters=False)
     separation = np.full(k, np.inf)
-    np.minimum.at(separation, interior.codes, gaps)
+    np.minimum.at(separation, interior.codes, reach)
     return separation
+
+
+def _core_distances(distance: Distance, dimensions: int, scan: Scan) -> tuple[Floats, Bools]:
+    """Each source's core distance, and whether an earlier row lies at the same place."""
+    own = scan.sources.places - scan.queries.places[0]
+    cores, repeated = np.zeros(len(own)), np.zeros(len(own), dtype=bool)
+    settings = distance.resolution, dimensions
+    for start, tile in distance.strips(scan.sources.block, scan.queries.block):
+        _fill_cores(tile, start, scan.firsts, scan.stops, own, *settings, cores, repeated)
+    split = cores * _SPLITTER
+    return split - (split - cores), repeated
+
+
+@vector_kernel
+def _fill_cores(
+    tile: Floats,
+    start: int,
+    firsts: Ints,
+    stops: Ints,
+    own: Ints,
+    resolution: float,
+    dimensions: int,
+    cores: Floats,
+    repeated: Bools,
+) -> None:
+    """(mean of distance^-d)^(-1/d). The nearest distance is factored out, as a sum in log space
+    factors out its largest term, so no power overflows in any number of dimensions."""
+    powers = np.empty(tile.shape[1])
+    for row in range(len(tile)):
+        source = start + row
+        lengths = tile[row, firsts[source] : stops[source]]
+        place, nearest = own[source] - firsts[source], np.inf
+        lengths[place] = np.inf
+        for query in range(len(lengths)):
+            if lengths[query] < nearest or lengths[query] <= resolution:
+                nearest = lengths[query]
+                repeated[source] |= nearest <= resolution and query < place
+        if nearest <= resolution or len(lengths) == 1:
+            continue
+        for query in range(len(lengths)):
+            lengths[query], powers[query] = nearest / lengths[query], 1.0
+        exponent = dimensions
+        while exponent:
+            for query in range(len(lengths)):
+                base = lengths[query] if lengths[query] > _NEGLIGIBLE else 0.0
+                powers[query] *= base if exponent & 1 else 1.0
+                lengths[query] = base * base
+            exponent >>= 1
+        total = 0.0
+        for query in range(len(lengths)):
+            total += powers[query]
+        cores[source] = nearest * (total / (len(lengths) - 1)) ** (-1 / dimensions)
 
 
 def _varying_columns(points: Rows, rows: Ints) -> Ints:

@@ -174,7 +174,7 @@ def coordinate_matrix(sources: Floats | Sparse, queries: Floats | Sparse, form: 
     return _stacked(coordinate_strips(sources, queries, form), sources.shape[0], queries.shape[0])
 
 
-def nearest_queries(strips: Iterator[Strip]) -> Ints:
+def nearest_queries(strips: Iterator[Strip]) -> Ints:  # SHIM: NeighbourSearch.nearest
     """For each source, the place of the nearest query."""
     return np.concatenate([tile.argmin(axis=1) for _, tile in strips])
 

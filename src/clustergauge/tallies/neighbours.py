@@ -1,0 +1,116 @@
+"""The exact k nearest neighbours among some rows, for those rows themselves or for new ones."""
+
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clustergauge.data.metrics import Metric
+from clustergauge.data.partition import Partition
+from clustergauge.data.rows import Rows
+from clustergauge.runtime.arrays import Floats, Ints, Sparse
+from clustergauge.runtime.threads import Counted, Runner
+from clustergauge.tallies.distances.metric import Block, Distance, block_of
+
+SQUARED_EUCLIDEAN = Metric("sqeuclidean")
+
+_MOST_COLUMNS_FOR_KD_TREE = 6
+_NOISE_ROWS_PER_TASK = 256
+
+
+class Neighbours(NamedTuple):
+    """A row per query and a column per neighbour, nearest first. `indices` are places among the
+    known rows, and `distances` are in the units of the search's `Distance`."""
+
+    indices: Ints
+    distances: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class NeighbourSearch:
+    """Holds the known rows, and can travel with a task."""
+
+    distance: Distance
+    known: Block
+    kd_tree: Any = None
+
+    @classmethod
+    def of(cls, points: Rows, rows: Ints | None = None) -> "NeighbourSearch":
+        """Among the given rows of the data, or all, by the data's own metric."""
+        rows = np.arange(points.n) if rows is None else rows
+        return cls(Distance.of(points), block_of(points, rows))
+
+    @classmethod
+    def of_coordinates(cls, known: Floats, *, indexed: bool = False) -> "NeighbourSearch":
+        """By squared Euclidean distance. `indexed` builds a k-d tree where the rows are narrow
+        enough, which repays many queries but breaks ties in its own way."""
+        kd_tree = None
+        if indexed and known.shape[1] <= _MOST_COLUMNS_FOR_KD_TREE:
+            from scipy.spatial import KDTree
+
+            kd_tree = KDTree(known)
+        return cls(Distance(SQUARED_EUCLIDEAN), Block(np.arange(len(known)), known), kd_tree)
+
+    def query(
+        self,
+        queries: Block | Floats | Sparse,
+        k: int = 1,
+        *,
+        skip: Ints | None = None,
+        skip_copies: bool = False,
+    ) -> Neighbours:
+        """The `k` nearest known rows to a block of the same data, or to new coordinates.
+
+        `skip` has, for each query, the place of a known row to pass over; a place out of range
+        stands for none. `skip_copies` passes over every row at distance zero.
+        """
+        if not isinstance(queries, Block):
+            # Numbered past the known rows, so that none is taken for one of them.
+            queries = Block(self.known.rows.max() + 1 + np.arange(queries.shape[0]), queries)
+        count = len(queries.rows)
+        if self.kd_tree is not None and skip is None and not skip_copies:
+            lengths, places = self.kd_tree.query(queries.values, k)
+            return Neighbours(places.reshape(count, k), np.square(lengths).reshape(count, k))
+        found = Neighbours(np.empty((count, k), np.int64), np.empty((count, k)))
+        for start, tile in self.distance.strips(queries, self.known):
+            span = slice(start, start + len(tile))
+            if skip is not None:
+                lines = np.flatnonzero((skip[span] >= 0) & (skip[span] < tile.shape[1]))
+                tile[lines, skip[span][lines]] = np.inf
+            if skip_copies:
+                tile[tile <= self.distance.resolution] = np.inf
+            found.indices[span], found.distances[span] = _smallest(tile, k)
+        return found
+
+    def nearest(self, queries: Block | Floats | Sparse) -> Ints:
+        """For each query, the place of the nearest known row."""
+        return self.query(queries).indices[:, 0]
+
+    def among_themselves(self, k: int) -> Neighbours:
+        """Each known row's `k` nearest others."""
+        return self.query(self.known, k, skip=np.arange(len(self.known.rows)))
+
+
+def _smallest(tile: Floats, k: int) -> tuple[Ints, Floats]:
+    lines = np.arange(len(tile))[:, None]
+    if k == 1:
+        places = tile.argmin(axis=1, keepdims=True)
+    else:
+        places = np.argpartition(tile, k - 1)[:, :k]
+        places = places[lines, tile[lines, places].argsort()]
+    return places, tile[lines, places]
+
+
+def with_noise_assigned(points: Rows, partition: Partition, runner: Runner) -> Partition:
+    """Give each noise row to the cluster of its nearest clustered row. Both kinds must exist."""
+    assert partition.noise is not None
+    noise = partition.members(partition.noise)
+    clustered = partition.with_noise("drop").rows_by_group
+    pieces = np.array_split(noise, -(-len(noise) // _NOISE_ROWS_PER_TASK))
+    task = partial(NeighbourSearch.nearest, NeighbourSearch.of(points, clustered))
+    blocks = Counted(lambda: (block_of(points, rows) for rows in pieces), len(pieces))
+    nearest = np.concatenate(list(runner.map(task, blocks, "Placing noise")))
+    codes = partition.codes.copy()
+    codes[noise] = codes[clustered[nearest]]
+    return Partition.from_codes(codes, partition.names, partition.weights)

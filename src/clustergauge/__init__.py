@@ -106,7 +106,6 @@ __all__ = [
     "wss",
     "xie_beni",
 ]
-__version__: str
 
 if _typing.TYPE_CHECKING:
     from clustergauge.errors import ClusterGaugeWarning, InputError, UndefinedMeasureWarning
@@ -202,6 +201,8 @@ if _typing.TYPE_CHECKING:
     from clustergauge.topics.result import TopicEvaluation
     from clustergauge.topics.termite.result import Termite
     from clustergauge.topics.termite.termite import termite
+
+    __version__: str
 else:
     # A name's module is loaded on first use, so that a command loads only what it needs.
     _MODULES = {

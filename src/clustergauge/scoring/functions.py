@@ -35,7 +35,7 @@ def cluto_i1(
     Better: higher. Range: [0, n]. It cannot compare different numbers of clusters. Source: Zhao
     and Karypis 2001, as CLUTO 2.1 prints it.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -58,7 +58,7 @@ def cluto_i1(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -78,9 +78,9 @@ def cluto_i1(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.cluto_i1(X, [0, 0, 0, 1, 1, 1]), 3)
-    5.797
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.cluto_i1(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    9.637
     """
     return score_one(
         "cluto_i1",
@@ -127,7 +127,7 @@ def cluto_i2(
     Better: higher. Range: [0, n]. It cannot compare different numbers of clusters. Source: Zhao
     and Karypis 2001, as CLUTO 2.1 prints it.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -150,7 +150,7 @@ def cluto_i2(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -170,9 +170,9 @@ def cluto_i2(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.cluto_i2(X, [0, 0, 0, 1, 1, 1]), 3)
-    5.898
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.cluto_i2(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    9.817
     """
     return score_one(
         "cluto_i2",
@@ -218,7 +218,7 @@ def cluto_e1(
     Better: lower. Range: (-inf, inf). It cannot compare different numbers of clusters. Source:
     Zhao and Karypis 2001, as CLUTO 2.1 prints it.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -241,7 +241,7 @@ def cluto_e1(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -261,9 +261,9 @@ def cluto_e1(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.cluto_e1(X, [0, 0, 0, 1, 1, 1]), 3)
-    24.704
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.cluto_e1(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    69.801
     """
     return score_one(
         "cluto_e1",
@@ -309,7 +309,7 @@ def cluto_g1(
     Better: lower. Range: (-inf, inf). It cannot compare different numbers of clusters. Source:
     Zhao and Karypis 2001, as CLUTO 2.1 prints it.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -332,7 +332,7 @@ def cluto_g1(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -352,9 +352,9 @@ def cluto_g1(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.cluto_g1(X, [0, 0, 0, 1, 1, 1]), 3)
-    2.793
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.cluto_g1(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    2.844
     """
     return score_one(
         "cluto_g1",
@@ -401,7 +401,7 @@ def cluto_g1p(
     Better: lower. Range: (-inf, inf). It cannot compare different numbers of clusters. Source:
     Zhao and Karypis 2001, as CLUTO 2.1 prints it.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -424,7 +424,7 @@ def cluto_g1p(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -444,9 +444,9 @@ def cluto_g1p(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.cluto_g1p(X, [0, 0, 0, 1, 1, 1]), 3)
-    25.135
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.cluto_g1p(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    71.105
     """
     return score_one(
         "cluto_g1p",
@@ -491,7 +491,7 @@ def cluto_h1(
     Better: higher. Range: [0, inf). It cannot compare different numbers of clusters. Source:
     Zhao and Karypis 2001, as CLUTO 2.1 prints it.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -514,7 +514,7 @@ def cluto_h1(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -534,9 +534,9 @@ def cluto_h1(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.cluto_h1(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.235
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.cluto_h1(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.138
     """
     return score_one(
         "cluto_h1",
@@ -581,7 +581,7 @@ def cluto_h2(
     Better: higher. Range: [0, inf). It cannot compare different numbers of clusters. Source:
     Zhao and Karypis 2001, as CLUTO 2.1 prints it.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -604,7 +604,7 @@ def cluto_h2(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -624,9 +624,9 @@ def cluto_h2(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.cluto_h2(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.239
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.cluto_h2(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.141
     """
     return score_one(
         "cluto_h2",
@@ -668,7 +668,7 @@ def calinski_harabasz(
     Better: higher. Range: [0, inf]. It can compare different numbers of clusters. Source:
     Calinski and Harabasz 1974.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -681,7 +681,7 @@ def calinski_harabasz(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -701,9 +701,9 @@ def calinski_harabasz(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.calinski_harabasz(X, [0, 0, 0, 1, 1, 1]), 3)
-    16.562
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.calinski_harabasz(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    31.5
     """
     return score_one(
         "calinski_harabasz",
@@ -741,7 +741,7 @@ def davies_bouldin(
     Better: lower. Range: [0, inf]. It can compare different numbers of clusters. Source: Davies
     and Bouldin 1979.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -754,7 +754,7 @@ def davies_bouldin(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -774,9 +774,9 @@ def davies_bouldin(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.davies_bouldin(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.443
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.davies_bouldin(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.469
     """
     return score_one(
         "davies_bouldin",
@@ -811,7 +811,7 @@ def davies_bouldin_rms(
     Better: lower. Range: [0, inf]. It can compare different numbers of clusters. Source: Zaki
     and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -824,7 +824,7 @@ def davies_bouldin_rms(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -844,9 +844,9 @@ def davies_bouldin_rms(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.davies_bouldin_rms(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.488
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.davies_bouldin_rms(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.504
     """
     return score_one(
         "davies_bouldin_rms",
@@ -884,7 +884,7 @@ def wss(
     Better: lower. Range: [0, inf). It cannot compare different numbers of clusters. Source:
     Calinski and Harabasz 1974.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -897,7 +897,7 @@ def wss(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -917,9 +917,9 @@ def wss(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.wss(X, [0, 0, 0, 1, 1, 1]), 3)
-    10.667
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.wss(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    22.4
     """
     return score_one(
         "wss",
@@ -956,7 +956,7 @@ def bss(
     Better: higher. Range: [0, inf). It cannot compare different numbers of clusters. Source:
     Calinski and Harabasz 1974.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -969,7 +969,7 @@ def bss(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -989,9 +989,9 @@ def bss(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.bss(X, [0, 0, 0, 1, 1, 1]), 3)
-    44.167
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.bss(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    88.2
     """
     return score_one(
         "bss",
@@ -1026,7 +1026,7 @@ def ball_hall(
     Better: lower. Range: [0, inf). It cannot compare different numbers of clusters. Source:
     Ball and Hall 1965.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1039,7 +1039,7 @@ def ball_hall(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1059,9 +1059,9 @@ def ball_hall(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.ball_hall(X, [0, 0, 0, 1, 1, 1]), 3)
-    1.778
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.ball_hall(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    2.24
     """
     return score_one(
         "ball_hall",
@@ -1099,7 +1099,7 @@ def xie_beni(
     Better: lower. Range: [0, inf]. It can compare different numbers of clusters. Source: Xie
     and Beni 1991.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1112,7 +1112,7 @@ def xie_beni(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1132,9 +1132,9 @@ def xie_beni(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.xie_beni(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.06
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.xie_beni(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.063
     """
     return score_one(
         "xie_beni",
@@ -1170,7 +1170,7 @@ def pbm(
     Better: higher. Range: [0, inf]. It can compare different numbers of clusters. Source:
     Pakhira, Bandyopadhyay and Maulik 2004.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1183,7 +1183,7 @@ def pbm(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1203,9 +1203,9 @@ def pbm(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.pbm(X, [0, 0, 0, 1, 1, 1]), 3)
-    45.094
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.pbm(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    46.813
     """
     return score_one(
         "pbm",
@@ -1241,7 +1241,7 @@ def wemmert_gancarski(
     Better: higher. Range: [0, 1]. It can compare different numbers of clusters. Source:
     Wemmert, Gancarski and Korczak 2000.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1254,7 +1254,7 @@ def wemmert_gancarski(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1274,9 +1274,9 @@ def wemmert_gancarski(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.wemmert_gancarski(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.779
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.wemmert_gancarski(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.76
     """
     return score_one(
         "wemmert_gancarski",
@@ -1317,7 +1317,7 @@ def dbcv(
     Better: higher. Range: [-1, 1]. It can compare different numbers of clusters. Source:
     Moulavi, Jaskowiak, Campello, Zimek and Sander 2014.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1334,7 +1334,7 @@ def dbcv(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1354,9 +1354,9 @@ def dbcv(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.dbcv(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.659
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.dbcv(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.671
     """
     return score_one(
         "dbcv",
@@ -1399,7 +1399,7 @@ def c_index(
     Better: lower. Range: [0, 1]. It can compare different numbers of clusters. Source: Hubert
     and Levin 1976.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1416,7 +1416,7 @@ def c_index(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1436,9 +1436,9 @@ def c_index(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.c_index(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.0
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.c_index(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.009
     """
     return score_one(
         "c_index",
@@ -1480,7 +1480,7 @@ def baker_hubert_gamma(
     Better: higher. Range: [-1, 1]. It can compare different numbers of clusters. Source: Baker
     and Hubert 1975.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1497,7 +1497,7 @@ def baker_hubert_gamma(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1517,9 +1517,9 @@ def baker_hubert_gamma(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.baker_hubert_gamma(X, [0, 0, 0, 1, 1, 1]), 3)
-    1.0
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.baker_hubert_gamma(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.98
     """
     return score_one(
         "baker_hubert_gamma",
@@ -1559,7 +1559,7 @@ def point_biserial(
     Better: higher. Range: [-1, 1]. It can compare different numbers of clusters. Source:
     Milligan 1981.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1576,7 +1576,7 @@ def point_biserial(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1596,9 +1596,9 @@ def point_biserial(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.point_biserial(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.91
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.point_biserial(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.874
     """
     return score_one(
         "point_biserial",
@@ -1636,7 +1636,7 @@ def hubert_internal(
     Better: higher. Range: [0, inf). It cannot compare different numbers of clusters. Source:
     Zaki and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1649,7 +1649,7 @@ def hubert_internal(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1669,9 +1669,9 @@ def hubert_internal(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.hubert_internal(X, [0, 0, 0, 1, 1, 1]), 3)
-    18.5
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.hubert_internal(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    20.364
     """
     return score_one(
         "hubert_internal",
@@ -1707,7 +1707,7 @@ def hubert_internal_normalized(
     Better: higher. Range: [-1, 1]. It cannot compare different numbers of clusters. Source:
     Zaki and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1720,7 +1720,7 @@ def hubert_internal_normalized(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1740,9 +1740,9 @@ def hubert_internal_normalized(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.hubert_internal_normalized(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.91
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.hubert_internal_normalized(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.874
     """
     return score_one(
         "hubert_internal_normalized",
@@ -1782,7 +1782,7 @@ def dunn(
     Better: higher. Range: [0, inf]. It can compare different numbers of clusters. Source: Dunn
     1974.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1799,7 +1799,7 @@ def dunn(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1821,9 +1821,9 @@ def dunn(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.dunn(X, [0, 0, 0, 1, 1, 1]), 3)
-    1.342
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.dunn(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.784
     """
     return score_one(
         "dunn",
@@ -1866,7 +1866,7 @@ def widest_gap(
     Better: lower. Range: [0, inf). It cannot compare different numbers of clusters. Source:
     Hennig 2019.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1883,7 +1883,7 @@ def widest_gap(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1903,8 +1903,8 @@ def widest_gap(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.widest_gap(X, [0, 0, 0, 1, 1, 1]), 3)
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.widest_gap(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
     2.236
     """
     return score_one(
@@ -1948,7 +1948,7 @@ def separation_index(
     Better: higher. Range: [0, inf). It cannot compare different numbers of clusters. Source:
     Hennig 2019.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -1965,7 +1965,7 @@ def separation_index(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -1987,9 +1987,9 @@ def separation_index(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.separation_index(X, [0, 0, 0, 1, 1, 1]), 3)
-    nan
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.separation_index(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    2.828
     """
     return score_one(
         "separation_index",
@@ -2036,7 +2036,7 @@ def silhouette(
     Better: higher. Range: [-1, 1]. It can compare different numbers of clusters. Source:
     Rousseeuw 1987.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2053,7 +2053,7 @@ def silhouette(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -2081,9 +2081,9 @@ def silhouette(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.silhouette(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.604
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.silhouette(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.624
     """
     return score_one(
         "silhouette",
@@ -2133,7 +2133,7 @@ def silhouette_macro(
     Better: higher. Range: [-1, 1]. It can compare different numbers of clusters. Source:
     Rousseeuw 1987.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2150,7 +2150,7 @@ def silhouette_macro(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -2178,9 +2178,9 @@ def silhouette_macro(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.silhouette_macro(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.604
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.silhouette_macro(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.624
     """
     return score_one(
         "silhouette_macro",
@@ -2230,7 +2230,7 @@ def beta_cv(
     Better: lower. Range: [0, inf). It cannot compare different numbers of clusters. Source:
     Zaki and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2247,7 +2247,7 @@ def beta_cv(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -2275,9 +2275,9 @@ def beta_cv(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.beta_cv(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.39
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.beta_cv(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.364
     """
     return score_one(
         "beta_cv",
@@ -2327,7 +2327,7 @@ def normalized_cut_distance(
     Better: higher. Range: [0, k]. It cannot compare different numbers of clusters. Source: Zaki
     and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2344,7 +2344,7 @@ def normalized_cut_distance(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -2372,9 +2372,9 @@ def normalized_cut_distance(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.normalized_cut_distance(X, [0, 0, 0, 1, 1, 1]), 3)
-    1.589
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.normalized_cut_distance(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    1.549
     """
     return score_one(
         "normalized_cut_distance",
@@ -2423,7 +2423,7 @@ def modularity_distance(
     Better: lower. Range: [-0.5, 1). It cannot compare different numbers of clusters. Source:
     Zaki and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2440,7 +2440,7 @@ def modularity_distance(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -2468,9 +2468,9 @@ def modularity_distance(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.modularity_distance(X, [0, 0, 0, 1, 1, 1]), 3)
-    -0.294
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.modularity_distance(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    -0.275
     """
     return score_one(
         "modularity_distance",
@@ -2523,7 +2523,7 @@ def normalized_cut_affinity(
     Better: lower. Range: [0, k]. It cannot compare different numbers of clusters. Source: Shi
     and Malik 2000.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2544,7 +2544,7 @@ def normalized_cut_affinity(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -2572,9 +2572,9 @@ def normalized_cut_affinity(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.normalized_cut_affinity(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.87
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.normalized_cut_affinity(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.726
     """
     return score_one(
         "normalized_cut_affinity",
@@ -2627,7 +2627,7 @@ def modularity_affinity(
     Better: higher. Range: [-0.5, 1). It can compare different numbers of clusters. Source:
     Newman and Girvan 2004.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2648,7 +2648,7 @@ def modularity_affinity(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     columns
@@ -2676,9 +2676,9 @@ def modularity_affinity(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> X = [[4, 0], [5, 1], [6, 2], [0, 4], [1, 6], [3, 5]]
-    >>> round(cg.modularity_affinity(X, [0, 0, 0, 1, 1, 1]), 3)
-    0.065
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.modularity_affinity(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.137
     """
     return score_one(
         "modularity_affinity",
@@ -2722,7 +2722,7 @@ def cluto_entropy(
     Better: lower. Range: [0, 1]. It cannot compare different numbers of clusters. Source: Zhao
     and Karypis 2001.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2735,7 +2735,7 @@ def cluto_entropy(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -2751,9 +2751,9 @@ def cluto_entropy(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.cluto_entropy(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.459
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.cluto_entropy(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.361
     """
     return score_one(
         "cluto_entropy",
@@ -2788,7 +2788,7 @@ def senseclusters_precision(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source:
     SenseClusters 1.03, which prints it as a percentage.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2801,7 +2801,7 @@ def senseclusters_precision(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -2817,9 +2817,9 @@ def senseclusters_precision(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.senseclusters_precision(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.833
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.senseclusters_precision(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.9
     """
     return score_one(
         "senseclusters_precision",
@@ -2852,7 +2852,7 @@ def senseclusters_recall(
     Better: higher. Range: [0, 1]. It can compare different numbers of clusters. Source:
     SenseClusters 1.03, which prints it as a percentage.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2865,7 +2865,7 @@ def senseclusters_recall(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -2881,9 +2881,9 @@ def senseclusters_recall(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.senseclusters_recall(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.833
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.senseclusters_recall(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.9
     """
     return score_one(
         "senseclusters_recall",
@@ -2915,7 +2915,7 @@ def senseclusters_f(
     Better: higher. Range: [0, 1]. It can compare different numbers of clusters. Source:
     SenseClusters 1.03, which prints it as a percentage.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2928,7 +2928,7 @@ def senseclusters_f(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -2944,9 +2944,9 @@ def senseclusters_f(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.senseclusters_f(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.833
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.senseclusters_f(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.9
     """
     return score_one(
         "senseclusters_f",
@@ -2981,7 +2981,7 @@ def cluster_entropy(
     Better: neither. Range: [0, log k]. It cannot compare different numbers of clusters. Source:
     Shannon 1948.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -2996,7 +2996,7 @@ def cluster_entropy(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3012,8 +3012,8 @@ def cluster_entropy(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.cluster_entropy(truth, [0, 0, 0, 1, 1, 1]), 3)
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.cluster_entropy(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
     0.693
     """
     return score_one(
@@ -3049,7 +3049,7 @@ def class_entropy(
     Better: neither. Range: [0, log classes]. It cannot compare different numbers of clusters.
     Source: Shannon 1948.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3064,7 +3064,7 @@ def class_entropy(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3080,9 +3080,9 @@ def class_entropy(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.class_entropy(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.637
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.class_entropy(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.673
     """
     return score_one(
         "class_entropy",
@@ -3118,7 +3118,7 @@ def conditional_entropy(
     Better: lower. Range: [0, log classes]. It cannot compare different numbers of clusters.
     Source: Zaki and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3133,7 +3133,7 @@ def conditional_entropy(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3149,9 +3149,9 @@ def conditional_entropy(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.conditional_entropy(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.318
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.conditional_entropy(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.25
     """
     return score_one(
         "conditional_entropy",
@@ -3185,7 +3185,7 @@ def mutual_information(
     Better: higher. Range: [0, the smaller entropy]. It cannot compare different numbers of
     clusters. Source: Shannon 1948.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3200,7 +3200,7 @@ def mutual_information(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3216,9 +3216,9 @@ def mutual_information(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.mutual_information(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.318
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.mutual_information(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.423
     """
     return score_one(
         "mutual_information",
@@ -3253,7 +3253,7 @@ def nmi_arithmetic(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source:
     Vinh, Epps and Bailey 2010.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3266,7 +3266,7 @@ def nmi_arithmetic(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3282,9 +3282,9 @@ def nmi_arithmetic(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.nmi_arithmetic(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.479
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.nmi_arithmetic(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.619
     """
     return score_one(
         "nmi_arithmetic",
@@ -3317,7 +3317,7 @@ def nmi_geometric(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source:
     Strehl and Ghosh 2002.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3330,7 +3330,7 @@ def nmi_geometric(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3346,9 +3346,9 @@ def nmi_geometric(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.nmi_geometric(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.479
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.nmi_geometric(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.619
     """
     return score_one(
         "nmi_geometric",
@@ -3380,7 +3380,7 @@ def nmi_min(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source:
     Vinh, Epps and Bailey 2010.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3393,7 +3393,7 @@ def nmi_min(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3409,9 +3409,9 @@ def nmi_min(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.nmi_min(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.5
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.nmi_min(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.628
     """
     return score_one(
         "nmi_min",
@@ -3443,7 +3443,7 @@ def nmi_max(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source:
     Vinh, Epps and Bailey 2010.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3456,7 +3456,7 @@ def nmi_max(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3472,9 +3472,9 @@ def nmi_max(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.nmi_max(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.459
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.nmi_max(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.61
     """
     return score_one(
         "nmi_max",
@@ -3508,7 +3508,7 @@ def adjusted_mutual_information(
     Better: higher. Range: at most 1; 0 by chance. It can compare different numbers of clusters.
     Source: Vinh, Epps and Bailey 2010.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3521,7 +3521,7 @@ def adjusted_mutual_information(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3537,9 +3537,9 @@ def adjusted_mutual_information(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.adjusted_mutual_information(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.355
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.adjusted_mutual_information(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.581
     """
     return score_one(
         "adjusted_mutual_information",
@@ -3572,7 +3572,7 @@ def homogeneity(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source:
     Rosenberg and Hirschberg 2007.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3585,7 +3585,7 @@ def homogeneity(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3601,9 +3601,9 @@ def homogeneity(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.homogeneity(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.5
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.homogeneity(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.628
     """
     return score_one(
         "homogeneity",
@@ -3636,7 +3636,7 @@ def completeness(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source:
     Rosenberg and Hirschberg 2007.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3649,7 +3649,7 @@ def completeness(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3665,9 +3665,9 @@ def completeness(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.completeness(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.459
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.completeness(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.61
     """
     return score_one(
         "completeness",
@@ -3701,7 +3701,7 @@ def v_measure(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source:
     Rosenberg and Hirschberg 2007.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3714,7 +3714,7 @@ def v_measure(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3730,9 +3730,9 @@ def v_measure(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.v_measure(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.479
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.v_measure(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.619
     """
     return score_one(
         "v_measure",
@@ -3767,7 +3767,7 @@ def variation_of_information(
     Better: lower. Range: [0, log n]. It can compare different numbers of clusters. Source:
     Meilă 2007.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3782,7 +3782,7 @@ def variation_of_information(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3798,9 +3798,9 @@ def variation_of_information(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.variation_of_information(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.693
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.variation_of_information(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.521
     """
     return score_one(
         "variation_of_information",
@@ -3835,7 +3835,7 @@ def purity(
     Better: higher. Range: (0, 1]. It cannot compare different numbers of clusters. Source: Zaki
     and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3848,7 +3848,7 @@ def purity(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3864,9 +3864,9 @@ def purity(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.purity(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.833
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.purity(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.9
     """
     return score_one(
         "purity",
@@ -3900,7 +3900,7 @@ def inverse_purity(
     Better: higher. Range: (0, 1]. It cannot compare different numbers of clusters. Source:
     Amigó and others 2009.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3913,7 +3913,7 @@ def inverse_purity(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3929,9 +3929,9 @@ def inverse_purity(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.inverse_purity(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.833
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.inverse_purity(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.9
     """
     return score_one(
         "inverse_purity",
@@ -3966,7 +3966,7 @@ def maximum_matching(
     Better: higher. Range: (0, 1]. It can compare different numbers of clusters. Source: Zaki
     and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -3979,7 +3979,7 @@ def maximum_matching(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -3995,9 +3995,9 @@ def maximum_matching(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.maximum_matching(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.833
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.maximum_matching(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.9
     """
     return score_one(
         "maximum_matching",
@@ -4032,7 +4032,7 @@ def f_measure(
     Better: higher. Range: (0, 1]. It can compare different numbers of clusters. Source: Zaki
     and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4045,7 +4045,7 @@ def f_measure(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4061,9 +4061,9 @@ def f_measure(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.f_measure(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.829
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.f_measure(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.899
     """
     return score_one(
         "f_measure",
@@ -4097,7 +4097,7 @@ def f_measure_class_weighted(
     Better: higher. Range: (0, 1]. It can compare different numbers of clusters. Source: Larsen
     and Aone 1999.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4110,7 +4110,7 @@ def f_measure_class_weighted(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4126,9 +4126,9 @@ def f_measure_class_weighted(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.f_measure_class_weighted(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.838
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.f_measure_class_weighted(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.901
     """
     return score_one(
         "f_measure_class_weighted",
@@ -4163,7 +4163,7 @@ def normalized_clustering_accuracy(
     Better: higher. Range: [0, 1] with as many clusters as classes. It can compare different
     numbers of clusters. Source: Gagolewski 2025.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4176,7 +4176,7 @@ def normalized_clustering_accuracy(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4192,9 +4192,9 @@ def normalized_clustering_accuracy(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.normalized_clustering_accuracy(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.75
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.normalized_clustering_accuracy(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.833
     """
     return score_one(
         "normalized_clustering_accuracy",
@@ -4227,7 +4227,7 @@ def pair_sets_index(
     Better: higher. Range: [0, 1]. It can compare different numbers of clusters. Source: Rezaei
     and Fränti 2016.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4240,7 +4240,7 @@ def pair_sets_index(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4256,9 +4256,9 @@ def pair_sets_index(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.pair_sets_index(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.5
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.pair_sets_index(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.667
     """
     return score_one(
         "pair_sets_index",
@@ -4293,7 +4293,7 @@ def adjusted_rand(
     Better: higher. Range: [-0.5, 1]; 0 by chance. It can compare different numbers of clusters.
     Source: Hubert and Arabie 1985.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4306,7 +4306,7 @@ def adjusted_rand(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4322,9 +4322,9 @@ def adjusted_rand(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.adjusted_rand(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.324
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.adjusted_rand(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.597
     """
     return score_one(
         "adjusted_rand",
@@ -4358,7 +4358,7 @@ def rand(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source: Rand
     1971.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4371,7 +4371,7 @@ def rand(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4387,9 +4387,9 @@ def rand(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.rand(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.667
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.rand(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.8
     """
     return score_one(
         "rand",
@@ -4421,7 +4421,7 @@ def jaccard(
     Better: higher. Range: [0, 1]. It can compare different numbers of clusters. Source: Zaki
     and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4434,7 +4434,7 @@ def jaccard(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4450,9 +4450,9 @@ def jaccard(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.jaccard(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.444
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.jaccard(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.64
     """
     return score_one(
         "jaccard",
@@ -4484,7 +4484,7 @@ def fowlkes_mallows(
     Better: higher. Range: [0, 1]. It can compare different numbers of clusters. Source: Fowlkes
     and Mallows 1983.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4497,7 +4497,7 @@ def fowlkes_mallows(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4513,9 +4513,9 @@ def fowlkes_mallows(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.fowlkes_mallows(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.617
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.fowlkes_mallows(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.781
     """
     return score_one(
         "fowlkes_mallows",
@@ -4547,7 +4547,7 @@ def pair_precision(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source: Zaki
     and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4560,7 +4560,7 @@ def pair_precision(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4576,9 +4576,9 @@ def pair_precision(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.pair_precision(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.667
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.pair_precision(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.8
     """
     return score_one(
         "pair_precision",
@@ -4610,7 +4610,7 @@ def pair_recall(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source: Zaki
     and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4623,7 +4623,7 @@ def pair_recall(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4639,9 +4639,9 @@ def pair_recall(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.pair_recall(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.571
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.pair_recall(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.762
     """
     return score_one(
         "pair_recall",
@@ -4673,7 +4673,7 @@ def pair_f1(
     Better: higher. Range: [0, 1]. It can compare different numbers of clusters. Source:
     Manning, Raghavan and Schütze 2008, ch. 16.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4686,7 +4686,7 @@ def pair_f1(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4702,9 +4702,9 @@ def pair_f1(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.pair_f1(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.615
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.pair_f1(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.78
     """
     return score_one(
         "pair_f1",
@@ -4736,7 +4736,7 @@ def hubert_external(
     Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source: Zaki
     and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4749,7 +4749,7 @@ def hubert_external(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4765,9 +4765,9 @@ def hubert_external(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.hubert_external(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.267
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.hubert_external(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.356
     """
     return score_one(
         "hubert_external",
@@ -4799,7 +4799,7 @@ def hubert_external_normalized(
     Better: higher. Range: [-1, 1]. It can compare different numbers of clusters. Source: Zaki
     and Meira 2014, ch. 17.
 
-    Each row or column that is left out of the input raises a warning.
+    A warning tells of any row dropped, column left out or cell filled in.
 
     Parameters
     ----------
@@ -4812,7 +4812,7 @@ def hubert_external_normalized(
     noise_label
         The label of noise, or None if there is no such label.
     missing
-        What becomes of empty cells: by default an array is refused, a table's row dropped.
+        What to do with empty cells: by default, refuse an array or drop a table's row.
     sample_weight
         How many times each row counts.
     scheduler
@@ -4828,9 +4828,9 @@ def hubert_external_normalized(
     Examples
     --------
     >>> import clustergauge as cg
-    >>> truth = ['a', 'a', 'b', 'b', 'b', 'b']
-    >>> round(cg.hubert_external_normalized(truth, [0, 0, 0, 1, 1, 1]), 3)
-    0.327
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.hubert_external_normalized(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.598
     """
     return score_one(
         "hubert_external_normalized",

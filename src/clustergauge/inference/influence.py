@@ -67,7 +67,7 @@ def row_counts(dataset: Dataset) -> Floats:
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Subsample:
     """`counts` says how often each row of `dataset` was drawn, out of `observed` in all."""
 
     dataset: Dataset
@@ -75,7 +75,7 @@ class Sample:
     observed: float
 
     @classmethod
-    def of(cls, dataset: Dataset, most: float, rng: np.random.Generator) -> "Sample":
+    def of(cls, dataset: Dataset, most: float, rng: np.random.Generator) -> "Subsample":
         """Drawn without replacement: a row drawn twice would put a distance of zero inside its
         cluster, and flatter every measure of compactness."""
         counts, points = row_counts(dataset), dataset.points

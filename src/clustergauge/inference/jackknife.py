@@ -1,7 +1,7 @@
 """Influence found by leaving rows out and scoring again, which serves any smooth measure."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,12 +9,13 @@ import numpy as np
 
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import LEFT_OUT, Partition
-from clustergauge.inference.influence import Influence, Sample
+from clustergauge.inference.influence import Influence, Subsample
 from clustergauge.measures.declaration import Measure
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import one_blas_thread
-from clustergauge.scoring.options import Options
-from clustergauge.scoring.panel import Scored, score_labelings
+
+# Scores a dataset afresh: a row for each of its labellings, and a column for each measure.
+Statistic = Callable[[Dataset, Sequence[Measure]], Floats]
 
 GROUPS = 20
 MOST_CELLS = 400
@@ -27,7 +28,11 @@ _SUMMED_OVER_ROWS = frozenset({"moments", "centroids", "similarities"})
 
 
 def group_influences(
-    dataset: Dataset, names: Sequence[Any], measures: Sequence[Measure], options: Options
+    dataset: Dataset,
+    names: Sequence[Any],
+    measures: Sequence[Measure],
+    statistic: Statistic,
+    seed: int,
 ) -> dict[tuple[Any, str], Influence]:
     """Leave out each of some random groups in turn. The measures have the same needs."""
     kind, needs = measures[0].kind, measures[0].needs
@@ -35,15 +40,14 @@ def group_influences(
     on_graph = "affinities" in needs and dataset.graph is not None
     most: float = MOST_ROWS_FOR_SORTED_PAIRS if "ordered" in needs else MOST_ROWS_FOR_PAIRS
     most = math.inf if kind == "external" or on_graph else MOST_ROWS_FOR_SUMS if summed else most
-    rng = np.random.default_rng(options.random_state)
-    sample = Sample.of(dataset, most, rng)
+    rng = np.random.default_rng(seed)
+    sample = Subsample.of(dataset, most, rng)
     counts = sample.counts
 
-    def values(kept: Floats) -> list[list[float]]:
+    def values(kept: Floats) -> Floats:
         kept = kept * (sample.observed / kept.sum()) if summed else kept
         labelings = {name: sample.partition(name, kept) for name in names}
-        scored = score_labelings(replace(sample.dataset, labelings=labelings), measures, options)
-        return [_values(one, measures) for one in scored.values()]
+        return statistic(replace(sample.dataset, labelings=labelings), measures)
 
     with one_blas_thread():  # or each of the many small passes would set the limit anew
         without = np.array([values(counts - group) for group in _groups(counts, rng)])
@@ -86,7 +90,7 @@ class CellJackknife:
 
     @classmethod
     def of(
-        cls, dataset: Dataset, name: Any, measures: Sequence[Measure], options: Options
+        cls, dataset: Dataset, name: Any, measures: Sequence[Measure], statistic: Statistic
     ) -> "CellJackknife | None":
         """None if the table has too many cells."""
         given, truth = dataset.labelings[name], dataset.truth
@@ -107,8 +111,7 @@ class CellJackknife:
         classes = Partition.from_codes(cells % truth.k, truth.names)
         small = Dataset(len(cells), labelings=labelings, truth=classes)
         with one_blas_thread():
-            scored = score_labelings(small, measures, options).values()
-        whole, *without = np.array([_values(one, measures) for one in scored])
+            whole, *without = statistic(small, measures)
         n, mean = counts.sum(), np.average(without, axis=0, weights=counts)
         moves = np.vstack([(mean - without) * (n - 1) / n, np.zeros(len(measures))])
         measured = [measure.name for measure in measures]
@@ -125,7 +128,3 @@ class CellJackknife:
             Influence(one.moves[measure][cells], counts, bias=one.biases[measure])
             for one, cells in zip((self, other), np.divmod(units, width), strict=True)
         ]
-
-
-def _values(scored: Scored, measures: Sequence[Measure]) -> list[float]:
-    return [scored.ranking_score(measure.name) for measure in measures]

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from clustergauge.data.dataset import Dataset
-from clustergauge.data.partition import LEFT_OUT, Partition
-from clustergauge.inference.influence import Influence, Sample
+from clustergauge.data.partition import LEFT_OUT, NoisePolicy, Partition
+from clustergauge.inference.influence import Influence, Subsample
 from clustergauge.measures.silhouettes import point_silhouettes
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
-from clustergauge.scoring.options import Options
+from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.internal import InternalTallies, gather_point_distances
 from clustergauge.tallies.reference_effects import Slopes, weighted_distances
 
@@ -26,17 +26,23 @@ _MOST_SOURCES = 4_000
 
 
 def silhouette_influences(
-    dataset: Dataset, names: Sequence[Any], options: Options, *, macro: bool
+    dataset: Dataset,
+    names: Sequence[Any],
+    noise: NoisePolicy | None,
+    runner: Runner,
+    seed: int,
+    *,
+    macro: bool,
 ) -> dict[Any, Influence]:
     """With no noise policy chosen, that of the plain silhouette counts a noise row as 0."""
-    rng = np.random.default_rng(options.random_state)
-    sample = Sample.of(dataset, MOST_ROWS, rng)
+    rng = np.random.default_rng(seed)
+    sample = Subsample.of(dataset, MOST_ROWS, rng)
     points, rows = sample.dataset.points, np.flatnonzero(sample.counts)
     assert points is not None
     given = {name: sample.partition(name, sample.counts) for name in names}
-    clustered = {name: one.with_noise(options.internal_noise) for name, one in given.items()}
+    clustered = {name: one.with_noise(noise or "drop") for name, one in given.items()}
     tallies = {
-        name: InternalTallies(points, partition, options.runner)
+        name: InternalTallies(points, partition, runner)
         for name, partition in clustered.items()
         if partition.k > 1
     }
@@ -45,7 +51,7 @@ def silhouette_influences(
     if not tallies:
         return lacking
     gather_point_distances(list(tallies.values()), {"neighbours"})
-    with_noise = options.noise is None and not macro
+    with_noise = noise is None and not macro
     terms = [
         _Terms.of(t, given[name] if with_noise else t.partition, rows, macro)
         for name, t in tallies.items()
@@ -56,7 +62,7 @@ def silhouette_influences(
     lines = zip(*(one.slopes(sources, (served * counts)[sources]) for one in terms), strict=True)
     codes = np.stack([one.codes for one in terms])
     slopes = Slopes(*map(np.stack, lines))
-    sums = weighted_distances(points, rows[sources], slopes, rows, codes, options.runner)
+    sums = weighted_distances(points, rows[sources], slopes, rows, codes, runner)
     return lacking | {
         name: Influence(one.direct + line - one.baseline(served, counts), counts, sample.share)
         for name, one, line in zip(tallies, terms, sums, strict=True)
@@ -84,7 +90,7 @@ class _Terms:
         values, own_sizes = point_silhouettes(found, sizes), sizes[found.codes]
         places = np.searchsorted(rows, found.rows)
 
-        def spread(column: AnyArray, blank: int = 0) -> AnyArray:
+        def for_all_rows(column: AnyArray, blank: int = 0) -> AnyArray:
             full = np.full(len(rows), blank, dtype=column.dtype)
             full[places] = column
             return full
@@ -92,11 +98,11 @@ class _Terms:
         if macro:
             shares = 1 / (t.k * own_sizes)
             means = found.per_cluster(values, t.k) / sizes
-            direct = spread(shares * (values - means[found.codes]))
+            direct = for_all_rows(shares * (values - means[found.codes]))
         else:
             shares = np.full(len(values), 1 / counted.n)
             mean = found.weights @ values / counted.n
-            direct = (spread(values) - mean * (counted.codes[rows] != LEFT_OUT)) / counted.n
+            direct = (for_all_rows(values) - mean * (counted.codes[rows] != LEFT_OUT)) / counted.n
         others = np.maximum(own_sizes - 1, 1)
         a, b = found.own_sum / others, found.neighbour_mean
         larger = np.where((own_sizes > 1) & (a + b > 0), np.maximum(a, b), np.inf)
@@ -106,11 +112,11 @@ class _Terms:
             k=t.k,
             codes=t.partition.codes[rows],
             direct=direct,
-            own_mean=spread(a),
-            own_slope=spread(-shares * (b / larger) / others),
-            neighbour=spread(found.neighbour.astype(np.int32), LEFT_OUT),
-            neighbour_mean=spread(b),
-            neighbour_slope=spread(shares * (a / larger) / sizes[found.neighbour]),
+            own_mean=for_all_rows(a),
+            own_slope=for_all_rows(-shares * (b / larger) / others),
+            neighbour=for_all_rows(found.neighbour.astype(np.int32), LEFT_OUT),
+            neighbour_mean=for_all_rows(b),
+            neighbour_slope=for_all_rows(shares * (a / larger) / sizes[found.neighbour]),
         )
 
     def slopes(self, sources: Ints, weights: Floats) -> Slopes:

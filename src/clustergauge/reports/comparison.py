@@ -1,44 +1,61 @@
 """How a comparison is shown."""
 
+import itertools
 import math
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from clustergauge.errors import InputError, counted, listed
 from clustergauge.inference.difference import Difference
-from clustergauge.inference.intervals import CONCERNS
-from clustergauge.reports import comparison_charts as charts
-from clustergauge.reports.differences import outcome_of, with_interval
+from clustergauge.inference.paired import CONCERNS
+from clustergauge.reports.differences import (
+    MOST_RIVALS,
+    differences_chart,
+    outcome_of,
+    with_interval,
+)
+from clustergauge.reports.maps import map_caption, map_chart
 from clustergauge.reports.views.cells import format_number
-from clustergauge.reports.views.document import Block, Document, Heading, OnPage, Paragraph, Table
+from clustergauge.reports.views.charts import Intervals
+from clustergauge.reports.views.document import (
+    Block,
+    Chart,
+    Document,
+    Heading,
+    OnPage,
+    Paragraph,
+    Table,
+)
 from clustergauge.runtime.arrays import Column
-from clustergauge.scoring.standings import Standings
-
-if TYPE_CHECKING:
-    from clustergauge.scoring.comparison import Comparison
+from clustergauge.scoring.comparison import Comparison, Standings
 
 _NOISE_AS_ZERO = "silhouette, noise as 0"
 _MOST_MEASURES_SIDE_BY_SIDE = 7
 _MOST_NAMED = 3
 _CLEAR_LEAD_IN_DENSITY = 0.2
+_MAPS = 6
+_OTHER_MEASURES = 4
+_TELLING_MEASURES = ("adjusted_rand", "dbcv", "nmi_arithmetic")
 
 
-def describe(result: "Comparison") -> Document:
+def describe(result: Comparison) -> Document:
     leading = result._standings[result.measure]
     differences = result._differences_on(result.measure)
-    pictures = OnPage(
-        lambda: charts.pictures(result, lambda name: _title(result, result._standings[name]))
-    )
-    blocks: list[Block] = [pictures, Heading("Scores"), _scores(result, "Scores")]
+    pictures = OnPage(lambda: _pictures(result))
+    blocks: list[Block] = [pictures, Heading("Scores"), _score_table(result, "Scores")]
     if differences:
-        blocks.append(_differences(f"Differences in {_title(result, leading)}", differences))
+        blocks.append(
+            _difference_table(f"Differences in {_title(result, result.measure)}", differences)
+        )
     if by_measure := _top_two_by_measure(result):
-        blocks.append(_differences("The best two on the other measures", by_measure, True))
+        blocks.append(_difference_table("The best two on the other measures", by_measure, True))
     if shared := result.shared:
         rows = counted(round(next(iter(shared.labelings.values())).n), "row")
-        blocks.append(_scores(shared, f"Scores on the {rows} that these labellings all cluster"))
+        blocks.append(
+            _score_table(shared, f"Scores on the {rows} that these labellings all cluster")
+        )
     if any(not d.reason for d in (*differences, *by_measure)):
         blocks.append(Paragraph(CONCERNS))
     verdict = " ".join(_verdict(result, leading, differences))
@@ -46,11 +63,11 @@ def describe(result: "Comparison") -> Document:
     return Document("Clusterings compared", verdict, blocks, notes, result.settings)
 
 
-def _verdict(result: "Comparison", leading: Standings, found: list[Difference]) -> Iterator[str]:
+def _verdict(result: Comparison, leading: Standings, found: list[Difference]) -> Iterator[str]:
     if not leading.decides:
         yield "No measure ranks these labellings."
         return
-    best, title = leading.valued[0], _title(result, leading)
+    best, title = leading.valued[0], _title(result, result.measure)
     score = format_number(leading.values[best])
     rivals = [d.b for d in found if d.a == best and d.too_close_to_call]
     if not found:
@@ -74,7 +91,7 @@ def _verdict(result: "Comparison", leading: Standings, found: list[Difference]) 
     yield from _density_view(result, leading)
 
 
-def _on_shared_rows(result: "Comparison", top: Difference) -> Iterator[str]:
+def _on_shared_rows(result: Comparison, top: Difference) -> Iterator[str]:
     try:
         pair = result._restricted([top.a, top.b])
     except InputError:
@@ -85,7 +102,7 @@ def _on_shared_rows(result: "Comparison", top: Difference) -> Iterator[str]:
         yield f"On the {rows} that both {top.a} and {top.b} cluster, {call}."
 
 
-def _density_view(result: "Comparison", leading: Standings) -> Iterator[str]:
+def _density_view(result: Comparison, leading: Standings) -> Iterator[str]:
     density, best = result._standings.get("dbcv"), leading.valued[0]
     if leading.measure.name != "silhouette" or density is None or not density.decides:
         return
@@ -98,7 +115,7 @@ def _density_view(result: "Comparison", leading: Standings) -> Iterator[str]:
         )
 
 
-def _scores(result: "Comparison", title: str) -> Table:
+def _score_table(result: Comparison, title: str) -> Table:
     """Best first. A long panel is turned on its side."""
     names = result._standings[result.measure].order
     columns = result._scores(names) | {"labeling": list(map(str, names))}
@@ -107,7 +124,7 @@ def _scores(result: "Comparison", title: str) -> Table:
         standings = result._standings.get(name)
         if standings.valued if standings else name != "coverage" or np.min(column) < 1:
             shown[name] = column
-        if standings and standings.valued and _title(result, standings) != name:
+        if standings and standings.valued and _title(result, name) != name:
             shown[_NOISE_AS_ZERO] = np.array([standings.values[one] for one in names])
     lower = [n for n, s in result._standings.items() if s.measure.better == "lower" and n in shown]
     caption = f"Lower is better for {', '.join(lower)}." if lower else ""
@@ -120,7 +137,7 @@ def _scores(result: "Comparison", title: str) -> Table:
     return Table(title, turned, caption, max_rows=None)
 
 
-def _differences(title: str, found: Sequence[Difference], with_measure: bool = False) -> Table:
+def _difference_table(title: str, found: Sequence[Difference], with_measure: bool = False) -> Table:
     columns: dict[str, Column] = {"measure": [d.measure for d in found]} if with_measure else {}
     columns |= {
         "first": [str(d.a) for d in found],
@@ -139,7 +156,7 @@ def _call(difference: Difference) -> str:
     return outcome_of(difference) if difference.too_close_to_call else "first is better"
 
 
-def _top_two_by_measure(result: "Comparison") -> list[Difference]:
+def _top_two_by_measure(result: Comparison) -> list[Difference]:
     return [
         result.difference(one.valued[0], one.valued[1], name)
         for name, one in result._standings.items()
@@ -147,7 +164,7 @@ def _top_two_by_measure(result: "Comparison") -> list[Difference]:
     ]
 
 
-def _notes(result: "Comparison", leading: Standings) -> Iterator[str]:
+def _notes(result: Comparison, leading: Standings) -> Iterator[str]:
     """Of many labellings, only the leaders' own notes are shown."""
     hidden = {note for name in leading.order[_MOST_NAMED:] for note in result._own_notes[name]}
     yield from (note for note in result.notes if note not in hidden)
@@ -155,7 +172,7 @@ def _notes(result: "Comparison", leading: Standings) -> Iterator[str]:
         yield f"{counted(len(hidden), 'note')} on the other labellings: see .notes, or the JSON."
 
 
-def _absences(result: "Comparison", shown: Sequence[Difference]) -> Iterator[str]:
+def _absences(result: Comparison, shown: Sequence[Difference]) -> Iterator[str]:
     """Why values and intervals are missing, each reason once."""
     undefined: dict[str, dict[Any, list[str]]] = {}
     for name, evaluation in result.labelings.items():
@@ -171,7 +188,66 @@ def _absences(result: "Comparison", shown: Sequence[Difference]) -> Iterator[str
         yield f"No interval for {listed(without)}: {why}."
 
 
-def _title(result: "Comparison", standings: Standings) -> str:
-    name = standings.measure.name
-    adjusted = any(standings.values[one] != result[one][name] for one in standings.valued)
-    return f"{name} with noise as 0" if adjusted else name
+def _title(result: Comparison, measure: str) -> str:
+    """The measure's name, as it ranks."""
+    standings = result._standings[measure]
+    adjusted = any(standings.values[name] != result[name][measure] for name in standings.valued)
+    return f"{measure} with noise as 0" if adjusted else measure
+
+
+def _pictures(result: Comparison) -> Iterator[Block]:
+    """The differences first, then the labellings themselves."""
+    leading, title = result._standings[result.measure], _title(result, result.measure)
+    if leading.valued:
+        yield Heading("At a glance")
+        yield from _difference_charts(result, result.measure)
+        yield _score_chart(result, title)
+    yield from _maps(result, title)
+    others = [name for name in result._standings if name != result.measure]
+    others.sort(key=lambda name: name not in _TELLING_MEASURES)
+    charts = (chart for name in others for chart in _difference_charts(result, name))
+    if drawn := list(itertools.islice(charts, _OTHER_MEASURES)):
+        yield Heading("On other measures")
+        yield from drawn
+
+
+def _difference_charts(result: Comparison, measure: str) -> Iterator[Chart]:
+    found, title = result._differences_on(measure), _title(result, measure)
+    behind = [
+        Difference(d.b, d.a, title, d.better, -d.estimate, -d.high, -d.low, d.reason)
+        for d in found
+        if d.a == found[0].a
+    ]
+    if any(not difference.reason for difference in behind):
+        yield differences_chart(behind)
+
+
+def _score_chart(result: Comparison, title: str) -> Chart:
+    standings = result._standings[result.measure]
+    names = standings.valued[: MOST_RIVALS + 1]
+    caption = "This measure does not rank these labellings."
+    if standings.decides:
+        caption = f"{standings.measure.better.capitalize()} is better. The best is at the top."
+    if len(names) < len(result.labelings):
+        caption += f" Shown: {len(names)} of {len(result.labelings):,} labellings."
+    return Intervals(
+        title=f"Labellings by {title}",
+        caption=caption,
+        x_label=title,
+        labels=[str(name) for name in names],
+        values=[standings.values[name] for name in names],
+        bars=True,
+    )
+
+
+def _maps(result: Comparison, title: str) -> Iterator[Block]:
+    standings = result._standings[result.measure]
+    if (sample := result[standings.order[0]]._rows.sample_to_draw) is None:
+        return
+    yield Heading("Side by side")
+    yield Paragraph(f"The same rows, coloured by each labelling. {map_caption(sample)}")
+    for name in standings.order[:_MAPS]:
+        one, value = result[name], format_number(standings.values[name])
+        noise = f", {1 - one.coverage:.0%} noise in grey" if one.coverage < 1 else ""
+        caption = f"k = {one.k:,}{noise}; {title}: {value}."
+        yield map_chart(sample, sample.part_of(one._rows.partition), str(name), caption, small=True)

@@ -1,7 +1,6 @@
 """The pictures of one clustering, and the rows that fit it worst."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -11,11 +10,9 @@ from clustergauge.reports.maps import colour_of, map_caption, map_chart
 from clustergauge.reports.views.charts import Blade, HeatMap, Intervals, Profile
 from clustergauge.reports.views.document import Block, Chart, Heading, Table
 from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
-from clustergauge.scoring.breakdown import Columns
+from clustergauge.scoring.breakdown import Columns, RowSilhouettes
+from clustergauge.scoring.evaluation import Evaluation
 from clustergauge.tallies.external.matching import best_matching
-
-if TYPE_CHECKING:
-    from clustergauge.scoring.evaluation import Evaluation
 
 _BLADES = 25
 _STEPS_OF_A_BLADE = 200
@@ -24,19 +21,16 @@ _BARS = 20
 _MISPLACED_ROWS = 15
 
 
-def separation(result: "Evaluation") -> Iterator[Chart]:
-    if _has_silhouettes(result):
-        yield _profile(result)
-    if sample := result._pictured_sample:
-        yield map_chart(
-            sample,
-            sample.part_of(result._pictured_facts.partition),
-            "Map of the rows",
-            map_caption(sample),
-        )
+def separation(result: Evaluation) -> Iterator[Chart]:
+    """The silhouette profile and the map, as far as there is data for them."""
+    if silhouettes := _silhouettes(result):
+        yield _profile(result, silhouettes)
+    if sample := result._rows.sample_to_draw:
+        partition = sample.part_of(result._rows.partition)
+        yield map_chart(sample, partition, "Map of the rows", map_caption(sample))
 
 
-def sizes(result: "Evaluation") -> Chart:
+def sizes(result: Evaluation) -> Chart:
     names, counts = result.clusters["cluster"], result.clusters["size"]
     shown = _largest(counts, _BARS)
     some = f" The {_BARS} largest of {len(names):,} are shown." if len(names) > _BARS else ""
@@ -101,26 +95,24 @@ def heat_map(cells: Columns) -> HeatMap:
     )
 
 
-def misplaced(result: "Evaluation") -> Iterator[Block]:
-    if not _has_silhouettes(result):
+def misplaced(result: Evaluation) -> Iterator[Block]:
+    if not (silhouettes := _silhouettes(result)):
         return
-    facts = result._pictured_facts
-    values, measured, neighbours = facts.silhouettes, facts.measured, facts.neighbours
-    assert values is not None and measured is not None and neighbours is not None  # noqa: PT018
+    rows, (measured, values, neighbours) = result._rows, silhouettes
     if _is_sampled(result):  # a row may have been drawn twice
         measured, firsts = np.unique(measured, return_index=True)
         values, neighbours = values[firsts], neighbours[firsts]
     worst = np.argsort(values, kind="stable")[:_MISPLACED_ROWS]
-    names, kept = facts.partition.names, measured[worst]
-    places = kept if facts.kept is None else facts.kept[kept]
-    ids = result._identify(places)
+    names, kept = rows.partition.names, measured[worst]
+    places = kept if rows.kept is None else rows.kept[kept]
+    ids = _identifying_columns(result, places)
     columns: dict[str, Column] = {
         **ids,
-        "cluster": [str(name) for name in names[facts.partition.codes[kept]]],
+        "cluster": [str(name) for name in names[rows.partition.codes[kept]]],
         "nearest other cluster": [str(name) for name in names[neighbours[worst]]],
         "silhouette": values[worst],
     }
-    if (truth := result._truth) is not None:
+    if (truth := rows.truth) is not None:
         codes = truth.codes[kept]
         columns["true class"] = [None if c == LEFT_OUT else str(truth.names[c]) for c in codes]
     negative = int(np.count_nonzero(values < 0))
@@ -144,21 +136,29 @@ def _numbered(labels: AnyArray) -> tuple[list[object], Ints]:
     return list(numbers), np.array(codes, np.int64)
 
 
-def _has_silhouettes(result: "Evaluation") -> bool:
-    values = result._pictured_facts.silhouettes
-    return values is not None and bool(np.isfinite(values).any())
+def _identifying_columns(result: Evaluation, places: Ints) -> dict[str, Column]:
+    """The columns by which a reader finds these rows of the input."""
+    ids, report = result.row_ids, result._rows.report
+    if not ids and report and report.documents.row_names is not None:
+        ids = {"name": report.documents.row_names}
+    ids = ids or {"row": range(result._rows.n_rows)}
+    return {name: [str(column[n]) for n in places.tolist()] for name, column in ids.items()}
 
 
-def _is_sampled(result: "Evaluation") -> bool:
+def _silhouettes(result: Evaluation) -> RowSilhouettes | None:
+    found = result._rows.silhouettes_to_draw
+    return found if found and np.isfinite(found.values).any() else None
+
+
+def _is_sampled(result: Evaluation) -> bool:
     score = result.measures.get("silhouette")
     return "silhouette_low" in result.clusters or bool(score and score.low is not None)
 
 
-def _profile(result: "Evaluation") -> Profile:
-    facts, given = result._pictured_facts, result._pictured_facts.partition
-    assert facts.silhouettes is not None and facts.measured is not None  # noqa: PT018
-    order = np.argsort(-facts.silhouettes, kind="stable")
-    values, rows = facts.silhouettes[order], facts.measured[order]
+def _profile(result: Evaluation, silhouettes: RowSilhouettes) -> Profile:
+    given = result._rows.partition
+    order = np.argsort(-silhouettes.values, kind="stable")
+    values, rows = silhouettes.values[order], silhouettes.rows[order]
     codes, weights = given.codes[rows], given.weights_of(rows)
     if _is_sampled(result):  # rare clusters were drawn more than their share
         weights = given.sizes[codes] / np.bincount(codes)[codes]

@@ -1,16 +1,21 @@
-"""The parts behind the scores: a table per cluster and per row, and the raw counts."""
+"""The parts behind the scores: raw counts, tables per cluster and per row, and CLUTO's report."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from clustergauge.data.dataset import Dataset
+from clustergauge.data.documents.vectors import Documents
 from clustergauge.data.partition import LEFT_OUT, NoisePolicy, Partition
 from clustergauge.measures import cuts, information, senseclusters, set_matching, silhouettes
 from clustergauge.measures.pair_counting import confusion_of_pairs
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
-from clustergauge.scoring.cluto_report import DocumentReport
+from clustergauge.runtime.lazy import lazy
 from clustergauge.scoring.panel import Scored
+from clustergauge.scoring.row_sample import RowSample
+from clustergauge.tallies.documents.features import leading_features
+from clustergauge.tallies.documents.neighbours import document_distances
+from clustergauge.tallies.documents.profile import similarity_profiles
 from clustergauge.tallies.external.contingency import Contingency
 
 Columns = dict[str, AnyArray]
@@ -33,25 +38,66 @@ def raw_counts(scored: Scored) -> dict[str, float]:
     return counts
 
 
-def cluster_table(
-    scored: Scored, truth: Partition | None, report: DocumentReport | None = None
-) -> Columns:
+@dataclass(frozen=True, eq=False)
+class DocumentReport:
+    """CLUTO's report on `documents`: columns for the clusters of `partition`, which is what the
+    policy for noise left, columns for their `rows`, and each cluster's leading features."""
+
+    documents: Documents
+    partition: Partition
+    clusters: Columns
+    rows: Ints
+    points: Columns
+    features: Columns
+
+
+def document_report(scored: Scored, n_features: int) -> DocumentReport | None:
+    """The report, if documents were scored by one of CLUTO's criteria."""
+    tallies = scored.internal
+    documents = tallies.given_documents
+    has_criterion = any("similarities" in measure.needs for measure in scored.measures)
+    if documents is None or not tallies.k or not has_criterion:
+        return None
+    rows = tallies.row_similarities
+    inside, outside = similarity_profiles(rows, counts_self=not documents.is_graph)
+    clusters: Columns = {
+        "isim": inside.means,
+        "isdev": inside.deviations,
+        "esim": outside.means,
+        "esdev": outside.deviations,
+    }
+    points: Columns = {"internal_z": inside.z_scores, "external_z": outside.z_scores}
+    wanted = n_features and not documents.is_graph
+    found = list(leading_features(documents, rows, n_features)) if wanted else []
+    features: Columns = {
+        "cluster": tallies.partition.names[[feature.cluster for feature in found]],
+        "kind": np.array([feature.kind for feature in found], dtype=object),
+        "feature": np.array([feature.name for feature in found], dtype=object),
+        "share": np.array([feature.share for feature in found]),
+        "lacking": np.array([feature.lacking for feature in found], dtype=bool),
+    }
+    return DocumentReport(
+        documents, tallies.partition, clusters, rows.rows, points, features if found else {}
+    )
+
+
+def cluster_table(scored: Scored, report: DocumentReport | None) -> Columns:
     """A row per label as given. Noise has one unless every measure dropped it."""
-    given, options = scored.partition, scored.options
+    given, truth, options = scored.partition, scored.dataset.truth, scored.options
     columns: Columns = {"cluster": given.names, "size": given.sizes}
     if scored.internal.has("neighbours"):
         places = _given_codes(given, options.internal_noise, scored.internal.k)
         values = silhouettes.cluster_silhouettes(scored.internal)
-        columns["silhouette"] = _spread(values, places, given.k)
+        columns["silhouette"] = _scattered(values, places, given.k)
         margins = scored.estimates.silhouette_margins
         if margins is not None and scored.estimates.n_sampled:
             for name, bound in (("low", values - margins), ("high", values + margins)):
-                columns[f"silhouette_{name}"] = _spread(np.clip(bound, -1, 1), places, given.k)
+                columns[f"silhouette_{name}"] = _scattered(np.clip(bound, -1, 1), places, given.k)
     if report is not None:
         places = _given_codes(given, options.internal_noise, scored.internal.k)
         own = (places != given.noise) | (options.internal_noise != "singletons")
         for name, column in report.clusters.items():
-            columns[name] = _spread(column[own], places[own], given.k)
+            columns[name] = _scattered(column[own], places[own], given.k)
     if scored.external is not None and truth is not None and scored.external.n:
         table = scored.external
         places = _given_codes(given, options.external_noise, table.cluster_codes[-1] + 1)
@@ -63,16 +109,16 @@ def cluster_table(
             against["cluto_entropy"] = senseclusters.scaled_entropies(table)
             against["purity"] = against["precision"]
         for name, column in against.items():
-            columns[name] = _spread(column[own], places[own], given.k)
+            columns[name] = _scattered(column[own], places[own], given.k)
     policy = options.internal_noise if scored.external is None else options.external_noise
     if given.noise is not None and policy == "drop":
         return {name: np.delete(column, given.noise) for name, column in columns.items()}
     return columns
 
 
-def contingency_cells(scored: Scored, truth: Partition | None) -> Columns:
+def contingency_cells(scored: Scored) -> Columns:
     """The cells that are not empty, with those of the best pairing marked if it was sought."""
-    table = scored.external
+    table, truth = scored.external, scored.dataset.truth
     if table is None or truth is None or not table.n:
         return {}
     policy = scored.options.external_noise
@@ -88,46 +134,85 @@ def contingency_cells(scored: Scored, truth: Partition | None) -> Columns:
     return columns
 
 
+class RowSilhouettes(NamedTuple):
+    """The silhouettes of the `rows` that were measured, and the code, among the labels as given,
+    of each one's nearest other cluster."""
+
+    rows: Ints
+    values: Floats
+    neighbours: Ints
+
+
 @dataclass(frozen=True, eq=False)
-class PointFacts:
-    """The table per row in compact form, since most users never ask for it."""
+class RowDetails:
+    """What is known of each row, in compact form, since most users never ask for it.
+
+    `kept` gives the places of the scored rows among the user's `n_rows`, unless all were kept.
+    """
 
     n_rows: int
     kept: Ints | None
     partition: Partition
-    measured: Ints | None = None
-    silhouettes: Floats | None = None
-    neighbours: Ints | None = None
+    truth: Partition | None
+    silhouettes: RowSilhouettes | None
+    sample: RowSample | None
+    report: DocumentReport | None
 
     @classmethod
-    def of(cls, scored: Scored, dataset: Dataset) -> "PointFacts":
-        given, internal = scored.partition, scored.internal
-        if not internal.has("neighbours"):
-            return cls(dataset.n_rows, dataset.rows, given)
-        found = internal.per_point("neighbours")
-        neighbours = _given_codes(given, scored.options.internal_noise, internal.k)[found.neighbour]
-        values = silhouettes.point_silhouettes(found, internal.partition.sizes)
-        return cls(dataset.n_rows, dataset.rows, given, found.rows, values, neighbours)
+    def of(
+        cls, scored: Scored, sample: RowSample | None, report: DocumentReport | None
+    ) -> "RowDetails":
+        dataset, given, internal = scored.dataset, scored.partition, scored.internal
+        by_row = None
+        if internal.has("neighbours"):
+            found = internal.per_point("neighbours")
+            codes = _given_codes(given, scored.options.internal_noise, internal.k)
+            values = silhouettes.point_silhouettes(found, internal.partition.sizes)
+            by_row = RowSilhouettes(found.rows, values, codes[found.neighbour])
+        return cls(dataset.n_rows, dataset.rows, given, dataset.truth, by_row, sample, report)
 
-    def table(self, report: DocumentReport | None = None) -> Columns:
+    def table(self) -> Columns:
         """A line for every row of the input. What a row lacks is NaN or None."""
         names, codes = self.partition.names, self.partition.codes
         places = np.arange(self.n_rows) if self.kept is None else self.kept
+
+        def column(values: AnyArray, rows: AnyArray) -> AnyArray:
+            return _scattered(values, places[rows], self.n_rows)
+
         labelled = codes != LEFT_OUT
-        columns: Columns = {
+        columns = {
             "row": np.arange(self.n_rows),
-            "cluster": _spread(names[codes[labelled]], places[labelled], self.n_rows),
+            "cluster": column(names[codes[labelled]], labelled),
         }
-        if self.silhouettes is not None:
-            measured = places[self.measured]
-            columns["silhouette"] = _spread(self.silhouettes, measured, self.n_rows)
-            columns["nearest_cluster"] = _spread(names[self.neighbours], measured, self.n_rows)
-        if report is not None:
-            for name, column in report.points.items():
-                columns[name] = _spread(column, places[report.rows], self.n_rows)
-            if report.row_names is not None:
-                columns["name"] = np.array(report.row_names, dtype=object)
+        if (found := self.silhouettes) is not None:
+            columns["silhouette"] = column(found.values, found.rows)
+            columns["nearest_cluster"] = column(names[found.neighbours], found.rows)
+        if (report := self.report) is not None:
+            columns |= {name: column(z, report.rows) for name, z in report.points.items()}
+            if report.documents.row_names is not None:
+                columns["name"] = np.array(report.documents.row_names, dtype=object)
         return columns
+
+    @lazy
+    def silhouettes_to_draw(self) -> RowSilhouettes | None:
+        """CLUTO's criteria give no silhouettes, so a page of documents pays for its own."""
+        if self.silhouettes is not None or self.report is None:
+            return self.silhouettes
+        clustered = self.report.partition
+        if clustered.weights is not None or not 1 < clustered.k < clustered.n:
+            return None
+        found = document_distances(self.report.documents, clustered)
+        codes = np.empty(clustered.k, np.intp)
+        codes[found.codes] = self.partition.codes[found.rows]
+        values = silhouettes.point_silhouettes(found, clustered.sizes)
+        return RowSilhouettes(found.rows, values, codes[found.neighbour])
+
+    @lazy
+    def sample_to_draw(self) -> RowSample | None:
+        """Likewise, documents are sampled only for a map."""
+        if self.sample is not None or self.report is None or self.report.documents.is_graph:
+            return self.sample
+        return RowSample.of_documents(self.report.documents, [self.partition])
 
 
 def _against_classes(table: Contingency, class_names: AnyArray, matched: bool) -> Columns:
@@ -142,7 +227,7 @@ def _against_classes(table: Contingency, class_names: AnyArray, matched: bool) -
     }
     if matched:
         partners = names[table.columns[table.matching]].astype(object)
-        columns["matched_class"] = _spread(partners, table.rows[table.matching], table.shape[0])
+        columns["matched_class"] = _scattered(partners, table.rows[table.matching], table.shape[0])
     return columns
 
 
@@ -154,7 +239,7 @@ def _given_codes(given: Partition, policy: NoisePolicy, k: int) -> Ints:
     return np.where(codes < given.k - 1, codes + (codes >= given.noise), given.noise)
 
 
-def _spread(values: AnyArray, places: Ints, length: int) -> AnyArray:
+def _scattered(values: AnyArray, places: Ints, length: int) -> AnyArray:
     """`values` at `places`, and NaN or None everywhere else."""
     if values.dtype.kind == "f":
         column = np.full(length, np.nan)

@@ -2,18 +2,29 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import partial
 from typing import Any
 
-from clustergauge.data.documents.dataset import with_vectors
-from clustergauge.data.documents.reading import holds_documents
-from clustergauge.data.documents.text import StopWords
+from clustergauge.data.dataset import Dataset
 from clustergauge.data.labels import labelings_by_name
-from clustergauge.data.metrics import MetricLike, check_metric
-from clustergauge.measures.catalog import MeasureNames, find_measure
+from clustergauge.data.metrics import MetricLike
+from clustergauge.data.options import (
+    ColumnModel,
+    ColumnNames,
+    Missing,
+    RowModel,
+    Scale,
+    Similarity,
+    StopWords,
+)
+from clustergauge.data.partition import NoisePolicy
+from clustergauge.data.rows import Rows
+from clustergauge.errors import Notes
+from clustergauge.measures.catalog import MeasureNames
+from clustergauge.measures.declaration import Measure
 from clustergauge.scoring.comparison import Comparison
-from clustergauge.scoring.panel import score_labelings
-from clustergauge.scoring.request import Outcome, Request, run_request
+from clustergauge.scoring.evaluate import score_input, settings_of
+from clustergauge.scoring.options import Device, default_panel
 
 # Unless the user lists measures, the verdict follows the first of these that was computed.
 _LEADERS = ("adjusted_rand", "silhouette", "cluto_i2", "modularity_affinity")
@@ -35,45 +46,107 @@ def compare(
     measures: MeasureNames = None,
     metric: MetricLike | None = None,
     metric_params: Mapping[str, Any] | None = None,
-    noise: str | None = None,
+    noise: NoisePolicy | None = None,
     noise_label: object = -1,
-    missing: str | None = None,
-    columns: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
-    scale: str | bool | None = "none",
+    missing: Missing | None = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scale: Scale | bool | None = "none",
     base: float = math.e,
     sigma: float | None = None,
     graph: Any = None,
     sample_weight: Any = None,
-    row_model: str | None = None,
-    column_model: str | None = None,
-    similarity: str | None = None,
+    text: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    row_model: RowModel | None = None,
+    column_model: ColumnModel | None = None,
+    similarity: Similarity | None = None,
     stop_words: StopWords = None,
     top_features: int = 5,
     exact: bool = False,
     tolerance: float | None = None,
-    random_state: int = 0,
+    random_state: int | None = 0,
     scheduler: Any = None,
-    device: str = "cpu",
+    device: Device = "cpu",
     n_jobs: int | None = None,
 ) -> Comparison:
     """Rank several clusterings of the same rows, and say which differences are beyond doubt.
 
-    Each pair of rows is visited once for all labellings. Keywords not listed here are those of
-    `evaluate`.
+    Each pair of rows is visited once for all labellings. `evaluate` says more of the parameters
+    that the two share.
 
     Parameters
     ----------
-    labelings
+    X : array, data frame, sparse matrix, list, path or None
+        The data or documents, a row for each point. None scores against `truth` or `graph` alone.
+    labelings : dict, data frame or list
         Labels by name; a frame with a column per labelling; a list of labellings, which are
-        named 0, 1, ...; or a list of names of columns of the frame `X`.
-    measures
+        named 0, 1, ...; or a list of names of columns of `X`.
+    truth : array-like or str, optional
+        The true classes: values, a column, FILE or FILE:COLUMN.
+    measures : str or list of str, optional
         The verdict follows the first that can rank the labellings. By default: adjusted Rand and
         adjusted mutual information if there is a `truth`, then silhouette, Calinski-Harabasz,
         Davies-Bouldin and, up to 5,000 rows, DBCV. Documents and graphs get `evaluate`'s panel,
         documents with the silhouette.
-    random_state
+    metric : str or callable, optional
+        The distance between rows; by default Euclidean, or cosine for documents.
+    metric_params : dict, optional
+        Keywords for the metric.
+    noise : {"drop", "cluster", "singletons"}, optional
+        How noise rows count. By default no ranking rewards them; see `Comparison.ranking`.
+    noise_label : hashable or None, default -1
+        The label that marks noise.
+    missing : {"error", "drop", "impute"}, optional
+        What to do with empty cells.
+    columns : list of str, optional
+        The columns of a table to use.
+    ignore : list of str, optional
+        The columns of a table to leave out.
+    scale : {"none", "standard", "auto"}, default "none"
+        Whether to standardise the columns.
+    base : float, default e
+        Of the logarithm in entropies.
+    sigma : float, optional
+        The width of the Gaussian kernel in the measures named `*_affinity`.
+    graph : array, sparse matrix or path, optional
+        Similarities for those measures to use in place of the kernel.
+    sample_weight : array-like or str, optional
+        How many times each row counts. Intervals need whole numbers.
+    text : str, optional
+        The column of a table that holds raw text.
+    sheet : str or int, optional
+        The sheet of a workbook to read.
+    encoding : str, optional
+        Of text files.
+    row_model : {"none", "maxtf", "sqrt", "log"}, optional
+        How a document's counts are damped.
+    column_model : {"idf", "none"}, optional
+        How words are weighted.
+    similarity : {"cosine", "correlation", "graph"}, optional
+        Between documents.
+    stop_words : {"english", "none"}, list of str or path, optional
+        The words to leave out of raw text.
+    top_features : int, default 5
+        How many features of each kind to list for each cluster of documents.
+    exact : bool, default False
+        True forbids estimates, however large the data.
+    tolerance : float, optional
+        Asks for estimates this close, on data of any size.
+    random_state : int, default 0
         Seeds the groups and samples of rows behind the intervals, and any estimates.
+    scheduler : str or distributed.Client, optional
+        A Dask scheduler on whose workers the passes run.
+    device : {"cpu", "cuda"}, default "cpu"
+        Where the pass over all pairs of rows runs.
+    n_jobs : int, optional
+        Threads; by default every core.
+
+    Returns
+    -------
+    Comparison
+        Each labelling's scores, with rankings and paired intervals for the differences.
 
     Examples
     --------
@@ -85,59 +158,41 @@ def compare(
     >>> round(result.difference("good", "poor", "silhouette").estimate, 2)
     0.89
     """
-    request = Request.of(locals())
-    special = graph is not None or any(option is not None for option in request.weighting.values())
-    by_default = measures is None and not special and not holds_documents(X)
-    if by_default:
-        request = replace(request, measures=_default_panel(X, truth, metric))
-    outcome = run_request(X, labelings_by_name(labelings), request)
-    if by_default:
-        return Comparison(_with_quick_dbcv(outcome))
-    if measures is None:
-        outcome = _with_silhouette_of_documents(outcome, metric, metric_params)
-    if measures is None or (isinstance(measures, str) and measures.strip().lower() == "all"):
-        outcome = _with_leaders_first(outcome)
-    return Comparison(outcome)
+    keywords, notes = dict(locals()), Notes()
+    panel = partial(_default_panel, estimating=tolerance is not None)
+    scored = score_input(X, labelings_by_name(labelings), keywords, notes, panel)
+    first = next(iter(scored.values()))
+    is_all = isinstance(measures, str) and measures.strip().lower() == "all"
+    in_no_order = is_all or (measures is None and _has_documents_or_graph(first.dataset))
+    ranked_by = _with_leaders_first(first.measures) if in_no_order else first.measures
+    return Comparison(scored, ranked_by, notes, settings_of(first, keywords), top_features)
 
 
-def _default_panel(X: Any, truth: Any, metric: MetricLike | None) -> list[str]:
-    names = [] if truth is None else [*_DEFAULT_EXTERNAL]
-    if X is not None:
+def _default_panel(dataset: Dataset, estimating: bool) -> list[str]:
+    if dataset.documents is not None and not dataset.is_graph:
+        # None of CLUTO's criteria can compare different numbers of clusters.
+        return ["silhouette", *default_panel(dataset)]
+    if _has_documents_or_graph(dataset):
+        return default_panel(dataset)
+    names = [] if dataset.truth is None else [*_DEFAULT_EXTERNAL]
+    if (points := dataset.points) is not None:
         names += ["silhouette"]
-        names += _DEFAULT_ON_CENTROIDS if check_metric(metric).name != "precomputed" else ()
+        names += _DEFAULT_ON_CENTROIDS if points.metric.name != "precomputed" else ()
+        names += ["dbcv"] if not estimating and _is_dbcv_quick(points) else ()
     return names
 
 
-def _with_quick_dbcv(outcome: Outcome) -> Outcome:
-    points = outcome.dataset.points
-    if points is None or not points.has_coordinates or callable(points.metric.function):
-        return outcome
-    if points.is_chunked or outcome.options.tolerance is not None:
-        return outcome
-    too_wide = points.values_per_row > _MOST_COLUMNS_FOR_DEFAULT_DBCV
-    if points.n > _MOST_ROWS_FOR_DEFAULT_DBCV or too_wide:
-        return outcome
-    dbcv = find_measure("dbcv")
-    for scored in outcome.scored.values():
-        scored.scores[dbcv.name] = scored.score(dbcv)
-    return replace(outcome, measures=[*outcome.measures, dbcv])
+def _has_documents_or_graph(dataset: Dataset) -> bool:
+    return dataset.documents is not None or dataset.graph is not None
 
 
-def _with_silhouette_of_documents(
-    outcome: Outcome, metric: MetricLike | None, params: Mapping[str, Any] | None
-) -> Outcome:
-    """None of CLUTO's criteria can compare different numbers of clusters."""
-    documents = outcome.dataset.documents
-    if documents is None or documents.is_graph:
-        return outcome
-    distance, options = check_metric(metric or "cosine", params), outcome.options
-    dataset = with_vectors(outcome.dataset, distance, outcome.notes, options.runner)
-    measures = [find_measure("silhouette"), *outcome.measures]
-    scored = score_labelings(dataset, measures, options)
-    settings = outcome.settings | {"metric": distance.name}
-    return replace(outcome, dataset=dataset, measures=measures, scored=scored, settings=settings)
+def _is_dbcv_quick(points: Rows) -> bool:
+    if not points.has_coordinates or points.is_chunked or callable(points.metric.function):
+        return False
+    narrow = points.values_per_row <= _MOST_COLUMNS_FOR_DEFAULT_DBCV
+    return narrow and points.n <= _MOST_ROWS_FOR_DEFAULT_DBCV
 
 
-def _with_leaders_first(outcome: Outcome) -> Outcome:
-    leaders = [m for name in _LEADERS for m in outcome.measures if m.name == name]
-    return replace(outcome, measures=list(dict.fromkeys([*leaders, *outcome.measures])))
+def _with_leaders_first(measures: Sequence[Measure]) -> list[Measure]:
+    leaders = [measure for name in _LEADERS for measure in measures if measure.name == name]
+    return list(dict.fromkeys([*leaders, *measures]))

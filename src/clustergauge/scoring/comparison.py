@@ -1,32 +1,91 @@
-"""The result of scoring several clusterings."""
+"""The result of scoring several clusterings: their standings, and the differences between them."""
 
 import itertools
 import math
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
 from clustergauge.data.options import check_name
-from clustergauge.errors import InputError, unknown_name, warn
+from clustergauge.errors import InputError, counted, unknown_name, warn
 from clustergauge.inference.difference import Difference, differences_table
 from clustergauge.inference.influence import NoInterval
-from clustergauge.inference.intervals import CONCERNS, Intervals
+from clustergauge.inference.paired import CONCERNS, PairedIntervals
 from clustergauge.measures.confidence import CONFIDENCE
-from clustergauge.measures.declaration import Score
+from clustergauge.measures.declaration import Measure, Score
 from clustergauge.results import Result
 from clustergauge.runtime.arrays import Column
 from clustergauge.runtime.lazy import lazy
-from clustergauge.scoring.evaluation import Evaluation, sample_of
-from clustergauge.scoring.request import Outcome
-from clustergauge.scoring.shared_rows import on_shared_rows
-from clustergauge.scoring.standings import Standings
+from clustergauge.runtime.threads import runner_for
+from clustergauge.scoring.evaluation import Evaluation, evaluation_of
+from clustergauge.scoring.panel import Scored, ranking_scores, score_labelings
+from clustergauge.scoring.row_sample import RowSample
 
 _MOST_FOR_ALL_PAIRS = 4
 
 
-class Comparison(Result):
+@dataclass(frozen=True)
+class Standings:
+    """The order of the labellings on one measure, and whether that order is fair.
+
+    `values` are those to rank by. `coverages` is empty where noise cannot flatter.
+    """
+
+    measure: Measure
+    values: dict[Any, float]
+    coverages: dict[Any, float]
+    swayed_by_k: bool
+
+    @classmethod
+    def of(cls, measure: Measure, scored: Mapping[Any, Scored]) -> "Standings":
+        values = {name: one.ranking_score(measure.name) for name, one in scored.items()}
+        valued = {name: one for name, one in scored.items() if not math.isnan(values[name])}
+        coverages = {
+            name: one.partition.coverage
+            for name, one in valued.items()
+            if one.options.lets_noise_flatter(measure)
+        }
+        ks = {one.partition.n_clusters for one in valued.values()}
+        return cls(measure, values, coverages, len(ks) > 1 and not measure.compares_k)
+
+    @property
+    def valued(self) -> list[Any]:
+        """The labellings that have a value, best first."""
+        names = [name for name, value in self.values.items() if not math.isnan(value)]
+        return sorted(names, key=self.values.__getitem__, reverse=self.measure.better == "higher")
+
+    @property
+    def order(self) -> list[Any]:
+        return self.valued + [name for name, value in self.values.items() if math.isnan(value)]
+
+    @property
+    def rewards_noise(self) -> bool:
+        return len(set(self.coverages.values())) > 1
+
+    def rewards_noise_between(self, a: Any, b: Any) -> bool:
+        return self.coverages.get(a) != self.coverages.get(b)
+
+    @property
+    def obstacle(self) -> str | None:
+        """Why there is no ranking."""
+        if self.measure.better == "neither":
+            return "it describes a clustering, and no value of it is better"
+        if self.rewards_noise:
+            return (
+                "the labellings leave different shares of the rows as noise, and it would reward "
+                "that. Rank by silhouette or dbcv, or set noise= to say how noise counts"
+            )
+        return None
+
+    @property
+    def decides(self) -> bool:
+        return self.obstacle is None and bool(self.valued)
+
+
+class Comparison(Result[Literal["scores", "differences"]]):
     """The scores of several clusterings. `result["kmeans"]` is one's `Evaluation`.
 
     Intervals and the scores on shared rows are computed when first asked for, printed or turned
@@ -34,35 +93,50 @@ class Comparison(Result):
 
     Attributes
     ----------
-    labelings
-        Each labelling's `Evaluation`, by name.
-    measure
+    labelings : dict of Evaluation
+        Each labelling's scores, by name.
+    measure : str
         The measure that the verdict follows: the first that can rank the labellings.
-    notes, settings
-        What was done to the input, and the options used.
+    differences : list of Difference
+        For each measure that can rank: every pair of up to four labellings, or else the best
+        against each of the others. The one that ranks higher is `a`.
+    shared : Comparison or None
+        The comparison on the rows that every labelling with two clusters or more puts in a
+        cluster. None if they all cluster the same rows, or share none.
+    notes : list of str
+        What was done to the input, and what to bear in mind when reading the scores.
+    settings : dict
+        The options that were used.
     """
 
     _kind = "compare"
 
-    def __init__(self, outcome: Outcome) -> None:
-        sample = sample_of(outcome)
-        self.labelings = {name: Evaluation(outcome, name, sample) for name in outcome.scored}
-        self.settings = outcome.settings
-        self._standings = {m.name: Standings.of(m, outcome.scored) for m in outcome.measures}
-        usable = [one for one in self._standings.values() if one.decides]
-        usable.sort(key=lambda one: one.swayed_by_k)
-        self.measure: str = usable[0].measure.name if usable else outcome.measures[0].name
-        own = {name: one.notes[len(outcome.notes) :] for name, one in self.labelings.items()}
-        first, *others = own.values()
-        common = [note for note in first if others and all(note in notes for notes in others)]
-        self._own_notes = {
-            name: [f"{name}: {note}" for note in notes if note not in common]
-            for name, notes in own.items()
+    def __init__(
+        self,
+        scored: Mapping[Any, Scored],
+        measures: Sequence[Measure],
+        notes: Sequence[str],
+        settings: dict[str, Any],
+        top_features: int,
+    ) -> None:
+        first = next(iter(scored.values()))
+        self._dataset, self._options = first.dataset, first.options
+        self._measures, self._top_features = measures, top_features
+        sample = RowSample.of_dataset(self._dataset)
+        self.labelings: dict[Any, Evaluation] = {
+            name: evaluation_of(one, notes, settings, top_features, sample)
+            for name, one in scored.items()
         }
-        self.notes = [*outcome.notes, *self._remarks()]
-        self.notes += [f"Each labelling: {note}" for note in common]
-        self.notes += itertools.chain(*self._own_notes.values())
-        self._intervals = Intervals(outcome.dataset, outcome.measures, outcome.options)
+        self.settings = settings
+        self._standings = {measure.name: Standings.of(measure, scored) for measure in measures}
+        deciding = [one for one in self._standings.values() if one.decides]
+        deciding.sort(key=lambda one: one.swayed_by_k)
+        self.measure: str = deciding[0].measure.name if deciding else measures[0].name
+        remarks = {name: one.notes[len(notes) :] for name, one in self.labelings.items()}
+        common, self._own_notes = _common_and_own(remarks)
+        own = itertools.chain(*self._own_notes.values())
+        self.notes = [*map(str, notes), *self._remarks(), *common, *own]
+        self._intervals = _paired_intervals(first, measures)
         self._on_rows_of: dict[frozenset[Any], Comparison | None] = {}
 
     def __getitem__(self, name: Any) -> Evaluation:
@@ -77,6 +151,16 @@ class Comparison(Result):
         Noise earns nothing: unless `noise=` was given, a noise row's silhouette counts as 0, as
         it always does in dbcv, and no other internal measure ranks labellings whose coverage
         differs.
+
+        Parameters
+        ----------
+        measure : str, optional
+            One of the measures that were computed. By default, that of the verdict.
+
+        Returns
+        -------
+        list
+            The names.
         """
         standings = self._standings_on(measure)
         if standings.obstacle:
@@ -88,11 +172,24 @@ class Comparison(Result):
     def difference(
         self, a: Any, b: Any, measure: str | None = None, *, shared: bool = False
     ) -> Difference:
-        """The score of `a` minus that of `b`: `.estimate`, and a paired 95% interval from `.low`
-        to `.high`, with `.winner` and `.too_close_to_call`.
+        """The score of `a` minus that of `b`, with a paired 95% interval.
 
         The interval concerns these labels, not the algorithms refitted on other data. Noise
-        counts as in `ranking`. With `shared`, only the rows that both labellings cluster count.
+        counts as in `ranking`.
+
+        Parameters
+        ----------
+        a, b
+            The names of two labellings.
+        measure : str, optional
+            One of the measures that were computed. By default, that of the verdict.
+        shared : bool, default False
+            Count only the rows that both labellings cluster.
+
+        Returns
+        -------
+        Difference
+            With `.estimate`, `.low`, `.high`, `.winner` and `.too_close_to_call`.
         """
         standings = self._standings_on(measure)
         for name in (a, b):
@@ -104,14 +201,12 @@ class Comparison(Result):
 
     @lazy
     def differences(self) -> list[Difference]:
-        """For each measure that can rank: every pair of up to four labellings, or else the best
-        against each of the others. The one that ranks higher is `a`."""
+        """The leading differences on every measure that can rank."""
         return [d for name in self._standings for d in self._differences_on(name)]
 
     @property
     def shared(self) -> "Comparison | None":
-        """The comparison on the rows that every labelling with two clusters or more puts in a
-        cluster. None if they all cluster the same rows, or share none."""
+        """The comparison on the rows that all the labellings cluster, if those are not all."""
         if self._intervals.data_changed:
             return None
         try:
@@ -122,9 +217,26 @@ class Comparison(Result):
     def _restricted(self, names: Sequence[Any]) -> "Comparison | None":
         key = frozenset(names)
         if key not in self._on_rows_of:
-            outcome = on_shared_rows(self._intervals, names, self.settings)
-            self._on_rows_of[key] = Comparison(outcome) if outcome else None
+            self._on_rows_of[key] = self._compare_on_shared_rows(names)
         return self._on_rows_of[key]
+
+    def _compare_on_shared_rows(self, names: Sequence[Any]) -> "Comparison | None":
+        """None if the labellings cluster the same rows, so that there is nothing to restrict."""
+        given = {name: self._dataset.labelings[name] for name in names}
+        clustered = [one.with_noise("drop").codes >= 0 for one in given.values()]
+        if all(np.array_equal(rows, clustered[0]) for rows in clustered):
+            return None
+        shared = np.logical_and.reduce(clustered)
+        if not shared.any():
+            raise InputError("The labellings share no clustered row. Compare them on all rows.")
+        if self._intervals.data_changed:
+            raise InputError("X has been changed in place since it was compared. Compare again.")
+        restricted = {name: partition.only(shared) for name, partition in given.items()}
+        dataset = replace(self._dataset, labelings=restricted)
+        scored = score_labelings(dataset, self._measures, self._options)
+        rows = counted(round(restricted[names[0]].n), "row")
+        note = f"Only the {rows} that no labelling leaves as noise or unlabelled count."
+        return Comparison(scored, self._measures, [note], self.settings, self._top_features)
 
     def _standings_on(self, measure: str | None) -> Standings:
         name = self.measure if measure is None else measure
@@ -172,12 +284,12 @@ class Comparison(Result):
 
     def _content(self) -> dict[str, Any]:
         shared = self.shared
-        return self._findings() | {
+        return self._ranked_content() | {
             "intervals": {"confidence": CONFIDENCE, "concerns": "labels", "meaning": CONCERNS},
-            "shared": shared and shared._findings(),
+            "shared": shared and shared._ranked_content(),
         }
 
-    def _findings(self) -> dict[str, Any]:
+    def _ranked_content(self) -> dict[str, Any]:
         return {
             "labelings": {name: one._content() for name, one in self.labelings.items()},
             "measure": self.measure,
@@ -205,6 +317,31 @@ class Comparison(Result):
             "coverage": np.array([one.coverage for one in every]),
         }
         return columns | {name: np.array([one[name] for one in every]) for name in self._standings}
+
+
+def _common_and_own(
+    remarks: Mapping[Any, Sequence[str]],
+) -> tuple[list[str], dict[Any, list[str]]]:
+    """The remarks that hold for every labelling, and each one's others, saying whose they are."""
+    first, *others = remarks.values()
+    common = [note for note in first if others and all(note in notes for notes in others)]
+    own = {
+        name: [f"{name}: {note}" for note in notes if note not in common]
+        for name, notes in remarks.items()
+    }
+    return [f"Each labelling: {note}" for note in common], own
+
+
+def _paired_intervals(scored: Scored, measures: Sequence[Measure]) -> PairedIntervals:
+    """Their passes are small, so they are exact, and stay on this machine."""
+    given = scored.options
+    runner = runner_for(None) if given.runner.remote else given.runner
+    statistic = partial(
+        ranking_scores, options=replace(given, runner=runner, exact=True, tolerance=None)
+    )
+    return PairedIntervals(
+        scored.dataset, measures, statistic, given.noise, runner, given.random_state
+    )
 
 
 def _half_width(score: Score) -> float:

@@ -1,15 +1,40 @@
-"""Score one clustering."""
+"""Score one clustering, and the way from a user's arguments to scores that `compare` shares."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
-from clustergauge.data.documents.text import StopWords
+from clustergauge.data.dataset import Dataset, with_noise_unfolded
 from clustergauge.data.metrics import MetricLike
-from clustergauge.errors import UndefinedMeasureWarning, warn
-from clustergauge.measures.catalog import MeasureNames
-from clustergauge.scoring.evaluation import Evaluation
-from clustergauge.scoring.request import Request, run_request
+from clustergauge.data.options import (
+    ColumnModel,
+    ColumnNames,
+    DataOptions,
+    Missing,
+    RowModel,
+    Scale,
+    Similarity,
+    StopWords,
+    check_count,
+)
+from clustergauge.data.partition import NoisePolicy
+from clustergauge.data.prepare import prepare, with_document_points
+from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
+from clustergauge.measures.catalog import MeasureNames, measure_names
+from clustergauge.measures.declaration import Measure
+from clustergauge.scoring import remarks
+from clustergauge.scoring.evaluation import Evaluation, evaluation_of
+from clustergauge.scoring.options import (
+    Device,
+    ScoringOptions,
+    check_measures,
+    default_panel,
+    missing_input,
+    named_measures,
+)
+from clustergauge.scoring.panel import Scored, score_labelings
+from clustergauge.scoring.row_sample import RowSample
+from clustergauge.tallies.gpu import check_gpu
 
 
 def evaluate(
@@ -20,83 +45,114 @@ def evaluate(
     measures: MeasureNames = None,
     metric: MetricLike | None = None,
     metric_params: Mapping[str, Any] | None = None,
-    noise: str | None = None,
+    noise: NoisePolicy | None = None,
     noise_label: object = -1,
-    missing: str | None = None,
-    columns: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
-    scale: str | bool | None = "none",
+    missing: Missing | None = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scale: Scale | bool | None = "none",
     base: float = math.e,
     sigma: float | None = None,
     graph: Any = None,
     sample_weight: Any = None,
-    row_model: str | None = None,
-    column_model: str | None = None,
-    similarity: str | None = None,
+    text: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    row_model: RowModel | None = None,
+    column_model: ColumnModel | None = None,
+    similarity: Similarity | None = None,
     stop_words: StopWords = None,
     top_features: int = 5,
     exact: bool = False,
     tolerance: float | None = None,
-    random_state: int = 0,
+    random_state: int | None = 0,
     scheduler: Any = None,
-    device: str = "cpu",
+    device: Device = "cpu",
     n_jobs: int | None = None,
 ) -> Evaluation:
-    """Score a clustering on a panel of measures, with a table per cluster and per point.
+    """Score a clustering on a panel of measures, with a table per cluster and per row.
 
     Parameters
     ----------
-    X
-        An array, list of rows, data frame, sparse matrix, or the path of a table or an array;
-        distances, square or condensed, with `metric="precomputed"`; or None, to score against
-        `truth` or `graph` alone.
-        Documents get CLUTO's report: a list of strings, or the path of a CLUTO file, of a
-        file with a document a line, or of a folder.
-    labels, truth
-        One hashable label a row, or the name of a column of the frame `X`. Rows with no true
-        class are left out of the external measures. Beside documents, either may be the path of
-        a file with one label a line, such as a CLUTO solution.
-    measures
+    X : array, data frame, sparse matrix, list, path or None
+        The data, a row for each point: in memory, on Dask, or the path of a table or an array.
+        With `metric="precomputed"`, distances, square or condensed. None scores against `truth`
+        or `graph` alone. Documents get CLUTO's report: a list of strings, a table with `text`,
+        or the path of a CLUTO file, of a file with a document a line, or of a folder.
+    labels : array-like or str
+        One hashable label a row, the name of a column of `X`, or a file of labels as FILE or
+        FILE:COLUMN. Rows are paired by position, so a pandas index in another order is refused.
+    truth : array-like or str, optional
+        The true classes, in any form that `labels` takes. Rows with no true class are left out
+        of the external measures.
+    measures : str or list of str, optional
         Names from `list_measures()`, or "all". By default, a short panel.
-    metric, metric_params
-        "euclidean" (the default), "sqeuclidean", "cosine", "manhattan", "gower", "precomputed",
-        any other metric of SciPy's with its parameters, or a function of two rows.
-    noise, noise_label
-        Rows labelled `noise_label` (None for no such label) are noise. By default internal
-        measures leave them out and external ones keep them as one group; "drop", "cluster" or
-        "singletons" sets both.
-    missing
-        "error", "drop" or "impute". By default an array's NaN is an error, and a frame's row is
+    metric : str or callable, optional
+        "euclidean" (the default), "sqeuclidean", "cosine" (the default for documents),
+        "manhattan", "gower", "precomputed", any other metric of SciPy's, or a function of two
+        rows.
+    metric_params : dict, optional
+        Keywords for a metric of SciPy's, or for the function.
+    noise : {"drop", "cluster", "singletons"}, optional
+        How noise rows count. By default internal measures leave them out, and external ones keep
+        them as one group.
+    noise_label : hashable or None, default -1
+        The label that marks noise, or None if no label does.
+    missing : {"error", "drop", "impute"}, optional
+        What to do with empty cells. By default an array's NaN is an error, and a table's row is
         dropped with a note.
-    columns, ignore
-        The columns of a frame to use, or to leave out. By default, its measurements.
-    scale
-        "none" uses the columns as given. "standard" gives each mean 0 and deviation 1, and "auto"
-        does so where `choose_k` would. Rows count once in this, whatever their weight.
-    base
+    columns : list of str, optional
+        The columns of a table to use. By default, its measurements.
+    ignore : list of str, optional
+        The columns of a table to leave out.
+    scale : {"none", "standard", "auto"}, default "none"
+        "standard" gives each column mean 0 and deviation 1, and "auto" does so where `choose_k`
+        would. Rows count once in this, whatever their weight.
+    base : float, default e
         Of the logarithm in entropies; 2 gives bits.
-    sigma, graph
-        What the measures named `*_affinity` use: the width of a Gaussian kernel (by default the
-        median distance), or a square matrix of similarities.
-    sample_weight
-        How many times each row counts.
-    row_model, column_model, similarity, stop_words
-        How documents become vectors: "none", "maxtf", "sqrt" or "log"; "idf" or "none";
-        "cosine", "correlation", or "graph" if X holds similarities; "english", "none" or a list.
-        Giving any of these makes a matrix count as documents too.
-    top_features
+    sigma : float, optional
+        The width of the Gaussian kernel in the measures named `*_affinity`. By default, the
+        median distance.
+    graph : array, sparse matrix or path, optional
+        A square matrix of similarities, for those measures to use in place of the kernel.
+    sample_weight : array-like or str, optional
+        How many times each row counts, in any form that `labels` takes.
+    text : str, optional
+        The column of a table that holds raw text, one document a row.
+    sheet : str or int, optional
+        The sheet of a workbook to read. By default, the first.
+    encoding : str, optional
+        Of text files, such as "cp1252". By default it is detected.
+    row_model : {"none", "maxtf", "sqrt", "log"}, optional
+        How a document's counts are damped. This, like each of the next three, makes a matrix
+        count as documents too.
+    column_model : {"idf", "none"}, optional
+        How words are weighted. By default, "idf" for text and sparse CLUTO files.
+    similarity : {"cosine", "correlation", "graph"}, optional
+        Between documents; "graph" if `X` holds the similarities themselves.
+    stop_words : {"english", "none"}, list of str or path, optional
+        The words to leave out of raw text. By default, "english".
+    top_features : int, default 5
         How many descriptive and discriminating features to list for each cluster of documents.
-    exact, tolerance, random_state
-        Past about half a minute of work, measures built on distance sums are estimated to
-        within 0.002, with 95% intervals in `.low` and `.high`. `tolerance` asks for estimates
-        that close on data of any size, and `exact=True` forbids them.
-    scheduler
-        A Dask scheduler's address, or a client, on whose workers the passes run. Dask input
-        uses the active client unasked.
-    device
+    exact : bool, default False
+        True forbids estimates. Otherwise, past about half a minute of work, measures built on
+        sums of distances are estimated to within 0.002, with 95% intervals.
+    tolerance : float, optional
+        Asks for estimates this close, on data of any size.
+    random_state : int, default 0
+        Seeds the samples behind estimates.
+    scheduler : str or distributed.Client, optional
+        A Dask scheduler on whose workers the passes run. Dask input uses the active client
+        unasked.
+    device : {"cpu", "cuda"}, default "cpu"
         "cuda" runs the pass over all pairs of rows on an NVIDIA GPU, through CuPy.
-    n_jobs
+    n_jobs : int, optional
         Threads; by default every core.
+
+    Returns
+    -------
+    Evaluation
+        The scores, the tables behind them, and notes on what was done to the input.
 
     Examples
     --------
@@ -105,8 +161,10 @@ def evaluate(
     >>> round(result["silhouette"], 3), result.clusters["size"].tolist()
     (0.838, [3, 3])
     """
-    outcome = run_request(X, {"labels": labels}, Request.of(locals()))
-    return Evaluation(outcome, "labels")
+    keywords, notes = dict(locals()), Notes()
+    scored = score_input(X, {"labels": labels}, keywords, notes)["labels"]
+    settings, sample = settings_of(scored, keywords), RowSample.of_dataset(scored.dataset)
+    return evaluation_of(scored, notes, settings, top_features, sample)
 
 
 def score_one(name: str, X: Any, labels: Any, **keywords: Any) -> float:
@@ -114,11 +172,97 @@ def score_one(name: str, X: Any, labels: Any, **keywords: Any) -> float:
 
     The keywords are those of `evaluate`, but `exact` is the default and gives way to `tolerance`.
     """
-    arguments = evaluate.__kwdefaults__ | {"exact": True} | keywords | {"measures": [name]}
-    arguments["exact"] = arguments["exact"] and arguments["tolerance"] is None
-    outcome = run_request(X, {"labels": labels}, Request.of(arguments))
-    outcome.notes.warn_of_changes()
-    score = outcome.scored["labels"].scores[name]
+    keywords = (evaluate.__kwdefaults__ or {}) | {"exact": True} | keywords | {"measures": name}
+    keywords["exact"] = keywords["exact"] and keywords["tolerance"] is None
+    notes = Notes()
+    scored = score_input(X, {"labels": labels}, keywords, notes)["labels"]
+    notes.warn_of_changes()
+    score = scored.scores[name]
     if not score.defined:
         warn(f"{name} is undefined: {score.reason}.", UndefinedMeasureWarning)
+    else:
+        for caveat in remarks.bare_number_caveats(scored):
+            warn(caveat)
     return score.value
+
+
+def score_input(
+    X: Any,
+    labelings: Mapping[Any, Any],
+    keywords: Mapping[str, Any],
+    notes: Notes,
+    panel: Callable[[Dataset], list[str]] = default_panel,
+) -> dict[Any, Scored]:
+    """Read and score what a user passed, with all the `keywords` of `evaluate`.
+
+    `panel` names the measures where the user has not.
+    """
+    options = _scoring_options(X, labelings, keywords)
+    data_options = DataOptions.of(keywords)
+    check_count("top_features", keywords["top_features"], 0)
+    if X is None and keywords["truth"] is None and keywords["graph"] is None:
+        raise InputError("There is nothing to score the labels against. Pass X, truth, or both.")
+    names = [] if keywords["measures"] is None else measure_names(keywords["measures"])
+    measures = named_measures(names) if names else []
+    dataset = prepare(
+        X,
+        data_options,
+        runner=options.runner,
+        notes=notes,
+        labelings=labelings,
+        truth=keywords["truth"],
+        sample_weight=keywords["sample_weight"],
+        graph=keywords["graph"],
+        features=not names or any(measure.kind == "internal" for measure in measures),
+        find_truth=True,
+    )
+    if names == ["all"]:
+        measures = [measure for measure in measures if not missing_input(measure, dataset)]
+    else:
+        measures = measures or named_measures(panel(dataset))
+        check_measures(measures, dataset, options.internal_noise)
+    if dataset.documents is not None and not dataset.is_graph and _need_points(measures):
+        dataset = with_document_points(dataset, data_options, notes, options.runner)
+    if options.noise == "singletons":
+        dataset = with_noise_unfolded(dataset, notes)
+    if options.runner.device == "cuda":
+        check_gpu(dataset.points)
+    return score_labelings(dataset, measures, options)
+
+
+def settings_of(scored: Scored, keywords: Mapping[str, Any]) -> dict[str, Any]:
+    """The options behind the scores, with what was chosen where the user left it open."""
+    dataset, options = scored.dataset, scored.options
+    return {
+        "metric": dataset.points.metric.name if dataset.points else None,
+        "metric_params": keywords["metric_params"],
+        "columns": dataset.feature_names,
+        "scale": keywords["scale"],
+        "missing": keywords["missing"],
+        "noise": options.noise,
+        "noise_label": keywords["noise_label"],
+        "base": options.base,
+        "sigma": options.sigma,
+        "exact": options.exact,
+        "tolerance": options.tolerance,
+        "random_state": options.random_state,
+        "weighted": keywords["sample_weight"] is not None,
+        **(dataset.documents.settings if dataset.documents else {}),
+    }
+
+
+def _scoring_options(
+    X: Any, labelings: Mapping[Any, Any], keywords: Mapping[str, Any]
+) -> ScoringOptions:
+    where = ("n_jobs", "scheduler", "device")
+    how = ("noise", "base", "sigma", "exact", "tolerance", "random_state")
+    data = [X, keywords["truth"], *labelings.values()]
+    options = ScoringOptions.checked(data=data, **{name: keywords[name] for name in where + how})
+    if options.sigma is not None and keywords["graph"] is not None:
+        raise InputError("Both sigma and graph set the affinities. Pass one of them.")
+    return options
+
+
+def _need_points(measures: Sequence[Measure]) -> bool:
+    """Whether any measure needs more of documents than their similarities."""
+    return any(m.kind == "internal" and m.needs != {"similarities"} for m in measures)

@@ -1,95 +1,119 @@
 """The result of scoring one clustering."""
 
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
 
 import numpy as np
 
 from clustergauge.measures.catalog import catalog
 from clustergauge.measures.declaration import Score
 from clustergauge.results import Result
-from clustergauge.runtime.arrays import Column, Ints
+from clustergauge.runtime.arrays import Column
 from clustergauge.runtime.lazy import lazy
 from clustergauge.scoring import breakdown, remarks
-from clustergauge.scoring.breakdown import Columns
-from clustergauge.scoring.choice_of_measures import COUNT_CARRIERS
-from clustergauge.scoring.cluto_report import document_report
-from clustergauge.scoring.documents_pictured import ClusteredDocuments
-from clustergauge.scoring.request import Outcome
+from clustergauge.scoring.breakdown import Columns, RowDetails
+from clustergauge.scoring.options import COUNT_CARRIERS
+from clustergauge.scoring.panel import Scored
 from clustergauge.scoring.row_sample import RowSample
 
 
-class Evaluation(Result):
+class _Count:
+    """An entry of `Evaluation.counts`, as an attribute."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    def __get__(self, result: "Evaluation | None", owner: type | None = None) -> float:
+        if result is None:
+            return self  # type: ignore[return-value]
+        name = self._name
+        if name not in result.counts:
+            hint = f": name {name!r} in measures= to have it counted" * (name in COUNT_CARRIERS)
+            raise AttributeError(f"This result has no {name!r}{hint}.")
+        return result.counts[name]
+
+
+@dataclass(eq=False, repr=False)
+class Evaluation(Result[Literal["measures", "clusters", "points", "contingency", "features"]]):
     """The scores of one clustering. `result["silhouette"]` is a score's value.
+
+    Each table is a dictionary of columns; `to_pandas` and `to_polars` give it as a frame.
 
     Attributes
     ----------
-    measures
-        Each score by name, with `.value` and, where it is undefined, `.reason`.
-    clusters
-        Columns with a line per cluster: `size` and `silhouette`; with a truth, the commonest
-        `class`, `precision`, `recall` and `f_measure` for it, the `entropy` of the classes, and
-        the `matched_class` of the best one-to-one pairing. Documents have CLUTO's columns:
-        `isim`, `isdev`, `esim`, `esdev`, and with a truth `cluto_entropy` and `purity`.
-    points
-        Columns with a line per row of the input: `cluster`, `silhouette`, `nearest_cluster`;
-        for documents, CLUTO's z-scores, `internal_z` and `external_z`.
-    features
-        For documents, columns with a line per leading `feature` of a `cluster`: its `kind`
-        (descriptive or discriminating), its `share`, and whether the cluster is `lacking` it.
-    contingency
-        Columns with a line per cluster and class that share rows: `count`, `matched`.
-    counts
-        The raw counts behind the measures, which are attributes too: `pair_tp`, `pair_fp`,
-        `pair_fn`, `pair_tn`, `w_in`, `w_out`, `n_in`, `n_out`, `bss`, `wss`.
-    n, k, coverage
-        The rows with a label, the clusters besides noise, and the share of rows not in noise.
-    notes, settings
-        What was done to the input, and the options used.
+    measures : dict of Score
+        Each score by name, with `.value`; with `.reason` where it is undefined; and with `.low`
+        and `.high`, a 95% interval, where it is an estimate.
+    n : float
+        The rows with a label, or their total weight.
+    k : int
+        The clusters besides noise.
+    coverage : float
+        The share of the rows that are not noise.
+    clusters : dict of arrays
+        A line per cluster: `size` and `silhouette`; with a truth, the commonest `class`,
+        `precision`, `recall` and `f_measure` for it, the `entropy` of the classes, and the
+        `matched_class` of the best one-to-one pairing. Documents have CLUTO's columns: `isim`,
+        `isdev`, `esim`, `esdev`, and with a truth `cluto_entropy` and `purity`.
+    points : dict of arrays
+        A line per row of the input: `cluster`, `silhouette`, `nearest_cluster`; for documents,
+        CLUTO's z-scores, `internal_z` and `external_z`.
+    contingency : dict of arrays
+        A line per `cluster` and `class` that share rows: `count`, `matched`.
+    features : dict of arrays
+        For documents, a line per leading `feature` of a `cluster`: its `kind` (descriptive or
+        discriminating), its `share`, and whether the cluster is `lacking` it.
+    row_ids : dict of arrays
+        For a table read from a file, the columns that identify its rows, or else their numbers
+        in the file.
+    counts : dict of float
+        The raw counts behind the measures that were computed. Each is an attribute too.
+    pair_tp, pair_fp, pair_fn, pair_tn : float
+        The pairs of rows that share a cluster and a class, a cluster only, a class only, or
+        neither.
+    w_in, w_out : float
+        The sums of the distances inside clusters, and between them.
+    n_in, n_out : float
+        The numbers of pairs in those sums.
+    wss, bss : float
+        The sums of squares within clusters, and between them.
+    notes : list of str
+        What was done to the input, and what to bear in mind when reading the scores.
+    settings : dict
+        The options that were used.
     """
 
     _kind = "score"
 
-    def __init__(self, outcome: Outcome, name: Any, sample: RowSample | None = None) -> None:
-        scored, dataset = outcome.scored[name], outcome.dataset
-        given = scored.partition
-        self.measures: dict[str, Score] = scored.scores
-        self.n: float = given.n
-        self.k: int = given.n_clusters
-        self.coverage: float = given.coverage
-        self.counts: dict[str, float] = breakdown.raw_counts(scored)
-        self._report = document_report(scored, outcome.top_features)
-        self.clusters: Columns = breakdown.cluster_table(scored, dataset.truth, self._report)
-        self.features: Columns = self._report.features if self._report else {}
-        self.contingency: Columns = breakdown.contingency_cells(scored, dataset.truth)
-        self.notes = [*outcome.notes, *remarks.remarks(scored, outcome.measures)]
-        sigma = remarks.median_sigma(scored, outcome.measures)
-        self.settings = outcome.settings | ({} if sigma is None else {"sigma": sigma})
-        self._point_facts = breakdown.PointFacts.of(scored, dataset)
-        self._truth = dataset.truth
-        self._sample = sample or sample_of(outcome)
-        self._clustered_documents = None
-        if self._report and dataset.documents:
-            self._clustered_documents = ClusteredDocuments(
-                dataset.documents, scored.internal.partition
-            )
-        self._ids: Mapping[str, Any] = {}  # a file's own columns of ids, where it has them
+    measures: dict[str, Score]
+    n: float
+    k: int
+    coverage: float
+    clusters: Columns
+    contingency: Columns
+    features: Columns
+    row_ids: Mapping[str, Column]
+    counts: dict[str, float]
+    notes: list[str]
+    settings: dict[str, Any]
+    _rows: RowDetails
+
+    pair_tp = _Count()
+    pair_fp = _Count()
+    pair_fn = _Count()
+    pair_tn = _Count()
+    w_in = _Count()
+    w_out = _Count()
+    n_in = _Count()
+    n_out = _Count()
+    wss = _Count()
+    bss = _Count()
 
     @lazy
     def points(self) -> Columns:
-        return self._point_facts.table(self._report)
-
-    @lazy
-    def _pictured_facts(self) -> breakdown.PointFacts:
-        documents = self._clustered_documents
-        return documents.with_silhouettes(self._point_facts) if documents else self._point_facts
-
-    @lazy
-    def _pictured_sample(self) -> RowSample | None:
-        documents = self._clustered_documents
-        return self._sample or (
-            documents.sample(self._point_facts.partition) if documents else None
-        )
+        """The table with a line per row, which is made when it is first asked for."""
+        return self._rows.table()
 
     def __getitem__(self, name: str) -> float:
         if name in self.measures:
@@ -100,20 +124,6 @@ class Evaluation(Result):
 
     def __contains__(self, name: object) -> bool:
         return name in self.measures or name in self.counts
-
-    def __getattr__(self, name: str) -> float:
-        if name in self.__dict__.get("counts", ()):
-            return self.counts[name]
-        hint = f": name {name!r} in measures= to have it counted" if name in COUNT_CARRIERS else ""
-        raise AttributeError(f"This result has no {name!r}{hint}.")
-
-    def _identify(self, places: Ints) -> dict[str, Column]:
-        """The columns by which a reader finds these rows of the input."""
-        ids = self._ids
-        if not ids and self._report and self._report.row_names is not None:
-            ids = {"name": self._report.row_names}
-        ids = ids or {"row": range(self._point_facts.n_rows)}
-        return {name: [str(column[n]) for n in places.tolist()] for name, column in ids.items()}
 
     def _content(self) -> dict[str, Any]:
         return {
@@ -147,9 +157,28 @@ class Evaluation(Result):
         }
 
 
-def sample_of(outcome: Outcome) -> RowSample | None:
-    """The rows for the map. Several labellings can share them."""
-    dataset = outcome.dataset
-    if dataset.points is None:
-        return None
-    return RowSample.of(dataset.points, dataset.labelings.values(), dataset.feature_names)
+def evaluation_of(
+    scored: Scored,
+    notes: Sequence[str],
+    settings: dict[str, Any],
+    top_features: int,
+    sample: RowSample | None,
+) -> Evaluation:
+    """What is kept of a scored labelling. It holds neither the tallies nor a table's rows."""
+    given = scored.partition
+    report = breakdown.document_report(scored, top_features)
+    sigma = remarks.median_sigma(scored)
+    return Evaluation(
+        measures=scored.scores,
+        n=given.n,
+        k=given.n_clusters,
+        coverage=given.coverage,
+        clusters=breakdown.cluster_table(scored, report),
+        contingency=breakdown.contingency_cells(scored),
+        features=report.features if report else {},
+        row_ids=scored.dataset.ids,
+        counts=breakdown.raw_counts(scored),
+        notes=[*map(str, notes), *remarks.remarks(scored)],
+        settings=settings | ({} if sigma is None else {"sigma": sigma}),
+        _rows=RowDetails.of(scored, sample, report),
+    )

@@ -1,18 +1,45 @@
-"""The checked options of a request for scores, and where its tasks run."""
+"""What to score and how: the choice of measures, their options, and where the tasks run."""
 
 import math
 import numbers
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
+from clustergauge.data.dataset import Dataset
 from clustergauge.data.options import check_name, check_seed
 from clustergauge.data.partition import NoisePolicy, check_noise_policy
 from clustergauge.errors import InputError
+from clustergauge.measures import requirements
+from clustergauge.measures.catalog import MeasureNames, catalog, find_measure, measure_names
+from clustergauge.measures.declaration import Kind, Measure
 from clustergauge.runtime.cluster import choose_runner
 from clustergauge.runtime.threads import GpuRunner, Runner, runner_for
 
 Device = Literal["cpu", "cuda"]
+
+CLUSTERING_KINDS: tuple[Kind, ...] = ("internal", "external")
+
+_DEFAULT_INTERNAL = (
+    *("silhouette", "calinski_harabasz", "davies_bouldin"),
+    *("beta_cv", "normalized_cut_distance", "dunn"),
+)
+_CRITERIA = tuple(f"cluto_{name}" for name in ("i1", "i2", "e1", "g1", "g1p", "h1", "h2"))
+_DEFAULT_EXTERNAL_ON_DOCUMENTS = (
+    *("cluto_entropy", "purity", "senseclusters_precision", "senseclusters_recall"),
+    *("senseclusters_f", "nmi_arithmetic", "adjusted_rand"),
+)
+_DEFAULT_ON_GRAPH = ("normalized_cut_affinity", "modularity_affinity")
+_DEFAULT_EXTERNAL = (
+    *("purity", "maximum_matching", "f_measure", "conditional_entropy"),
+    *("nmi_arithmetic", "adjusted_rand", "jaccard", "fowlkes_mallows"),
+)
+# Raw counts are fields of a result. Asking for one asks for a measure that is made of it.
+COUNT_CARRIERS = {
+    **dict.fromkeys(("pair_tp", "pair_fp", "pair_fn", "pair_tn"), "rand"),
+    **dict.fromkeys(("w_in", "w_out", "n_in", "n_out"), "beta_cv"),
+}
+_COUNT_NOISE_AS_ZERO = ("silhouette", "dbcv")
 
 
 @dataclass(frozen=True)
@@ -67,8 +94,65 @@ class ScoringOptions:
         """Kept as one group, so that discarding hard rows earns nothing."""
         return self.noise or "cluster"
 
+    def lets_noise_flatter(self, measure: Measure) -> bool:
+        """Whether a labelling could gain by calling hard rows noise, without the user's say."""
+        unguarded = measure.kind == "internal" and measure.name not in _COUNT_NOISE_AS_ZERO
+        return unguarded and self.noise is None
+
 
 Options, check_options = ScoringOptions, ScoringOptions.checked  # SHIM
+
+
+def named_measures(names: MeasureNames) -> list[Measure]:
+    """The measures of these names, each once. "all" is every measure of a clustering."""
+    listed = measure_names(names)
+    if listed == ["all"]:
+        return [measure for measure in catalog().values() if measure.kind in CLUSTERING_KINDS]
+    return list(dict.fromkeys(map(_named, listed)))
+
+
+def default_panel(dataset: Dataset) -> list[str]:
+    """The names of the measures that `evaluate` gives unasked."""
+    if dataset.documents is not None:
+        internal, external = [*_CRITERIA], _DEFAULT_EXTERNAL_ON_DOCUMENTS
+    else:
+        internal, external = [], _DEFAULT_EXTERNAL
+        internal += _DEFAULT_INTERNAL if dataset.points is not None else ()
+        internal += _DEFAULT_ON_GRAPH if dataset.graph is not None else ()
+    return internal if dataset.truth is None else [*internal, *external]
+
+
+def missing_input(measure: Measure, dataset: Dataset) -> str | None:
+    """What the user would have to pass for this measure, if anything."""
+    if measure.kind == "external":
+        return "the true classes. Pass truth (--truth)" if dataset.truth is None else None
+    if dataset.points is not None or (dataset.documents is not None and not dataset.is_graph):
+        return None
+    if (dataset.graph is not None or dataset.is_graph) and "graph" in measure.options:
+        return None
+    return "vectors, and X is a graph" if dataset.is_graph else "the data. Pass X"
+
+
+def check_measures(measures: Sequence[Measure], dataset: Dataset, noise: NoisePolicy) -> None:
+    """Refuse, before any work, a measure that lacks its input or has too many rows."""
+    for measure in measures:
+        if missing := missing_input(measure, dataset):
+            raise InputError(f"{measure.name} needs {missing}.")
+        for partition in dataset.labelings.values() if "ordered" in measure.needs else ():
+            if reason := requirements.past_limit(measure.needs, partition.with_noise(noise)):
+                raise InputError(
+                    f"{measure.name} cannot be computed: {reason}. Score a sample of the rows, "
+                    "or use point_biserial, which has no limit."
+                )
+
+
+def _named(name: str) -> Measure:
+    if name in ("normalized_cut", "modularity"):
+        raise InputError(
+            f"{name} changes direction with its weights, so say which you mean: "
+            f"{name}_distance or {name}_affinity."
+        )
+    return find_measure(COUNT_CARRIERS.get(name, name), CLUSTERING_KINDS)
 
 
 def _is_above(least: float, value: object) -> bool:

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
+import numpy as np
+
 from clustergauge.data.dataset import Dataset
-from clustergauge.data.large.chunks import ChunkedRows
 from clustergauge.data.partition import Partition
 from clustergauge.inference import policy
 from clustergauge.inference.estimate import Estimates, estimate
 from clustergauge.measures import requirements
 from clustergauge.measures.declaration import Measure, Score, Undefined
-from clustergauge.scoring.options import Options
+from clustergauge.runtime.arrays import Floats
+from clustergauge.scoring.options import ScoringOptions
 from clustergauge.tallies.distances.forms import SQUARED
 from clustergauge.tallies.external.contingency import Contingency, contingency_of
 from clustergauge.tallies.internal import InternalTallies, gather_point_distances
@@ -20,10 +22,12 @@ from clustergauge.tallies.internal import InternalTallies, gather_point_distance
 
 @dataclass(eq=False)
 class Scored:
-    """One labelling, as given, with its tallies and scores."""
+    """One labelling of a dataset, as given, with its tallies and its scores on `measures`."""
 
+    dataset: Dataset
     partition: Partition
-    options: Options
+    measures: Sequence[Measure]
+    options: ScoringOptions
     internal: InternalTallies
     external: Contingency | None
     scores: dict[str, Score] = field(default_factory=dict)
@@ -60,11 +64,11 @@ class Scored:
             return replace(found, low=found.value, high=found.value)
         return found
 
-    def pending(self, measures: Sequence[Measure]) -> list[Measure]:
+    def pending(self) -> list[Measure]:
         """The internal measures that can be computed and have no estimate."""
         return [
             measure
-            for measure in measures
+            for measure in self.measures
             if measure.kind == "internal"
             and measure.name not in self.estimates.scores
             and not self.obstacle(measure)
@@ -72,16 +76,17 @@ class Scored:
 
 
 def score_labelings(
-    dataset: Dataset, measures: Sequence[Measure], options: Options
+    dataset: Dataset, measures: Sequence[Measure], options: ScoringOptions
 ) -> dict[Any, Scored]:
+    """Score every labelling of the dataset. Those that need the same pass share it."""
     scored = {
         name: _with_tallies(partition, dataset, measures, options)
         for name, partition in dataset.labelings.items()
     }
     sharing: dict[frozenset[str], list[InternalTallies]] = {}
     for one in scored.values():
-        _estimate_if_due(one, measures)
-        needs = frozenset(need for measure in one.pending(measures) for need in measure.needs)
+        _estimate_if_due(one)
+        needs = frozenset(need for measure in one.pending() for need in measure.needs)
         sharing.setdefault(needs, []).append(one.internal)
     for needs, labelings in sharing.items():
         if policy.visits_pairs(needs) or "ordered" in needs:
@@ -92,14 +97,22 @@ def score_labelings(
     return scored
 
 
-def _estimate_if_due(one: Scored, measures: Sequence[Measure]) -> None:
+def ranking_scores(
+    dataset: Dataset, measures: Sequence[Measure], options: ScoringOptions
+) -> Floats:
+    """The values to rank by, in a row for each labelling and a column for each measure."""
+    scored = score_labelings(dataset, measures, options).values()
+    return np.array([[one.ranking_score(measure.name) for measure in measures] for one in scored])
+
+
+def _estimate_if_due(one: Scored) -> None:
     t, options = one.internal, one.options
     if options.exact or t.data is None or not t.data.has_coordinates:
         return
     too_much = policy.too_much_work(t.points, int(t.partition.group_starts[-1]), t.runner)
     if options.tolerance is None and not too_much:
         return
-    wanted = [m for m in one.pending(measures) if m.needs and m.needs <= policy.ESTIMABLE]
+    wanted = [m for m in one.pending() if m.needs and m.needs <= policy.ESTIMABLE]
     if t.graph is not None:
         wanted = [measure for measure in wanted if "affinities" not in measure.needs]
     in_closed_form = t.distance.form == SQUARED and not t.points.is_chunked
@@ -113,14 +126,14 @@ def _estimate_if_due(one: Scored, measures: Sequence[Measure]) -> None:
 def _bring_within_reach(labelings: Sequence[InternalTallies]) -> None:
     """A pass over pairs meets each row many times, so local files are not read for each."""
     points = labelings[0].data
-    if points and isinstance(points.values, ChunkedRows) and not labelings[0].runner.remote:
-        on_disk = replace(points, values=points.values.on_disk())
+    if points and points.is_chunked and not labelings[0].runner.remote:
+        on_disk = points.on_disk()
         for tallies in labelings:
             tallies.data = on_disk
 
 
 def _with_tallies(
-    partition: Partition, dataset: Dataset, measures: Sequence[Measure], options: Options
+    partition: Partition, dataset: Dataset, measures: Sequence[Measure], options: ScoringOptions
 ) -> Scored:
     kinds = {measure.kind for measure in measures}
     clustered = partition.with_noise(options.internal_noise) if "internal" in kinds else partition
@@ -138,4 +151,4 @@ def _with_tallies(
             n_empty=whole_truth.n - dataset.truth.n,
             n_classes_given=whole_truth.k,
         )
-    return Scored(partition, options, internal, external)
+    return Scored(dataset, partition, measures, options, internal, external)

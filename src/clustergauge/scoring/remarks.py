@@ -1,32 +1,18 @@
-"""What a reader needs to know about one labelling's scores, in words."""
+"""The notes on one labelling's scores: noise, estimates, and where the silhouette misleads."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 
 import numpy as np
 
 from clustergauge.errors import counted
 from clustergauge.inference.policy import DEFAULT_TOLERANCE
-from clustergauge.measures.declaration import Measure, Score
-from clustergauge.runtime.arrays import Floats
-from clustergauge.scoring.density_remark import density_remarks
+from clustergauge.measures.silhouettes import point_silhouettes
+from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.scoring.panel import Scored
+from clustergauge.tallies.distances.metric import block_of
+from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.moments import Radii
 
-# The silhouette's bands are Kaufman and Rousseeuw's (1990). Both scales are rules of thumb.
-_SEPARATION = (
-    (0.7, "are well separated"),
-    (0.5, "are fairly well separated"),
-    (0.25, "are only weakly separated"),
-    (-np.inf, "touch, overlap or are not round"),
-)
-_AGREEMENT = (
-    (1.0, "match the true classes exactly"),
-    (0.9, "agree closely with the true classes"),
-    (0.65, "agree fairly well with the true classes"),
-    (0.3, "agree in part with the true classes"),
-    (0.05, "agree little with the true classes"),
-    (-np.inf, "agree with the true classes hardly better than chance"),
-)
 # Of the distances to a centroid. Normal clusters have 3 at most.
 _OUTLIERS_KURTOSIS = 200
 _TREATMENTS = {
@@ -35,29 +21,25 @@ _TREATMENTS = {
     "singletons": "make each a cluster of its own",
 }
 
+# Kaufman and Rousseeuw (1990) call a silhouette below the first weak, and below the second poor.
+FAIR_SILHOUETTE, POOR_SILHOUETTE = 0.5, 0.25
+_WIDE_DISAGREEMENT = 0.2
 
-def verdict(scores: Mapping[str, Score], n: float, k: int, coverage: float) -> str:
-    noise = f", with {1 - coverage:.1%} of the rows as noise" if coverage < 1 else ""
-    findings = [
-        f"{next(text for least, text in bands if scores[name].value >= least)} "
-        f"({title} {scores[name].value:.2f})"
-        for name, title, bands in (
-            ("silhouette", "silhouette", _SEPARATION),
-            ("adjusted_rand", "adjusted Rand", _AGREEMENT),
-        )
-        if name in scores and scores[name].defined
-    ]
-    rows = counted(round(n), "row") if n % 1 == 0 and n >= k else f"Rows of total weight {n:,.6g}"
-    opening = f"{rows} in {counted(k, 'cluster')}{noise}."
-    return f"{opening} The clusters {' and '.join(findings)}." if findings else opening
+# The look at neighbours takes a millisecond or two, whatever the size of the data.
+_MOST_SUSPECTS, _MOST_REFERENCES = 100, 2000
+_MOST_VALUES = 1 << 24
+_FEWEST_SUSPECTS = 10
+_LEAST_SUSPECT_SHARE = 0.04
+_NEIGHBOURS = 3
+_LEAST_LOYALTY = 0.9
 
 
-def remarks(scored: Scored, measures: Sequence[Measure]) -> Iterator[str]:
-    given, internal = scored.partition, scored.internal
+def remarks(scored: Scored) -> Iterator[str]:
+    given, internal, measures = scored.partition, scored.internal, scored.measures
     computed = [measure for measure in measures if scored.scores[measure.name].defined]
     needs = {need for measure in computed for need in measure.needs}
     if given.noise is not None:
-        yield _noise_remark(scored, {measure.kind for measure in measures})
+        yield _noise_remark(scored)
     if scored.estimates.n_sampled:
         yield _estimate_remark(scored)
         if _has_far_outliers(internal.radii, internal.partition.sizes):
@@ -70,23 +52,38 @@ def remarks(scored: Scored, measures: Sequence[Measure]) -> Iterator[str]:
         if alone:
             yield f"{counted(alone, 'row')} alone in a cluster: such a row's silhouette is 0."
     if internal.data is not None and not internal.data.is_chunked:
-        yield from density_remarks(scored)
+        yield from _density_remarks(scored)
     on_centroids = [m.name for m in computed if m.needs & {"moments", "centroids"}]
     if on_centroids and internal.points.metric.name not in ("euclidean", "sqeuclidean"):
         yield (
             f"Measures built on centroids ({', '.join(on_centroids)}) use Euclidean distance, "
             f"not {internal.points.metric.name}."
         )
-    if (sigma := median_sigma(scored, measures)) is not None:
+    if (sigma := median_sigma(scored)) is not None:
         yield f"Affinities are Gaussian, with the median distance, {sigma:.6g}, as sigma."
     if "affinities" in needs and internal.graph is not None and internal.graph.diagonal().any():
         yield "Cut and modularity ignore the graph's edges from a row to itself."
 
 
-def median_sigma(scored: Scored, measures: Sequence[Measure]) -> float | None:
+def bare_number_caveats(scored: Scored) -> Iterator[str]:
+    """What the value of a lone measure cannot show, and the user has not asked for."""
+    [measure], options = scored.measures, scored.options
+    score = scored.scores[measure.name]
+    leaves_noise_out = measure.kind == "internal" and measure.name != "dbcv"
+    if leaves_noise_out and scored.partition.noise is not None and options.noise is None:
+        yield f'{_noise_remark(scored)} Pass noise="drop" if that is meant.'
+    if score.low != score.high and options.tolerance is None:
+        yield (
+            f"This {measure.name}, {score.value:.4f}, is an estimate from a sample of the rows, "
+            f"with a 95% interval from {score.low:.4f} to {score.high:.4f}. Pass exact=True to "
+            "visit every pair."
+        )
+
+
+def median_sigma(scored: Scored) -> float | None:
     """The width of the Gaussian affinity, where it was used and taken from the data."""
     internal = scored.internal
-    used = any("affinities" in m.needs and scored.scores[m.name].defined for m in measures)
+    used = any("affinities" in m.needs and scored.scores[m.name].defined for m in scored.measures)
     if used and internal.graph is None and internal.sigma is None:
         return internal.gaussian_width * internal.distance.unit
     return None
@@ -107,7 +104,8 @@ def _has_far_outliers(radii: Radii, sizes: Floats) -> bool:
     return bool((sizes * radii.fourth_powers > _OUTLIERS_KURTOSIS * radii.squares**2).any())
 
 
-def _noise_remark(scored: Scored, kinds: set[str]) -> str:
+def _noise_remark(scored: Scored) -> str:
+    kinds = {measure.kind for measure in scored.measures}
     given, options = scored.partition, scored.options
     policies = {"internal": options.internal_noise, "external": options.external_noise}
     treatments = [
@@ -124,3 +122,67 @@ def _noise_remark(scored: Scored, kinds: set[str]) -> str:
         f"{given.names[given.noise]}), so coverage is {given.coverage:.1%}: "
         f"{', and '.join(treatments)}."
     )
+
+
+def _density_remarks(scored: Scored) -> Iterator[str]:
+    """Says when the silhouette, which favours round clusters, and the density view disagree."""
+    silhouette, dbcv = scored.scores.get("silhouette"), scored.scores.get("dbcv")
+    if silhouette is None or not silhouette.defined:
+        return
+    if scored.partition.noise is not None and scored.options.internal_noise != "drop":
+        return  # noise scored as clusters lowers the silhouette, whatever their shape
+    if dbcv is not None and dbcv.defined:
+        # DBCV counts noise as 0, and the silhouette leaves it out, which is no disagreement.
+        on_same_rows = dbcv.value * (1 + scored.internal.n_noise / scored.internal.n)
+        if finding := _disagreement(silhouette.value, on_same_rows):
+            yield (
+                f"The silhouette ({silhouette.value:.2f}) and the density view (dbcv "
+                f"{dbcv.value:.2f}) disagree: {finding}"
+            )
+    elif dbcv is None and silhouette.value < FAIR_SILHOUETTE and _wrap_around(scored.internal):
+        yield (
+            "The silhouette and the density view disagree: many rows with a negative silhouette "
+            "have all their nearest neighbours in their own cluster. The silhouette favours round "
+            "(convex) clusters and underrates rings, curves and unequal spreads; the measure dbcv "
+            "judges by density."
+        )
+
+
+def _disagreement(silhouette: float, dbcv: float) -> str | None:
+    if silhouette < FAIR_SILHOUETTE and dbcv > max(silhouette, 0) + _WIDE_DISAGREEMENT:
+        return (
+            "gaps part these clusters, but they are not round. The silhouette favours round "
+            "(convex) clusters, so it underrates them."
+        )
+    if silhouette >= POOR_SILHOUETTE and dbcv < 0:
+        return (
+            "the clusters are compact, but no gap in density parts them. They touch, or cut "
+            "through a shape that is not round (convex)."
+        )
+    return None
+
+
+def _wrap_around(t: InternalTallies) -> bool:
+    """Whether the rows that the silhouette finds misplaced lie among their own cluster."""
+    if not t.has("neighbours"):  # the silhouette was estimated
+        return False
+    found = t.per_point("neighbours")
+    misplaced = np.flatnonzero(point_silhouettes(found, t.partition.sizes) < 0)
+    if len(misplaced) < max(_FEWEST_SUSPECTS, _LEAST_SUSPECT_SHARE * len(found.rows)):
+        return False
+    if callable(t.points.metric.function):  # too slow to call unasked
+        return False
+    width = t.points.values_per_row if t.points.has_coordinates else 1
+    affordable = max(4 * _MOST_SUSPECTS, _MOST_VALUES // (_MOST_SUSPECTS * width))
+    suspects = _evenly(misplaced, _MOST_SUSPECTS)
+    references = _evenly(np.arange(len(found.rows)), min(_MOST_REFERENCES, affordable))
+    blocks = (block_of(t.points, found.rows[places]) for places in (suspects, references))
+    distances = t.distance.matrix(*blocks)
+    distances[distances <= t.distance.resolution] = np.inf  # a row's copies tell nothing
+    nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+    loyal = (found.codes[references[nearest]] == found.codes[suspects, None]).all(axis=1)
+    return bool(loyal.mean() >= _LEAST_LOYALTY)
+
+
+def _evenly(places: Ints, most: int) -> Ints:
+    return places[:: -(-len(places) // most)]

@@ -2,18 +2,16 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from clustergauge.data.large.chunks import ChunkedRows
+from clustergauge.data.dataset import Dataset
+from clustergauge.data.documents.vectors import Documents
 from clustergauge.data.metrics import EUCLIDEAN, Metric
 from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Ints
-
-if TYPE_CHECKING:
-    from clustergauge.data.documents.vectors import Documents
 
 # Rows under any other metric are laid flat from their distances, which costs more.
 METRICS_FOR_PCA = ("euclidean", "sqeuclidean", "cosine")
@@ -28,7 +26,10 @@ _SEARCH_STEP = 1 << 16
 
 @dataclass(frozen=True, eq=False)
 class RowSample:
-    """A copy of some `rows` of the `n` that were measured, and the `columns`' names."""
+    """A copy of some `rows` of the `n` that were measured, and the `columns`' names.
+
+    `n_drawn` of them were drawn evenly, and the rest were added for rare clusters.
+    """
 
     n: int
     n_drawn: int
@@ -45,14 +46,13 @@ class RowSample:
             points = replace(points, metric=EUCLIDEAN)
         size = _sample_size(points)
         names = None if columns is None else tuple(columns)
-        if isinstance(chunks := points.values, ChunkedRows):  # other rows would cost a pass
-            places = np.sort(_drawn(len(chunks.sample), size))
-            held = replace(points, values=chunks.sample[places])
-            return cls(points.n, len(places), chunks.sample_rows[places], held, names)
+        if points.is_chunked:  # any but the rows at hand would cost a pass
+            rows, values = points.at_hand()
+            places = np.sort(_drawn(len(rows), size))
+            held = replace(points, values=values[places])
+            return cls(points.n, len(places), rows[places], held, names)
         if not points.has_coordinates and points.values.size <= _MOST_VALUES:
-            whole = replace(
-                points, values=points.values.copy(), unscaled=None
-            )  # quicker than picking rows
+            whole = replace(points, values=points.values.copy())  # quicker than picking rows
             return cls(points.n, points.n, np.arange(points.n), whole, names)
         rows = _drawn(points.n, size)
         if points.n > size:
@@ -61,7 +61,14 @@ class RowSample:
         return cls(points.n, min(size, points.n), rows, points.take(rows), names)
 
     @classmethod
-    def of_documents(cls, documents: "Documents", partitions: Iterable[Partition]) -> "RowSample":
+    def of_dataset(cls, dataset: Dataset) -> "RowSample | None":
+        """One sample for all of a dataset's labellings, if it has points."""
+        if dataset.points is None:
+            return None
+        return cls.of(dataset.points, dataset.labelings.values(), dataset.feature_names)
+
+    @classmethod
+    def of_documents(cls, documents: Documents, partitions: Iterable[Partition]) -> "RowSample":
         """Under correlation the vectors would be full, so their distances are kept instead."""
         sample = cls.of(Rows(documents.right, Metric("cosine")), partitions)
         if documents.left is documents.right:

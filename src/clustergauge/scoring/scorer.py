@@ -5,14 +5,16 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
-from clustergauge.data.dataset import check_dataset
-from clustergauge.data.metrics import MetricLike, check_metric
+from clustergauge.data.dataset import Dataset
+from clustergauge.data.metrics import MetricLike
+from clustergauge.data.options import DataOptions
+from clustergauge.data.partition import NoisePolicy
+from clustergauge.data.prepare import prepare, with_document_points
 from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.declaration import Measure, Score
-from clustergauge.scoring.options import Options, check_options
+from clustergauge.scoring.options import CLUSTERING_KINDS, ScoringOptions
 from clustergauge.scoring.panel import score_labelings
-from clustergauge.scoring.standings import flattered_by_noise
 from clustergauge.tallies.nearest_cluster import with_noise_assigned
 
 _LEAST_COVERAGE = 0.5
@@ -23,26 +25,51 @@ def scorer(
     *,
     metric: MetricLike | None = None,
     metric_params: Mapping[str, Any] | None = None,
-    noise: str | None = None,
+    noise: NoisePolicy | None = None,
     noise_label: object = -1,
     transformed: bool = True,
     base: float = math.e,
     sigma: float | None = None,
     n_jobs: int | None = None,
 ) -> "Scorer":
-    """A `scoring=` for GridSearchCV and its kin. Greater is better: a measure for which lower is
-    better is negated, and a candidate with no value scores minus infinity, with a warning.
+    """Make a measure into a `scoring=` for GridSearchCV and its kin.
+
+    Greater is better: a measure for which lower is better is negated, and a candidate with no
+    value scores minus infinity, with a warning.
 
     An estimator with `predict` labels the rows that it is given; one without is fitted to them
     afresh. External measures take `y` as the truth, and internal ones ignore it.
 
-    Unless `noise` is given, noise earns nothing: a noise row counts as 0 in silhouette and dbcv,
-    other internal measures put it in the cluster of its nearest clustered row, and a candidate
-    that calls most rows noise ranks last.
+    Parameters
+    ----------
+    measure : str, default "silhouette"
+        A name from `list_measures()`.
+    metric : str or callable, optional
+        The distance between rows, as in `evaluate`. By default it is Euclidean, or "precomputed"
+        if the clusterer's own metric is.
+    metric_params : dict, optional
+        Keywords for the metric.
+    noise : {"drop", "cluster", "singletons"}, optional
+        How noise rows count. By default they earn nothing: a noise row counts as 0 in silhouette
+        and dbcv, other internal measures put it in the cluster of its nearest clustered row, and
+        a candidate that calls most rows noise ranks last.
+    noise_label : hashable or None, default -1
+        The label that marks noise, or None if no label does.
+    transformed : bool, default True
+        Score a Pipeline on the features that its last step sees. If the search changes the
+        earlier steps, False scores every candidate on the same input instead.
+    base : float, default e
+        Of the logarithm in entropies; 2 gives bits.
+    sigma : float, optional
+        The width of the Gaussian kernel in the measures named `*_affinity`. By default, the
+        median distance.
+    n_jobs : int, optional
+        Threads; by default every core.
 
-    A Pipeline is scored on the features that its last step sees. If the search changes the
-    earlier steps, `transformed=False` scores every candidate on the same input instead. The other
-    keywords are those of `evaluate`.
+    Returns
+    -------
+    Scorer
+        A callable of the estimator, `X` and, optionally, `y`.
 
     Examples
     --------
@@ -52,72 +79,84 @@ def scorer(
     >>> round(cg.scorer("silhouette")(DBSCAN(eps=3, min_samples=2), x), 3)
     0.838
     """
-    declared = find_measure(measure, kinds=("internal", "external"))
+    declared = find_measure(measure, CLUSTERING_KINDS)
     if declared.better == "neither":
         raise InputError(f"{declared.name} describes a clustering; no value of it is better.")
     if not declared.compares_k:
         warn(f"{declared.name} changes with the number of clusters, so it cannot choose that.")
-    check_metric(metric, metric_params)
-    options = check_options(n_jobs=n_jobs, noise=noise, base=base, sigma=sigma)
-    return Scorer(declared, metric, metric_params, noise_label, transformed, options)
+    data_options = DataOptions(metric, metric_params, noise_label)
+    options = ScoringOptions.checked(n_jobs=n_jobs, noise=noise, base=base, sigma=sigma)
+    return Scorer(declared.name, transformed, data_options, options)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Scorer:
-    """Called as `scorer(estimator, X, y=None)`. See `clustergauge.scorer`."""
+    """A measure in the form of scikit-learn's scorers. `clustergauge.scorer` makes one.
 
-    _measure: Measure
-    _metric: MetricLike | None
-    _metric_params: Mapping[str, Any] | None
-    _noise_label: object
-    _transformed: bool
-    _options: Options
+    Called as `scorer(estimator, X, y=None, sample_weight=None)`, it returns a float for which
+    greater is better.
+
+    Attributes
+    ----------
+    measure : str
+        The name of the measure.
+    transformed : bool
+        Whether a Pipeline is scored on the features that its last step sees.
+    """
+
+    measure: str
+    transformed: bool
+    _data_options: DataOptions
+    _options: ScoringOptions
 
     def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        name = self._measure.name
-        if self._measure.kind == "external" and y is None:
+        name, measure = self.measure, find_measure(self.measure)
+        if measure.kind == "external" and y is None:
             raise InputError(f"{name} needs the true classes. Pass them as y: search.fit(X, y).")
         clusterer, features = _last_step(estimator, X)
         labels = _labels(clusterer, features)
-        metric = self._metric
-        if self._transformed and metric is None and _takes_distances(clusterer):
-            metric = "precomputed"
-        score = self._score(features if self._transformed else X, labels, y, metric, sample_weight)
+        data_options = self._data_options
+        if self.transformed and data_options.metric is None and _takes_distances(clusterer):
+            data_options = replace(data_options, metric="precomputed")
+        X = _as_clustered(features if self.transformed else X, data_options.metric)
+        X, truth = (None, y) if measure.kind == "external" else (X, None)
+        notes, runner = Notes(), self._options.runner
+        dataset = prepare(
+            X,
+            data_options,
+            runner=runner,
+            notes=notes,
+            labelings={"labels": labels},
+            truth=truth,
+            sample_weight=sample_weight,
+        )
+        if dataset.documents is not None:
+            dataset = with_document_points(dataset, data_options, notes, runner)
+        notes.warn_of_changes()
+        score = _ranking_score(dataset, measure, self._options)
         if not score.defined:
             warn(f"A candidate ranks last by {name}: {score.reason}.", UndefinedMeasureWarning)
             return -math.inf
-        return score.value if self._measure.better == "higher" else -score.value
+        return score.value if measure.better == "higher" else -score.value
 
     def __repr__(self) -> str:
-        return f"clustergauge.scorer({self._measure.name!r})"
+        return f"clustergauge.scorer({self.measure!r})"
 
     def _accept_sample_weight(self) -> bool:
         """scikit-learn asks this of each scorer in a dictionary of several."""
         return True
 
-    def _score(self, X: Any, labels: Any, y: Any, metric: MetricLike | None, weights: Any) -> Score:
-        measure, options = self._measure, self._options
-        external = measure.kind == "external"
-        dataset = check_dataset(
-            None if external else _as_clustered(X, metric),
-            {"labels": labels},
-            Notes(),
-            options.runner,
-            truth=y if external else None,
-            sample_weight=weights,
-            metric=metric,
-            metric_params=self._metric_params,
-            noise_label=self._noise_label,
-        )
-        given = dataset.labelings["labels"]
-        if options.noise is None and given.coverage < _LEAST_COVERAGE:
-            return Score(math.nan, "it calls most rows noise (set noise= to score it even so)")
-        if given.noise is not None and flattered_by_noise(measure, options):
-            assert dataset.points is not None
-            whole = with_noise_assigned(dataset.points, given, options.runner)
-            dataset = replace(dataset, labelings={"labels": whole})
-        scored = score_labelings(dataset, [measure], options)["labels"]
-        return replace(scored.scores[measure.name], value=scored.ranking_score(measure.name))
+
+def _ranking_score(dataset: Dataset, measure: Measure, options: ScoringOptions) -> Score:
+    """The score of the dataset's one labelling, in which noise earns nothing."""
+    given = dataset.labelings["labels"]
+    if options.noise is None and given.coverage < _LEAST_COVERAGE:
+        return Score(math.nan, "it calls most rows noise (set noise= to score it even so)")
+    if given.noise is not None and options.lets_noise_flatter(measure):
+        whole = with_noise_assigned(dataset.vectors, given, options.runner)
+        dataset = replace(dataset, labelings={"labels": whole})
+    scored = score_labelings(dataset, [measure], options)["labels"]
+    return replace(scored.scores[measure.name], value=scored.ranking_score(measure.name))
 
 
 def _last_step(estimator: Any, X: Any) -> tuple[Any, Any]:
@@ -127,12 +166,10 @@ def _last_step(estimator: Any, X: Any) -> tuple[Any, Any]:
     estimator = getattr(estimator, "best_estimator_", estimator)
     while isinstance(estimator, Pipeline):
         for _, step in estimator.steps[:-1]:
-            if step is not None and not isinstance(step, str):
-                X = (
-                    step.transform(X)
-                    if hasattr(step, "transform")
-                    else _fresh(step).fit_transform(X)
-                )
+            if hasattr(step, "transform"):
+                X = step.transform(X)
+            elif step is not None and not isinstance(step, str):  # "passthrough" does nothing
+                X = _fresh(step).fit_transform(X)
         estimator = estimator.steps[-1][1]
     return estimator, X
 

@@ -1,20 +1,18 @@
-"""Picks the way to an interval for each measure, and keeps what has been computed."""
+"""Intervals for the difference between two labellings of the same rows, on any measure."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from clustergauge.data.dataset import Dataset
-from clustergauge.data.partition import Partition
+from clustergauge.data.partition import NoisePolicy, Partition
 from clustergauge.inference.influence import Influence, NoInterval, reach_of_difference, row_counts
-from clustergauge.inference.jackknife import CellJackknife, group_influences
+from clustergauge.inference.jackknife import CellJackknife, Statistic, group_influences
 from clustergauge.inference.silhouette_influence import silhouette_influences
 from clustergauge.measures.declaration import Measure
 from clustergauge.runtime.arrays import AnyArray
-from clustergauge.runtime.threads import runner_for
-from clustergauge.scoring.options import Options
+from clustergauge.runtime.threads import Runner
 
 CONCERNS = (
     "Intervals concern these labels, held fixed: how far the difference could move on other rows "
@@ -26,18 +24,31 @@ _DECIDED_BY_EXTREMES = frozenset({"extremes", "closest_per_row", "trees", "densi
 _FEWEST_ROWS = 5
 
 
-class Intervals:
-    """Holds the data without copying it, and does no work until asked."""
+class PairedIntervals:
+    """Picks the way to an interval for each measure, and keeps what has been computed.
 
-    def __init__(self, dataset: Dataset, measures: Sequence[Measure], options: Options) -> None:
-        self.dataset, self.measures, self.options = dataset, measures, options
-        self._glimpse = _glimpse(dataset)
-        self._found: dict[tuple[Any, str], Influence] = {}
+    It holds the data without copying it, and does no work until asked. `noise` is the user's
+    policy, if any, which `statistic` follows too.
+    """
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        measures: Sequence[Measure],
+        statistic: Statistic,
+        noise: NoisePolicy | None,
+        runner: Runner,
+        seed: int,
+    ) -> None:
+        self._dataset, self._measures, self._statistic = dataset, measures, statistic
+        self._noise, self._runner, self._seed = noise, runner, seed
+        self._fingerprint = _fingerprint(dataset)
+        self._influences: dict[tuple[Any, str], Influence] = {}
         self._cells: dict[Any, CellJackknife | None] = {}
 
     @property
     def data_changed(self) -> bool:
-        return not np.array_equal(self._glimpse, _glimpse(self.dataset))
+        return not np.array_equal(self._fingerprint, _fingerprint(self._dataset))
 
     def reach(self, a: Any, b: Any, measure: Measure, along: Sequence[Any]) -> tuple[float, float]:
         """How far the interval for a - b reaches below and above the estimate.
@@ -46,51 +57,53 @@ class Intervals:
         """
         if measure.needs & _DECIDED_BY_EXTREMES:
             raise NoInterval("a few extreme rows decide it, so it drifts with the number of rows")
-        pair = self.dataset.labelings[a], self.dataset.labelings[b]
+        pair = self._dataset.labelings[a], self._dataset.labelings[b]
         if _same_groups(*pair):
             return 0.0, 0.0
-        counts = row_counts(self.dataset)
+        counts = row_counts(self._dataset)
         if counts.sum() < _FEWEST_ROWS:
             raise NoInterval(f"there are fewer than {_FEWEST_ROWS} rows")
         if measure.kind == "external" and not self._has_singleton_noise:
             first, second = self._cell_jackknife(a), self._cell_jackknife(b)
             if first and second:
                 return reach_of_difference(*first.paired_with(second, measure.name, counts))
-        if {(a, measure.name), (b, measure.name)} - self._found.keys():
+        if {(a, measure.name), (b, measure.name)} - self._influences.keys():
             wanted = dict.fromkeys([a, b, *along])
-            self._find(
-                [name for name in wanted if (name, measure.name) not in self._found], measure
+            self._find_influences(
+                [name for name in wanted if (name, measure.name) not in self._influences], measure
             )
-        return reach_of_difference(self._found[a, measure.name], self._found[b, measure.name])
-
-    @property
-    def _local(self) -> Options:
-        """The passes here are small, so they are exact, and stay on this machine."""
-        runner = runner_for(None) if self.options.runner.remote else self.options.runner
-        return replace(self.options, runner=runner, exact=True, tolerance=None)
+        return reach_of_difference(
+            self._influences[a, measure.name], self._influences[b, measure.name]
+        )
 
     @property
     def _has_singleton_noise(self) -> bool:
         """Such rows come and go with their clusters, which only scoring afresh can follow."""
-        noisy = any(one.noise is not None for one in self.dataset.labelings.values())
-        return noisy and self.options.noise == "singletons"
+        noisy = any(one.noise is not None for one in self._dataset.labelings.values())
+        return noisy and self._noise == "singletons"
 
     def _cell_jackknife(self, name: Any) -> CellJackknife | None:
         if name not in self._cells:
-            external = [measure for measure in self.measures if measure.kind == "external"]
-            self._cells[name] = CellJackknife.of(self.dataset, name, external, self._local)
+            external = [measure for measure in self._measures if measure.kind == "external"]
+            self._cells[name] = CellJackknife.of(self._dataset, name, external, self._statistic)
         return self._cells[name]
 
-    def _find(self, names: Sequence[Any], measure: Measure) -> None:
+    def _find_influences(self, names: Sequence[Any], measure: Measure) -> None:
         if measure.kind == "internal" and self.data_changed:
             raise NoInterval("X has been changed in place since it was compared")
         if measure.needs == {"neighbours"} and not self._has_singleton_noise:
             macro = measure.name == "silhouette_macro"
-            found = silhouette_influences(self.dataset, names, self._local, macro=macro)
-            self._found |= {(name, measure.name): one for name, one in found.items()}
+            found = silhouette_influences(
+                self._dataset, names, self._noise, self._runner, self._seed, macro=macro
+            )
+            self._influences |= {(name, measure.name): one for name, one in found.items()}
         else:
-            alike = [m for m in self.measures if (m.kind, m.needs) == (measure.kind, measure.needs)]
-            self._found |= group_influences(self.dataset, names, alike, self._local)
+            alike = [
+                m for m in self._measures if (m.kind, m.needs) == (measure.kind, measure.needs)
+            ]
+            self._influences |= group_influences(
+                self._dataset, names, alike, self._statistic, self._seed
+            )
 
 
 def _same_groups(first: Partition, second: Partition) -> bool:
@@ -103,7 +116,7 @@ def _same_groups(first: Partition, second: Partition) -> bool:
     return bool(same_noise and renamed[-1] == -1 and (renamed[first.codes] == second.codes).all())
 
 
-def _glimpse(dataset: Dataset) -> AnyArray:
+def _fingerprint(dataset: Dataset) -> AnyArray:
     """A few of the values, enough to notice that the user's array was rescaled or refilled."""
     if dataset.points is None or dataset.points.is_chunked:
         return np.empty(0)

@@ -99,11 +99,20 @@ def test_pairs_shown(blobs, count, pairs):
     assert str(result) == str(pickle.loads(pickle.dumps(result)))
 
 
-def test_asking_for_a_ranking_computes_no_interval(blobs, grid):
-    result = cg.compare(blobs[0], grid)
+def test_asking_for_a_ranking_computes_no_interval_and_no_shared_rows():
+    distances = []
+
+    def metric(u, v):
+        distances.append(abs(u[0] - v[0]))
+        return distances[-1]
+
+    labelings = {"good": [0, 0, 0, 1, 1, 1], "poor": [0, 1, 0, 1, -1, 1]}
+    result = cg.compare([0, 1, 2, 10, 11, 13], labelings, metric=metric)
+    distances.clear()
     result.ranking(), result.to_pandas()
-    assert not result._intervals._found
-    assert not result._on_rows_of
+    assert not distances
+    result.difference("good", "poor")
+    assert distances
 
 
 @pytest.mark.filterwarnings("ignore::clustergauge.ClusterGaugeWarning")

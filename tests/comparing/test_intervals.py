@@ -53,7 +53,7 @@ def test_influence_is_what_leaving_a_row_out_does_to_scikit_learns_score(measure
         cells = held._cells["base"]
         data, found = truth, cells.moves[measure][cells.cell_of_row]
     else:
-        found = held._found["base", measure].values
+        found = held._influences["base", measure].values
     without = [peer(np.delete(data, i, axis=0), np.delete(labels, i)) for i in range(150)]
     expected = np.mean(without) - without
     assert np.linalg.norm(found - expected) < 0.08 * np.linalg.norm(expected)

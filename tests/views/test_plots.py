@@ -68,16 +68,18 @@ def test_a_pickled_result_gives_the_same_page():
 def test_printing_draws_nothing():
     script = """
 import sys
+import numpy as np
 import clustergauge as cg
+needs_tsne = np.random.default_rng(0).normal(size=(120, 200))
 results = [
+    cg.evaluate(needs_tsne, np.arange(120) % 2, measures="wss"),
     cg.evaluate([[0, 1, 2], [1, 1, 2], [7, 0, 1], [9, 1, 1]], [0, 0, 1, 1], measures="wss"),
     cg.stopping_rules({1: 30.7, 2: 70.8, 3: 76.7, 4: 81.8}),
     cg.evaluate_topics([["a", "b"], ["c", "d"]]),
 ]
 for result in results:
     repr(result), result._repr_html_(), result.to_dict()
-assert "_plane" not in vars(results[0]._sample)
-assert not {"matplotlib", "jinja2"} & set(sys.modules)
+assert not {"matplotlib", "jinja2", "sklearn.manifold"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], check=True)
 

@@ -77,7 +77,7 @@ def test_the_sample_is_bounded_and_holds_rare_clusters(form):
     result = cg.evaluate(sparse.csr_array(data) if form == "sparse" else data, labels, **options)
     sizes = {group.name: len(group.x) for group in blocks_of(result)[MAP].groups}
     assert (sizes["2"], sizes["3"]) == (2, 1)
-    assert len(pickle.dumps(result._sample)) < 2.5e6
+    assert len(pickle.dumps(result._rows.sample)) < 2.5e6
 
 
 def test_the_profile_and_the_misplaced_rows_follow_the_silhouettes():

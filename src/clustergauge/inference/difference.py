@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from clustergauge.measures.interval import Interval
 from clustergauge.results import display, strict_json
 from clustergauge.runtime.arrays import Column
 
@@ -45,7 +46,7 @@ class Difference:
     @property
     def too_close_to_call(self) -> bool:
         """Whether the interval holds zero."""
-        return self.low <= 0 <= self.high
+        return Interval(self.low, self.high).covers(0)
 
     @property
     def winner(self) -> Any:

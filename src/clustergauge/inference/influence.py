@@ -8,7 +8,7 @@ import numpy as np
 
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import Partition
-from clustergauge.measures.confidence import t_quantile
+from clustergauge.measures.interval import Interval
 from clustergauge.runtime.arrays import Floats
 
 
@@ -30,8 +30,8 @@ class Influence:
     bias: float = 0.0
 
 
-def reach_of_difference(first: Influence, second: Influence) -> tuple[float, float]:
-    """How far the interval for first minus second reaches below and above the estimate."""
+def error_interval(first: Influence, second: Influence) -> Interval:
+    """The interval for first minus second, with their observed difference as the origin."""
     counts, units = first.counts, first.counts.sum()
     if not (np.isfinite(first.values).all() and np.isfinite(second.values).all()):
         raise NoInterval("the measure has no finite value once some rows are left out")
@@ -41,7 +41,7 @@ def reach_of_difference(first: Influence, second: Influence) -> tuple[float, flo
     if largest <= 1e-11 * np.abs(first.values).max():
         if first.share < 1:
             raise NoInterval("the labellings differ in too few rows for a sample to hold any")
-        return 0.0, 0.0
+        return Interval(0.0, 0.0)
     squares = np.square(moves / largest)
     total = counts @ squares
     error = largest * math.sqrt(total * units / (units - 1) * first.share)
@@ -49,9 +49,8 @@ def reach_of_difference(first: Influence, second: Influence) -> tuple[float, flo
     # few rows tell it. Satterthwaite's degrees of freedom say how few.
     wobble = counts @ np.square(squares - total / units)
     freedom = min(units - 1, 2 * total * total / wobble if wobble else math.inf)
-    half = float(t_quantile(freedom)) * error
-    bias = first.bias - second.bias
-    return max(half + bias, 0.0), max(half - bias, 0.0)
+    low, high = Interval.around(second.bias - first.bias, error, freedom)
+    return Interval(min(low, 0.0), max(high, 0.0))  # whatever the bias, it holds the estimate
 
 
 def row_counts(dataset: Dataset) -> Floats:

@@ -7,10 +7,11 @@ import numpy as np
 
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import NoisePolicy, Partition
-from clustergauge.inference.influence import Influence, NoInterval, reach_of_difference, row_counts
+from clustergauge.inference.influence import Influence, NoInterval, error_interval, row_counts
 from clustergauge.inference.jackknife import CellJackknife, Statistic, group_influences
 from clustergauge.inference.silhouette_influence import silhouette_influences
 from clustergauge.measures.declaration import Measure
+from clustergauge.measures.interval import Interval
 from clustergauge.runtime.arrays import AnyArray
 from clustergauge.runtime.threads import Runner
 
@@ -50,8 +51,8 @@ class PairedIntervals:
     def data_changed(self) -> bool:
         return not np.array_equal(self._fingerprint, _fingerprint(self._dataset))
 
-    def reach(self, a: Any, b: Any, measure: Measure, along: Sequence[Any]) -> tuple[float, float]:
-        """How far the interval for a - b reaches below and above the estimate.
+    def error(self, a: Any, b: Any, measure: Measure, along: Sequence[Any]) -> Interval:
+        """The interval for a - b, with their observed difference as the origin.
 
         The labellings in `along` will be asked about next, so they share the passes.
         """
@@ -59,22 +60,20 @@ class PairedIntervals:
             raise NoInterval("a few extreme rows decide it, so it drifts with the number of rows")
         pair = self._dataset.labelings[a], self._dataset.labelings[b]
         if _same_groups(*pair):
-            return 0.0, 0.0
+            return Interval(0.0, 0.0)
         counts = row_counts(self._dataset)
         if counts.sum() < _FEWEST_ROWS:
             raise NoInterval(f"there are fewer than {_FEWEST_ROWS} rows")
         if measure.kind == "external" and not self._has_singleton_noise:
             first, second = self._cell_jackknife(a), self._cell_jackknife(b)
             if first and second:
-                return reach_of_difference(*first.paired_with(second, measure.name, counts))
+                return error_interval(*first.paired_with(second, measure.name, counts))
         if {(a, measure.name), (b, measure.name)} - self._influences.keys():
             wanted = dict.fromkeys([a, b, *along])
             self._find_influences(
                 [name for name in wanted if (name, measure.name) not in self._influences], measure
             )
-        return reach_of_difference(
-            self._influences[a, measure.name], self._influences[b, measure.name]
-        )
+        return error_interval(self._influences[a, measure.name], self._influences[b, measure.name])
 
     @property
     def _has_singleton_noise(self) -> bool:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 
 from clustergauge.inference.difference import Difference
-from clustergauge.measures.confidence import CONFIDENCE
+from clustergauge.measures.interval import CONFIDENCE
 from clustergauge.reports.views.cells import format_number, printable
 from clustergauge.reports.views.charts import Intervals
 

@@ -13,6 +13,7 @@ from clustergauge.reports.views.palette import N_STYLES
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.scoring.row_sample import METRICS_FOR_PCA, RowSample
 from clustergauge.tallies.distances.metric import Distance, block_of
+from clustergauge.tallies.pca import classical_scaling, principal_scores
 
 # Straight axes that keep less than this, as on most text, show one heap whatever the clusters.
 _LEAST_SPREAD_KEPT = 0.15
@@ -86,11 +87,11 @@ def _plane_of(points: Rows, columns: tuple[str, ...] | None) -> Plane:
         return _own_plane(points, columns)
     distance = Distance.of(points)
     if points.metric.name in METRICS_FOR_PCA:
-        xy, shares = _principal_components(distance.coordinates(points.values))
+        xy, shares = principal_scores(distance.coordinates(points.values), 2)
         scaled = " of the rows scaled to length one" * distance.on_unit_rows
         method = f"The axes are the first two principal components{scaled}"
     else:
-        xy, shares = _classical_scaling(-0.5 * np.square(_distances(points)))
+        xy, shares = classical_scaling(-0.5 * np.square(_distances(points)), 2)
         method = "The axes come from classical scaling of the distances"
     kept = shares.sum()
     if 0 < kept < _LEAST_SPREAD_KEPT and points.n >= _FEWEST_FOR_NEIGHBOURS:
@@ -133,34 +134,3 @@ def _by_neighbours(points: Rows, start: Floats) -> Floats:
     start = (start / start[:, 0].std() * 1e-4).astype(np.float32)
     embedding = TSNE(metric="precomputed", init=start, max_iter=400, angle=0.8, random_state=0)
     return np.asarray(embedding.fit_transform(distances), np.float64)
-
-
-def _principal_components(values: Floats) -> tuple[Floats, Floats]:
-    if not isinstance(values, np.ndarray):
-        return _classical_scaling((values @ values.T).toarray())
-    centred = values - values[0]  # exactly zero where rows coincide
-    centred -= centred.mean(axis=0)
-    if centred.shape[1] > len(centred):
-        return _classical_scaling(centred @ centred.T)
-    _, axes, shares = _leading_pair(centred.T @ centred)
-    return centred @ axes, shares
-
-
-def _classical_scaling(products: Floats) -> tuple[Floats, Floats]:
-    """Coordinates whose inner products come nearest to `products`, once those are centred."""
-    means = products.mean(axis=0)
-    centred = products - means - means[:, None] + means.mean()
-    if np.abs(centred).max() <= 1e-13 * np.abs(products).max():
-        return np.zeros((len(products), 2)), np.zeros(2)
-    variances, axes, shares = _leading_pair(centred)
-    return axes * np.sqrt(variances), shares
-
-
-def _leading_pair(matrix: Floats) -> tuple[Floats, Floats, Floats]:
-    """The two largest eigenvalues, their vectors, and their shares of all in absolute value."""
-    values, vectors = np.linalg.eigh(matrix)
-    leading = np.append(np.maximum(values[::-1], 0), 0)[:2]
-    axes = np.column_stack([vectors[:, ::-1][:, :2], np.zeros(len(matrix))])[:, :2]
-    # An eigenvector's sign is arbitrary; fixing it gives the same picture everywhere.
-    axes = axes * np.sign(axes[np.abs(axes).argmax(axis=0), [0, 1]])
-    return leading, axes, leading / (np.abs(values).sum() or 1)

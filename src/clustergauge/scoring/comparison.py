@@ -14,8 +14,8 @@ from clustergauge.errors import InputError, counted, unknown_name, warn
 from clustergauge.inference.difference import Difference, differences_table
 from clustergauge.inference.influence import NoInterval
 from clustergauge.inference.paired import CONCERNS, PairedIntervals
-from clustergauge.measures.confidence import CONFIDENCE
 from clustergauge.measures.declaration import Measure, Score
+from clustergauge.measures.interval import CONFIDENCE
 from clustergauge.results import Result
 from clustergauge.runtime.arrays import Column
 from clustergauge.runtime.lazy import lazy
@@ -263,13 +263,13 @@ class Comparison(Result[Literal["scores", "differences"]]):
         if standings.rewards_noise_between(a, b):
             return replace(bare, reason="coverage differs, so compare them on their shared rows")
         try:
-            below, above = self._intervals.reach(a, b, measure, along)
+            error = self._intervals.error(a, b, measure, along)
         except NoInterval as absent:
             return replace(bare, reason=str(absent))
-        if below == above == 0 and math.isclose(*(standings.values[name] for name in (a, b))):
+        if error.low == error.high and math.isclose(standings.values[a], standings.values[b]):
             return replace(bare, estimate=0.0, low=0.0, high=0.0)
         sampling = math.hypot(*map(_half_width, scores.values()))
-        below, above = math.hypot(below, sampling), math.hypot(above, sampling)
+        below, above = math.hypot(error.low, sampling), math.hypot(error.high, sampling)
         return replace(bare, low=estimate - below, high=estimate + above)
 
     def _remarks(self) -> Iterator[str]:
@@ -346,7 +346,7 @@ def _paired_intervals(scored: Scored, measures: Sequence[Measure]) -> PairedInte
 
 def _half_width(score: Score) -> float:
     """Of a score that is itself estimated from a sample."""
-    return 0.0 if score.low is None or score.high is None else (score.high - score.low) / 2
+    return (ends.high - ends.low) / 2 if (ends := score.interval) else 0.0
 
 
 def _swayed_by_k(names: Sequence[str]) -> str:

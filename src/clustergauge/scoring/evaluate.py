@@ -22,7 +22,6 @@ from clustergauge.data.prepare import prepare, with_document_points
 from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.measures.catalog import MeasureNames, measure_names
 from clustergauge.measures.declaration import Measure
-from clustergauge.scoring import remarks
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
 from clustergauge.scoring.options import (
     Device,
@@ -168,8 +167,9 @@ def evaluate(
 
 
 def score_one(name: str, X: Any, labels: Any, **keywords: Any) -> float:
-    """One measure as a bare number, with a warning for whatever a result would have had to say.
+    """One measure as a bare number, for the plain functions.
 
+    It warns if the data was changed, and if the value is undefined or, unasked, an estimate.
     The keywords are those of `evaluate`, but `exact` is the default and gives way to `tolerance`.
     """
     keywords = (evaluate.__kwdefaults__ or {}) | {"exact": True} | keywords | {"measures": name}
@@ -180,9 +180,12 @@ def score_one(name: str, X: Any, labels: Any, **keywords: Any) -> float:
     score = scored.scores[name]
     if not score.defined:
         warn(f"{name} is undefined: {score.reason}.", UndefinedMeasureWarning)
-    else:
-        for caveat in remarks.bare_number_caveats(scored):
-            warn(caveat)
+    elif score.low != score.high and keywords["tolerance"] is None:
+        warn(
+            f"This {name}, {score.value:.4f}, is an estimate from a sample of the rows, with a 95% "
+            f"interval from {score.low:.4f} to {score.high:.4f}. Pass exact=True to visit every "
+            "pair."
+        )
     return score.value
 
 

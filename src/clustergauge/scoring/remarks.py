@@ -12,6 +12,7 @@ from clustergauge.scoring.panel import Scored
 from clustergauge.tallies.distances.metric import block_of
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.moments import Radii
+from clustergauge.tallies.neighbours import NeighbourSearch
 
 # Of the distances to a centroid. Normal clusters have 3 at most.
 _OUTLIERS_KURTOSIS = 200
@@ -63,21 +64,6 @@ def remarks(scored: Scored) -> Iterator[str]:
         yield f"Affinities are Gaussian, with the median distance, {sigma:.6g}, as sigma."
     if "affinities" in needs and internal.graph is not None and internal.graph.diagonal().any():
         yield "Cut and modularity ignore the graph's edges from a row to itself."
-
-
-def bare_number_caveats(scored: Scored) -> Iterator[str]:
-    """What the value of a lone measure cannot show, and the user has not asked for."""
-    [measure], options = scored.measures, scored.options
-    score = scored.scores[measure.name]
-    leaves_noise_out = measure.kind == "internal" and measure.name != "dbcv"
-    if leaves_noise_out and scored.partition.noise is not None and options.noise is None:
-        yield f'{_noise_remark(scored)} Pass noise="drop" if that is meant.'
-    if score.low != score.high and options.tolerance is None:
-        yield (
-            f"This {measure.name}, {score.value:.4f}, is an estimate from a sample of the rows, "
-            f"with a 95% interval from {score.low:.4f} to {score.high:.4f}. Pass exact=True to "
-            "visit every pair."
-        )
 
 
 def median_sigma(scored: Scored) -> float | None:
@@ -176,10 +162,9 @@ def _wrap_around(t: InternalTallies) -> bool:
     affordable = max(4 * _MOST_SUSPECTS, _MOST_VALUES // (_MOST_SUSPECTS * width))
     suspects = _evenly(misplaced, _MOST_SUSPECTS)
     references = _evenly(np.arange(len(found.rows)), min(_MOST_REFERENCES, affordable))
-    blocks = (block_of(t.points, found.rows[places]) for places in (suspects, references))
-    distances = t.distance.matrix(*blocks)
-    distances[distances <= t.distance.resolution] = np.inf  # a row's copies tell nothing
-    nearest = np.argpartition(distances, _NEIGHBOURS, axis=1)[:, :_NEIGHBOURS]
+    search = NeighbourSearch.of(t.points, found.rows[references])
+    queries = block_of(t.points, found.rows[suspects])
+    nearest = search.query(queries, _NEIGHBOURS, skip_copies=True).indices  # copies tell nothing
     loyal = (found.codes[references[nearest]] == found.codes[suspects, None]).all(axis=1)
     return bool(loyal.mean() >= _LEAST_LOYALTY)
 

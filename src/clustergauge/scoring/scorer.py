@@ -15,7 +15,7 @@ from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.declaration import Measure, Score
 from clustergauge.scoring.options import CLUSTERING_KINDS, ScoringOptions
 from clustergauge.scoring.panel import score_labelings
-from clustergauge.tallies.nearest_cluster import with_noise_assigned
+from clustergauge.tallies.neighbours import with_noise_assigned
 
 _LEAST_COVERAGE = 0.5
 

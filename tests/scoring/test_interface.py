@@ -260,3 +260,11 @@ def test_functions_look_and_act_like_written_ones():
     assert cg.class_entropy([0, 1], [0, 0], base=2) == 1
     with pytest.raises(TypeError, match="metric"):
         cg.calinski_harabasz([0, 1, 5, 7], [0, 0, 1, 1], metric="cosine")
+
+
+def test_a_raw_count_is_an_attribute_once_it_was_counted():
+    result = cg.evaluate([0, 1, 5, 7], [0, 0, 1, 1], measures="wss")
+    assert (result.wss, result.bss) == pytest.approx((2.5, 30.25))
+    with pytest.raises(AttributeError, match="name 'w_in' in measures="):
+        _ = result.w_in
+    assert cg.evaluate([0, 1, 5, 7], [0, 0, 1, 1], measures="w_in").w_in == pytest.approx(3)

@@ -53,8 +53,8 @@ def silhouette_influences(
     gather_point_distances(list(tallies.values()), {"neighbours"})
     with_noise = noise is None and not macro
     terms = [
-        _Terms.of(t, given[name] if with_noise else t.partition, rows, macro)
-        for name, t in tallies.items()
+        _Terms.of(one, given[name] if with_noise else one.partition, rows, macro)
+        for name, one in tallies.items()
     ]
     sources = np.sort(rng.permutation(len(rows))[:_MOST_SOURCES])
     served = np.zeros(len(rows))
@@ -84,9 +84,9 @@ class _Terms:
     neighbour_slope: Floats
 
     @classmethod
-    def of(cls, t: InternalTallies, counted: Partition, rows: Ints, macro: bool) -> "_Terms":
+    def of(cls, tallies: InternalTallies, counted: Partition, rows: Ints, macro: bool) -> "_Terms":
         """`counted` holds the rows over which the silhouettes are averaged."""
-        found, sizes = t.per_point("neighbours"), t.partition.sizes
+        found, sizes = tallies.per_point("neighbours"), tallies.partition.sizes
         values, own_sizes = point_silhouettes(found, sizes), sizes[found.codes]
         places = np.searchsorted(rows, found.rows)
 
@@ -96,8 +96,8 @@ class _Terms:
             return full
 
         if macro:
-            shares = 1 / (t.k * own_sizes)
-            means = found.per_cluster(values, t.k) / sizes
+            shares = 1 / (tallies.k * own_sizes)
+            means = found.per_cluster(values, tallies.k) / sizes
             direct = for_all_rows(shares * (values - means[found.codes]))
         else:
             shares = np.full(len(values), 1 / counted.n)
@@ -109,8 +109,8 @@ class _Terms:
         # The derivatives of (b - a) / max(a, b) are -b / max² and a / max².
         shares = shares / larger
         return cls(
-            k=t.k,
-            codes=t.partition.codes[rows],
+            k=tallies.k,
+            codes=tallies.partition.codes[rows],
             direct=direct,
             own_mean=for_all_rows(a),
             own_slope=for_all_rows(-shares * (b / larger) / others),

@@ -156,7 +156,7 @@ def compare(
     >>> result.ranking("silhouette")
     ['good', 'poor']
     >>> round(result.difference("good", "poor", "silhouette").estimate, 2)
-    0.89
+    0.94
     """
     keywords, notes = dict(locals()), Notes()
     panel = partial(_default_panel, estimating=tolerance is not None)

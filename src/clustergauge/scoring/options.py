@@ -24,7 +24,9 @@ _DEFAULT_INTERNAL = (
     *("silhouette", "calinski_harabasz", "davies_bouldin"),
     *("beta_cv", "normalized_cut_distance", "dunn"),
 )
-_CRITERIA = tuple(f"cluto_{name}" for name in ("i1", "i2", "e1", "g1", "g1p", "h1", "h2"))
+_DEFAULT_ON_DOCUMENTS = tuple(
+    f"cluto_{name}" for name in ("i1", "i2", "e1", "g1", "g1p", "h1", "h2")
+)
 _DEFAULT_EXTERNAL_ON_DOCUMENTS = (
     *("cluto_entropy", "purity", "senseclusters_precision", "senseclusters_recall"),
     *("senseclusters_f", "nmi_arithmetic", "adjusted_rand"),
@@ -44,7 +46,10 @@ _COUNT_NOISE_AS_ZERO = ("silhouette", "dbcv")
 
 @dataclass(frozen=True)
 class ScoringOptions:
-    """With neither `exact` nor a `tolerance`, the amount of work decides whether to estimate."""
+    """How measures are computed, and on which `runner`; `evaluate` says what each option means.
+
+    With neither `exact` nor a `tolerance`, the amount of work decides whether to estimate.
+    """
 
     runner: Runner
     noise: NoisePolicy | None = None
@@ -114,12 +119,15 @@ def named_measures(names: MeasureNames) -> list[Measure]:
 def default_panel(dataset: Dataset) -> list[str]:
     """The names of the measures that `evaluate` gives unasked."""
     if dataset.documents is not None:
-        internal, external = [*_CRITERIA], _DEFAULT_EXTERNAL_ON_DOCUMENTS
-    else:
-        internal, external = [], _DEFAULT_EXTERNAL
-        internal += _DEFAULT_INTERNAL if dataset.points is not None else ()
-        internal += _DEFAULT_ON_GRAPH if dataset.graph is not None else ()
-    return internal if dataset.truth is None else [*internal, *external]
+        return [
+            *_DEFAULT_ON_DOCUMENTS,
+            *(_DEFAULT_EXTERNAL_ON_DOCUMENTS if dataset.truth is not None else ()),
+        ]
+    return [
+        *(_DEFAULT_INTERNAL if dataset.points is not None else ()),
+        *(_DEFAULT_ON_GRAPH if dataset.graph is not None else ()),
+        *(_DEFAULT_EXTERNAL if dataset.truth is not None else ()),
+    ]
 
 
 def missing_input(measure: Measure, dataset: Dataset) -> str | None:

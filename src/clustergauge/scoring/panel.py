@@ -41,6 +41,7 @@ class Scored:
         return value * self.partition.coverage if counts_noise else value
 
     def obstacle(self, measure: Measure) -> str | None:
+        """Why the measure is undefined, where that is known without computing it."""
         if measure.kind == "internal":
             reason = requirements.internal_obstacle(measure.needs, self.internal)
             return reason or (policy.cannot_estimate(measure.needs) if self.spares_pairs else None)
@@ -51,11 +52,10 @@ class Scored:
     def score(self, measure: Measure) -> Score:
         if reason := self.obstacle(measure):
             return Score(math.nan, reason)
+        tallies = self.internal if measure.kind == "internal" else self.external
+        estimated = self.estimates.scores.get(measure.name)
         try:
-            tallies = self.internal if measure.kind == "internal" else self.external
-            found = self.estimates.scores.get(measure.name) or Score(
-                float(measure.formula(tallies))
-            )
+            found = estimated or Score(float(measure.formula(tallies)))
         except Undefined as undefined:
             return Score(math.nan, str(undefined))
         # Whoever gives a tolerance reads an interval, even if it turned out to have no width.
@@ -90,7 +90,7 @@ def score_labelings(
         sharing.setdefault(needs, []).append(one.internal)
     for needs, labelings in sharing.items():
         if policy.visits_pairs(needs) or "ordered" in needs:
-            _bring_within_reach(labelings)
+            _cache_chunks_on_disk(labelings)
         gather_point_distances(labelings, needs)
     for one in scored.values():
         one.scores = {measure.name: one.score(measure) for measure in measures}
@@ -106,24 +106,26 @@ def ranking_scores(
 
 
 def _estimate_if_due(one: Scored) -> None:
-    t, options = one.internal, one.options
-    if options.exact or t.data is None or not t.data.has_coordinates:
+    tallies, options = one.internal, one.options
+    if options.exact or tallies.data is None or not tallies.data.has_coordinates:
         return
-    too_much = policy.too_much_work(t.points, int(t.partition.group_starts[-1]), t.runner)
+    too_much = policy.too_much_work(
+        tallies.points, int(tallies.partition.group_starts[-1]), tallies.runner
+    )
     if options.tolerance is None and not too_much:
         return
     wanted = [m for m in one.pending() if m.needs and m.needs <= policy.ESTIMABLE]
-    if t.graph is not None:
+    if tallies.graph is not None:
         wanted = [measure for measure in wanted if "affinities" not in measure.needs]
-    in_closed_form = t.distance.form == SQUARED and not t.points.is_chunked
+    in_closed_form = tallies.distance.form == SQUARED and not tallies.points.is_chunked
     if in_closed_form and not any("affinities" in measure.needs for measure in wanted):
         wanted = []
     tolerance = options.tolerance or policy.DEFAULT_TOLERANCE
-    one.estimates = estimate(t, wanted, tolerance, options.random_state)
+    one.estimates = estimate(tallies, wanted, tolerance, options.random_state)
     one.spares_pairs = too_much or bool(one.estimates.scores)
 
 
-def _bring_within_reach(labelings: Sequence[InternalTallies]) -> None:
+def _cache_chunks_on_disk(labelings: Sequence[InternalTallies]) -> None:
     """A pass over pairs meets each row many times, so local files are not read for each."""
     points = labelings[0].data
     if points and points.is_chunked and not labelings[0].runner.remote:

@@ -32,10 +32,11 @@ _MOST_VALUES = 1 << 24
 _FEWEST_SUSPECTS = 10
 _LEAST_SUSPECT_SHARE = 0.04
 _NEIGHBOURS = 3
-_LEAST_LOYALTY = 0.9
+_LEAST_SHARE_AT_HOME = 0.9
 
 
 def remarks(scored: Scored) -> Iterator[str]:
+    """What a reader must know to read these scores rightly."""
     given, internal, measures = scored.partition, scored.internal, scored.measures
     computed = [measure for measure in measures if scored.scores[measure.name].defined]
     needs = {need for measure in computed for need in measure.needs}
@@ -98,14 +99,12 @@ def _noise_remark(scored: Scored) -> str:
         f"{kind} measures {_TREATMENTS[p]}" for kind, p in policies.items() if kind in kinds
     ]
     size = given.noise_size
-    rows = (
-        f"Rows of weight {size:,.6g} are"
-        if size % 1
-        else counted(round(size), "row is", "rows are")
-    )
+    if size % 1:
+        rows = f"Rows of weight {size:,.6g} are"
+    else:
+        rows = counted(round(size), "row is", "rows are")
     return (
-        f"{rows} noise (label "
-        f"{given.names[given.noise]}), so coverage is {given.coverage:.1%}: "
+        f"{rows} noise (label {given.names[given.noise]}), so coverage is {given.coverage:.1%}: "
         f"{', and '.join(treatments)}."
     )
 
@@ -125,7 +124,11 @@ def _density_remarks(scored: Scored) -> Iterator[str]:
                 f"The silhouette ({silhouette.value:.2f}) and the density view (dbcv "
                 f"{dbcv.value:.2f}) disagree: {finding}"
             )
-    elif dbcv is None and silhouette.value < FAIR_SILHOUETTE and _wrap_around(scored.internal):
+    elif (
+        dbcv is None
+        and silhouette.value < FAIR_SILHOUETTE
+        and _is_shape_underrated(scored.internal)
+    ):
         yield (
             "The silhouette and the density view disagree: many rows with a negative silhouette "
             "have all their nearest neighbours in their own cluster. The silhouette favours round "
@@ -148,25 +151,25 @@ def _disagreement(silhouette: float, dbcv: float) -> str | None:
     return None
 
 
-def _wrap_around(t: InternalTallies) -> bool:
+def _is_shape_underrated(tallies: InternalTallies) -> bool:
     """Whether the rows that the silhouette finds misplaced lie among their own cluster."""
-    if not t.has("neighbours"):  # the silhouette was estimated
+    if not tallies.has("neighbours"):  # the silhouette was estimated
         return False
-    found = t.per_point("neighbours")
-    misplaced = np.flatnonzero(point_silhouettes(found, t.partition.sizes) < 0)
+    found = tallies.per_point("neighbours")
+    misplaced = np.flatnonzero(point_silhouettes(found, tallies.partition.sizes) < 0)
     if len(misplaced) < max(_FEWEST_SUSPECTS, _LEAST_SUSPECT_SHARE * len(found.rows)):
         return False
-    if callable(t.points.metric.function):  # too slow to call unasked
+    if callable(tallies.points.metric.function):  # too slow to call unasked
         return False
-    width = t.points.values_per_row if t.points.has_coordinates else 1
+    width = tallies.points.values_per_row if tallies.points.has_coordinates else 1
     affordable = max(4 * _MOST_SUSPECTS, _MOST_VALUES // (_MOST_SUSPECTS * width))
     suspects = _evenly(misplaced, _MOST_SUSPECTS)
     references = _evenly(np.arange(len(found.rows)), min(_MOST_REFERENCES, affordable))
-    search = NeighbourSearch.of(t.points, found.rows[references])
-    queries = block_of(t.points, found.rows[suspects])
+    search = NeighbourSearch.of(tallies.points, found.rows[references])
+    queries = block_of(tallies.points, found.rows[suspects])
     nearest = search.query(queries, _NEIGHBOURS, skip_copies=True).indices  # copies tell nothing
-    loyal = (found.codes[references[nearest]] == found.codes[suspects, None]).all(axis=1)
-    return bool(loyal.mean() >= _LEAST_LOYALTY)
+    at_home = (found.codes[references[nearest]] == found.codes[suspects, None]).all(axis=1)
+    return bool(at_home.mean() >= _LEAST_SHARE_AT_HOME)
 
 
 def _evenly(places: Ints, most: int) -> Ints:

@@ -7,6 +7,7 @@ import numbers
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from importlib import resources
 from importlib.metadata import version
 from typing import Any
 
@@ -72,6 +73,11 @@ def as_page(document: Document) -> str:
         svg=svg,
         version=version("clustergauge"),
     )
+
+
+def asset(name: str) -> str:
+    """The text of a style, script or template in `assets`."""
+    return (resources.files(__package__) / "assets" / name).read_text("utf-8")
 
 
 def json_for_script(data: Any) -> str:

@@ -10,6 +10,7 @@ from clustergauge.data.metrics import Metric
 from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
+from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.distances.metric import Block, Distance, block_of
 
@@ -20,8 +21,9 @@ _NOISE_ROWS_PER_TASK = 256
 
 
 class Neighbours(NamedTuple):
-    """A row per query and a column per neighbour, nearest first. `indices` are places among the
-    known rows, and `distances` are in the units of the search's `Distance`."""
+    """A row per query and a column per neighbour, nearest first; of equals, the earlier.
+    `indices` are places among the known rows, and `distances` are in the units of the search's
+    `Distance`. Where there are too few neighbours, the rest are infinitely far."""
 
     indices: Ints
     distances: Floats
@@ -72,15 +74,12 @@ class NeighbourSearch:
         if self.kd_tree is not None and skip is None and not skip_copies:
             lengths, places = self.kd_tree.query(queries.values, k)
             return Neighbours(places.reshape(count, k), np.square(lengths).reshape(count, k))
-        found = Neighbours(np.empty((count, k), np.int64), np.empty((count, k)))
+        found = Neighbours(np.zeros((count, k), np.int64), np.full((count, k), np.inf))
+        skip = np.full(count, -1) if skip is None else skip.astype(np.int64)
+        floor = self.distance.resolution if skip_copies else -np.inf
         for start, tile in self.distance.strips(queries, self.known):
             span = slice(start, start + len(tile))
-            if skip is not None:
-                lines = np.flatnonzero((skip[span] >= 0) & (skip[span] < tile.shape[1]))
-                tile[lines, skip[span][lines]] = np.inf
-            if skip_copies:
-                tile[tile <= self.distance.resolution] = np.inf
-            found.indices[span], found.distances[span] = _smallest(tile, k)
+            _keep_smallest(tile, skip[span], floor, found.indices[span], found.distances[span])
         return found
 
     def nearest(self, queries: Block | Floats | Sparse) -> Ints:
@@ -90,16 +89,6 @@ class NeighbourSearch:
     def among_themselves(self, k: int) -> Neighbours:
         """Each known row's `k` nearest others."""
         return self.query(self.known, k, skip=np.arange(len(self.known.rows)))
-
-
-def _smallest(tile: Floats, k: int) -> tuple[Ints, Floats]:
-    lines = np.arange(len(tile))[:, None]
-    if k == 1:
-        places = tile.argmin(axis=1, keepdims=True)
-    else:
-        places = np.argpartition(tile, k - 1)[:, :k]
-        places = places[lines, tile[lines, places].argsort()]
-    return places, tile[lines, places]
 
 
 def with_noise_assigned(points: Rows, partition: Partition, runner: Runner) -> Partition:
@@ -114,3 +103,21 @@ def with_noise_assigned(points: Rows, partition: Partition, runner: Runner) -> P
     codes = partition.codes.copy()
     codes[noise] = codes[clustered[nearest]]
     return Partition.from_codes(codes, partition.names, partition.weights)
+
+
+@kernel
+def _keep_smallest(tile: Floats, skip: Ints, floor: float, places: Ints, smallest: Floats) -> None:
+    """An insertion sort of each line's smallest values above `floor`. Few values get that far."""
+    last = smallest.shape[1] - 1
+    for line in range(len(tile)):
+        limit = np.inf
+        for place in range(tile.shape[1]):
+            value = tile[line, place]
+            if value < limit and value > floor and place != skip[line]:
+                rank = last
+                while rank and smallest[line, rank - 1] > value:
+                    smallest[line, rank] = smallest[line, rank - 1]
+                    places[line, rank] = places[line, rank - 1]
+                    rank -= 1
+                smallest[line, rank], places[line, rank] = value, place
+                limit = smallest[line, last]

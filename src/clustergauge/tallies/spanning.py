@@ -20,7 +20,7 @@ from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.distances.metric import Block, Distance, block_of
 from clustergauge.tallies.neighbours import SQUARED_EUCLIDEAN, Neighbours
 
-_MOST_SOURCES = 256
+_USUAL_SOURCES = 256
 _FEWEST_SOURCES = 32
 _PAIRS_PER_TASK = 1 << 25
 
@@ -84,8 +84,10 @@ class Nodes:
         if within_clusters:
             firsts = np.searchsorted(self.codes, self.codes[sources], side="left")
             stops = np.searchsorted(self.codes, self.codes[sources], side="right")
-        step = _PAIRS_PER_TASK // int((stops - firsts).max())
-        step = min(max(step, _FEWEST_SOURCES), _MOST_SOURCES)
+        widths = stops - firsts
+        # A task that straddles clusters wastes distances, so it is short beside the smallest.
+        longest = max(_USUAL_SOURCES, int(widths.min()) // 8)
+        step = min(max(_PAIRS_PER_TASK // int(widths.max()), _FEWEST_SOURCES), longest)
         spans = [slice(start, start + step) for start in range(0, len(sources), step)]
 
         def described(places: Ints) -> NodeBlock:

@@ -6,8 +6,7 @@ from scipy import sparse
 
 import clustergauge as cg
 from clustergauge.data import rows as points
-from clustergauge.inference import estimate, guides, policy
-from clustergauge.inference.sampling import draws, sums
+from clustergauge.inference import control_variates, estimates, policy, sampled_distances, sampling
 
 ON_SUMS = ["silhouette", "silhouette_macro", "beta_cv", "normalized_cut_distance"]
 ON_SUMS += ["modularity_distance"]
@@ -42,7 +41,7 @@ def test_estimates_lie_near_the_exact_values(metric, form):
 
 
 def test_intervals_cover_about_as_often_as_they_claim(monkeypatch):
-    monkeypatch.setattr(estimate, "_FIRST_DRAWS", 256)
+    monkeypatch.setattr(estimates, "_FIRST_DRAWS", 256)
     X, labels = skewed(sizes=(1500, 500, 100, 10))
     exact = cg.evaluate(X, labels, measures=ON_SUMS)
     results = [
@@ -56,11 +55,11 @@ def test_intervals_cover_about_as_often_as_they_claim(monkeypatch):
         assert np.mean([score.high - score.value for score in scores]) < 3.5 * spread, name
 
 
-@pytest.mark.parametrize("limit", [None, "_MOST_COVARIANCE_VALUES", "_MOST_GUIDED_CLUSTERS"])
+@pytest.mark.parametrize("limit", [None, "_MOST_COVARIANCE_VALUES", "_MOST_CLUSTERS"])
 def test_sampled_rows_have_exact_silhouettes_and_rare_clusters_are_whole(monkeypatch, limit):
     if limit:
-        monkeypatch.setattr(guides, limit, 0)
-    monkeypatch.setattr(sums, "_MOST_QUESTIONS_PER_PASS", 900)
+        monkeypatch.setattr(control_variates, limit, 0)
+    monkeypatch.setattr(sampled_distances, "_MOST_SUMS_PER_PASS", 900)
     X, labels = skewed(d=12)
     labels[::50] = -1
     exact, estimated = (
@@ -79,7 +78,7 @@ def test_sampled_rows_have_exact_silhouettes_and_rare_clusters_are_whole(monkeyp
 def test_moments_cut_the_variance(monkeypatch):
     X, labels = skewed(d=12)
     guided = cg.evaluate(X, labels, measures="silhouette", tolerance=0.5).measures["silhouette"]
-    monkeypatch.setattr(guides, "_MOST_GUIDED_CLUSTERS", 0)
+    monkeypatch.setattr(control_variates, "_MOST_CLUSTERS", 0)
     plain = cg.evaluate(X, labels, measures="silhouette", tolerance=0.5).measures["silhouette"]
     assert guided.high - guided.low < (plain.high - plain.low) / 5
 
@@ -111,7 +110,7 @@ def test_the_sample_does_not_depend_on_pieces_or_threads(monkeypatch):
     X, labels = skewed()
     whole = cg.evaluate(X, labels, measures=ON_SUMS, tolerance=0.02).to_pandas()
     monkeypatch.setattr(points, "_VALUES_PER_PIECE", 5000)
-    monkeypatch.setattr(draws, "_ROWS_PER_CLUSTER_IN_PIECE", 1)
+    monkeypatch.setattr(sampling, "_ROWS_PER_CLUSTER_IN_PIECE", 1)
     pieces = cg.evaluate(X, labels, measures=ON_SUMS, tolerance=0.02, n_jobs=3).to_pandas()
     assert pieces["value"].tolist() == pytest.approx(whole["value"].tolist(), rel=1e-11)
 

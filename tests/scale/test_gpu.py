@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import clustergauge as cg
-from clustergauge.tallies import layout
+from clustergauge.tallies import blocks
 
 pytest.importorskip("cupy", reason="the GPU tests need CuPy")
 
@@ -14,7 +14,7 @@ ON_PAIRS = ["silhouette", "dunn", "beta_cv", "separation_index", "modularity_aff
 @pytest.mark.parametrize("metric", ["euclidean", "sqeuclidean", "cosine", "manhattan"])
 @pytest.mark.parametrize(("n", "d", "k"), [(30, 2, 3), (2500, 16, 7), (1500, 70, 400)])
 def test_the_gpu_agrees_with_the_cpu(monkeypatch, metric, n, d, k):
-    monkeypatch.setattr(layout, "_FEWEST_BLOCK_ROWS", 50)
+    monkeypatch.setattr(blocks, "_FEWEST_BLOCK_ROWS", 50)
     rng = np.random.default_rng(n)
     labels = rng.integers(-1, k, size=n)
     X = (rng.normal(size=(k, d))[labels] + rng.normal(size=(n, d)) + 3).astype(np.float32)

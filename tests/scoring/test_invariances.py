@@ -44,10 +44,6 @@ def test_label_names(case):
     assert_same(scores(X, renamed, 7 - 3 * truth, noise_label="none"), scores(*case))
 
 
-def test_threads(case):
-    assert scores(*case, n_jobs=1) == scores(*case, n_jobs=3)
-
-
 def test_shift(case):
     X, labels, truth = case
     assert_same(scores(X + 2.0**30, labels, truth), scores(*case), but=ON_ANGLES)

@@ -11,12 +11,12 @@ from sklearn import metrics
 
 import clustergauge as cg
 from clustergauge.data import rows as points
-from clustergauge.tallies import layout, pairs, pruned
+from clustergauge.tallies import blocks, pairs, pruning
+from clustergauge.tallies.contingency import expected_mutual_information
+from clustergauge.tallies.distances import MANHATTAN, ROOT, SQUARED
 from clustergauge.tallies.distances import metric as metric_module
-from clustergauge.tallies.distances.forms import MANHATTAN, ROOT, SQUARED
 from clustergauge.tallies.distances.metric import coordinate_matrix
-from clustergauge.tallies.external.augmenting import match_by_augmenting
-from clustergauge.tallies.external.chance import expected_mutual_information
+from clustergauge.tallies.matching import match_by_augmenting
 from tests.scoring import textbook
 
 SEEDS = st.integers(0, 2**32 - 1)
@@ -44,13 +44,13 @@ def assert_matches(result, expected):
 def small_blocks():
     """Makes a few dozen rows span several blocks and pieces, as thousands normally do."""
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(layout, "_FEWEST_BLOCK_ROWS", 20)
-        patch.setattr(layout, "_WANTED_BLOCKS", 3)
-        patch.setattr(layout, "_MOST_RUNS_IN_BLOCK", 7)
+        patch.setattr(blocks, "_FEWEST_BLOCK_ROWS", 20)
+        patch.setattr(blocks, "_WANTED_BLOCKS", 3)
+        patch.setattr(blocks, "_MOST_RUNS_IN_BLOCK", 7)
         patch.setattr(points, "_VALUES_PER_PIECE", 200)
-        patch.setattr(pruned, "_OVERHEAD_PER_CLUSTER", 0)
-        patch.setattr(pruned, "_OWN_BLOCK_ROWS", 30)
-        patch.setattr(pruned, "_ROWS_PER_TASK", 100)
+        patch.setattr(pruning, "_OVERHEAD_PER_CLUSTER", 0)
+        patch.setattr(pruning, "_OWN_BLOCK_ROWS", 30)
+        patch.setattr(pruning, "_ROWS_PER_TASK", 100)
         patch.setattr(metric_module, "_MOST_BLOCK_ROWS", 128)
         yield
 

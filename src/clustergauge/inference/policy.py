@@ -1,10 +1,15 @@
 """When measures are estimated, and which of them can be."""
 
-from collections.abc import Set
+from collections.abc import Sequence, Set
+from dataclasses import replace
 
 from clustergauge.data.rows import Rows
+from clustergauge.inference.estimates import Estimates, estimate
+from clustergauge.measures.declaration import Measure
 from clustergauge.runtime.threads import Runner
+from clustergauge.tallies.distances import SQUARED
 from clustergauge.tallies.distances.metric import Distance
+from clustergauge.tallies.internal import InternalTallies
 
 DEFAULT_TOLERANCE = 0.002
 ESTIMABLE = frozenset({"neighbours", "sums", "affinities"})
@@ -15,6 +20,29 @@ _GPU_SPEED = 200
 _SCIPY_COST, _CALLABLE_COST = 4, 1000
 
 _LINEAR = frozenset({"moments", "centroids", "similarities", "ordered"})
+
+
+def estimate_if_due(
+    t: InternalTallies,
+    measures: Sequence[Measure],
+    *,
+    exact: bool | None,
+    tolerance: float | None,
+    random_state: int,
+) -> Estimates:
+    """Estimate those of `measures` that can be, given a tolerance or too much exact work."""
+    if exact or t.data is None or not t.data.has_coordinates:
+        return Estimates(t)
+    too_much = too_much_work(t.points, int(t.partition.group_starts[-1]), t.runner)
+    if tolerance is None and not too_much:
+        return Estimates(t)
+    estimable = ESTIMABLE if t.graph is None else ESTIMABLE - {"affinities"}
+    wanted = [measure for measure in measures if measure.needs and measure.needs <= estimable]
+    in_closed_form = t.distance.form == SQUARED and not t.points.is_chunked
+    if in_closed_form and not any("affinities" in measure.needs for measure in wanted):
+        wanted = []
+    found = estimate(t, wanted, tolerance or DEFAULT_TOLERANCE, random_state)
+    return replace(found, spares_pairs=True) if too_much else found
 
 
 def too_much_work(points: Rows, rows: int, runner: Runner) -> bool:

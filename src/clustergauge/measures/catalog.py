@@ -6,6 +6,7 @@ import pkgutil
 import sys
 from collections.abc import Iterable
 from dataclasses import fields
+from typing import get_args
 
 from clustergauge.data.options import check_name
 from clustergauge.errors import InputError
@@ -13,7 +14,7 @@ from clustergauge.measures.declaration import Kind, Measure, MeasureInfo
 
 MeasureNames = str | Iterable[str] | None
 
-_KINDS: tuple[Kind, ...] = ("internal", "external", "topic")
+_KINDS: tuple[Kind, ...] = get_args(Kind)
 
 
 @functools.cache
@@ -27,7 +28,23 @@ def catalog() -> dict[str, Measure]:
 
 
 def list_measures() -> list[MeasureInfo]:
-    """Every measure, with its `name`, `kind`, `better`, `range`, `meaning` and `source`."""
+    """Describe every measure.
+
+    Returns
+    -------
+    list of MeasureInfo
+        The internal measures, then the external ones, then those of topics, family by family.
+        Each has a `name`, `kind`, `better`, `range`, `meaning` and `source`.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> measures = {measure.name: measure for measure in cg.list_measures()}
+    >>> measures["davies_bouldin"].better
+    'lower'
+    >>> measures["silhouette"].range
+    '[-1, 1]'
+    """
     public = [field.name for field in fields(MeasureInfo)]
     return [MeasureInfo(*(getattr(m, name) for name in public)) for m in catalog().values()]
 

@@ -2,12 +2,11 @@
 
 import numpy as np
 
-from clustergauge.measures.cuts import ALL_EQUAL
-from clustergauge.measures.declaration import Family, Undefined, ratio
+from clustergauge.measures.declaration import ALL_EQUAL, Family, Undefined, ratio
 from clustergauge.runtime.arrays import Floats
 from clustergauge.tallies.internal import InternalTallies
 
-FAMILY = Family("Centroids", "internal")
+FAMILY = Family("Centroids", "internal", accepts=("coordinates",))
 
 
 def _within_squares(t: InternalTallies) -> float:
@@ -54,7 +53,7 @@ def calinski_harabasz(t: InternalTallies) -> float:
     source="Davies and Bouldin 1979",
 )
 def davies_bouldin(t: InternalTallies) -> float:
-    return _mean_overlap(t.centroid_gaps.mean_overlap, t)
+    return _mean_overlap(t.centroid_separation.mean_overlap, t)
 
 
 @FAMILY.measure(
@@ -66,7 +65,7 @@ def davies_bouldin(t: InternalTallies) -> float:
     source="Zaki and Meira 2014, ch. 17",
 )
 def davies_bouldin_rms(t: InternalTallies) -> float:
-    return _mean_overlap(t.centroid_gaps.rms_overlap, t)
+    return _mean_overlap(t.centroid_separation.rms_overlap, t)
 
 
 @FAMILY.measure(
@@ -119,7 +118,7 @@ def ball_hall(t: InternalTallies) -> float:
 def xie_beni(t: InternalTallies) -> float:
     return ratio(
         _within_squares(t) / t.n,
-        float(t.centroid_gaps.least.min()) ** 2,
+        float(t.centroid_separation.least.min()) ** 2,
         "no cluster has any spread, and two of them coincide",
     )
 
@@ -135,7 +134,7 @@ def xie_beni(t: InternalTallies) -> float:
 )
 def pbm(t: InternalTallies) -> float:
     gain = ratio(float(t.overall_radii.distances[0]), float(t.radii.distances.sum()), ALL_EQUAL)
-    root = gain * float(t.centroid_gaps.greatest.max()) / t.k
+    root = gain * float(t.centroid_separation.greatest.max()) / t.k
     return _in_squared_units(root * root, t)
 
 

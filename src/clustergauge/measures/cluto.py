@@ -11,7 +11,7 @@ from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.tallies.documents.similarities import SimilaritySums, row_similarities
 from clustergauge.tallies.internal import InternalTallies
 
-FAMILY = Family("CLUTO's criteria", "internal")
+FAMILY = Family("CLUTO's criteria", "internal", accepts=("documents", "coordinates", "graph"))
 
 # A mean similarity below this share of the largest is what rounding leaves of zero.
 _ROUNDING = 1e-13

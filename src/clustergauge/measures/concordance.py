@@ -6,9 +6,8 @@ import math
 import numpy as np
 
 from clustergauge.measures.declaration import Family, Undefined
+from clustergauge.tallies.concordance import MOST_ROWS, OrderedDistances, PairMeans
 from clustergauge.tallies.internal import InternalTallies
-from clustergauge.tallies.ordered import MOST_ROWS, OrderedDistances
-from clustergauge.tallies.pair_correlation import PairMeans
 
 FAMILY = Family("Distances: concordance", "internal")
 
@@ -28,12 +27,12 @@ def _within_among_smallest(ordered: OrderedDistances, count: int) -> int:
     )
 
 
-def _correlation(means: PairMeans, constant_gap: str) -> float:
+def _correlation(means: PairMeans, constant_separation: str) -> float:
     d_variance, g_variance = means.dd - means.d**2, means.gg - means.g**2
     if d_variance <= _ROUNDING * means.dd:
         raise Undefined(_ALL_ALIKE)
     if g_variance <= _ROUNDING * means.gg:
-        raise Undefined(constant_gap)
+        raise Undefined(constant_separation)
     covariance = means.dg - means.d * means.g
     return max(-1.0, min(1.0, covariance / math.sqrt(d_variance * g_variance)))
 
@@ -101,19 +100,21 @@ def point_biserial(t: InternalTallies) -> float:
     better="higher",
     range="[0, inf)",
     compares_k=False,
+    accepts=("coordinates",),
     needs=("centroids", "correlation"),
     meaning="The mean, over all pairs of rows, of their distance times the distance between "
     "their centroids.",
     source="Zaki and Meira 2014, ch. 17",
 )
 def hubert_internal(t: InternalTallies) -> float:
-    return t.means_with_centroid_gap.dg * t.euclidean.unit * t.euclidean.unit
+    return t.means_with_centroid_distance.dg * t.euclidean.unit * t.euclidean.unit
 
 
 @FAMILY.measure(
     better="higher",
     range="[-1, 1]",
     compares_k=False,
+    accepts=("coordinates",),
     needs=("centroids", "correlation"),
     meaning="The correlation, over all pairs of rows, between their distance and the distance "
     "between their centroids.",
@@ -122,4 +123,4 @@ def hubert_internal(t: InternalTallies) -> float:
 def hubert_internal_normalized(t: InternalTallies) -> float:
     if t.between_squares == 0:
         raise Undefined("all centroids coincide")
-    return _correlation(t.means_with_centroid_gap, "all centroids coincide")
+    return _correlation(t.means_with_centroid_distance, "all centroids coincide")

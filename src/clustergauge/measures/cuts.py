@@ -1,13 +1,11 @@
 """Measures of the total distance, or affinity, inside and between clusters."""
 
-from clustergauge.measures.declaration import Family, Undefined, ratio
-from clustergauge.tallies.external.contingency import all_pairs, pairs_within
+from clustergauge.measures.declaration import ALL_EQUAL, Family, Undefined, ratio
+from clustergauge.tallies.contingency import all_pairs, pairs_within
 from clustergauge.tallies.internal import InternalTallies
-from clustergauge.tallies.point_distances import ClusterSums
+from clustergauge.tallies.pairs import ClusterSums
 
 FAMILY = Family("Distances: sums and cuts", "internal")
-
-ALL_EQUAL = "all rows are equal"
 
 
 def pair_numbers(t: InternalTallies) -> tuple[float, float]:
@@ -89,6 +87,7 @@ def modularity_distance(t: InternalTallies) -> float:
     better="lower",
     range="[0, k]",
     compares_k=False,
+    accepts=("points", "graph"),
     needs=("affinities",),
     options=("metric", "sigma", "graph"),
     meaning="For each cluster, the share of its rows' total affinity that leads out of it, summed "
@@ -104,6 +103,7 @@ def normalized_cut_affinity(t: InternalTallies) -> float:
     better="higher",
     range="[-0.5, 1)",
     compares_k=True,
+    accepts=("points", "graph"),
     needs=("affinities",),
     options=("metric", "sigma", "graph"),
     meaning="The share of all affinity that lies inside clusters, less the share expected by "

@@ -9,7 +9,13 @@ from clustergauge.measures.interval import Interval
 
 Better = Literal["higher", "lower", "neither"]
 Kind = Literal["internal", "external", "topic"]
+# "points" are rows with any distance, given or computed; "coordinates" rules out given ones.
+Input = Literal["points", "coordinates", "graph", "documents", "partition", "topics"]
 Formula = TypeVar("Formula", bound=Callable[..., Any])
+
+ALL_EQUAL = "all rows are equal"
+
+_USUAL_INPUT: dict[Kind, Input] = {"internal": "points", "external": "partition", "topic": "topics"}
 
 
 class Undefined(Exception):
@@ -18,7 +24,28 @@ class Undefined(Exception):
 
 @dataclass(frozen=True)
 class Score:
-    """A measure's value. Undefined, it is NaN with a `reason`; estimated, it has an interval."""
+    """A measure's value, as found in the `measures` of a result.
+
+    Attributes
+    ----------
+    value : float
+        The score. It is NaN where the measure is undefined on this input.
+    reason : str or None
+        Why the value is undefined.
+    low, high : float or None
+        The ends of a 95% confidence interval, where the value has one, as an estimate does.
+    interval : tuple of float or None
+        `low` and `high` together.
+    defined : bool
+        Whether the value is not NaN.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> score = cg.evaluate([[0], [1], [2]], ["a", "a", "a"]).measures["silhouette"]
+    >>> score.defined, score.reason
+    (False, 'there is only one cluster')
+    """
 
     value: float
     reason: str | None = None
@@ -39,13 +66,36 @@ class Score:
         return not math.isnan(self.value)
 
     def to_dict(self) -> dict[str, Any]:
+        """The value, with the reason and the interval's ends where there are any."""
         extras = {"reason": self.reason, "low": self.low, "high": self.high}
         return {"value": self.value} | {key: v for key, v in extras.items() if v is not None}
 
 
 @dataclass(frozen=True)
 class MeasureInfo:
-    """What users may know of a measure. `options` names the keywords that change its value."""
+    """The description of a measure, as `list_measures` gives it.
+
+    Attributes
+    ----------
+    name : str
+        Its name in `measures=` and in results.
+    kind : {"internal", "external", "topic"}
+        Whether it judges clusters by the data, clusters by true classes, or topics.
+    family : str
+        The title of the group of measures that it belongs to.
+    better : {"higher", "lower", "neither"}
+        Which values are good. With "neither", it describes and does not judge.
+    range : str
+        The values that it can take, such as "[-1, 1]".
+    compares_k : bool
+        Whether its values for different numbers of clusters may be compared.
+    meaning : str
+        What it measures, and how to read it.
+    source : str
+        The publication or program that defines it.
+    options : tuple of str
+        The keywords that change its value.
+    """
 
     name: str
     kind: Kind
@@ -62,16 +112,21 @@ class MeasureInfo:
 class Measure(MeasureInfo):
     """One entry of the catalog. Functions, help, the reference and shared tests come from it."""
 
+    accepts: frozenset[Input] = field(repr=False)
     needs: frozenset[str] = field(repr=False)
     formula: Callable[..., Any] = field(repr=False, compare=False)
 
 
 @dataclass
 class Family:
-    """The measures of one file. Each formula takes the tallies of its kind."""
+    """The measures of one file. Each formula takes the tallies of its kind.
+
+    `accepts` holds for those that name none of their own, and is by default the kind's usual input.
+    """
 
     title: str
     kind: Kind
+    accepts: tuple[Input, ...] = ()
     measures: list[Measure] = field(default_factory=list)
 
     def measure(
@@ -82,11 +137,13 @@ class Family:
         compares_k: bool,
         meaning: str,
         source: str,
+        accepts: tuple[Input, ...] = (),
         needs: tuple[str, ...] = (),
         options: tuple[str, ...] = (),
     ) -> Callable[[Formula], Formula]:
         """Declare the decorated formula as a measure of the same name.
 
+        `accepts` names the inputs that it can judge by, of which any one is enough.
         `needs` names the tallies that it reads, so that one pass can serve a whole panel.
         `options` names the keywords that change its value. `compares_k` says whether values
         for different numbers of clusters may be compared.
@@ -104,6 +161,7 @@ class Family:
                     meaning=meaning,
                     source=source,
                     options=options,
+                    accepts=frozenset(accepts or self.accepts or [_USUAL_INPUT[self.kind]]),
                     needs=frozenset(needs),
                     formula=formula,
                 )

@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from clustergauge.measures.cuts import ALL_EQUAL
-from clustergauge.measures.declaration import Family, Undefined
+from clustergauge.measures.declaration import ALL_EQUAL, Family, Undefined
 from clustergauge.tallies.density import tally_densities
 from clustergauge.tallies.internal import InternalTallies
 
@@ -27,9 +26,9 @@ def dbcv(t: InternalTallies) -> float:
     clusters = t.partition.only(~t.partition.is_single_row[t.partition.codes])
     if clusters.k < 2:
         raise Undefined("fewer than two clusters have more than one row")
-    gaps = tally_densities(t.points, clusters, t.distance, t.runner)
-    larger = np.maximum(gaps.separation, gaps.sparseness)
+    found = tally_densities(t.points, clusters, t.distance, t.runner)
+    larger = np.maximum(found.separation, found.sparseness)
     if not larger.any():
         raise Undefined(f"{ALL_EQUAL}, or every cluster is one point that another shares")
-    validity = (gaps.separation - gaps.sparseness) / np.where(larger > 0, larger, 1)
+    validity = (found.separation - found.sparseness) / np.where(larger > 0, larger, 1)
     return float(validity @ clusters.sizes / (t.n + t.n_noise))

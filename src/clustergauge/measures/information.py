@@ -7,7 +7,7 @@ import numpy as np
 
 from clustergauge.measures.declaration import Family
 from clustergauge.runtime.arrays import Floats
-from clustergauge.tallies.external.contingency import Contingency
+from clustergauge.tallies.contingency import Contingency
 
 FAMILY = Family("Information", "external")
 

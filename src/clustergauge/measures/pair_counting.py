@@ -3,7 +3,7 @@
 import math
 
 from clustergauge.measures.declaration import Family, Undefined
-from clustergauge.tallies.external.contingency import Contingency
+from clustergauge.tallies.contingency import Contingency
 
 FAMILY = Family("Pairs", "external")
 

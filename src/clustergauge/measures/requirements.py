@@ -1,24 +1,60 @@
-"""What each tally requires of the data, so that an undefined measure costs no work."""
+"""What each measure requires of the data, so that an undefined one costs no work."""
 
 from collections.abc import Set
 
 import numpy as np
 
 from clustergauge.data.partition import Partition
-from clustergauge.tallies.external.contingency import Contingency, pairs_within
+from clustergauge.measures.catalog import catalog  # SHIM
+from clustergauge.measures.declaration import Input, Measure
+from clustergauge.tallies.concordance import MOST_ROWS
+from clustergauge.tallies.contingency import Contingency, pairs_within
 from clustergauge.tallies.internal import InternalTallies
-from clustergauge.tallies.ordered import MOST_ROWS
 
-_ON_COORDINATES = {"moments", "centroids", "similarities"}
 _IN_MEMORY = {"similarities", "densities"}
 _FOR_ANY_K = {"moments", "similarities"}
 _NEEDS_WHOLE_ROWS = "it needs weights that are whole numbers"
 
 
-def internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:
-    """Why a measure with these needs is undefined, or None if it can be computed."""
-    if reason := missing_input(needs, tallies):
-        return reason
+def obstacle(measure: Measure, tallies: InternalTallies | Contingency) -> str | None:
+    """Why the measure is undefined on these tallies, or None if it can be computed."""
+    if isinstance(tallies, Contingency):
+        return _external_obstacle(measure.needs, tallies)
+    if measure.accepts & _inputs(tallies):
+        return _internal_obstacle(measure.needs, tallies)
+    if tallies.data is None:
+        return "it needs the data, X"
+    return "it needs coordinates, and precomputed distances have none"
+
+
+def internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:  # SHIM: obstacle
+    return obstacle(next(m for m in catalog().values() if m.needs == needs), tallies)
+
+
+def external_obstacle(needs: Set[str], table: Contingency) -> str | None:  # SHIM: obstacle
+    return _external_obstacle(needs, table)
+
+
+def past_limit(needs: Set[str], partition: Partition) -> str | None:
+    if "ordered" in needs and partition.n > MOST_ROWS:
+        return (
+            f"it sorts all distances, so it is limited to {MOST_ROWS:,} rows, "
+            f"and there are {partition.n:,.0f}"
+        )
+    return None
+
+
+def _inputs(tallies: InternalTallies) -> set[Input]:
+    given: dict[Input, bool] = {
+        "points": tallies.data is not None,
+        "coordinates": tallies.data is not None and tallies.data.has_coordinates,
+        "graph": tallies.graph is not None,
+        "documents": tallies.documents is not None,
+    }
+    return {name for name, present in given.items() if present}
+
+
+def _internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:
     if tallies.data is not None and tallies.data.is_chunked and needs & _IN_MEMORY:
         return "it needs all rows in memory, and these are read in chunks"
     if tallies.k == 0:
@@ -34,28 +70,7 @@ def internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:
     return None
 
 
-def missing_input(needs: Set[str], tallies: InternalTallies) -> str | None:
-    if needs in ({"affinities"}, {"similarities"}) and tallies.graph is not None:
-        return None
-    if tallies.given_documents is not None and "similarities" in needs:
-        return None
-    if tallies.data is None:
-        return "it needs the data, X"
-    if needs & _ON_COORDINATES and not tallies.data.has_coordinates:
-        return "it needs coordinates, and precomputed distances have none"
-    return None
-
-
-def past_limit(needs: Set[str], partition: Partition) -> str | None:
-    if "ordered" in needs and partition.n > MOST_ROWS:
-        return (
-            f"it sorts all distances, so it is limited to {MOST_ROWS:,} rows, "
-            f"and there are {partition.n:,.0f}"
-        )
-    return None
-
-
-def external_obstacle(needs: Set[str], table: Contingency) -> str | None:
+def _external_obstacle(needs: Set[str], table: Contingency) -> str | None:
     if table.n == 0:
         return "no row has both a cluster and a class"
     if "pairs" in needs and not table.pairs.total:

@@ -7,7 +7,7 @@ import numpy as np
 from clustergauge.measures.declaration import Family, ratio
 from clustergauge.measures.information import entropy_per_cluster
 from clustergauge.runtime.arrays import Floats
-from clustergauge.tallies.external.contingency import Contingency
+from clustergauge.tallies.contingency import Contingency
 
 FAMILY = Family("CLUTO's and SenseClusters' scores", "external")
 

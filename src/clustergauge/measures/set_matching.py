@@ -4,8 +4,8 @@ import numpy as np
 
 from clustergauge.measures.declaration import Family, Undefined
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.tallies.external.contingency import Contingency
-from clustergauge.tallies.external.matching import best_cells
+from clustergauge.tallies.contingency import Contingency
+from clustergauge.tallies.matching import best_cells
 
 FAMILY = Family("Matching", "external")
 

@@ -2,31 +2,16 @@
 
 import numpy as np
 
-from clustergauge.data.partition import own_share
 from clustergauge.measures.declaration import Family
 from clustergauge.runtime.arrays import Floats
 from clustergauge.tallies.internal import InternalTallies
-from clustergauge.tallies.point_distances import PointDistances
+from clustergauge.tallies.pairs import point_silhouettes as point_silhouettes  # SHIM
 
 FAMILY = Family("Distances: silhouettes", "internal")
 
 
-def point_silhouettes(found: PointDistances, sizes: Floats) -> Floats:
-    """(b - a) / max(a, b) for each row; 0 for a row alone in its cluster, and for a = b = 0."""
-    weights = found.weights if found.own_weights is None else found.own_weights
-    others = sizes[found.codes] - own_share(weights)
-    own = np.divide(found.own_sum, others, out=found.neighbour_mean.copy(), where=others > 0)
-    larger = np.maximum(own, found.neighbour_mean)
-    values = np.zeros(len(own))
-    np.divide(found.neighbour_mean - own, larger, out=values, where=larger > 0)
-    return values
-
-
-def cluster_silhouettes(t: InternalTallies) -> Floats:
-    if t.estimated_silhouettes is not None:
-        return t.estimated_silhouettes
-    found, sizes = t.per_point("neighbours"), t.partition.sizes
-    return found.per_cluster(point_silhouettes(found, sizes), t.k) / sizes
+def cluster_silhouettes(t: InternalTallies) -> Floats:  # SHIM: t.mean_silhouettes
+    return t.mean_silhouettes
 
 
 @FAMILY.measure(
@@ -41,7 +26,7 @@ def cluster_silhouettes(t: InternalTallies) -> Floats:
     source="Rousseeuw 1987",
 )
 def silhouette(t: InternalTallies) -> float:
-    return float(np.average(cluster_silhouettes(t), weights=t.partition.sizes))
+    return float(np.average(t.mean_silhouettes, weights=t.partition.sizes))
 
 
 @FAMILY.measure(
@@ -55,4 +40,4 @@ def silhouette(t: InternalTallies) -> float:
     source="Rousseeuw 1987",
 )
 def silhouette_macro(t: InternalTallies) -> float:
-    return float(cluster_silhouettes(t).mean())
+    return float(t.mean_silhouettes.mean())

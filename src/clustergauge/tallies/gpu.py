@@ -8,28 +8,38 @@ import numpy as np
 
 from clustergauge.data.rows import Rows
 from clustergauge.errors import InputError
-from clustergauge.tallies.block_sums import BlockSums, Side
+from clustergauge.tallies.blocks import BlockSums, Side
 from clustergauge.tallies.distances.metric import Distance
 
 _THREADS = 128
 
 
-def check_gpu(points: Rows | None) -> None:
-    """Refuse before any work if the GPU cannot serve these points."""
-    if points is not None and (points.is_sparse or Distance.of(points).form is None):
-        raise InputError(
-            'device="cuda" takes dense data under the euclidean, sqeuclidean, cosine or manhattan '
-            "metric. Leave it out for this input."
-        )
+def can_measure(points: Rows) -> bool:
+    return not points.is_sparse and Distance.of(points).form is not None
+
+
+def unavailable() -> str | None:
+    """Why no GPU can be used, or None if one can."""
     try:
         import cupy
 
         cupy.cuda.runtime.getDeviceCount()
     except (ImportError, RuntimeError) as error:
+        return str(error)
+    return None
+
+
+def check_gpu(points: Rows | None) -> None:  # SHIM: moves to scoring
+    if points is not None and not can_measure(points):
         raise InputError(
-            f'device="cuda" needs an NVIDIA GPU and CuPy ({error}). Install the CuPy build for '
+            'device="cuda" takes dense data under the euclidean, sqeuclidean, cosine or manhattan '
+            "metric. Leave it out for this input."
+        )
+    if (reason := unavailable()) is not None:
+        raise InputError(
+            f'device="cuda" needs an NVIDIA GPU and CuPy ({reason}). Install the CuPy build for '
             "your CUDA version, such as cupy-cuda13x, or leave device out."
-        ) from error
+        )
 
 
 def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]) -> BlockSums:

@@ -12,15 +12,32 @@ from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Sparse
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies import affinities, centroid_distances, pruned
-from clustergauge.tallies.distances.forms import SQUARED
+from clustergauge.tallies import pairs, pruning
+from clustergauge.tallies.concordance import (
+    OrderedDistances,
+    PairMeans,
+    ordered_distances,
+    pair_means,
+)
+from clustergauge.tallies.distances import SQUARED
 from clustergauge.tallies.distances.metric import Distance
 from clustergauge.tallies.documents.similarities import RowSimilarities, row_similarities
-from clustergauge.tallies.moments import Moments, Radii, cluster_moments, cluster_radii
-from clustergauge.tallies.ordered import OrderedDistances, ordered_distances
-from clustergauge.tallies.pair_correlation import PairMeans, pair_means
-from clustergauge.tallies.pairs import pass_over_pairs
-from clustergauge.tallies.point_distances import ClusterSums, PointDistances
+from clustergauge.tallies.moments import (
+    CentroidSeparation,
+    Moments,
+    Radii,
+    between_squares,
+    centroid_separation,
+    cluster_moments,
+    cluster_radii,
+    squared_point_distances,
+)
+from clustergauge.tallies.pairs import (
+    ClusterSums,
+    PointDistances,
+    pass_over_pairs,
+    point_silhouettes,
+)
 from clustergauge.tallies.spanning import longest_tree_edge
 
 # The needs that `PointDistances` serves, from the cheapest to the dearest.
@@ -30,20 +47,22 @@ POINT_NEEDS = frozenset({"neighbours", "sums", "extremes", "closest_per_row"})
 _MOST_PRUNED_LABELINGS = 2
 
 
-@dataclass(eq=False)
+@dataclass(eq=False)  # SHIM: frozen once scoring sets no field
 class InternalTallies:
-    """What internal measures read. `sigma`, if given, is in the user's units."""
+    """What internal measures read, all of it exact. `sigma`, if given, is in the user's units."""
 
     data: Rows | None
     partition: Partition
     runner: Runner
     graph: Sparse | None = None
     sigma: float | None = None
-    given_documents: Documents | None = None
+    documents: Documents | None = None
     n_noise: float = 0  # the rows that `partition` leaves out as noise
-    estimated_silhouettes: Floats | None = field(default=None, init=False)
-    _found: PointDistances | None = field(default=None, init=False)
-    _served: frozenset[str] = field(default=frozenset(), init=False)
+    _by_need: dict[str, PointDistances] = field(default_factory=dict, init=False, repr=False)
+
+    @property
+    def given_documents(self) -> Documents | None:  # SHIM: documents
+        return self.documents
 
     @property
     def points(self) -> Rows:
@@ -69,11 +88,16 @@ class InternalTallies:
 
     def per_point(self, need: str) -> PointDistances:
         gather_point_distances([self], {need})
-        assert self._found is not None
-        return self._found
+        return self._by_need[need]
 
     def has(self, need: str) -> bool:
-        return need in self._served
+        """Whether `per_point(need)` would cost no pass."""
+        return need in self._by_need
+
+    @lazy
+    def mean_silhouettes(self) -> Floats:
+        found, sizes = self.per_point("neighbours"), self.partition.sizes
+        return found.per_cluster(point_silhouettes(found, sizes), self.k) / sizes
 
     @lazy
     def distance_sums(self) -> ClusterSums:
@@ -84,7 +108,7 @@ class InternalTallies:
         """In the units of `distance`."""
         if self.sigma is not None:
             return self.sigma / self.distance.unit
-        return affinities.median_distance(self.points, self._remoteness(), self.distance)
+        return pairs.median_distance(self.points, self._remoteness(), self.distance)
 
     def _remoteness(self) -> PointDistances:
         """Sums that rank rows from central to remote. Where there are coordinates they take a
@@ -94,15 +118,13 @@ class InternalTallies:
         merged = self.partition.merged()
         distance = self.distance if self.distance.on_unit_rows else self.euclidean
         moments = cluster_moments(self.points, merged, distance, self.runner)
-        return centroid_distances.squared_point_distances(
-            self.points, merged, moments, self.runner, to_members=False
-        )
+        return squared_point_distances(self.points, merged, moments, self.runner, to_members=False)
 
     @lazy
     def affinity_sums(self) -> ClusterSums:
         if self.graph is not None:
-            return affinities.graph_sums(self.graph, self.partition)
-        return affinities.gaussian_sums(
+            return pairs.graph_sums(self.graph, self.partition)
+        return pairs.gaussian_sums(
             self.points, self.partition, self.distance, self.gaussian_width, self.runner
         )
 
@@ -119,7 +141,7 @@ class InternalTallies:
         return pair_means(self.points, self.partition, self.distance, self.runner)
 
     @lazy
-    def means_with_centroid_gap(self) -> PairMeans:
+    def means_with_centroid_distance(self) -> PairMeans:
         centroids = self.moments.centroids
         return pair_means(self.points, self.partition, self.euclidean, self.runner, centroids)
 
@@ -138,72 +160,64 @@ class InternalTallies:
 
     @lazy
     def between_squares(self) -> float:
-        return centroid_distances.between_squares(self.moments)
+        return between_squares(self.moments)
 
     @lazy
-    def centroid_gaps(self) -> centroid_distances.CentroidGaps:
-        return centroid_distances.centroid_gaps(self.moments, self.radii, self.runner)
+    def centroid_separation(self) -> CentroidSeparation:
+        return centroid_separation(self.moments, self.radii, self.runner)
 
     @lazy
     def squares_to_centroids(self) -> PointDistances:
-        return centroid_distances.squared_point_distances(
+        return squared_point_distances(
             self.points, self.partition, self.moments, self.runner, to_members=False
         )
 
     @lazy
     def row_similarities(self) -> RowSimilarities:
         """Of the documents; without any, of the graph, or else the cosines between points."""
-        documents, codes, weights = (
-            self.given_documents,
-            self.partition.codes,
-            self.partition.weights,
-        )
+        documents, codes, weights = self.documents, self.partition.codes, self.partition.weights
         if documents is None:
             source = self.points.values if self.graph is None else self.graph
             documents = as_documents(source, similarity="cosine" if self.graph is None else "graph")
-            codes, weights = (
-                codes[documents.kept],
-                None if weights is None else weights[documents.kept],
-            )
+            codes = codes[documents.kept]
+            weights = None if weights is None else weights[documents.kept]
         return row_similarities(documents, codes, weights)
 
     @lazy
     def first_empty_row(self) -> int | None:
         """Of the clustered rows, the first with no direction, or no edge in the graph."""
-        if self.given_documents is not None:
+        if self.documents is not None:
             return None
         source = self.points.values if self.graph is None else self.graph
         empty = np.flatnonzero(((source != 0).sum(axis=1) == 0) & (self.partition.codes >= 0))
         return int(empty[0]) if len(empty) else None
 
-    def keep(self, found: PointDistances, served: Set[str]) -> None:
+    def _keep(self, found: PointDistances, served: Set[str]) -> None:
         if self.distance.resolution:
             found.zero_below(self.distance.resolution, self.n)
-        self._found, self._served = found, frozenset(served)
+        self._by_need.update(dict.fromkeys(served, found))
 
     def _try_shortcut(self, needs: Set[str], may_prune: bool) -> None:
         points, partition, runner = self.points, self.partition, self.runner
         if self.distance.form == SQUARED and needs <= {"neighbours", "sums"}:
             moments = cluster_moments(points, partition, self.distance, runner)
-            squared = centroid_distances.squared_point_distances(
-                points, partition, moments, runner, to_members=True
-            )
-            self.keep(squared, {"neighbours", "sums"})
-        elif needs == {"neighbours"} and may_prune and pruned.worth_trying(points, partition):
-            found = pruned.pruned_point_distances(
+            squared = squared_point_distances(points, partition, moments, runner, to_members=True)
+            self._keep(squared, {"neighbours", "sums"})
+        elif needs == {"neighbours"} and may_prune and pruning.worth_trying(points, partition):
+            found = pruning.pruned_point_distances(
                 points, partition, self.moments, self.radii, runner
             )
             if found is not None:
-                self.keep(found, needs)
+                self._keep(found, needs)
 
 
 def gather_point_distances(labelings: Sequence[InternalTallies], needs: Set[str]) -> None:
     """Serve `needs` for several labellings of the same data, by the cheapest exact way."""
     needs, few = needs & POINT_NEEDS, len(labelings) <= _MOST_PRUNED_LABELINGS
     for tallies in labelings:
-        if not needs <= tallies._served:
+        if not all(map(tallies.has, needs)):
             tallies._try_shortcut(needs, may_prune=few and tallies.runner.grain == 1)
-    waiting = [tallies for tallies in labelings if not needs <= tallies._served]
+    waiting = [tallies for tallies in labelings if not all(map(tallies.has, needs))]
     if not waiting:
         return
     extremes = bool(needs & {"extremes", "closest_per_row"})
@@ -217,4 +231,4 @@ def gather_point_distances(labelings: Sequence[InternalTallies], needs: Set[str]
     )
     served = {"neighbours", "sums", *needs, *(["extremes"] if extremes else [])}
     for tallies, found in zip(waiting, results, strict=True):
-        tallies.keep(found, served)
+        tallies._keep(found, served)

@@ -1,9 +1,10 @@
-"""Centroids, and how far each cluster's rows lie from its own.
+"""Centroids, and their distances to their own rows, to all rows, and to each other.
 
 Everything is held relative to a central origin, and each mean is summed as offsets from one of
 its cluster's rows. So a large common shift costs no digits, and equal rows have no spread at all.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -16,23 +17,30 @@ from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel, vector_kernel
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.distances import sparse
-from clustergauge.tallies.distances.metric import Distance
+from clustergauge.tallies.distances import ROOT, SQUARED, Strip, sparse
+from clustergauge.tallies.distances.metric import Distance, coordinate_strips
+from clustergauge.tallies.pairs import PointDistances
 
 _ORIGIN_SAMPLE = 31
 
 # The values, codes and weights (empty if there are none) of some rows.
 Piece = tuple[Floats | Sparse, Ints, Floats]
 
+# Means are rounded to about this share of their cluster's radius; closer ones coincide.
+CENTROID_ROUNDING = 4e-15
+
+_QUERIES_AT_ONCE = 2048
+_CENTROIDS_PER_TASK = 512
+
 
 @dataclass(frozen=True, eq=False)
-class Frame:
+class Centring:
     """The coordinates in which centroids are held."""
 
     distance: Distance
     origin: Floats | Sparse
 
-    def place(self, values: Floats | Sparse) -> Floats | Sparse:
+    def apply(self, values: Floats | Sparse) -> Floats | Sparse:
         rows = self.distance.coordinates(values)
         if isinstance(rows, np.ndarray):
             return rows - self.origin
@@ -43,10 +51,14 @@ class Frame:
 class Moments:
     """Per cluster: its centroid, size, and sum of squared distances to the centroid."""
 
-    frame: Frame
+    centring: Centring
     centroids: Floats | Sparse
     sizes: Floats
     squares: Floats
+
+    @property
+    def frame(self) -> Centring:  # SHIM: centring
+        return self.centring
 
     @property
     def mean_squares(self) -> Floats:
@@ -64,18 +76,18 @@ class Radii(NamedTuple):
 def cluster_moments(
     points: Rows, partition: Partition, distance: Distance, runner: Runner
 ) -> Moments:
-    frame, sizes = _frame(points, partition, distance), partition.sizes.astype(np.float64)
+    centring, sizes = _centring(points, partition, distance), partition.sizes.astype(np.float64)
     if points.is_sparse:
-        moments = Moments(frame, _sparse_centroids(points, partition, frame), sizes, sizes)
+        moments = Moments(centring, _sparse_centroids(points, partition, centring), sizes, sizes)
         return replace(moments, squares=cluster_radii(points, partition, moments, runner).squares)
     centroids, (seen, squares) = np.zeros((partition.k, points.d)), np.zeros((2, partition.k))
-    task = partial(_moments_of_piece, frame, partition.k)
+    task = partial(_moments_of_piece, centring, partition.k)
     for present, means, counts, spreads in runner.map(task, pieces_of(points, partition), "Means"):
-        gaps, shares = means - centroids[present], counts / (seen[present] + counts)
-        squares[present] += spreads + np.einsum("ij,ij->i", gaps, gaps) * seen[present] * shares
-        centroids[present] += gaps * shares[:, None]
+        shifts, shares = means - centroids[present], counts / (seen[present] + counts)
+        squares[present] += spreads + np.einsum("ij,ij->i", shifts, shifts) * seen[present] * shares
+        centroids[present] += shifts * shares[:, None]
         seen[present] += counts
-    return Moments(frame, centroids, sizes, squares)
+    return Moments(centring, centroids, sizes, squares)
 
 
 def cluster_radii(points: Rows, partition: Partition, moments: Moments, runner: Runner) -> Radii:
@@ -86,14 +98,16 @@ def cluster_radii(points: Rows, partition: Partition, moments: Moments, runner: 
 def radii_of_piece(moments: Moments, piece: Piece) -> Floats:
     """The fields of `Radii` as the rows of one array, which adds up over pieces."""
     values, codes, weights = piece
-    frame, powers = moments.frame, np.zeros((len(moments.sizes), 3))
+    centring, powers = moments.centring, np.zeros((len(moments.sizes), 3))
     if isinstance(values, np.ndarray):
-        rows = frame.distance.stored_coordinates(values)
-        _sum_powers(rows, codes, weights, frame.origin, moments.centroids, powers)
+        rows = centring.distance.stored_coordinates(values)
+        _sum_powers(rows, codes, weights, centring.origin, moments.centroids, powers)
     else:
         # A row's distance from its centroid is all that matters, so it stands in for the row.
         partners = np.maximum(codes, 0)
-        lengths = np.sqrt(sparse.paired_squares(frame.place(values), moments.centroids, partners))
+        lengths = np.sqrt(
+            sparse.paired_squares(centring.apply(values), moments.centroids, partners)
+        )
         zeros = np.zeros((len(powers), 1))
         _sum_powers(lengths[:, None], codes, weights, zeros[0], zeros, powers)
     return np.ascontiguousarray(powers.T)
@@ -107,7 +121,7 @@ def pieces_of(points: Rows, partition: Partition) -> list[Piece]:
     ]
 
 
-def _frame(points: Rows, partition: Partition, distance: Distance) -> Frame:
+def _centring(points: Rows, partition: Partition, distance: Distance) -> Centring:
     """The origin takes each coordinate from the data itself, so subtracting it is exact."""
     if isinstance(points.values, ChunkedRows):
         points = Rows(points.values.sample)
@@ -119,33 +133,35 @@ def _frame(points: Rows, partition: Partition, distance: Distance) -> Frame:
             rows = np.flatnonzero(partition.codes != LEFT_OUT)
     sample = distance.coordinates(points.rows(rows[:: -(-len(rows) // _ORIGIN_SAMPLE)]))
     if isinstance(sample, np.ndarray):
-        return Frame(distance, np.sort(sample, axis=0)[len(sample) // 2])
+        return Centring(distance, np.sort(sample, axis=0)[len(sample) // 2])
     # Only columns that are always filled can have a shift that is large beside their spread.
     filled = np.bincount(sample.indices, minlength=points.d) == sample.shape[0]
     origin = sample[[0]]
     origin.data *= filled[origin.indices]
     origin.eliminate_zeros()
-    return Frame(distance, origin)
+    return Centring(distance, origin)
 
 
-def _moments_of_piece(frame: Frame, k: int, piece: Piece) -> tuple[Ints, Floats, Floats, Floats]:
+def _moments_of_piece(
+    centring: Centring, k: int, piece: Piece
+) -> tuple[Ints, Floats, Floats, Floats]:
     values, codes, weights = piece
-    rows = frame.distance.stored_coordinates(values)
+    rows = centring.distance.stored_coordinates(values)
     anchors, offsets = np.full(k, -1), np.zeros((k, rows.shape[1]))
     sizes, squares = np.zeros((2, k))
     _sum_offsets(rows, codes, weights, anchors, offsets, sizes, squares)
     present = np.flatnonzero(sizes)
     sizes, shifts = sizes[present], offsets[present] / sizes[present, None]
     spreads = np.maximum(squares[present] - sizes * np.einsum("ij,ij->i", shifts, shifts), 0)
-    return present, (rows[anchors[present]] - frame.origin) + shifts, sizes, spreads
+    return present, (rows[anchors[present]] - centring.origin) + shifts, sizes, spreads
 
 
-def _sparse_centroids(points: Rows, partition: Partition, frame: Frame) -> Sparse:
+def _sparse_centroids(points: Rows, partition: Partition, centring: Centring) -> Sparse:
     from scipy.sparse import csr_array
 
     rows = partition.rows_by_group
     codes, starts = partition.codes[rows], partition.group_starts
-    values: Sparse = frame.place(points.rows(rows))
+    values: Sparse = centring.apply(points.rows(rows))
     # Subtracting each cluster's shortest row at most doubles the stored entries.
     anchors = values[np.lexsort((np.diff(values.indptr), codes))[starts[:-1]]]
     shares = partition.weights_of(rows) / partition.sizes[codes]
@@ -198,8 +214,8 @@ def _sum_powers(
         square = 0.0
         for column in range(rows.shape[1]):
             placed = _difference(np.float64(rows[row, column]), origin[column])
-            gap = _difference(placed, centroids[code, column])
-            square += gap * gap
+            offset = _difference(placed, centroids[code, column])
+            square += offset * offset
         powers[code, 0] += weight * np.sqrt(square)
         powers[code, 1] += weight * square
         powers[code, 2] += weight * square * square
@@ -209,3 +225,141 @@ def _sum_powers(
 def _difference(x: float, y: float) -> float:
     """Compiled apart, so that the compiler may not regroup it with the sums around it."""
     return x - y
+
+
+@dataclass(frozen=True, eq=False)
+class CentroidSeparation:
+    """Per cluster, over all other centroids: the least and greatest distance, and the greatest
+    ratio of the two clusters' summed radii (mean, and root mean square) to their distance."""
+
+    least: Floats
+    greatest: Floats
+    mean_overlap: Floats
+    rms_overlap: Floats
+
+
+def centroid_separation(moments: Moments, radii: Radii, runner: Runner) -> CentroidSeparation:
+    starts = range(0, len(moments.sizes), _CENTROIDS_PER_TASK)
+    parts = runner.map(partial(_separation_from, moments, radii), starts, "Centroid distances")
+    return CentroidSeparation(*np.hstack(list(parts)))
+
+
+def between_squares(moments: Moments) -> float:
+    """The sum over rows of the squared distance from their centroid to the overall mean."""
+    centroids, sizes = moments.centroids, moments.sizes
+    shares = (sizes / sizes.sum())[None, :]
+    if isinstance(centroids, np.ndarray):
+        offsets = centroids - centroids[0]
+        squares = np.square(offsets - shares @ offsets).sum(axis=1)
+    else:
+        mean = type(centroids)(shares @ centroids)
+        squares = next(coordinate_strips(mean, centroids, SQUARED))[1][0]
+    total = float(sizes @ squares)
+    return total if total > CENTROID_ROUNDING**2 * moments.squares.sum() else 0.0
+
+
+def squared_point_distances(
+    points: Rows, partition: Partition, moments: Moments, runner: Runner, *, to_members: bool
+) -> PointDistances:
+    """Each row's mean squared distance to each cluster's members, which is its squared distance
+    to the centroid plus the cluster's own mean square. Or else, to the centroids alone."""
+    spreads = moments.mean_squares if to_members else np.zeros(partition.k)
+    task = partial(_nearest_of_piece, moments, spreads)
+    parts = list(runner.map(task, pieces_of(points, partition), "Distances"))
+    own, outside, neighbour_mean, neighbour = map(np.concatenate, zip(*parts, strict=True))
+    rows = np.flatnonzero(partition.codes != LEFT_OUT)
+    codes, weights = partition.codes[rows], partition.weights_of(rows)
+    return PointDistances(rows, codes, weights, own, neighbour_mean, neighbour, outside)
+
+
+def squared_distances_of_piece(moments: Moments, piece: Piece) -> PointDistances:
+    """As `squared_point_distances` to the members, with `rows` counted within the piece."""
+    _, codes, weights = piece
+    own, outside, mean, neighbour = _nearest_of_piece(moments, moments.mean_squares, piece)
+    rows = np.flatnonzero(codes != LEFT_OUT)
+    weights = weights[rows] if len(weights) else np.ones(len(rows))
+    return PointDistances(rows, codes[rows], weights, own, mean, neighbour, outside)
+
+
+def squares_to_centroids(
+    moments: Moments, values: Floats | Sparse
+) -> Iterator[tuple[slice, Strip]]:
+    """Tiles of squared distances with a row per centroid, span after span of `values`."""
+    for first in range(0, values.shape[0], _QUERIES_AT_ONCE):
+        span = slice(first, first + _QUERIES_AT_ONCE)
+        for strip in coordinate_strips(
+            moments.centroids, moments.centring.apply(values[span]), SQUARED
+        ):
+            yield span, strip
+
+
+def _separation_from(moments: Moments, radii: Radii, first: int) -> Floats:
+    queries = moments.centroids[first : first + _CENTROIDS_PER_TASK]
+    both_radii = radii.distances / moments.sizes, np.sqrt(moments.mean_squares)
+    found = np.zeros((4, queries.shape[0]))
+    found[0] = np.inf
+    for start, tile in coordinate_strips(moments.centroids, queries, ROOT):
+        _fold_separation(tile, start, first, *both_radii, found)
+    return found
+
+
+def _nearest_of_piece(
+    moments: Moments, spreads: Floats, piece: Piece
+) -> tuple[Floats, Floats, Floats, Ints]:
+    values, codes, _ = piece
+    own, outside = np.zeros(len(codes)), np.zeros(len(codes))
+    neighbour_mean, neighbour = np.full(len(codes), np.inf), np.zeros(len(codes), dtype=np.int32)
+    for span, (start, tile) in squares_to_centroids(moments, values):
+        found = own[span], outside[span], neighbour_mean[span], neighbour[span]
+        _fold_nearest(tile, start, moments.sizes, spreads, codes[span], *found)
+    kept = slice(None) if codes.min() > LEFT_OUT else codes > LEFT_OUT
+    return own[kept], outside[kept], neighbour_mean[kept], neighbour[kept]
+
+
+@kernel
+def _fold_separation(
+    tile: Floats, start: int, first: int, mean_radii: Floats, rms_radii: Floats, found: Floats
+) -> None:
+    for row in range(tile.shape[0]):
+        other = start + row
+        for place in range(tile.shape[1]):
+            own = np.uint64(first + place)
+            if first + place == other:
+                continue
+            mean_sum, rms_sum = (
+                mean_radii[own] + mean_radii[other],
+                rms_radii[own] + rms_radii[other],
+            )
+            length = tile[row, place] if tile[row, place] > CENTROID_ROUNDING * rms_sum else 0.0
+            if length < found[0, place]:
+                found[0, place] = length
+            if length > found[1, place]:
+                found[1, place] = length
+            if mean_sum >= found[2, place] * length or length == 0:
+                found[2, place] = mean_sum / length if length else np.inf
+            if rms_sum >= found[3, place] * length or length == 0:
+                found[3, place] = rms_sum / length if length else np.inf
+
+
+@kernel
+def _fold_nearest(
+    tile: Floats,
+    start: int,
+    sizes: Floats,
+    spreads: Floats,
+    codes: Ints,
+    own: Floats,
+    outside: Floats,
+    neighbour_mean: Floats,
+    neighbour: Ints,
+) -> None:
+    for row in range(tile.shape[0]):
+        cluster = start + row
+        size, spread = sizes[cluster], spreads[cluster]
+        for place in range(tile.shape[1]):
+            mean, inside = tile[row, place] + spread, codes[place] == cluster
+            own[place] += size * mean * inside
+            outside[place] += size * mean * (not inside)
+            closer = (mean < neighbour_mean[place]) & (not inside)
+            neighbour[place] += closer * (cluster - neighbour[place])
+            neighbour_mean[place] = mean if closer else neighbour_mean[place]

@@ -1,4 +1,4 @@
-"""The pass over all pairs of rows, for one labelling or many.
+"""Each row's summed distances, or affinities, to the clusters of one labelling or of many.
 
 Rows are sorted so that those which every labelling keeps together form a run. Tasks sum the
 distances between two blocks run by run, each pair once. Their results arrive in order, so every
@@ -8,26 +8,85 @@ passed: memory follows the number of rows, not rows times clusters.
 
 import itertools
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.matrices import rows_of_entries
+from clustergauge.data.partition import LEFT_OUT, Partition, group_totals, own_share
 from clustergauge.data.rows import Rows
-from clustergauge.runtime.arrays import Bools, Floats, Ints
+from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies import gpu
-from clustergauge.tallies.block_sums import BlockSums, block_sums
-from clustergauge.tallies.distances.metric import Distance
-from clustergauge.tallies.layout import Layout
-from clustergauge.tallies.point_distances import PointDistances
+from clustergauge.tallies.blocks import BlockSums, Layout, block_sums
+from clustergauge.tallies.distances.metric import Distance, block_of
 
 # Only the first labelling's clusters are whole after sorting. Each cluster of the others needs a
 # running sum per row, so labellings share a pass up to this many sums.
 _MOST_RUNNING_SUMS = 1 << 25
 
 _NOTHING = np.empty((0, 0))
+
+MEDIAN_ROWS = 2_000
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterSums:
+    """Per cluster, the sum over its rows of their distances (or affinities) to rows `inside`
+    it, which counts each pair twice, and to rows `outside` it."""
+
+    inside: Floats
+    outside: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class PointDistances:
+    """One entry per row in `rows`, in the units of the `Distance` used.
+
+    A pass fills the optional fields only on request. Where it visits each pair once, `closest`
+    (to another cluster) and `farthest` (within the own) hold only over all rows together.
+    A sampled row's `weights` are those of all the rows that it stands for, beside its
+    `own_weights`.
+    """
+
+    rows: Ints
+    codes: Ints
+    weights: Floats
+    own_sum: Floats
+    neighbour_mean: Floats
+    neighbour: Ints
+    outside_sum: Floats | None = None
+    closest: Floats | None = None
+    farthest: Floats | None = None
+    own_weights: Floats | None = None
+
+    def per_cluster(self, values: Floats, k: int) -> Floats:
+        return np.bincount(self.codes, self.weights * values, k).astype(np.float64, copy=False)
+
+    def cluster_sums(self, k: int) -> ClusterSums:
+        assert self.outside_sum is not None
+        return ClusterSums(self.per_cluster(self.own_sum, k), self.per_cluster(self.outside_sum, k))
+
+    def zero_below(self, resolution: float, n: float) -> None:
+        for means in (self.neighbour_mean, self.closest, self.farthest):
+            if means is not None:
+                means[means < resolution] = 0
+        for sums in (self.own_sum, self.outside_sum):
+            if sums is not None:
+                sums[sums < resolution * n] = 0
+
+
+def point_silhouettes(found: PointDistances, sizes: Floats) -> Floats:
+    """(b - a) / max(a, b) for each row; 0 for a row alone in its cluster, and for a = b = 0."""
+    weights = found.weights if found.own_weights is None else found.own_weights
+    others = sizes[found.codes] - own_share(weights)
+    own = np.divide(found.own_sum, others, out=found.neighbour_mean.copy(), where=others > 0)
+    larger = np.maximum(own, found.neighbour_mean)
+    values = np.zeros(len(own))
+    np.divide(found.neighbour_mean - own, larger, out=values, where=larger > 0)
+    return values
 
 
 def pass_over_pairs(
@@ -172,3 +231,39 @@ def _fold_runs(
                 mean = total / run_cluster_sizes[labelling, run]
                 if mean < neighbour_mean[at]:
                     neighbour_mean[at], neighbour[at] = mean, cluster
+
+
+def graph_sums(graph: Sparse, partition: Partition) -> ClusterSums:
+    """Edges from a row to itself are ignored, as the Gaussian affinity has none."""
+    rows, columns = rows_of_entries(graph), graph.indices
+    own, other = partition.codes[rows], partition.codes[columns]
+    edges = graph.data * (rows != columns) * (other != LEFT_OUT)
+    edges = edges * partition.weights_of(rows) * partition.weights_of(columns)
+    return ClusterSums(
+        group_totals(own, partition.k, edges * (own == other)),
+        group_totals(own, partition.k, edges * (own != other)),
+    )
+
+
+def gaussian_sums(
+    points: Rows, partition: Partition, distance: Distance, sigma: float, runner: Runner
+) -> ClusterSums:
+    (found,) = pass_over_pairs(points, [partition], replace(distance, sigma=sigma), runner)
+    return with_copies(found, found.weights).cluster_sums(partition.k)
+
+
+def with_copies(found: PointDistances, weights: Floats) -> PointDistances:
+    """A row of weight w has w - 1 copies of itself, each with affinity 1."""
+    return replace(found, own_sum=found.own_sum + np.maximum(weights - 1, 0))
+
+
+def median_distance(points: Rows, found: PointDistances, distance: Distance) -> float:
+    """Of all rows, or of `MEDIAN_ROWS` spread evenly from the most central to the most remote,
+    a choice that depends neither on the order of rows nor on the labels."""
+    assert found.outside_sum is not None
+    order = np.argsort(found.own_sum + found.outside_sum)
+    reached = np.cumsum(found.weights[order])
+    count = min(max(round(reached[-1]), len(order)), MEDIAN_ROWS)
+    chosen = order[np.searchsorted(reached, (np.arange(count) + 0.5) * reached[-1] / count)]
+    block = block_of(points.take(found.rows[chosen]), np.arange(count))
+    return float(np.median(distance.matrix(block, block)[np.tri(count, k=-1, dtype=bool)]))

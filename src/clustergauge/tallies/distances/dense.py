@@ -8,17 +8,16 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from clustergauge.runtime.arrays import Floats
+from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import kernel, vector_kernel
-from clustergauge.tallies.distances import lanes
-from clustergauge.tallies.distances.forms import (
+from clustergauge.tallies.distances import (
     CANCELLED_BELOW,
     MANHATTAN,
     MOST_COLUMNS_WITHOUT_BLAS,
     ROOT,
     Strip,
+    lanes,
 )
-from clustergauge.tallies.distances.reduce import Totals, add_tile
 
 # Up to this width, differences cost no more than the square root beside them.
 _MOST_COLUMNS_FOR_DIFFERENCES = 8
@@ -32,6 +31,9 @@ _FUSED_TILE_VALUES = 1 << 14
 _BLAS_TILE_VALUES = 1 << 20
 _SOURCES_AT_ONCE = 4
 _WIDTH = lanes.WIDTH
+
+# The runs' starts and the weights, of sources and of queries; then the fields of `BlockSums`.
+Totals = tuple[Ints, Floats, Ints, Floats, Floats, Floats, Floats, Floats]
 
 
 def strips(sources: Floats, queries: Floats, form: int) -> Iterator[Strip]:
@@ -113,8 +115,8 @@ def _typical_row(rows: Floats) -> tuple[Floats, float]:
     """One of the rows, since a mean would spoil the exact distances of whole numbers, and about
     its squared distance from the others."""
     sample = rows[:: max(1, len(rows) // 9)]
-    gaps = sample - sample.sum(axis=0) / len(sample)
-    squares = np.vecdot(gaps, gaps)
+    offsets = sample - sample.sum(axis=0) / len(sample)
+    squares = np.vecdot(offsets, offsets)
     best = squares.argmin()
     return sample[best], squares[best]
 
@@ -242,17 +244,17 @@ def _fill(
                 if form == MANHATTAN:
                     for column in range(d):
                         x = lanes.load(panels, (panel * d + column) * _WIDTH)
-                        s0 = lanes.add_absolute_gap(s0, x, lanes.repeat(sources, r0 * d + column))
-                        s1 = lanes.add_absolute_gap(s1, x, lanes.repeat(sources, r1 * d + column))
-                        s2 = lanes.add_absolute_gap(s2, x, lanes.repeat(sources, r2 * d + column))
-                        s3 = lanes.add_absolute_gap(s3, x, lanes.repeat(sources, r3 * d + column))
+                        s0 = lanes.add_abs_diff(s0, x, lanes.repeat(sources, r0 * d + column))
+                        s1 = lanes.add_abs_diff(s1, x, lanes.repeat(sources, r1 * d + column))
+                        s2 = lanes.add_abs_diff(s2, x, lanes.repeat(sources, r2 * d + column))
+                        s3 = lanes.add_abs_diff(s3, x, lanes.repeat(sources, r3 * d + column))
                 else:
                     for column in range(d):
                         x = lanes.load(panels, (panel * d + column) * _WIDTH)
-                        s0 = lanes.add_squared_gap(s0, x, lanes.repeat(sources, r0 * d + column))
-                        s1 = lanes.add_squared_gap(s1, x, lanes.repeat(sources, r1 * d + column))
-                        s2 = lanes.add_squared_gap(s2, x, lanes.repeat(sources, r2 * d + column))
-                        s3 = lanes.add_squared_gap(s3, x, lanes.repeat(sources, r3 * d + column))
+                        s0 = lanes.add_squared_diff(s0, x, lanes.repeat(sources, r0 * d + column))
+                        s1 = lanes.add_squared_diff(s1, x, lanes.repeat(sources, r1 * d + column))
+                        s2 = lanes.add_squared_diff(s2, x, lanes.repeat(sources, r2 * d + column))
+                        s3 = lanes.add_squared_diff(s3, x, lanes.repeat(sources, r3 * d + column))
             if form == ROOT:
                 s0 = lanes.root(s0)
                 s1 = lanes.root(s1)
@@ -285,9 +287,67 @@ def _finish_products(
                 if tile[row, query] < 2 * CANCELLED_BELOW * own:
                     squared = 0.0
                     for column in range(sources.shape[1]):
-                        gap = sources[row, column] - queries[query, column]
-                        squared += gap * gap
+                        offset = sources[row, column] - queries[query, column]
+                        squared += offset * offset
                     tile[row, query] = squared
         if form == ROOT:
             for query in range(tile.shape[1]):
                 tile[row, query] = np.sqrt(tile[row, query])
+
+
+@kernel
+def add_tile(tile: Floats, start: int, into: Totals) -> None:
+    """Fold a tile of distances, from dense rows or any others, into sums and extremes."""
+    source_starts, source_weights, query_starts, query_weights = into[:4]
+    sums, least, greatest, mirrored = into[4:]
+    count, width = tile.shape
+    extremes = len(least) > 0
+    weights = np.empty(_SOURCES_AT_ONCE)
+    run = row = 0
+    while row < count:
+        # Up to four sources of one run. The last stands in for any missing, with no weight.
+        while source_starts[run + 1] <= start + row:
+            run += 1
+        taken = source_starts[run + 1] - start - row
+        taken = taken if taken < count - row else count - row
+        taken = taken if taken < _SOURCES_AT_ONCE else _SOURCES_AT_ONCE
+        for place in range(_SOURCES_AT_ONCE):
+            weights[place] = source_weights[start + row + place] if place < taken else 0.0
+        at0 = row * width
+        at1 = at0 + width * (taken > 1)
+        at2 = at1 + width * (taken > 2)
+        at3 = at2 + width * (taken > 3)
+        for query_run in range(len(query_starts) - 1):
+            first, stop = query_starts[query_run], query_starts[query_run + 1]
+            rest = stop - (stop - first) % _WIDTH
+            m0 = m1 = m2 = m3 = lanes.zeros()
+            for query in range(first, rest, _WIDTH):
+                d0, d1 = lanes.load(tile, at0 + query), lanes.load(tile, at1 + query)
+                d2, d3 = lanes.load(tile, at2 + query), lanes.load(tile, at3 + query)
+                at = run * width + query
+                s = lanes.add_product(lanes.load(sums, at), d0, lanes.repeat(weights, 0))
+                s = lanes.add_product(s, d1, lanes.repeat(weights, 1))
+                s = lanes.add_product(s, d2, lanes.repeat(weights, 2))
+                lanes.store(sums, at, lanes.add_product(s, d3, lanes.repeat(weights, 3)))
+                if extremes:
+                    low = lanes.smaller(lanes.smaller(d0, d1), lanes.smaller(d2, d3))
+                    high = lanes.larger(lanes.larger(d0, d1), lanes.larger(d2, d3))
+                    lanes.store(least, at, lanes.smaller(low, lanes.load(least, at)))
+                    lanes.store(greatest, at, lanes.larger(high, lanes.load(greatest, at)))
+                w = lanes.load(query_weights, query)
+                m0, m1 = lanes.add_product(m0, d0, w), lanes.add_product(m1, d1, w)
+                m2, m3 = lanes.add_product(m2, d2, w), lanes.add_product(m3, d3, w)
+            totals = lanes.total(m0), lanes.total(m1), lanes.total(m2), lanes.total(m3)
+            for place in range(taken):
+                total = totals[place]
+                for query in range(rest, stop):
+                    value = tile[row + place, query]
+                    total += query_weights[query] * value
+                    sums[run, query] += weights[place] * value
+                    if extremes and value < least[run, query]:
+                        least[run, query] = value
+                    if extremes and value > greatest[run, query]:
+                        greatest[run, query] = value
+                if len(mirrored):
+                    mirrored[start + row + place, query_run] = total
+        row += taken

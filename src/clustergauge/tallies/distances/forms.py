@@ -1,18 +1,4 @@
-"""What the tile kernels agree on."""
+# SHIM: import from tallies.distances
+from clustergauge.tallies.distances import MANHATTAN, ROOT, SQUARED
 
-from typing import TypeAlias
-
-from clustergauge.runtime.arrays import Floats
-
-# What a kernel makes of the differences between two rows.
-SQUARED, ROOT, MANHATTAN = range(3)
-
-# A distance got by subtracting from two norms has lost too many digits below this share of them.
-CANCELLED_BELOW = 1e-4
-
-# Past this width, BLAS outruns our own products.
-MOST_COLUMNS_WITHOUT_BLAS = 96
-
-# The place of a strip's first source, and its distances: a row per source, a column per query.
-# The array is reused for the next strip.
-Strip: TypeAlias = tuple[int, Floats]
+__all__ = ["MANHATTAN", "ROOT", "SQUARED"]

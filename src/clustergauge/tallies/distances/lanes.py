@@ -82,19 +82,19 @@ def store(typing: Any, array: Any, index: Any, lanes: Any) -> Any:
 
 
 @intrinsic
-def add_squared_gap(typing: Any, so_far: Any, x: Any, y: Any) -> Any:
+def add_squared_diff(typing: Any, so_far: Any, x: Any, y: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        gap = builder.fsub(arguments[1], arguments[2])
-        return _call(builder, "fmuladd", gap, gap, arguments[0])
+        difference = builder.fsub(arguments[1], arguments[2])
+        return _call(builder, "fmuladd", difference, difference, arguments[0])
 
     return _LANES(so_far, x, y), generate
 
 
 @intrinsic
-def add_absolute_gap(typing: Any, so_far: Any, x: Any, y: Any) -> Any:
+def add_abs_diff(typing: Any, so_far: Any, x: Any, y: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        gap = builder.fsub(arguments[1], arguments[2])
-        return builder.fadd(arguments[0], _call(builder, "fabs", gap))
+        difference = builder.fsub(arguments[1], arguments[2])
+        return builder.fadd(arguments[0], _call(builder, "fabs", difference))
 
     return _LANES(so_far, x, y), generate
 

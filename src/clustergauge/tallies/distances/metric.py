@@ -11,8 +11,7 @@ from clustergauge.data.metrics import Metric
 from clustergauge.data.rows import Rows, given_distances
 from clustergauge.errors import InputError
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
-from clustergauge.tallies.distances import sparse
-from clustergauge.tallies.distances.forms import MANHATTAN, ROOT, SQUARED, Strip
+from clustergauge.tallies.distances import MANHATTAN, ROOT, SQUARED, Strip, sparse
 
 _FORMS = {
     "euclidean": ROOT,

@@ -7,7 +7,7 @@ import numpy as np
 from clustergauge.data.matrices import rows_of_entries
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel
-from clustergauge.tallies.distances.forms import CANCELLED_BELOW, MANHATTAN, ROOT, SQUARED, Strip
+from clustergauge.tallies.distances import CANCELLED_BELOW, MANHATTAN, ROOT, SQUARED, Strip
 
 _TILE_VALUES = 1 << 16
 
@@ -94,8 +94,8 @@ def _merged_distance(left: Compressed, i: int, right: Compressed, j: int, form: 
     while a < a_end or b < b_end:
         from_left = a < a_end and (b == b_end or left[1][a] <= right[1][b])
         from_right = b < b_end and (a == a_end or right[1][b] <= left[1][a])
-        gap = (left[2][a] if from_left else 0.0) - (right[2][b] if from_right else 0.0)
-        total += abs(gap) if form == MANHATTAN else gap * gap
+        difference = (left[2][a] if from_left else 0.0) - (right[2][b] if from_right else 0.0)
+        total += abs(difference) if form == MANHATTAN else difference * difference
         a += from_left
         b += from_right
     return total

@@ -1,12 +1,9 @@
-"""Draws rows from every cluster, in one pass that can serve another task too.
-
-A draw is a random position within its cluster's total weight, so a heavy row is drawn as often as
-its copies would be, and the same rows are drawn however the data is cut into pieces.
-"""
+"""Random samples of rows, which are the same however the data is cut into pieces."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -26,7 +23,7 @@ SideTask = Callable[[int, Piece], list[Floats]]
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class StratifiedSample:
     """Rows sorted by cluster. Each stands for `shares` of its cluster, and has its own `weights`.
     A cluster is `whole` if all its rows were taken. `groups` split each cluster at random."""
 
@@ -64,9 +61,13 @@ def draw_sample(
     rng: np.random.Generator,
     runner: Runner,
     side_task: SideTask | None = None,
-) -> tuple[Sample, list[Floats]]:
+) -> tuple[StratifiedSample, list[Floats]]:
     """`quotas` draws from each cluster, or all its rows if it has no more. The second result is
-    the sum of what `side_task` gives for every piece."""
+    the sum of what `side_task` gives for every piece, in the same pass.
+
+    A draw is a random position within its cluster's total weight, so a heavy row is drawn as often
+    as its copies would be.
+    """
     k, whole = partition.k, quotas >= np.diff(partition.group_starts)
     drawn_codes = np.repeat(np.arange(k), np.where(whole, 0, quotas))
     positions = rng.random(len(drawn_codes)) * partition.sizes[drawn_codes]
@@ -97,7 +98,7 @@ def draw_sample(
     groups[np.lexsort((rng.random(len(codes)), codes))] = np.arange(len(codes)) % N_GROUPS
     values = _stacked(blocks)[order]
     shares = counts / np.bincount(codes, counts)[codes]
-    return Sample(rows[order], codes, values, weights, shares, groups, whole), totals
+    return StratifiedSample(rows[order], codes, values, weights, shares, groups, whole), totals
 
 
 def _sizes(k: int, piece: Piece) -> Floats:
@@ -125,3 +126,60 @@ def _stacked(blocks: Sequence[Floats | Sparse]) -> Floats | Sparse:
     from scipy import sparse
 
     return sparse.vstack(blocks, format="csr")
+
+
+class PoissonSample(NamedTuple):
+    """Places in a piece, and the weight that each stands for. `signed` are those weights with
+    random signs: a sum over them has the variance of the error in a sum over `weights`."""
+
+    places: Ints
+    weights: Floats
+    signed: Floats
+
+    def in_parts(self, longest: int) -> Iterator["PoissonSample"]:
+        for start in range(0, len(self.places), longest):
+            span = slice(start, start + longest)
+            yield PoissonSample(self.places[span], self.weights[span], self.signed[span])
+
+
+@dataclass(frozen=True, eq=False)
+class PoissonSampler:
+    """Draws subsets that each piece can work out for itself. A row is in one with the chance of
+    its weight times its cluster's rate."""
+
+    rates: Floats
+    seed: int
+
+    @classmethod
+    def of_about(
+        cls, count: float, partition: Partition, rng: np.random.Generator
+    ) -> "PoissonSampler":
+        """Rare clusters get a share of their own, or a subset might hold none of their rows."""
+        rates = count * np.maximum(1 / partition.n, 1 / (partition.k * partition.sizes))
+        return cls(rates, int(rng.integers(2**62)))
+
+    def within(self, first: int, piece: Piece, number: int) -> Iterator[PoissonSample]:
+        """`number` subsets of the piece that starts at row `first`, overlapping as little as
+        they can: subset g takes the rows whose turn lies within their chance after g / number."""
+        _, codes, weights = piece
+        weights = weights if len(weights) else np.ones(len(codes))
+        chances = np.minimum(weights * self.rates[codes], 1) * (codes != LEFT_OUT)
+        turns = uniform(first + np.arange(len(codes)), self.seed)
+        spun = turns * number
+        used = np.flatnonzero(spun - np.floor(spun) < chances * number)
+        chances, turns, weights = chances[used], turns[used], weights[used]
+        for subset in range(number):
+            taken = np.flatnonzero((turns - subset / number) % 1 < chances)
+            stood_for = weights[taken] / chances[taken]
+            signs = np.sign(uniform(first + used[taken], self.seed + 1 + subset) - 0.5)
+            yield PoissonSample(
+                used[taken], stood_for, stood_for * signs * np.sqrt(1 - chances[taken])
+            )
+
+
+def uniform(rows: Ints, seed: int) -> Floats:
+    """A number in [0, 1) that depends on the row and the seed alone: SplitMix64's mixing."""
+    bits = rows.astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15) + np.uint64(seed)
+    for shift, factor in ((30, 0xBF58476D1CE4E5B9), (27, 0x94D049BB133111EB)):
+        bits = (bits ^ (bits >> np.uint64(shift))) * np.uint64(factor)
+    return (bits >> np.uint64(11)).astype(np.float64) / 2**53

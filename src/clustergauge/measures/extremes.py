@@ -1,4 +1,4 @@
-"""Measures of the narrowest and widest gaps, which a few rows decide."""
+"""Measures of the shortest and longest distances, which a few rows decide."""
 
 import numpy as np
 

@@ -13,24 +13,29 @@ import numpy as np
 
 from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
-from clustergauge.inference.sampling.draws import N_GROUPS, Sample, long_pieces, partition_of_piece
-from clustergauge.inference.sampling.subsets import Subsets
+from clustergauge.inference.sampling import (
+    N_GROUPS,
+    PoissonSampler,
+    StratifiedSample,
+    long_pieces,
+    partition_of_piece,
+)
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies import bounds
-from clustergauge.tallies.block_sums import Side, block_sums
+from clustergauge.tallies.blocks import Side, block_sums
 from clustergauge.tallies.distances.metric import Block, Distance
 from clustergauge.tallies.moments import Moments, Piece
-from clustergauge.tallies.point_distances import PointDistances
+from clustergauge.tallies.pairs import PointDistances
+from clustergauge.tallies.pruning import Shapes, candidates
 
-_MOST_QUESTIONS_PER_PASS = 1 << 20
+_MOST_SUMS_PER_PASS = 1 << 20
 _QUERIES_AT_ONCE = 1024
 _SOURCES_AT_ONCE = 8192
 
 
 @dataclass(frozen=True, eq=False)
-class _Questions:
-    """Some rows of the sample. Those at `places` ask for their sums to `clusters`, which rise."""
+class _Batch:
+    """Some rows of the sample. Those at `places` need their sums to `clusters`, which rise."""
 
     distance: Distance
     k: int
@@ -39,7 +44,7 @@ class _Questions:
     groups: Ints
     clusters: Ints
     places: Ints
-    references: Subsets | None
+    references: PoissonSampler | None
 
     def side(self, places: Ints) -> Side:
         block = Block(self.block.rows[places], self.block.values[places])
@@ -49,13 +54,13 @@ class _Questions:
 def sampled_distances(
     points: Rows,
     partition: Partition,
-    sample: Sample,
+    sample: StratifiedSample,
     distance: Distance,
     needs: Set[str],
     runner: Runner,
     *,
-    references: Subsets,
-    pruning: tuple[Moments, bounds.Shapes] | None,
+    references: PoissonSampler,
+    pruning: tuple[Moments, Shapes] | None,
 ) -> tuple[PointDistances, Floats]:
     """Each row's weight in the result is the weight of all the rows that it stands for. The second
     result is random, with the variance of the error in each row's mean distance outside."""
@@ -64,14 +69,14 @@ def sampled_distances(
     neighbour_mean, neighbour = np.full(count, np.inf), np.zeros(count, dtype=np.int32)
     for span, clusters, places in _batches(sample, partition.k, "neighbours" in needs, pruning):
         codes = sample.codes[span]
-        questions = _Questions(
+        batch = _Batch(
             *(distance, partition.k, Block(sample.rows[span], sample.values[span])),
             *(codes, sample.groups[span], clusters, places),
             references if "sums" in needs else None,
         )
         sums, to_references = np.zeros(len(places)), np.zeros((4, len(codes)))
         pieces = long_pieces(points, partition)
-        for part in runner.map(partial(_answer, questions), pieces, "Sampled distances"):
+        for part in runner.map(partial(_sums_over_piece, batch), pieces, "Sampled distances"):
             sums += part[0]
             to_references += part[1]
         inside = clusters == codes[places]
@@ -93,11 +98,11 @@ def sampled_distances(
 
 
 def _batches(
-    sample: Sample, k: int, neighbours: bool, pruning: tuple[Moments, bounds.Shapes] | None
+    sample: StratifiedSample, k: int, neighbours: bool, pruning: tuple[Moments, Shapes] | None
 ) -> Iterator[tuple[slice, Ints, Ints]]:
     """Spans of the sample, each with its pairs of a cluster and a place in the span."""
-    count, step = len(sample.rows), max(1, _MOST_QUESTIONS_PER_PASS // k)
-    first, asked, size = 0, [], 0
+    count, step = len(sample.rows), max(1, _MOST_SUMS_PER_PASS // k)
+    first, wanted, size = 0, [], 0
     for start in range(0, count, step):
         codes = sample.codes[start : start + step]
         places = np.arange(len(codes))
@@ -106,21 +111,21 @@ def _batches(
             pairs.append(np.array(np.nonzero(np.arange(k)[:, None] != codes)))
         elif neighbours and pruning is not None:
             values = sample.values[start : start + step]
-            pairs.append(np.array(bounds.candidates(*pruning, values, codes)))
-        asked.append(np.hstack(pairs) + np.array([[0], [start - first]]))
-        size += asked[-1].shape[1]
-        if size >= _MOST_QUESTIONS_PER_PASS or start + step >= count:
-            clusters, askers = np.hstack(asked)
+            pairs.append(np.array(candidates(*pruning, values, codes)))
+        wanted.append(np.hstack(pairs) + np.array([[0], [start - first]]))
+        size += wanted[-1].shape[1]
+        if size >= _MOST_SUMS_PER_PASS or start + step >= count:
+            clusters, queries = np.hstack(wanted)
             order = np.argsort(clusters, kind="stable")
-            yield slice(first, start + step), clusters[order], askers[order]
-            first, asked, size = start + step, [], 0
+            yield slice(first, start + step), clusters[order], queries[order]
+            first, wanted, size = start + step, [], 0
 
 
-def _answer(questions: _Questions, item: tuple[int, Piece]) -> tuple[Floats, Floats]:
+def _sums_over_piece(batch: _Batch, item: tuple[int, Piece]) -> tuple[Floats, Floats]:
     first, piece = item
-    local = partition_of_piece(piece, questions.k)
-    sums = np.zeros(len(questions.places))
-    starts = np.searchsorted(questions.clusters, np.arange(questions.k + 1))
+    local = partition_of_piece(piece, batch.k)
+    sums = np.zeros(len(batch.places))
+    starts = np.searchsorted(batch.clusters, np.arange(batch.k + 1))
     for code in np.flatnonzero((local.sizes > 0) & (np.diff(starts) > 0)).tolist():
         members = local.members(code)
         for at in range(0, len(members), _SOURCES_AT_ONCE):
@@ -130,25 +135,25 @@ def _answer(questions: _Questions, item: tuple[int, Piece]) -> tuple[Floats, Flo
             )
             for start in range(starts[code], starts[code + 1], _QUERIES_AT_ONCE):
                 span = slice(start, min(start + _QUERIES_AT_ONCE, starts[code + 1]))
-                item_of_sums = sources, questions.side(questions.places[span]), False
-                sums[span] += block_sums(questions.distance, False, item_of_sums).sums[0]
-    return sums, _to_references(questions, first, piece)
+                item_of_sums = sources, batch.side(batch.places[span]), False
+                sums[span] += block_sums(batch.distance, False, item_of_sums).sums[0]
+    return sums, _to_references(batch, first, piece)
 
 
-def _to_references(questions: _Questions, first: int, piece: Piece) -> Floats:
+def _to_references(batch: _Batch, first: int, piece: Piece) -> Floats:
     """For each sampled row: its weighted distance to references outside its cluster, the same
     with signed weights, and the totals of both kinds of weight."""
-    totals = np.zeros((4, len(questions.codes)))
-    if questions.references is None:
+    totals = np.zeros((4, len(batch.codes)))
+    if batch.references is None:
         return totals
     values, codes, _ = piece
-    for group, subset in enumerate(questions.references.within(first, piece, N_GROUPS)):
-        askers = np.flatnonzero(questions.groups == group)
-        for rows, *weights in subset.in_parts(_SOURCES_AT_ONCE) if len(askers) else ():
+    for group, subset in enumerate(batch.references.within(first, piece, N_GROUPS)):
+        queries = np.flatnonzero(batch.groups == group)
+        for rows, *weights in subset.in_parts(_SOURCES_AT_ONCE) if len(queries) else ():
             sources, both = Block(first + rows, values[rows]), np.array(weights)
-            for start, tile in questions.distance.strips(sources, questions.side(askers).block):
+            for start, tile in batch.distance.strips(sources, batch.side(queries).block):
                 strip = slice(start, start + len(tile))
-                apart = codes[rows[strip], None] != questions.codes[askers]
-                totals[:2, askers] += both[:, strip] @ (tile * apart)
-                totals[2:, askers] += both[:, strip] @ apart
+                apart = codes[rows[strip], None] != batch.codes[queries]
+                totals[:2, queries] += both[:, strip] @ (tile * apart)
+                totals[2:, queries] += both[:, strip] @ apart
     return totals

@@ -1,1 +1,0 @@
-"""The passes behind estimates: drawing rows, and their exact distances to all others."""

@@ -1,0 +1,148 @@
+"""The tasks of every pass over pairs: rows cut into blocks, and the distances between two blocks.
+
+Rows are sorted into runs that share every label, so a task sums its distances run by run.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.rows import Rows
+from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.threads import Counted
+from clustergauge.tallies.distances.metric import Block, Distance, block_of
+
+# A task's result has a line per run, so this bounds its size when clusters are tiny.
+_MOST_RUNS_IN_BLOCK = 192
+# Blocks on the diagonal hold each pair twice, which wastes one part in this many.
+_WANTED_BLOCKS = 12
+_FEWEST_BLOCK_ROWS = 512
+
+
+class Side(NamedTuple):
+    """A block whose rows come in runs, each within one cluster. `starts` ends with their number."""
+
+    block: Block
+    starts: Ints
+    weights: Floats
+
+    @classmethod
+    def of_one_run(cls, block: Block, weights: Floats) -> "Side":
+        return cls(block, np.array([0, len(weights)]), weights)
+
+
+class BlockSums(NamedTuple):
+    """`sums`, `least` and `greatest` have a row per run of sources and a column per query.
+    `mirrored` has a row per source and a column per run of queries. What was not asked for is
+    empty."""
+
+    sums: Floats
+    least: Floats
+    greatest: Floats
+    mirrored: Floats
+
+
+def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]) -> BlockSums:
+    """With the item's flag set, each distance also serves the source's own sums."""
+    from clustergauge.tallies.distances import dense  # it imports Numba
+
+    sources, queries, mirror = item
+    shape = len(sources.starts) - 1, len(queries.weights)
+    result = BlockSums(
+        sums=np.zeros(shape),
+        least=np.full(shape if extremes else (0, 0), np.inf),
+        greatest=np.zeros(shape if extremes else (0, 0)),
+        mirrored=np.empty((len(sources.weights), len(queries.starts) - 1) if mirror else (0, 0)),
+    )
+    into = sources.starts, sources.weights, queries.starts, queries.weights, *result
+    is_dense = isinstance(sources.block.values, np.ndarray)
+    if is_dense and distance.form is not None and distance.sigma is None:
+        left, right = (distance.coordinates(side.block.values) for side in (sources, queries))
+        dense.add_distances(left, right, distance.form, into)
+    else:
+        for start, tile in distance.strips(sources.block, queries.block):
+            dense.add_tile(tile, start, into)
+    return result
+
+
+@dataclass(frozen=True, eq=False)
+class Layout:
+    """`codes` has a row per labelling. `run_starts` index `rows`, and `first_runs`, one per
+    block, index `run_starts`; both end with the total. No run crosses a block's edge."""
+
+    points: Rows
+    rows: Ints
+    codes: Ints
+    weights: Floats
+    run_starts: Ints
+    first_runs: list[int]
+
+    @classmethod
+    def of(
+        cls, points: Rows, partitions: Sequence[Partition], distance: Distance, grain: int = 1
+    ) -> "Layout":
+        codes = np.stack([partition.codes for partition in partitions])
+        if len(partitions) == 1:
+            rows = partitions[0].rows_by_group
+        else:
+            rows = np.lexsort(codes[::-1])
+            rows = rows[(codes.max(axis=0) > LEFT_OUT)[rows]]
+        codes = codes.take(rows, axis=1)
+        changes = np.flatnonzero((codes[:, 1:] != codes[:, :-1]).any(axis=0)) + 1
+        size = min(
+            grain * distance.block_rows(points),
+            max(grain * _FEWEST_BLOCK_ROWS, len(rows) // _WANTED_BLOCKS),
+        )
+        edges = _block_edges(len(rows), changes, size)
+        run_starts = np.union1d(changes, edges).astype(np.int64)
+        first_runs = np.searchsorted(run_starts, edges).tolist()
+        return cls(points, rows, codes, partitions[0].weights_of(rows), run_starts, first_runs)
+
+    @property
+    def n_blocks(self) -> int:
+        return len(self.first_runs) - 1
+
+    def span(self, block: int) -> slice:
+        return slice(*self.run_starts[self.first_runs[block : block + 2]].tolist())
+
+    def side(self, block: int) -> Side:
+        span = self.span(block)
+        starts = self.run_starts[self.first_runs[block] : self.first_runs[block + 1] + 1]
+        return Side(block_of(self.points, self.rows[span]), starts - span.start, self.weights[span])
+
+    def block_pairs(self, each_pair_once: bool = True) -> Counted[tuple[int, int]]:
+        count = self.n_blocks
+        return Counted(
+            lambda: (
+                (i, j) for i in range(count) for j in range(i if each_pair_once else 0, count)
+            ),
+            count * (count + 1) // 2 if each_pair_once else count * count,
+        )
+
+    def sides(
+        self, pairs: Counted[tuple[int, int]], *, mirror: bool
+    ) -> Counted[tuple[Side, Side, bool]]:
+        """The items of tasks. The flag says that the pair also stands for its mirror image."""
+
+        def items() -> Iterator[tuple[Side, Side, bool]]:
+            held, sources = 0, self.side(0)
+            for source, query in pairs:
+                if source != held:
+                    held, sources = source, self.side(source)
+                queries = sources if query == source else self.side(query)
+                yield sources, queries, mirror and query != source
+
+        return Counted(items, len(pairs))
+
+
+def _block_edges(n: int, changes: Ints, size: int) -> list[int]:
+    size = -(-n // -(-n // size))  # the same number of blocks, but of even size
+    size += -size % 8
+    edges = [0]
+    while edges[-1] < n:
+        crowded = int(np.searchsorted(changes, edges[-1], side="right")) + _MOST_RUNS_IN_BLOCK - 1
+        edges.append(min(edges[-1] + size, int(changes[crowded]) if crowded < len(changes) else n))
+    return edges

@@ -13,10 +13,10 @@ import numpy as np
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import LEFT_OUT, NoisePolicy, Partition
 from clustergauge.inference.influence import Influence, Subsample
-from clustergauge.measures.silhouettes import point_silhouettes
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.internal import InternalTallies, gather_point_distances
+from clustergauge.tallies.pairs import point_silhouettes
 from clustergauge.tallies.reference_effects import Slopes, weighted_distances
 
 MOST_ROWS = 20_000

@@ -12,7 +12,7 @@ from clustergauge.reports.views.document import Block, Chart, Heading, Table
 from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
 from clustergauge.scoring.breakdown import Columns, RowSilhouettes
 from clustergauge.scoring.evaluation import Evaluation
-from clustergauge.tallies.external.matching import best_matching
+from clustergauge.tallies.matching import best_matching
 
 _BLADES = 25
 _STEPS_OF_A_BLADE = 200

@@ -7,16 +7,17 @@ import numpy as np
 
 from clustergauge.data.documents.vectors import Documents
 from clustergauge.data.partition import LEFT_OUT, NoisePolicy, Partition
-from clustergauge.measures import cuts, information, senseclusters, set_matching, silhouettes
+from clustergauge.measures import cuts, information, senseclusters, set_matching
 from clustergauge.measures.pair_counting import confusion_of_pairs
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.scoring.panel import Scored
 from clustergauge.scoring.row_sample import RowSample
+from clustergauge.tallies.contingency import Contingency
 from clustergauge.tallies.documents.features import leading_features
 from clustergauge.tallies.documents.neighbours import document_distances
 from clustergauge.tallies.documents.profile import similarity_profiles
-from clustergauge.tallies.external.contingency import Contingency
+from clustergauge.tallies.pairs import point_silhouettes
 
 Columns = dict[str, AnyArray]
 
@@ -54,7 +55,7 @@ class DocumentReport:
 def document_report(scored: Scored, n_features: int) -> DocumentReport | None:
     """The report, if documents were scored by one of CLUTO's criteria."""
     tallies = scored.internal
-    documents = tallies.given_documents
+    documents = tallies.documents
     has_criterion = any("similarities" in measure.needs for measure in scored.measures)
     if documents is None or not tallies.k or not has_criterion:
         return None
@@ -87,7 +88,7 @@ def cluster_table(scored: Scored, report: DocumentReport | None) -> Columns:
     columns: Columns = {"cluster": given.names, "size": given.sizes}
     if scored.internal.has("neighbours"):
         places = _given_codes(given, options.internal_noise, scored.internal.k)
-        values = silhouettes.cluster_silhouettes(scored.internal)
+        values = scored.internal.mean_silhouettes
         columns["silhouette"] = _scattered(values, places, given.k)
         margins = scored.estimates.silhouette_margins
         if margins is not None and scored.estimates.n_sampled:
@@ -167,7 +168,7 @@ class RowDetails:
         if internal.has("neighbours"):
             found = internal.per_point("neighbours")
             codes = _given_codes(given, scored.options.internal_noise, internal.k)
-            values = silhouettes.point_silhouettes(found, internal.partition.sizes)
+            values = point_silhouettes(found, internal.partition.sizes)
             by_row = RowSilhouettes(found.rows, values, codes[found.neighbour])
         return cls(dataset.n_rows, dataset.rows, given, dataset.truth, by_row, sample, report)
 
@@ -204,7 +205,7 @@ class RowDetails:
         found = document_distances(self.report.documents, clustered)
         codes = np.empty(clustered.k, np.intp)
         codes[found.codes] = self.partition.codes[found.rows]
-        values = silhouettes.point_silhouettes(found, clustered.sizes)
+        values = point_silhouettes(found, clustered.sizes)
         return RowSilhouettes(found.rows, values, codes[found.neighbour])
 
     @lazy

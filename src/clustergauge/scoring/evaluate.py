@@ -26,6 +26,7 @@ from clustergauge.scoring.evaluation import Evaluation, evaluation_of
 from clustergauge.scoring.options import (
     Device,
     ScoringOptions,
+    check_gpu,
     check_measures,
     default_panel,
     missing_input,
@@ -33,7 +34,6 @@ from clustergauge.scoring.options import (
 )
 from clustergauge.scoring.panel import Scored, score_labelings
 from clustergauge.scoring.row_sample import RowSample
-from clustergauge.tallies.gpu import check_gpu
 
 
 def evaluate(

@@ -9,12 +9,14 @@ from typing import Any, Literal, get_args
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.options import check_name, check_seed
 from clustergauge.data.partition import NoisePolicy, check_noise_policy
+from clustergauge.data.rows import Rows
 from clustergauge.errors import InputError
 from clustergauge.measures import requirements
 from clustergauge.measures.catalog import MeasureNames, catalog, find_measure, measure_names
 from clustergauge.measures.declaration import Kind, Measure
 from clustergauge.runtime.cluster import choose_runner
 from clustergauge.runtime.threads import GpuRunner, Runner, runner_for
+from clustergauge.tallies import gpu
 
 Device = Literal["cpu", "cuda"]
 
@@ -136,7 +138,7 @@ def missing_input(measure: Measure, dataset: Dataset) -> str | None:
         return "the true classes. Pass truth (--truth)" if dataset.truth is None else None
     if dataset.points is not None or (dataset.documents is not None and not dataset.is_graph):
         return None
-    if (dataset.graph is not None or dataset.is_graph) and "graph" in measure.options:
+    if (dataset.graph is not None or dataset.is_graph) and "graph" in measure.accepts:
         return None
     return "vectors, and X is a graph" if dataset.is_graph else "the data. Pass X"
 
@@ -152,6 +154,19 @@ def check_measures(measures: Sequence[Measure], dataset: Dataset, noise: NoisePo
                     f"{measure.name} cannot be computed: {reason}. Score a sample of the rows, "
                     "or use point_biserial, which has no limit."
                 )
+
+
+def check_gpu(points: Rows | None) -> None:
+    if points is not None and not gpu.can_measure(points):
+        raise InputError(
+            'device="cuda" takes dense data under the euclidean, sqeuclidean, cosine or manhattan '
+            "metric. Leave it out for this input."
+        )
+    if (reason := gpu.unavailable()) is not None:
+        raise InputError(
+            f'device="cuda" needs an NVIDIA GPU and CuPy ({reason}). Install the CuPy build for '
+            "your CUDA version, such as cupy-cuda13x, or leave device out."
+        )
 
 
 def _named(name: str) -> Measure:

@@ -1,8 +1,8 @@
 """Scores labellings on a list of measures, sharing every pass that they can."""
 
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,17 +10,16 @@ import numpy as np
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import Partition
 from clustergauge.inference import policy
-from clustergauge.inference.estimate import Estimates, estimate
+from clustergauge.inference.estimates import Estimates
 from clustergauge.measures import requirements
 from clustergauge.measures.declaration import Measure, Score, Undefined
 from clustergauge.runtime.arrays import Floats
 from clustergauge.scoring.options import ScoringOptions
-from clustergauge.tallies.distances.forms import SQUARED
-from clustergauge.tallies.external.contingency import Contingency, contingency_of
+from clustergauge.tallies.contingency import Contingency, contingency_of
 from clustergauge.tallies.internal import InternalTallies, gather_point_distances
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True, eq=False)
 class Scored:
     """One labelling of a dataset, as given, with its tallies and its scores on `measures`."""
 
@@ -28,11 +27,17 @@ class Scored:
     partition: Partition
     measures: Sequence[Measure]
     options: ScoringOptions
-    internal: InternalTallies
+    estimates: Estimates
     external: Contingency | None
-    scores: dict[str, Score] = field(default_factory=dict)
-    estimates: Estimates = field(default_factory=Estimates)
-    spares_pairs: bool = False  # whether visiting every pair of rows is ruled out
+    scores: dict[str, Score]
+
+    @property
+    def internal(self) -> InternalTallies:
+        return self.estimates.tallies
+
+    @property
+    def spares_pairs(self) -> bool:  # SHIM: estimates.spares_pairs
+        return self.estimates.spares_pairs
 
     def ranking_score(self, name: str) -> float:
         """The value to rank by: unless a policy was chosen, a noise row's silhouette is 0."""
@@ -40,60 +45,23 @@ class Scored:
         counts_noise = name == "silhouette" and self.options.noise is None
         return value * self.partition.coverage if counts_noise else value
 
-    def obstacle(self, measure: Measure) -> str | None:
-        """Why the measure is undefined, where that is known without computing it."""
-        if measure.kind == "internal":
-            reason = requirements.internal_obstacle(measure.needs, self.internal)
-            return reason or (policy.cannot_estimate(measure.needs) if self.spares_pairs else None)
-        if self.external is None:
-            return "it needs the true classes"
-        return requirements.external_obstacle(measure.needs, self.external)
-
-    def score(self, measure: Measure) -> Score:
-        if reason := self.obstacle(measure):
-            return Score(math.nan, reason)
-        tallies = self.internal if measure.kind == "internal" else self.external
-        estimated = self.estimates.scores.get(measure.name)
-        try:
-            found = estimated or Score(float(measure.formula(tallies)))
-        except Undefined as undefined:
-            return Score(math.nan, str(undefined))
-        # Whoever gives a tolerance reads an interval, even if it turned out to have no width.
-        expects_interval = self.options.tolerance is not None and measure.needs & policy.ESTIMABLE
-        if expects_interval and found.defined and found.low is None:
-            return replace(found, low=found.value, high=found.value)
-        return found
-
-    def pending(self) -> list[Measure]:
-        """The internal measures that can be computed and have no estimate."""
-        return [
-            measure
-            for measure in self.measures
-            if measure.kind == "internal"
-            and measure.name not in self.estimates.scores
-            and not self.obstacle(measure)
-        ]
-
 
 def score_labelings(
     dataset: Dataset, measures: Sequence[Measure], options: ScoringOptions
 ) -> dict[Any, Scored]:
     """Score every labelling of the dataset. Those that need the same pass share it."""
-    scored = {
-        name: _with_tallies(partition, dataset, measures, options)
+    internal = [measure for measure in measures if measure.kind == "internal"]
+    has_external = len(internal) < len(measures)
+    estimates = {
+        name: _estimate_if_due(dataset, partition, internal, options)
         for name, partition in dataset.labelings.items()
     }
-    sharing: dict[frozenset[str], list[InternalTallies]] = {}
-    for one in scored.values():
-        _estimate_if_due(one)
-        needs = frozenset(need for measure in one.pending() for need in measure.needs)
-        sharing.setdefault(needs, []).append(one.internal)
-    for needs, labelings in sharing.items():
-        if policy.visits_pairs(needs) or "ordered" in needs:
-            _cache_chunks_on_disk(labelings)
-        gather_point_distances(labelings, needs)
-    for one in scored.values():
-        one.scores = {measure.name: one.score(measure) for measure in measures}
+    estimates = _with_exact_passes(estimates, internal)
+    scored = {}
+    for name, partition in dataset.labelings.items():
+        table = _contingency(dataset, partition, options) if has_external else None
+        scores = {m.name: _score(m, estimates[name], table, options) for m in measures}
+        scored[name] = Scored(dataset, partition, measures, options, estimates[name], table, scores)
     return scored
 
 
@@ -105,52 +73,86 @@ def ranking_scores(
     return np.array([[one.ranking_score(measure.name) for measure in measures] for one in scored])
 
 
-def _estimate_if_due(one: Scored) -> None:
-    tallies, options = one.internal, one.options
-    if options.exact or tallies.data is None or not tallies.data.has_coordinates:
-        return
-    too_much = policy.too_much_work(
-        tallies.points, int(tallies.partition.group_starts[-1]), tallies.runner
+def _estimate_if_due(
+    dataset: Dataset, given: Partition, internal: Sequence[Measure], options: ScoringOptions
+) -> Estimates:
+    """The labelling's tallies, with estimates of the `internal` measures if any are called for."""
+    clustered = given.with_noise(options.internal_noise) if internal else given
+    tallies = InternalTallies(
+        dataset.points,
+        clustered,
+        options.runner,
+        dataset.graph,
+        options.sigma,
+        dataset.documents,
+        n_noise=given.n - clustered.n,
     )
-    if options.tolerance is None and not too_much:
-        return
-    wanted = [m for m in one.pending() if m.needs and m.needs <= policy.ESTIMABLE]
-    if tallies.graph is not None:
-        wanted = [measure for measure in wanted if "affinities" not in measure.needs]
-    in_closed_form = tallies.distance.form == SQUARED and not tallies.points.is_chunked
-    if in_closed_form and not any("affinities" in measure.needs for measure in wanted):
-        wanted = []
-    tolerance = options.tolerance or policy.DEFAULT_TOLERANCE
-    one.estimates = estimate(tallies, wanted, tolerance, options.random_state)
-    one.spares_pairs = too_much or bool(one.estimates.scores)
-
-
-def _cache_chunks_on_disk(labelings: Sequence[InternalTallies]) -> None:
-    """A pass over pairs meets each row many times, so local files are not read for each."""
-    points = labelings[0].data
-    if points and points.is_chunked and not labelings[0].runner.remote:
-        on_disk = points.on_disk()
-        for tallies in labelings:
-            tallies.data = on_disk
-
-
-def _with_tallies(
-    partition: Partition, dataset: Dataset, measures: Sequence[Measure], options: ScoringOptions
-) -> Scored:
-    kinds = {measure.kind for measure in measures}
-    clustered = partition.with_noise(options.internal_noise) if "internal" in kinds else partition
-    internal = InternalTallies(
-        dataset.points, clustered, options.runner, dataset.graph, options.sigma, dataset.documents
+    return policy.estimate_if_due(
+        tallies,
+        [measure for measure in internal if not requirements.obstacle(measure, tallies)],
+        exact=options.exact,
+        tolerance=options.tolerance,
+        random_state=options.random_state,
     )
-    internal.n_noise = partition.n - clustered.n
-    external = None
-    if dataset.truth is not None and "external" in kinds:
-        clusters = partition.with_noise(options.external_noise)
-        whole_truth = dataset.whole_truth or dataset.truth
-        external = replace(
-            contingency_of(clusters, dataset.truth, options.runner, options.base),
-            noise_code=partition.noise if options.noise is None else None,
-            n_empty=whole_truth.n - dataset.truth.n,
-            n_classes_given=whole_truth.k,
+
+
+def _with_exact_passes(
+    estimates: Mapping[Any, Estimates], internal: Sequence[Measure]
+) -> dict[Any, Estimates]:
+    """Make the passes for what was not estimated, once for all labellings with the same needs."""
+    sharing: dict[frozenset[str], list[Any]] = {}
+    for name, one in estimates.items():
+        pending = [m for m in internal if m.name not in one.scores and not _obstacle(m, one)]
+        sharing.setdefault(frozenset().union(*(m.needs for m in pending)), []).append(name)
+    done = dict(estimates)
+    for needs, names in sharing.items():
+        first = done[names[0]].tallies
+        meets_rows_often = policy.visits_pairs(needs) or "ordered" in needs
+        if meets_rows_often and first.data and first.data.is_chunked and not first.runner.remote:
+            on_disk = first.data.on_disk()  # or the files would be read again for every block
+            for name in names:
+                done[name] = replace(done[name], tallies=replace(done[name].tallies, data=on_disk))
+        gather_point_distances([done[name].tallies for name in names], needs)
+    return done
+
+
+def _contingency(dataset: Dataset, given: Partition, options: ScoringOptions) -> Contingency | None:
+    if dataset.truth is None:
+        return None
+    clusters = given.with_noise(options.external_noise)
+    whole_truth = dataset.whole_truth or dataset.truth
+    return replace(
+        contingency_of(clusters, dataset.truth, options.runner, options.base),
+        noise_code=given.noise if options.noise is None else None,
+        n_empty=whole_truth.n - dataset.truth.n,
+        n_classes_given=whole_truth.k,
+    )
+
+
+def _obstacle(
+    measure: Measure, estimates: Estimates, table: Contingency | None = None
+) -> str | None:
+    """Why the measure is undefined, where that is known without computing it."""
+    if measure.kind == "external":
+        return (
+            "it needs the true classes" if table is None else requirements.obstacle(measure, table)
         )
-    return Scored(dataset, partition, measures, options, internal, external)
+    reason = requirements.obstacle(measure, estimates.tallies)
+    return reason or (policy.cannot_estimate(measure.needs) if estimates.spares_pairs else None)
+
+
+def _score(
+    measure: Measure, estimates: Estimates, table: Contingency | None, options: ScoringOptions
+) -> Score:
+    if reason := _obstacle(measure, estimates, table):
+        return Score(math.nan, reason)
+    tallies = estimates.tallies if measure.kind == "internal" else table
+    try:
+        score = estimates.scores.get(measure.name) or Score(float(measure.formula(tallies)))
+    except Undefined as undefined:
+        return Score(math.nan, str(undefined))
+    # Whoever gives a tolerance reads an interval, even if it turned out to have no width.
+    expects_interval = options.tolerance is not None and measure.needs & policy.ESTIMABLE
+    if expects_interval and score.defined and score.low is None:
+        return replace(score, low=score.value, high=score.value)
+    return score

@@ -6,13 +6,13 @@ import numpy as np
 
 from clustergauge.errors import counted
 from clustergauge.inference.policy import DEFAULT_TOLERANCE
-from clustergauge.measures.silhouettes import point_silhouettes
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.scoring.panel import Scored
 from clustergauge.tallies.distances.metric import block_of
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.moments import Radii
 from clustergauge.tallies.neighbours import NeighbourSearch
+from clustergauge.tallies.pairs import point_silhouettes
 
 # Of the distances to a centroid. Normal clusters have 3 at most.
 _OUTLIERS_KURTOSIS = 200

@@ -50,7 +50,7 @@ def placing_noise(n_jobs):
             self.labels_ = labels
             return self
 
-    return cg.scorer("silhouette", n_jobs=n_jobs)(Fixed().fit(X), X)
+    return cg.scorer("davies_bouldin", n_jobs=n_jobs)(Fixed().fit(X), X)
 
 
 # What to run, and the tasks that it must spread over threads.

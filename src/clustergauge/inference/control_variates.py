@@ -6,10 +6,10 @@ enough for a million rows or more, which leaves the sample only its errors to es
 """
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from clustergauge.data.rows import Rows
 from clustergauge.inference.sampling import (
     N_GROUPS,
     PoissonSampler,
@@ -49,6 +49,15 @@ class Means:
     errors: Floats
 
 
+class Totals(NamedTuple):
+    """Sums per cluster over all rows. The last two help with pruning, where they are small."""
+
+    proxies: Floats
+    radii: Floats
+    covariances: Floats | None = None
+    skews: Floats | None = None
+
+
 def quantities(found: PointDistances, sizes: Floats) -> Floats:
     """For each row: its silhouette, and its mean distances inside and outside its cluster."""
     assert found.outside_sum is not None
@@ -74,9 +83,8 @@ class ControlVariates:
     ) -> "ControlVariates":
         if distance.form == SQUARED and distance.sigma is None:
             moments = cluster_moments(t.points, t.partition, distance, t.runner)
-            return cls(
-                moments, distance, PoissonSampler.of_about(_EVERY_ROW, t.partition, rng), False
-            )
+            everyone = PoissonSampler.of_about(_EVERY_ROW, t.partition, rng)
+            return cls(moments, distance, everyone, prunes=False)
         # Silhouettes spread by 1 at most, so this many rows leave room within any tolerance.
         enough = PoissonSampler.of_about(
             max(_FEWEST_PROXIES, (2.5 / max(tolerance, 1e-9)) ** 2), t.partition, rng
@@ -102,27 +110,26 @@ class ControlVariates:
         )
 
     def totals_of_piece(self, first: int, piece: Piece) -> list[Floats]:
-        """Sums per cluster that add up over pieces: of the proxies, of the radii, and where they
-        are small enough to help with pruning, of the covariances and skews."""
+        """The fields of `Totals`, which add up over pieces."""
         k, d = self.moments.centroids.shape
         small = self.sampler is not None and k * d * d <= _MOST_COVARIANCE_VALUES
         shapes = self._shape_sums(piece) if self.prunes and small else []
         return [self._proxy_sums(first, piece), radii_of_piece(self.moments, piece), *shapes]
 
-    def means(self, totals: list[Floats]) -> Means:
+    def means(self, totals: Totals) -> Means:
         """Each cluster's mean of the proxies for the quantities."""
-        (*sums, weights), signed = totals[0][0], totals[0][1:]
+        (*sums, weights), signed = totals.proxies[0], totals.proxies[1:]
         weights = np.where(weights > 0, weights, np.inf)
         values = np.array(sums) / weights
         return Means(values, (signed[:, :-1] - signed[:, -1:] * values) / weights)
 
-    def pruning(self, totals: list[Floats]) -> tuple[Moments, Shapes] | None:
+    def pruning(self, totals: Totals) -> tuple[Moments, Shapes] | None:
         if not self.prunes:
             return None
-        radii, sizes = Radii(*totals[1]), self.moments.sizes[:, None]
-        if len(totals) == 2:
+        radii, sizes = Radii(*totals.radii), self.moments.sizes[:, None]
+        if totals.covariances is None or totals.skews is None:
             return self.moments, Shapes.unknown(radii, self.moments.centroids.shape[1])
-        covariances, skews = totals[2] / sizes[:, None], totals[3] / sizes
+        covariances, skews = totals.covariances / sizes[:, None], totals.skews / sizes
         return self.moments, Shapes.of_covariances(radii, covariances, skews)
 
     def _proxy_sums(self, first: int, piece: Piece) -> Floats:
@@ -134,8 +141,7 @@ class ControlVariates:
             return sums
         (subset,) = self.sampler.within(first, piece, 1)
         for rows, weights, signed in subset.in_parts(4 * _ROWS_AT_ONCE):
-            own_weights = piece[2][rows] if len(piece[2]) else piece[2]
-            found = self.proxies((Rows(piece[0]).rows(rows), piece[1][rows], own_weights))
+            found = self.proxies(piece.take(rows))
             cells = (first + rows) % N_GROUPS * k + found.codes
             for place, row in enumerate([*quantities(found, sizes), 1.0]):
                 sums[0, place] += np.bincount(found.codes, weights * row, k)
@@ -150,7 +156,7 @@ class ControlVariates:
             members = local.members(code)
             for start in range(0, len(members), _ROWS_AT_ONCE):
                 rows = members[start : start + _ROWS_AT_ONCE]
-                offsets = self.moments.centring.apply(piece[0].take(rows, axis=0))
+                offsets = self.moments.centring.apply(piece.values.take(rows, axis=0))
                 offsets -= self.moments.centroids[code]
                 weighted = offsets if local.weights is None else offsets * local.weights[rows, None]
                 covariances[code] += weighted.T @ offsets

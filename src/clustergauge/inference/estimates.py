@@ -13,6 +13,7 @@ import numpy as np
 from clustergauge.inference.control_variates import (
     ControlVariates,
     Means,
+    Totals,
     estimate_means,
     half_width,
     quantities,
@@ -25,7 +26,7 @@ from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.tallies.distances.metric import Distance
 from clustergauge.tallies.internal import InternalTallies
-from clustergauge.tallies.moments import Moments, Radii
+from clustergauge.tallies.moments import Moments, Piece, Radii
 from clustergauge.tallies.pairs import ClusterSums, PointDistances, with_copies
 
 _FIRST_DRAWS = 1024
@@ -65,7 +66,7 @@ class EstimatedTallies(InternalTallies):
     def mean_silhouettes(self) -> Floats:
         if self.distance_means is None:
             return self.exact.mean_silhouettes
-        return np.clip(self.distance_means[0], -1, 1)
+        return np.asarray(np.clip(self.distance_means[0], -1, 1))
 
     @lazy
     def distance_sums(self) -> ClusterSums:
@@ -192,16 +193,16 @@ def _sample_until(
 
     counts, draws = np.diff(t.partition.group_starts), _FIRST_DRAWS
     controls: ControlVariates | None = None
-    totals: list[Floats] = []
+    totals: Totals | None = None
     while (quotas := _quotas(draws, t.partition.sizes, counts)).sum() < counts.sum() / 2:
         controls = controls or ControlVariates.of(t, distance, tolerance, rng)
         side_task = None if totals else controls.totals_of_piece
         sample, first_totals = draw_sample(t.points, t.partition, quotas, rng, t.runner, side_task)
-        totals = totals or first_totals
+        totals = totals or Totals(*first_totals)
         rows, means = _measure_sample(t, controls, totals, sample, needs, draws, rng)
         scores = {measure.name: _score(measure, with_means, means) for measure in measures}
         # Exact proxies rest on moments under the user's distance, so their radii are not Euclidean.
-        radii = None if controls.exact else Radii(*totals[1])
+        radii = None if controls.exact else Radii(*totals.radii)
         found = _Round(sample, rows, means, radii, scores, controls.exact)
         if not (found.widest_margin > tolerance and draws < _MOST_DRAWS):
             return found
@@ -223,7 +224,7 @@ def _quotas(draws: int, sizes: Floats, counts: Ints) -> Ints:
 def _measure_sample(
     t: InternalTallies,
     controls: ControlVariates,
-    totals: list[Floats],
+    totals: Totals,
     sample: StratifiedSample,
     needs: set[str],
     draws: int,
@@ -231,7 +232,7 @@ def _measure_sample(
 ) -> tuple[PointDistances, Means]:
     sizes = controls.moments.sizes
     proxy_means = controls.means(totals)
-    piece = sample.values, sample.codes, sample.weights
+    piece = Piece(sample.values, sample.codes, sample.weights)
     proxies = controls.proxies(piece) if controls.sampler else None
     if proxies is not None and controls.exact:
         stood_for = sample.shares * sizes[sample.codes]

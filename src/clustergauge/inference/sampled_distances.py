@@ -131,7 +131,7 @@ def _sums_over_piece(batch: _Batch, item: tuple[int, Piece]) -> tuple[Floats, Fl
         for at in range(0, len(members), _SOURCES_AT_ONCE):
             rows = members[at : at + _SOURCES_AT_ONCE]
             sources = Side.of_one_run(
-                Block(first + rows, Rows(piece[0]).rows(rows)), local.weights_of(rows)
+                Block(first + rows, Rows(piece.values).rows(rows)), local.weights_of(rows)
             )
             for start in range(starts[code], starts[code + 1], _QUERIES_AT_ONCE):
                 span = slice(start, min(start + _QUERIES_AT_ONCE, starts[code + 1]))

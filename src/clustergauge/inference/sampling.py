@@ -40,7 +40,7 @@ def long_pieces(points: Rows, partition: Partition) -> list[tuple[int, Piece]]:
     """Each piece with the number of its first row."""
     wanted = _ROWS_PER_CLUSTER_IN_PIECE * partition.k
     return [
-        (span.start, (values, partition.codes_in(span), partition.weights_in(span)))
+        (span.start, Piece.of(values, partition, span))
         for span, values in points.pieces(
             min(wanted, _MOST_VALUES_IN_PIECE // points.values_per_row)
         )
@@ -74,7 +74,7 @@ def draw_sample(
     pieces = long_pieces(points, partition)
 
     def items() -> Iterator[tuple[int, Piece, Ints, Floats]]:
-        labels_only = [(None, *piece[1:]) for _, piece in pieces]
+        labels_only = [piece._replace(values=None) for _, piece in pieces]
         passed = np.zeros(k)
         sizes_by_piece = runner.map(partial(_sizes, k), labels_only, "Counting")
         for (first, piece), sizes in zip(pieces, sizes_by_piece, strict=True):

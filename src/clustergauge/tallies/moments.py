@@ -23,14 +23,28 @@ from clustergauge.tallies.pairs import PointDistances
 
 _ORIGIN_SAMPLE = 31
 
-# The values, codes and weights (empty if there are none) of some rows.
-Piece = tuple[Floats | Sparse, Ints, Floats]
 
 # Means are rounded to about this share of their cluster's radius; closer ones coincide.
 CENTROID_ROUNDING = 4e-15
 
 _QUERIES_AT_ONCE = 2048
 _CENTROIDS_PER_TASK = 512
+
+
+class Piece(NamedTuple):
+    """Some rows, for one task. `weights` is empty if rows have none."""
+
+    values: Floats | Sparse
+    codes: Ints
+    weights: Floats
+
+    @classmethod
+    def of(cls, values: Floats | Sparse, partition: Partition, span: slice) -> "Piece":
+        return cls(values, partition.codes_in(span), partition.weights_in(span))
+
+    def take(self, rows: Ints) -> "Piece":
+        weights = self.weights[rows] if len(self.weights) else self.weights
+        return Piece(Rows(self.values).rows(rows), self.codes[rows], weights)
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +130,7 @@ def radii_of_piece(moments: Moments, piece: Piece) -> Floats:
 def pieces_of(points: Rows, partition: Partition) -> list[Piece]:
     """Pieces are long enough that a result with a line per cluster is small beside them."""
     return [
-        (values, partition.codes_in(span), partition.weights_in(span))
+        Piece.of(values, partition, span)
         for span, values in points.pieces(at_least=2 * partition.k)
     ]
 

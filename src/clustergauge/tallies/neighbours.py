@@ -18,6 +18,7 @@ SQUARED_EUCLIDEAN = Metric("sqeuclidean")
 
 _MOST_COLUMNS_FOR_KD_TREE = 6
 _NOISE_ROWS_PER_TASK = 256
+_STRETCH = 64
 
 
 class Neighbours(NamedTuple):
@@ -107,17 +108,23 @@ def with_noise_assigned(points: Rows, partition: Partition, runner: Runner) -> P
 
 @kernel
 def _keep_smallest(tile: Floats, skip: Ints, floor: float, places: Ints, smallest: Floats) -> None:
-    """An insertion sort of each line's smallest values above `floor`. Few values get that far."""
-    last = smallest.shape[1] - 1
+    """An insertion sort of each line's smallest values above `floor`. Few values get that far, so
+    a vectorised test passes over most stretches."""
+    one, last = np.uint64(1), np.uint64(smallest.shape[1] - 1)
     for line in range(len(tile)):
         limit = np.inf
-        for place in range(tile.shape[1]):
-            value = tile[line, place]
-            if value < limit and value > floor and place != skip[line]:
-                rank = last
-                while rank and smallest[line, rank - 1] > value:
-                    smallest[line, rank] = smallest[line, rank - 1]
-                    places[line, rank] = places[line, rank - 1]
-                    rank -= 1
-                smallest[line, rank], places[line, rank] = value, place
-                limit = smallest[line, last]
+        for first in range(0, tile.shape[1], _STRETCH):
+            start, stop = np.uint64(first), np.uint64(min(first + _STRETCH, tile.shape[1]))
+            hits = 0
+            for place in range(start, stop):
+                hits += tile[line, place] < limit
+            for place in range(start, stop if hits else start):
+                value = tile[line, place]
+                if value < limit and value > floor and np.int64(place) != skip[line]:
+                    rank = last
+                    while rank and smallest[line, rank - one] > value:
+                        smallest[line, rank] = smallest[line, rank - one]
+                        places[line, rank] = places[line, rank - one]
+                        rank -= one
+                    smallest[line, rank], places[line, rank] = value, place
+                    limit = smallest[line, last]

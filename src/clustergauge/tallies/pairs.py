@@ -29,7 +29,7 @@ _MOST_RUNNING_SUMS = 1 << 25
 
 _NOTHING = np.empty((0, 0))
 
-MEDIAN_ROWS = 2_000
+_MEDIAN_ROWS = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -258,12 +258,12 @@ def with_copies(found: PointDistances, weights: Floats) -> PointDistances:
 
 
 def median_distance(points: Rows, found: PointDistances, distance: Distance) -> float:
-    """Of all rows, or of `MEDIAN_ROWS` spread evenly from the most central to the most remote,
+    """Of all rows, or of `_MEDIAN_ROWS` spread evenly from the most central to the most remote,
     a choice that depends neither on the order of rows nor on the labels."""
     assert found.outside_sum is not None
     order = np.argsort(found.own_sum + found.outside_sum)
     reached = np.cumsum(found.weights[order])
-    count = min(max(round(reached[-1]), len(order)), MEDIAN_ROWS)
+    count = min(max(round(reached[-1]), len(order)), _MEDIAN_ROWS)
     chosen = order[np.searchsorted(reached, (np.arange(count) + 0.5) * reached[-1] / count)]
     block = block_of(points.take(found.rows[chosen]), np.arange(count))
     return float(np.median(distance.matrix(block, block)[np.tri(count, k=-1, dtype=bool)]))

@@ -23,6 +23,7 @@ from clustergauge.tallies.neighbours import SQUARED_EUCLIDEAN, Neighbours
 _USUAL_SOURCES = 256
 _FEWEST_SOURCES = 32
 _PAIRS_PER_TASK = 1 << 25
+_STRETCH = 64
 
 
 class Forest(NamedTuple):
@@ -230,17 +231,24 @@ def _fill_lightest(
     weights: Floats,
     partners: Ints,
 ) -> None:
+    """Few queries beat the best so far, so a vectorised test passes over most stretches."""
     for row in range(len(tile)):
         source = start + row
         core, group = source_cores[source], source_groups[source]
         best, partner = np.inf, np.uint64(0)
-        for query in range(np.uint64(firsts[source]), np.uint64(stops[source])):
-            length = tile[row, query]
-            if (length < best) & (query_cores[query] < best) & (query_groups[query] != group):
-                split = length * splitter
-                weight = max(split - (split - length), query_cores[query], core)
-                if weight < best:
-                    best, partner = weight, np.uint64(query)
-                    if best == core:
-                        break
+        for first in range(firsts[source], stops[source], _STRETCH):
+            begin, end = np.uint64(first), np.uint64(min(first + _STRETCH, stops[source]))
+            hits = 0
+            for query in range(begin, end):
+                lighter = (tile[row, query] < best) & (query_cores[query] < best)
+                hits += lighter & (query_groups[query] != group)
+            for query in range(begin, end if hits else begin):
+                length = tile[row, query]
+                if (length < best) & (query_groups[query] != group):
+                    split = length * splitter
+                    weight = max(split - (split - length), query_cores[query], core)
+                    if weight < best:
+                        best, partner = weight, np.uint64(query)
+            if best == core:
+                break
         weights[source], partners[source] = best, partner

@@ -56,13 +56,33 @@ class Result(ABC, Generic[TableName]):
         return dict(strict_json(header | self._content() | footer))
 
     def to_pandas(self, table: TableName | None = None) -> "pd.DataFrame":
-        """The main table, or the one named, as a pandas frame."""
+        """One of the result's tables, as a pandas frame.
+
+        Parameters
+        ----------
+        table : str, optional
+            Its name. By default, the main table.
+
+        Returns
+        -------
+        pandas.DataFrame
+        """
         import pandas as pd
 
         return pd.DataFrame(dict(self._table(table)))
 
     def to_polars(self, table: TableName | None = None) -> "pl.DataFrame":
-        """The main table, or the one named, as a Polars frame."""
+        """One of the result's tables, as a Polars frame.
+
+        Parameters
+        ----------
+        table : str, optional
+            Its name. By default, the main table.
+
+        Returns
+        -------
+        polars.DataFrame
+        """
         import polars as pl
 
         columns = self._table(table).items()
@@ -75,11 +95,33 @@ class Result(ABC, Generic[TableName]):
     def to_html(self, path: StrPath) -> None: ...
 
     def to_html(self, path: StrPath | None = None) -> str | None:
-        """Write the report as one page that works offline. Without a path, return its text."""
+        """The report as one page that works offline.
+
+        Parameters
+        ----------
+        path : str or path, optional
+            Where to write it. A file that exists is replaced only if it is empty or its name
+            ends in .html or .htm.
+
+        Returns
+        -------
+        str or None
+            The page's text, if no path was given.
+        """
         return display().to_html(self, path)
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
-        """Draw the report's main chart on `ax`, or on a new figure, and return the axes."""
+        """Draw the report's main chart.
+
+        Parameters
+        ----------
+        ax : matplotlib.axes.Axes, optional
+            Where to draw. By default, on a new figure.
+
+        Returns
+        -------
+        matplotlib.axes.Axes
+        """
         return display().plot(self, ax)
 
     def __repr__(self) -> str:

@@ -1,5 +1,7 @@
 """A function that returns a bare number warns of what a result would say in its notes."""
 
+from types import SimpleNamespace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -111,3 +113,11 @@ def test_exact_false_estimates_large_data_and_says_so(large):
 def test_a_tolerance_asks_for_an_estimate(large):
     data, labels, exact = large
     assert 1e-9 < abs(cg.silhouette(data, labels, tolerance=0.01) - exact) < 0.02
+
+
+def test_a_scorer_says_that_it_estimates(large):
+    data, labels, exact = large
+    fitted = SimpleNamespace(predict=lambda _: labels)
+    value, [text] = warned(lambda: cg.scorer("silhouette")(fitted, data))
+    assert 1e-9 < abs(value - exact) < 0.004
+    assert "estimated" in text

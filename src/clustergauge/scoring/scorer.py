@@ -11,6 +11,7 @@ from clustergauge.data.options import DataOptions
 from clustergauge.data.partition import NoisePolicy
 from clustergauge.data.prepare import prepare, with_document_points
 from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
+from clustergauge.inference.policy import DEFAULT_TOLERANCE
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.declaration import Measure, Score
 from clustergauge.scoring.options import CLUSTERING_KINDS, ScoringOptions
@@ -35,7 +36,8 @@ def scorer(
     """Make a measure into a `scoring=` for GridSearchCV and its kin.
 
     Greater is better: a measure for which lower is better is negated, and a candidate with no
-    value scores minus infinity, with a warning.
+    value scores minus infinity, with a warning. Large data is estimated as in `evaluate`, with a
+    warning too.
 
     An estimator with `predict` labels the rows that it is given; one without is fitted to them
     afresh. External measures take `y` as the truth, and internal ones ignore it.
@@ -137,6 +139,11 @@ class Scorer:
         if not score.defined:
             warn(f"A candidate ranks last by {name}: {score.reason}.", UndefinedMeasureWarning)
             return -math.inf
+        if score.low != score.high:
+            warn(
+                f"On so many rows, {name} is estimated from a sample, to about "
+                f"{DEFAULT_TOLERANCE:g}. Candidates that lie closer may be ranked by chance."
+            )
         return score.value if measure.better == "higher" else -score.value
 
     def __repr__(self) -> str:

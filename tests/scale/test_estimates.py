@@ -6,7 +6,11 @@ from scipy import sparse
 
 import clustergauge as cg
 from clustergauge.data import rows as points
+from clustergauge.data.partition import Partition
 from clustergauge.inference import control_variates, estimates, policy, sampled_distances, sampling
+from clustergauge.measures.catalog import find_measure
+from clustergauge.runtime.threads import Runner
+from clustergauge.tallies.internal import InternalTallies
 
 ON_SUMS = ["silhouette", "silhouette_macro", "beta_cv", "normalized_cut_distance"]
 ON_SUMS += ["modularity_distance"]
@@ -178,3 +182,17 @@ def test_far_outliers_cast_doubt_on_the_intervals():
     assert not doubts()
     X[np.flatnonzero(labels == 0)[:2]] *= 500
     assert doubts()
+
+
+def test_estimating_leaves_the_exact_tallies_exact():
+    X, labels = skewed()
+    partition = Partition.from_codes(labels, np.unique(labels))
+    tallies = InternalTallies(points.Rows(X), partition, Runner())
+    measures = [find_measure(name) for name in ("silhouette", "beta_cv", "modularity_affinity")]
+    found = estimates.estimate(tallies, measures, 0.05, random_state=0)
+    exact = cg.evaluate(X, labels, measures=[measure.name for measure in measures])
+    for measure in measures:
+        estimated = found.scores[measure.name].value
+        assert measure.formula(found.tallies) == estimated
+        assert measure.formula(tallies) == pytest.approx(exact[measure.name], rel=1e-12)
+        assert estimated != pytest.approx(exact[measure.name], rel=1e-9)

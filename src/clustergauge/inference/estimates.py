@@ -37,7 +37,7 @@ _GROWTH_MARGIN, _LEAST_GROWTH = 1.4, 1.5
 _ROUNDING = 1e-12
 
 
-@dataclass(eq=False, kw_only=True)  # SHIM: frozen with its base
+@dataclass(frozen=True, eq=False, kw_only=True)
 class EstimatedTallies(InternalTallies):
     """Tallies in which a sample stands in for the passes over pairs, where there is one.
 

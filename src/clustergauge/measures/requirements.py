@@ -5,7 +5,6 @@ from collections.abc import Set
 import numpy as np
 
 from clustergauge.data.partition import Partition
-from clustergauge.measures.catalog import catalog  # SHIM
 from clustergauge.measures.declaration import Input, Measure
 from clustergauge.tallies.concordance import MOST_ROWS
 from clustergauge.tallies.contingency import Contingency, pairs_within
@@ -25,14 +24,6 @@ def obstacle(measure: Measure, tallies: InternalTallies | Contingency) -> str | 
     if tallies.data is None:
         return "it needs the data, X"
     return "it needs coordinates, and precomputed distances have none"
-
-
-def internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:  # SHIM: obstacle
-    return obstacle(next(m for m in catalog().values() if m.needs == needs), tallies)
-
-
-def external_obstacle(needs: Set[str], table: Contingency) -> str | None:  # SHIM: obstacle
-    return _external_obstacle(needs, table)
 
 
 def past_limit(needs: Set[str], partition: Partition) -> str | None:

@@ -3,15 +3,10 @@
 import numpy as np
 
 from clustergauge.measures.declaration import Family
-from clustergauge.runtime.arrays import Floats
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.pairs import point_silhouettes as point_silhouettes  # SHIM
 
 FAMILY = Family("Distances: silhouettes", "internal")
-
-
-def cluster_silhouettes(t: InternalTallies) -> Floats:  # SHIM: t.mean_silhouettes
-    return t.mean_silhouettes
 
 
 @FAMILY.measure(

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from clustergauge.data.rows import Rows
-from clustergauge.errors import InputError
 from clustergauge.tallies.blocks import BlockSums, Side
 from clustergauge.tallies.distances.metric import Distance
 
@@ -27,19 +26,6 @@ def unavailable() -> str | None:
     except (ImportError, RuntimeError) as error:
         return str(error)
     return None
-
-
-def check_gpu(points: Rows | None) -> None:  # SHIM: moves to scoring
-    if points is not None and not can_measure(points):
-        raise InputError(
-            'device="cuda" takes dense data under the euclidean, sqeuclidean, cosine or manhattan '
-            "metric. Leave it out for this input."
-        )
-    if (reason := unavailable()) is not None:
-        raise InputError(
-            f'device="cuda" needs an NVIDIA GPU and CuPy ({reason}). Install the CuPy build for '
-            "your CUDA version, such as cupy-cuda13x, or leave device out."
-        )
 
 
 def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]) -> BlockSums:

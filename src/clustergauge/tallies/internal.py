@@ -47,7 +47,7 @@ POINT_NEEDS = frozenset({"neighbours", "sums", "extremes", "closest_per_row"})
 _MOST_PRUNED_LABELINGS = 2
 
 
-@dataclass(eq=False)  # SHIM: frozen once scoring sets no field
+@dataclass(frozen=True, eq=False)
 class InternalTallies:
     """What internal measures read, all of it exact. `sigma`, if given, is in the user's units."""
 
@@ -59,10 +59,6 @@ class InternalTallies:
     documents: Documents | None = None
     n_noise: float = 0  # the rows that `partition` leaves out as noise
     _by_need: dict[str, PointDistances] = field(default_factory=dict, init=False, repr=False)
-
-    @property
-    def given_documents(self) -> Documents | None:  # SHIM: documents
-        return self.documents
 
     @property
     def points(self) -> Rows:

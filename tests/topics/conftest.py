@@ -45,4 +45,4 @@ def themes(examples):
 @pytest.fixture
 def small_chunks(monkeypatch):
     monkeypatch.setattr("clustergauge.data.texts.reading.CHUNK_TOKENS", 600)
-    monkeypatch.setattr("clustergauge.formats.corpora.BLOCK_CHARACTERS", 3000)
+    monkeypatch.setattr("clustergauge.formats.corpora.LONGEST_LINE", 6000)

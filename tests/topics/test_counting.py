@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import clustergauge as cg
-from clustergauge.data.texts.reading import as_corpus
-from clustergauge.data.texts.tokens import number_tokens, split_lines
+from clustergauge.data.texts.reading import TextOptions, prepare_corpus
+from clustergauge.data.texts.tokens import Tokenizer, number_tokens
 from clustergauge.errors import Notes
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.topics.cooccurrence import count_pairs
+from clustergauge.tallies.topics.corpus_pass import count_pairs
 
 COHERENCES = ["u_mass", "c_uci", "c_npmi", "c_v"]
 corpora = st.lists(st.lists(st.sampled_from("abcdex"), max_size=14), min_size=1, max_size=6)
@@ -34,7 +34,8 @@ def forgetful_windows(document, size):
 @given(corpora, st.integers(2, 16), st.sampled_from(["textbook", "gensim"]))
 def test_counts_equal_those_of_windows_built_one_by_one(texts, size, counting):
     lists = [list("abc"), list("edaz")]
-    counts = count_pairs(as_corpus(texts, notes=Notes()), lists, [size, None], Runner(), counting)
+    corpus = prepare_corpus(texts, TextOptions(), runner=Runner(), notes=Notes())
+    counts = count_pairs(corpus, lists, [size, None], Runner(), counting)
     slide = textbook_windows if counting == "textbook" else forgetful_windows
     units = {size: [w for text in texts for w in slide(text, size)], None: list(map(set, texts))}
     for window, sets in units.items():
@@ -101,8 +102,7 @@ def test_numbered_tokens_spell_the_documents(texts):
 
 @given(st.lists(st.text("aB1_ ,.-\tÉжλ中𐌰", max_size=60), min_size=1, max_size=5))
 def test_splitting_agrees_with_regular_expressions(lines):
-    text = "".join(f"{line}\n" for line in lines)
-    words, spaced = split_lines(text, "words"), split_lines(text, "whitespace")
+    words, spaced = Tokenizer("words").split(lines), Tokenizer("whitespace").split(lines)
     for number, line in enumerate(lines):
         assert words.document(number) == re.findall(r"\w+", line.lower())
         assert spaced.document(number) == line.split()
@@ -110,6 +110,6 @@ def test_splitting_agrees_with_regular_expressions(lines):
 
 def test_many_distinct_words_with_one_beginning():
     words = [f"internationalisation{number}" for number in range(5000)]
-    tokens = split_lines(" ".join(words * 2) + "\n", "words")
+    tokens = Tokenizer().split([" ".join(words * 2)])
     assert tokens.vocabulary == words
     assert_array_equal(tokens.ids, np.tile(np.arange(5000), 2))

@@ -1,53 +1,62 @@
-"""Reads a corpus a block at a time: a file with a document a line, or a folder of documents."""
+"""Corpora on disk: a file with a document a line, or a folder with a document a file."""
 
-import contextlib
-import gzip
-import io
-import os
-import sys
-import zlib
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any
 
-from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.files import StrPath
-from clustergauge.formats.text import (
-    SAMPLE_BYTES,
-    decode,
-    detect_encoding,
-    display_name,
-    unreadable,
-)
+from clustergauge.errors import Notes, counted
+from clustergauge.formats.files import StrPath, display_name, plain_suffix
+from clustergauge.formats.text import read_text, stream_text
 
-BLOCK_CHARACTERS = 2**21
+LONGEST_LINE = 2**22  # characters
+_PROSE_SUFFIXES = (".txt", ".text")
+_LINES_TO_TELL_PROSE = 20
+_FILES_NOTED = 3
 
 
-def stream_lines(path: StrPath, encoding: str | None, notes: Notes) -> Iterator[tuple[str, int]]:
-    """Blocks of whole lines, each with the bytes of the file that it took. Gzip is undone."""
-    name = display_name(path)
-    try:
-        with contextlib.ExitStack() as stack:
-            piped = os.fspath(path) == "-"
-            stored: Any = sys.stdin.buffer if piped else stack.enter_context(Path(path).open("rb"))
-            packed = stored.peek(2).startswith(b"\x1f\x8b")
-            source: Any = stack.enter_context(gzip.open(stored)) if packed else stored
-            head = source.read(SAMPLE_BYTES)
-            encoding = _encoding_of(head, name, encoding, notes)
-            text = io.TextIOWrapper(io.BufferedReader(_Rejoined(head, source)), encoding, "replace")
-            taken = 0
-            for block in _whole_lines(text, name, notes):
-                if "\ufffd" in block:
-                    notes.add(f"Some bytes of {name} are not {encoding}. Check its --encoding.")
-                position = stored.tell() if stored.seekable() else taken + len(block)
-                yield block, position - taken
-                taken = position
-    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged gzip file ({error}). Save it again.") from error
-    except UnicodeError as error:
-        raise InputError(f"{name} is not in {encoding}. Give another --encoding.") from error
-    except OSError as error:
-        raise unreadable(path, error) from error
+def stream_lines(
+    path: StrPath, encoding: str | None, notes: Notes, *, as_rows: bool = False
+) -> Iterator[tuple[str, int]]:
+    """Blocks of whole lines, each with the number of the file's bytes that it took.
+
+    `as_rows` is for lines that labels are paired with: none is cut, however long, and blank ones at
+    the end of the file do not count.
+    """
+    rest, taken = "", 0
+    for block, size in stream_text(path, encoding=encoding, notes=notes):
+        rest, taken = rest + block, taken + size
+        end = rest.rfind("\n", 0, len(rest.rstrip() if as_rows else rest)) + 1
+        if end:
+            yield rest[:end], taken
+        elif len(rest) >= LONGEST_LINE and not as_rows:
+            notes.add(
+                f"{display_name(path)} has a line of more than {LONGEST_LINE:,} characters. It was "
+                "read as several documents, to keep memory bounded."
+            )
+            end = rest.rfind(" ") + 1 or len(rest)
+            yield rest[:end] + "\n", taken
+        if end:
+            rest, taken = rest[end:], 0
+    if rest or as_rows:
+        yield (rest.rstrip() if as_rows else rest) + "\n", taken
+
+
+def is_prose(path: Path, encoding: str | None) -> bool:
+    """A .txt file may hold a table too: mostly numbers, or as many separators on every line."""
+    if plain_suffix(path) not in _PROSE_SUFFIXES or not path.is_file():
+        return False
+    opening = ""
+    for block, _ in stream_text(path, encoding=encoding, notes=Notes()):
+        opening = (opening + block).lstrip()
+        if opening.count("\n") >= _LINES_TO_TELL_PROSE:
+            break
+    lines = opening.split("\n", _LINES_TO_TELL_PROSE)[:_LINES_TO_TELL_PROSE]
+    lines = [line for line in lines if line.strip()]
+    fields = re.split(r"[\s,;]+", " ".join(lines))
+    wordy = sum(field[:1].isalpha() for field in fields) > len(fields) / 2
+    separators = [{line.count(mark) for line in lines} for mark in "\t;,"]
+    ruled = len(lines) > 2 and any(len(counts) == 1 and 0 not in counts for counts in separators)
+    return wordy and not ruled
 
 
 def document_files(folder: Path, notes: Notes) -> list[Path]:
@@ -62,41 +71,15 @@ def document_files(folder: Path, notes: Notes) -> list[Path]:
     return texts
 
 
-def _encoding_of(head: bytes, name: str, encoding: str | None, notes: Notes) -> str:
-    if encoding is not None:
-        decode(b"\n\0\0\0", name, encoding=encoding, notes=None)  # refuses an unknown name
-        return encoding
-    return detect_encoding(head, name, notes)
-
-
-def _whole_lines(text: io.TextIOBase, name: str, notes: Notes) -> Iterator[str]:
-    rest = text.read(1).removeprefix("\ufeff")
-    while block := text.read(BLOCK_CHARACTERS):
-        rest += block
-        end = rest.rfind("\n") + 1
-        if end:
-            yield rest[:end]
-        elif len(rest) >= 2 * BLOCK_CHARACTERS:
-            notes.add(
-                f"{name} has a line of more than {2 * BLOCK_CHARACTERS:,} characters. It was read "
-                "as several documents, to keep memory bounded."
-            )
-            end = rest.rfind(" ") + 1 or len(rest)
-            yield rest[:end] + "\n"
-        rest = rest[end:]
-    if rest:
-        yield rest if rest.endswith("\n") else rest + "\n"
-
-
-class _Rejoined(io.RawIOBase):
-    """A stream with its sampled head put back, since a pipe cannot be rewound."""
-
-    def __init__(self, head: bytes, rest: Any) -> None:
-        self._head = io.BytesIO(head)
-        self._rest = rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        return int(self._head.readinto(buffer) or self._rest.readinto(buffer))
+def read_documents(files: Iterable[Path], encoding: str | None, notes: Notes) -> Iterator[str]:
+    """The text of each file. Only the first few that are not in UTF-8 get a note of their own."""
+    n_noted = 0
+    for file in files:
+        remarks = Notes()
+        text = read_text(file, encoding=encoding, notes=remarks)
+        n_noted += bool(remarks)
+        if n_noted <= _FILES_NOTED:
+            notes.add(*remarks)
+        elif remarks:
+            notes.add("Further files were not in UTF-8 either, and were read likewise.")
+        yield text

@@ -1,101 +1,169 @@
-"""From a CLUTO file, raw text or a matrix to `Documents`."""
+"""From raw text, a CLUTO file or a matrix to `Documents`."""
 
 import os
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from clustergauge.data.documents import weighting as weights
-from clustergauge.data.documents.checks import as_stored_rows
-from clustergauge.data.documents.source import read_folder, read_lines
-from clustergauge.data.documents.text import StopWords, as_texts, count_words
-from clustergauge.data.documents.vectors import Documents, weigh
-from clustergauge.data.documents.weighting import Source, Weighting
-from clustergauge.data.options import check_name
-from clustergauge.errors import InputError, Notes
+import numpy as np
+
+from clustergauge.data.documents.vectors import Documents, as_stored_rows, weigh
+from clustergauge.data.documents.weighting import WeightingOptions
+from clustergauge.data.options import StopWords
+from clustergauge.data.tables import find_column
+from clustergauge.data.texts.corpus import Corpus
+from clustergauge.data.texts.counts import count_words_by_document
+from clustergauge.data.texts.reading import (
+    corpus_of,
+    documents_in,
+    is_collection,
+    is_table,
+    read_corpus,
+)
+from clustergauge.data.texts.stop_words import stop_words_of
+from clustergauge.data.texts.tokens import Tokenizer
+from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats import cluto
+from clustergauge.formats.corpora import is_prose
+from clustergauge.runtime.arrays import is_absent
+from clustergauge.runtime.cluster import is_dask
+from clustergauge.runtime.threads import Runner
+
+_NAME = "the texts"
 
 
-def holds_documents(source: Any) -> bool:
+def is_documents_path(path: Path, encoding: str | None = None) -> bool:
+    """Whether this is a folder, a CLUTO file or lines of prose, and not a table."""
+    return path.is_dir() or cluto.is_cluto_file(path) or is_prose(path, encoding)
+
+
+def holds_documents(source: Any, runner: Runner | None = None) -> bool:
     """Whether `source` can only be meant as documents, unlike a matrix of numbers."""
-    return isinstance(source, Documents | str | os.PathLike) or as_texts(source) is not None
+    return isinstance(source, Documents | str | os.PathLike) or _holds_strings(
+        source, runner or Runner()
+    )
 
 
 def as_documents(
     source: Any,
     *,
+    text: str | None = None,
     row_model: str | None = None,
     column_model: str | None = None,
     similarity: str | None = None,
     stop_words: StopWords = None,
     encoding: str | None = None,
+    runner: Runner | None = None,
 ) -> Documents:
-    """Check and weight a path, texts or a matrix. Options left None take the source's default."""
+    """Check and weight a path, strings, the column `text` of a table, or a matrix."""
     if isinstance(source, Documents):
         return source
-    request = _Request(
-        row_model and check_name("row model", row_model, weights.ROW_MODELS),
-        column_model and check_name("column model", column_model, weights.COLUMN_MODELS),
-        similarity
-        and check_name("similarity", similarity, weights.SIMILARITIES, weights.CLUTO_SIMILARITIES),
-        stop_words,
+    options = WeightingOptions.of(row_model, column_model, similarity)
+    runner, notes = runner or Runner(), Notes()
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    if (corpus := _corpus_in(path or source, text, encoding, runner, notes)) is not None:
+        documents = _of_corpus(corpus, options, stop_words, encoding, runner, notes)
+    elif stop_words is not None:
+        raise InputError("Stop words apply to raw text, but the input is a matrix.")
+    elif path is not None:
+        documents = _of_cluto_file(path, options, encoding, notes)
+    else:
+        documents = _of_matrix(source, options, notes)
+    return replace(documents, path=path)
+
+
+def _holds_strings(source: Any, runner: Runner) -> bool:
+    """Whether this is one column with a string in it. Of Dask's, the first entry decides."""
+    if is_dask(source):
+        if getattr(source, "ndim", 1) != 1 or hasattr(source, "chunks"):
+            return False
+        parts = runner.adopt(source.to_delayed())
+        firsts = (first for part in parts for first in runner.map(_first, [part], "Reading"))
+        return isinstance(next((first for first in firsts if first is not None), None), str)
+    one_column = isinstance(source, list | tuple) or len(getattr(source, "shape", ())) == 1
+    numeric = getattr(getattr(source, "dtype", None), "kind", "O") not in "OUT"
+    if numeric or not (one_column and is_collection(source)):
+        return False
+    return any(isinstance(item, str) for item in source)
+
+
+def _first(partition: Iterable[Any]) -> Any:
+    return next((item for item in partition if not is_absent(item)), None)
+
+
+def _corpus_in(
+    source: Any, column: str | None, encoding: str | None, runner: Runner, notes: Notes
+) -> Corpus | None:
+    """None if `source` is no raw text."""
+    if isinstance(source, Path):
+        is_matrix = not source.is_dir() and cluto.is_cluto_file(source)
+        return None if is_matrix else _corpus_at(source, encoding, notes)
+    if column is None and not _holds_strings(source, runner):
+        return None
+    if column is not None and not is_table(source):
+        raise InputError("--text names a column of a table, and this file holds an array.")
+    if is_dask(source):
+        notes.add("The texts were fetched, as documents are clustered in memory.")
+    cells = list(documents_in(source, _NAME, column, runner, notes))
+    if column is not None and not any(isinstance(cell, str) for cell in cells):
+        raise InputError(
+            f"The column {find_column(source, column)!r} holds no text. Give --text another column."
+        )
+    return corpus_of([_as_text(cell) for cell in cells], _NAME, None, notes)
+
+
+def _corpus_at(path: Path, encoding: str | None, notes: Notes) -> Corpus:
+    corpus = read_corpus(path, encoding, notes, as_rows=True)
+    if corpus.file_names is None:
+        notes.add(f"Each line of {path.name} is one document.")
+    elif n_files := len(corpus.file_names):
+        notes.add(f"Read {counted(n_files, 'file')} as documents, in the order of their names.")
+    else:
+        raise InputError(f"The folder {path} holds no files. Each document needs its own file.")
+    return corpus
+
+
+def _as_text(cell: object) -> str:
+    if isinstance(cell, str):
+        return cell
+    if isinstance(cell, list | tuple | np.ndarray):
+        raise InputError("X mixes strings and lists. Give each document as one string.")
+    return "" if is_absent(cell) else str(cell)
+
+
+def _of_corpus(
+    corpus: Corpus,
+    options: WeightingOptions,
+    stop_words: StopWords,
+    encoding: str | None,
+    runner: Runner,
+    notes: Notes,
+) -> Documents:
+    """With the default options, the vectors are those of scikit-learn's `TfidfVectorizer`."""
+    left_out, description = stop_words_of(stop_words, encoding, notes)
+    tokenizer = Tokenizer("alphanumeric", min_length=2, stop_words=left_out)
+    counts, words = count_words_by_document(replace(corpus, tokenizer=tokenizer), runner)
+    if not words:
+        raise InputError(
+            "The texts hold no words of two or more letters or digits, stop words aside. "
+            "Check that the right column or file was given."
+        )
+    notes.add(
+        f"Found {counted(len(words), 'distinct word')} of two or more characters, in lower case"
+        + (f", leaving out {description}." if description else ".")
     )
-    if isinstance(source, str | os.PathLike):
-        return replace(_from_path(Path(source), request, encoding), path=Path(source))
-    if (texts := as_texts(source)) is not None:
-        return _from_texts(texts, request, Notes())
-    from scipy.sparse import issparse
-
-    notes = Notes()
-    weighting = request.weighting("matrix", not issparse(source), notes)
-    documents = weigh(as_stored_rows(source, weighting), weighting, notes)
-    names = getattr(source, "columns", None)
-    return documents if names is None else replace(documents, column_names=list(map(str, names)))
+    documents = weigh(counts, options.weighting("text", False, notes), notes)
+    return replace(documents, column_names=words, row_names=corpus.file_names)
 
 
-@dataclass(frozen=True)
-class _Request:
-    row_model: str | None
-    column_model: str | None
-    similarity: str | None
-    stop_words: StopWords
-
-    def weighting(self, origin: Source, dense: bool, notes: Notes) -> Weighting:
-        """Fill in the defaults, and say what they are."""
-        row_model, column_model = self.row_model or "none", self.column_model
-        similarity = self.similarity or "cosine"
-        if self.stop_words is not None and origin != "text":
-            raise InputError("Stop words apply to raw text, but the input is a matrix.")
-        if similarity == "graph":
-            if origin == "text":
-                raise InputError("Raw text is not a similarity graph. Use cosine or correlation.")
-            if row_model != "none" or column_model == "idf":
-                raise InputError("A similarity graph takes no row or column model. Leave them out.")
-            notes.add("The input was taken as a graph of similarities, its diagonal included.")
-            return Weighting(origin, dense, "none", "none", similarity)
-        if origin == "cluto" and dense and column_model == "idf":
-            notes.warn("The request for idf was ignored, as CLUTO ignores it for a dense file.")
-            column_model = "none"
-        if column_model is None:
-            sparse_cosine = origin == "cluto" and not dense and similarity == "cosine"
-            column_model = "idf" if origin == "text" or sparse_cosine else "none"
-        weighting = Weighting(origin, dense, row_model, column_model, similarity)
-        notes.add(weights.describe(weighting, by_default=self.column_model is None))
-        return weighting
-
-
-def _from_path(path: Path, request: _Request, encoding: str | None) -> Documents:
-    notes = Notes()
-    if path.is_dir():
-        names, texts = read_folder(path, encoding, notes)
-        return replace(_from_texts(texts, request, notes), row_names=names)
-    if not cluto.is_cluto_file(path):
-        return _from_texts(read_lines(path, encoding, notes), request, notes)
-    graph = None if request.similarity is None else request.similarity == "graph"
+def _of_cluto_file(
+    path: Path, options: WeightingOptions, encoding: str | None, notes: Notes
+) -> Documents:
+    graph = None if options.similarity is None else options.similarity == "graph"
     matrix = cluto.read_matrix(path, notes, graph)
-    request = replace(request, similarity="graph") if matrix.graph else request
-    documents = weigh(matrix.entries, request.weighting("cluto", matrix.dense, notes), notes)
+    options = replace(options, similarity="graph") if matrix.graph else options
+    documents = weigh(matrix.entries, options.weighting("cluto", matrix.dense, notes), notes)
 
     def names_beside(suffix: str, count: int, noun: str) -> list[str] | None:
         beside = cluto.file_beside(path, suffix)
@@ -108,7 +176,10 @@ def _from_path(path: Path, request: _Request, encoding: str | None) -> Documents
     )
 
 
-def _from_texts(texts: Sequence[str], request: _Request, notes: Notes) -> Documents:
-    counts, words = count_words(texts, request.stop_words, notes)
-    documents = weigh(counts, request.weighting("text", False, notes), notes)
-    return replace(documents, column_names=words)
+def _of_matrix(matrix: Any, options: WeightingOptions, notes: Notes) -> Documents:
+    from scipy.sparse import issparse
+
+    weighting = options.weighting("matrix", not issparse(matrix), notes)
+    documents = weigh(as_stored_rows(matrix, weighting), weighting, notes)
+    names = getattr(matrix, "columns", None)
+    return documents if names is None else replace(documents, column_names=list(map(str, names)))

@@ -1,20 +1,22 @@
 """Documents as unit vectors or as a similarity graph."""
 
+import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from clustergauge.data.documents import weighting as weights
-from clustergauge.data.documents.checks import as_stored_rows, rows_with_content, symmetric_graph
-from clustergauge.data.documents.weighting import Source, Weighting
-from clustergauge.errors import InputError, Notes
+from clustergauge.data.documents.weighting import Source, Weighting, unit_rows
+from clustergauge.data.matrices import rows_of_entries
+from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints, Sparse
 from clustergauge.runtime.lazy import lazy
 
 _MAX_CENTRED_CELLS = 50_000_000
+_ASYMMETRY_FROM_ROUNDING = 1e-4
+_LARGEST_SIMILARITY = 1e100
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,6 +81,13 @@ class Documents:
         right = _unsigned(self.right)
         return (right if self.left is self.right else _unsigned(self.left)) + right
 
+    def take(self, rows: Ints) -> "Documents":
+        """Some of the rows that have content, with the weights that all rows gave them."""
+        right = self.right[rows]
+        left = right if self.left is self.right else self.left[rows]
+        kept = np.ones(len(rows), bool)
+        return replace(self, left=left, right=right, kept=kept, raw=self.counts[rows])
+
     def like(self, counts: Sparse) -> "Documents":
         """Other counts, such as a shuffled copy of these, weighted in the same way."""
         return weigh(
@@ -114,12 +123,13 @@ class Documents:
 def weigh(
     raw: Sparse, weighting: Weighting, notes: Notes, n_columns: int | None = None
 ) -> Documents:
+    """`n_columns` is that of the input, where `raw` lacks its empty columns."""
     from scipy.sparse import csr_array, eye_array, hstack
 
     n_columns = n_columns or raw.shape[1]
     if weighting.similarity == "graph":
-        graph = symmetric_graph(raw, notes)
-        kept = rows_with_content(graph, notes)
+        graph = _symmetric_graph(raw, notes)
+        kept = _rows_with_content(graph, notes)
         right = graph if kept.all() else graph[kept][:, kept]
         left, columns = eye_array(right.shape[0], format="csr"), np.flatnonzero(kept)
         return Documents(left, right, kept, weighting, notes, raw, columns, n_columns)
@@ -128,13 +138,77 @@ def weigh(
         # Memory then follows the entries, however many columns there are said to be.
         columns, indices = np.unique(raw.indices, return_inverse=True)
         raw = csr_array((raw.data, indices, raw.indptr), shape=(raw.shape[0], len(columns)))
-    unit, offsets = weights.unit_rows(raw, n_columns, weighting, notes)
-    kept = rows_with_content(unit, notes)
+    unit, offsets = unit_rows(raw, n_columns, weighting, notes)
+    kept = _rows_with_content(unit, notes)
     left = right = unit if kept.all() else unit[kept]
     if offsets.any():
         means = csr_array(offsets[kept, None])
         left, right = (hstack([right, last], "csr") for last in (-n_columns * means, means))
     return Documents(left, right, kept, weighting, notes, raw, columns, n_columns)
+
+
+def as_stored_rows(matrix: Any, weighting: Weighting) -> Sparse:
+    """A checked copy as sparse rows. A dense matrix keeps its zeros where they will change."""
+    from scipy.sparse import csr_array, issparse
+
+    stored = None
+    with contextlib.suppress(TypeError, ValueError):
+        if isinstance(matrix, Sequence) or hasattr(matrix, "__array__"):
+            matrix = np.asarray(matrix)
+        is_matrix = issparse(matrix) or isinstance(matrix, np.ndarray)
+        if is_matrix and matrix.ndim == 2 and 0 not in matrix.shape and matrix.dtype.kind != "c":
+            stored = csr_array(matrix.astype(np.float64))
+    if stored is None:
+        raise InputError(
+            "X must be a matrix of real numbers with a row for each document, "
+            "a list of strings, or the path of a CLUTO file."
+        )
+    stored.sum_duplicates()
+    stored.eliminate_zeros()
+    for entry in np.flatnonzero(~np.isfinite(stored.data))[:1]:
+        raise InputError(
+            f"X holds {stored.data[entry]} at row {rows_of_entries(stored)[entry]}, "
+            f"column {stored.indices[entry]} (counting from 0). Remove or fill that row."
+        )
+    if weighting.dense and weighting.row_model == "maxtf":
+        values, stored = stored.toarray().ravel(), csr_array(np.ones(stored.shape))
+        stored.data = values
+    return stored
+
+
+def _rows_with_content(matrix: Sparse, notes: Notes) -> Bools:
+    kept: Bools = np.diff(matrix.indptr) > 0
+    if not kept.any():
+        raise InputError(
+            "Every row is empty once weighted. If each column occurs in every row, idf makes "
+            "them all zero: set the column model to 'none'."
+        )
+    if (empty := np.flatnonzero(~kept) + 1).size:
+        notes.add(
+            f"Left {counted(len(empty), 'empty document')} unclustered and out of every "
+            f"measure ({'rows' if len(empty) > 1 else 'row'} {listed(empty, 5)}, counting from 1)."
+        )
+    return kept
+
+
+def _symmetric_graph(graph: Sparse, notes: Notes) -> Sparse:
+    if graph.shape[0] != graph.shape[1]:
+        raise InputError(
+            f"A similarity graph is square, but X has {counted(graph.shape[0], 'row')} and "
+            f"{counted(graph.shape[1], 'column')}. For vectors use cosine or correlation."
+        )
+    if (largest := abs(graph).max()) > _LARGEST_SIMILARITY:
+        raise InputError(f"A similarity of {largest:g} is too large to add up. Scale the graph.")
+    if abs(graph - graph.T).max() > _ASYMMETRY_FROM_ROUNDING * largest:
+        notes.warn("The graph is not symmetric. Each edge got the mean of its two directions.")
+    if not graph.diagonal().any():
+        notes.warn(
+            "The graph's diagonal is zero, but CLUTO's criteria count each row's similarity to "
+            "itself. If these are distances, turn them into similarities first."
+        )
+    symmetric = ((graph + graph.T) / 2).tocsr()
+    symmetric.eliminate_zeros()
+    return symmetric
 
 
 def _unsigned(matrix: Sparse) -> tuple[AnyArray, ...]:

@@ -1,21 +1,18 @@
 """CLUTO's steps from a matrix of counts to rows of length 1."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from clustergauge.data.matrices import rows_of_entries
+from clustergauge.data.options import ColumnModel, RowModel, Similarity, check_name
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 
-ROW_MODELS = ("none", "maxtf", "sqrt", "log")
-COLUMN_MODELS = ("none", "idf")
-SIMILARITIES = ("cosine", "correlation", "graph")
-CLUTO_SIMILARITIES = {"cos": "cosine", "corr": "correlation"}
+Source: TypeAlias = Literal["cluto", "text", "matrix"]
 
-Source = Literal["cluto", "text", "matrix"]
-
+_CLUTO_SIMILARITIES = {"cos": "cosine", "corr": "correlation"}
 _PRUNES_FROM_ROWS = 500
 
 
@@ -28,7 +25,48 @@ class Weighting:
     similarity: str
 
 
-def describe(weighting: Weighting, by_default: bool) -> str:
+@dataclass(frozen=True)
+class WeightingOptions:
+    """What the user chose. An option left None takes the default of the source."""
+
+    row_model: str | None
+    column_model: str | None
+    similarity: str | None
+
+    @classmethod
+    def of(
+        cls, row_model: str | None, column_model: str | None, similarity: str | None
+    ) -> "WeightingOptions":
+        similarities = [name for name in get_args(Similarity) if name not in _CLUTO_SIMILARITIES]
+        return cls(
+            row_model and check_name("row model", row_model, get_args(RowModel)),
+            column_model and check_name("column model", column_model, get_args(ColumnModel)),
+            similarity and check_name("similarity", similarity, similarities, _CLUTO_SIMILARITIES),
+        )
+
+    def weighting(self, origin: Source, dense: bool, notes: Notes) -> Weighting:
+        """Fill in the defaults, and say what they are."""
+        row_model, column_model = self.row_model or "none", self.column_model
+        similarity = self.similarity or "cosine"
+        if similarity == "graph":
+            if origin == "text":
+                raise InputError("Raw text is not a similarity graph. Use cosine or correlation.")
+            if row_model != "none" or column_model == "idf":
+                raise InputError("A similarity graph takes no row or column model. Leave them out.")
+            notes.add("The input was taken as a graph of similarities, its diagonal included.")
+            return Weighting(origin, dense, "none", "none", similarity)
+        if origin == "cluto" and dense and column_model == "idf":
+            notes.warn("The request for idf was ignored, as CLUTO ignores it for a dense file.")
+            column_model = "none"
+        if column_model is None:
+            sparse_cosine = origin == "cluto" and not dense and similarity == "cosine"
+            column_model = "idf" if origin == "text" or sparse_cosine else "none"
+        weighting = Weighting(origin, dense, row_model, column_model, similarity)
+        notes.add(_describe(weighting, by_default=self.column_model is None))
+        return weighting
+
+
+def _describe(weighting: Weighting, by_default: bool) -> str:
     """The steps as one note. `by_default` says that nobody chose the column model."""
     steps = [] if weighting.row_model == "none" else [f"the row model {weighting.row_model}"]
     if weighting.column_model == "idf":
@@ -104,9 +142,7 @@ def _column_weights(counts: Sparse, weighting: Weighting, notes: Notes) -> Float
     frequency = np.bincount(present, minlength=n_columns)
     weights = np.ones(n_columns)
     if weighting.column_model == "idf" and weighting.origin == "text":
-        from sklearn.feature_extraction.text import TfidfTransformer
-
-        weights = TfidfTransformer().fit(counts).idf_
+        weights = 1 + np.log((1 + n_rows) / (1 + frequency))  # scikit-learn's smoothed idf
     elif weighting.column_model == "idf":
         weights = np.log2(n_rows / np.maximum(frequency, 1))
     prunes = weighting.origin == "cluto" and not weighting.dense and n_rows >= _PRUNES_FROM_ROWS

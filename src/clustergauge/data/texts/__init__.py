@@ -1,1 +1,1 @@
-"""The texts of a topic model, as a corpus of numbered tokens."""
+"""Texts as one `Corpus` of numbered tokens, for documents and topics alike."""

@@ -1,4 +1,4 @@
-"""From texts in any form to a `Corpus`."""
+"""From texts in any form to a `Corpus`: lists, streams, columns, files, folders and Dask."""
 
 import itertools
 import os
@@ -6,126 +6,226 @@ import pickle
 import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from clustergauge.data.options import check_name
-from clustergauge.data.texts import tokens as splitting
-from clustergauge.data.texts.columns import is_table, text_column_of
-from clustergauge.data.texts.corpus import Chunk, Corpus
-from clustergauge.data.texts.tokens import Splitter, Tokens
+from clustergauge.data.specs import path_or_sheet
+from clustergauge.data.tables import find_column
+from clustergauge.data.texts.corpus import Chunk, Corpus, RemoteCorpus
+from clustergauge.data.texts.tokens import (
+    Tokenizer,
+    TokenizerLike,
+    Tokens,
+    as_lines,
+    lacks_spaces,
+    number_tokens,
+)
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats import corpora
-from clustergauge.formats.files import exists
-from clustergauge.formats.tables.texts import is_table_file, read_texts
-from clustergauge.formats.text import display_name, read_text
+from clustergauge.formats.corpora import document_files, read_documents, stream_lines
+from clustergauge.formats.files import display_name, exists
+from clustergauge.formats.readers import is_table_file, read_texts
+from clustergauge.formats.tables.table import Table
 from clustergauge.runtime.arrays import is_absent
+from clustergauge.runtime.cluster import is_dask
+from clustergauge.runtime.lazy import Later, unchanged
 from clustergauge.runtime.progress import Progress
+from clustergauge.runtime.threads import Runner
 
 CHUNK_TOKENS = 2**19
+_CHARACTERS_A_TOKEN = 4
 _SPOOL_IN_MEMORY_BYTES = 2**26
-MAX_KNOWN_WORDS = 1_000_000
+_MAX_KNOWN_WORDS = 1_000_000
+_CHARACTERS_TO_TELL_SCRIPT = 20_000
 
 
-def as_corpus(
+@dataclass(frozen=True)
+class TextOptions:
+    """How texts, and the files of topics, are read. See `evaluate_topics` for the fields."""
+
+    text_column: str | None = None
+    tokenizer: TokenizerLike | None = None
+    sheet: str | None = None
+    encoding: str | None = None
+
+
+def prepare_corpus(
     texts: Any,
+    options: TextOptions,
     *,
-    name: str = "the corpus",
-    tokenizer: Splitter | None = None,
-    text_column: str | None = None,
-    encoding: str | None = None,
+    runner: Runner,
     notes: Notes,
+    name: str = "the corpus",
+    analyzer: Tokenizer | None = None,
 ) -> Corpus:
-    """Take token lists, strings, a table with a text column, or the path of a file or folder."""
+    """Take token lists, strings, a table, a Dask collection, or the path of a file or folder.
+
+    `analyzer` is a model's own tokeniser, which serves unless the options name another.
+    """
     if isinstance(texts, Corpus):
         return texts
-    if isinstance(texts, Tokens):
-        numbered = Tokens(texts.vocabulary, texts.ids.astype("int32"), texts.starts)
-        return _held(name, [Chunk(None, numbered, 1)], None)
+    tokenizer = analyzer if options.tokenizer is None else Tokenizer.of(options.tokenizer)
     if isinstance(texts, str | os.PathLike):
-        path = Path(texts)
-        if not (os.fspath(texts) == "-" or exists(path)):
+        texts = path_or_sheet(os.fspath(texts), notes, options.sheet)
+    if isinstance(texts, str):
+        if texts != "-" and not exists(texts):
             raise InputError(
-                f"There is no file or folder {str(texts)[:80]!r}. Give {name} as a path or as a "
+                f"There is no file or folder {texts[:80]!r}. Give {name} as a path or as a "
                 "list of documents."
             )
-        if path.is_dir() or not (text_column or is_table_file(path)):
-            return with_splitter(_stored(path, encoding, notes), tokenizer, notes)
-        name, texts = display_name(path), read_texts(path, encoding, notes)
+        if not holds_table(texts, options):
+            corpus = _corpus_at(Path(texts), options.encoding, notes)
+            return _with_tokenizer(corpus, tokenizer, notes)
+        name, texts = display_name(Path(texts)), read_texts(Path(texts), options.encoding, notes)
+    if is_dask(texts) and runner.remote:
+        corpus = _remote_corpus(texts, name, tokenizer, options.text_column, runner, notes)
+    else:
+        documents = documents_in(texts, name, options.text_column, runner, notes)
+        corpus = corpus_of(documents, name, tokenizer, notes)
+    return _with_tokenizer(corpus, tokenizer, notes)
+
+
+def holds_table(path: str, options: TextOptions) -> bool:
+    """Whether the documents at `path` are the rows of a table, and not lines or files."""
+    return not Path(path).is_dir() and bool(options.text_column or is_table_file(path))
+
+
+def is_table(value: Any) -> bool:
+    return isinstance(value, Table) or (hasattr(value, "columns") and hasattr(value, "shape"))
+
+
+def is_collection(value: Any) -> bool:
+    """Whether going through `value` gives its content, which is told without going through it.
+
+    That holds for sequences, mappings, arrays, and whatever is no more than iterable, as generators
+    and streamed corpora are. Any other object that is looked up by key, such as a graph, would give
+    only its keys.
+    """
+    if not isinstance(value, Iterable) or isinstance(value, str | bytes) or hasattr(value, "nnz"):
+        return False
+    keyed = hasattr(value, "__getitem__") and hasattr(value, "__contains__")
+    return not keyed or any(hasattr(value, mark) for mark in ("index", "items", "dtype"))
+
+
+def documents_in(
+    texts: Any, name: str, text_column: str | None, runner: Runner, notes: Notes
+) -> Iterable[Any]:
+    """The documents of anything but a path. Dask's partitions are fetched as they are needed."""
+    if is_dask(texts):
+        fetch = partial(_documents_of_partition, text_column, notes)
+        partitions = runner.map(unchanged, runner.adopt(list(texts.to_delayed())), "Reading")
+        return itertools.chain.from_iterable(map(fetch, partitions))
     if is_table(texts):
-        texts = text_column_of(texts, text_column, notes)
-    return _of_documents(texts, name, tokenizer, notes)
-
-
-def _stored(path: Path, encoding: str | None, notes: Notes) -> Corpus:
-    name = display_name(path)
-    if path.is_dir():
-        files = corpora.document_files(path, notes)
-        notes.add(f"Read the {counted(len(files), 'file')} of {name} as one document each.")
-
-        def of_files() -> Iterator[Chunk]:
-            documents = (read_text(file, encoding=encoding) for file in files)
-            return chunks_of(documents, name, None, notes)
-
-        return Corpus(name, of_files, len(files), "words")
-
-    def of_lines() -> Iterator[Chunk]:
-        return (Chunk(text, None, n) for text, n in corpora.stream_lines(path, encoding, notes))
-
-    if path.is_file():
-        return Corpus(name, of_lines, path.stat().st_size, "words")
-    notes.add(f"Each line of {name} is one document. If it is a table, give --text-column.")
-    return _Spool(of_lines(), name).corpus
-
-
-def _of_documents(texts: Any, name: str, tokenizer: Splitter | None, notes: Notes) -> Corpus:
-    if hasattr(texts, "to_list"):
-        texts = texts.to_list()
-    elif hasattr(texts, "to_pylist"):
-        texts = texts.to_pylist()
-    elif isinstance(texts, Mapping):
-        texts = list(texts.values())
-    if not isinstance(texts, Iterable) or isinstance(texts, bytes) or hasattr(texts, "nnz"):
+        return text_column_of(texts, text_column, notes)
+    if isinstance(texts, Mapping):
+        return list(texts.values())
+    for method in ("to_list", "to_pylist"):
+        if hasattr(texts, method):
+            return list(getattr(texts, method)())
+    if not is_collection(texts):
         raise InputError(
             f"Cannot read {name} from a {type(texts).__name__}. Give the documents as strings or "
             "as lists of words, or the path of a file with a document a line."
         )
-    chunks = chunks_of(texts, name, tokenizer, notes)
-    if isinstance(texts, Sequence) or hasattr(texts, "dtype"):
-        corpus = _held(name, list(chunks), "words")
-    else:
-        corpus = _Spool(chunks, name).corpus
-    return with_splitter(corpus, tokenizer, notes)
+    documents: Iterable[Any] = texts
+    return documents
 
 
-def _held(name: str, chunks: list[Chunk], splitter: Splitter | None) -> Corpus:
-    vocabularies = [chunk.numbered.vocabulary for chunk in chunks if chunk.numbered]
-    known = frozenset(itertools.chain.from_iterable(vocabularies)) if vocabularies else None
-    return Corpus(name, chunks.copy, sum(chunk.work for chunk in chunks), splitter, known)
+def eager_frame(table: Any) -> Any:
+    """Any table as a Narwhals frame, which leaves lists and mixed cells as they are."""
+    import narwhals as nw
+
+    return nw.from_native(table.frame if isinstance(table, Table) else table, eager_only=True)
 
 
-def with_splitter(corpus: Corpus, tokenizer: Splitter | None, notes: Notes) -> Corpus:
-    if not (tokenizer is None or callable(tokenizer)):
-        tokenizer = check_name("tokenizer", tokenizer, splitting.SPLITTING_RULES)
-    opening = next(iter(corpus.source()), None)
-    if opening is None:
+def text_column_of(table: Any, name: str | None, notes: Notes) -> list[Any]:
+    """The column named, or else the one that holds the most text."""
+    frame = eager_frame(table)
+    if name is not None:
+        return list(frame.get_column(find_column(table, name)).to_list())
+    columns = {column.name: list(column.to_list()) for column in frame.iter_columns()}
+    sizes = {
+        title: sum(len(str(cell)) for cell in cells if isinstance(cell, str | list))
+        for title, cells in columns.items()
+    }
+    if not any(sizes.values()):
+        raise InputError("The table has no column of text. Give one with a document in each row.")
+    longest = max(sizes, key=sizes.__getitem__)
+    if len(columns) > 1:
+        notes.add(
+            f"Took the documents from the column {longest!r}, which holds the most text. "
+            "Name another with --text-column."
+        )
+    return columns[longest]
+
+
+def corpus_of(
+    documents: Iterable[Any], name: str, tokenizer: Tokenizer | None, notes: Notes
+) -> Corpus:
+    """Strings or lists of words. Those that may come only once are kept in a temporary file."""
+    chunks = _chunks_of(documents, name, tokenizer, notes)
+    if isinstance(documents, Sequence) or hasattr(documents, "dtype"):
+        return replace(_held(list(chunks), name), tokenizer=tokenizer)
+    return replace(_Spool(chunks, name).corpus, tokenizer=tokenizer)
+
+
+def corpus_of_tokens(tokens: Tokens, name: str) -> Corpus:
+    return _held([Chunk(None, replace(tokens, ids=tokens.ids.astype("int32")), 1)], name)
+
+
+def read_corpus(path: Path, encoding: str | None, notes: Notes, as_rows: bool = False) -> Corpus:
+    """The files of a folder, or the lines of a file or pipe. For `as_rows` see `stream_lines`."""
+    name = display_name(path)
+    if path.is_dir():
+        files = document_files(path, notes)
+
+        def of_files() -> Iterator[Chunk]:
+            return _chunks_of(read_documents(files, encoding, notes), name, None, notes)
+
+        names = [file.relative_to(path).as_posix() for file in files]
+        return Corpus(name, of_files, len(files), file_names=names)
+
+    def of_lines() -> Iterator[Chunk]:
+        blocks = stream_lines(path, encoding, notes, as_rows=as_rows)
+        return (Chunk(text, None, size) for text, size in blocks)
+
+    if path.is_file():
+        return Corpus(name, of_lines, path.stat().st_size)
+    return _Spool(of_lines(), name).corpus
+
+
+def _corpus_at(path: Path, encoding: str | None, notes: Notes) -> Corpus:
+    corpus = read_corpus(path, encoding, notes)
+    if corpus.file_names is not None:
+        files = counted(len(corpus.file_names), "file")
+        notes.add(f"Read the {files} of {corpus.name} as one document each.")
+    elif not path.is_file():
+        notes.add(
+            f"Each line of {corpus.name} is one document. If it is a table, give --text-column."
+        )
+    return corpus
+
+
+def _with_tokenizer(corpus: Corpus, tokenizer: Tokenizer | None, notes: Notes) -> Corpus:
+    """Lists of words need none. Without a choice, the script of the first documents decides."""
+    first = next(iter(corpus.source()), None)
+    if first is None:
         raise InputError(f"There are no documents in {corpus.name}.")
-    if opening.text is None:
-        return replace(corpus, splitter=None)
-    if tokenizer is None and splitting.lacks_spaces(opening.text[:20_000]):
+    if first.text is None:
+        return replace(corpus, tokenizer=None)
+    if tokenizer is None and lacks_spaces(first.text[:_CHARACTERS_TO_TELL_SCRIPT]):
         notes.add(
             f"The text of {corpus.name} has no spaces between words, so each character is a token "
             "and words are matched as phrases. Windows are then counted in characters."
         )
-        tokenizer = "characters"
-    return replace(corpus, splitter=tokenizer or "words")
+        tokenizer = Tokenizer("characters")
+    return replace(corpus, tokenizer=tokenizer or Tokenizer())
 
 
-def chunks_of(
-    documents: Iterable[Any], name: str, tokenizer: Splitter | None, notes: Notes
+def _chunks_of(
+    documents: Iterable[Any], name: str, tokenizer: Tokenizer | None, notes: Notes
 ) -> Iterator[Chunk]:
-    """Gather documents into chunks. A tokenizer written in Python runs here, and so only once."""
     batch: list[Any] = []
     size, are_strings = 0, None
     for number, document in enumerate(documents):
@@ -141,7 +241,8 @@ def chunks_of(
                 )
         batch.append(document)
         size += len(document) + 1
-        if are_strings is not None and size >= CHUNK_TOKENS * (4 if are_strings else 1):
+        full = size >= CHUNK_TOKENS * (_CHARACTERS_A_TOKEN if are_strings else 1)
+        if full and are_strings is not None:
             yield _chunk(batch, are_strings, tokenizer)
             batch, size = [], 0
     if batch:
@@ -151,7 +252,9 @@ def chunks_of(
 def _as_document(document: Any, number: int, name: str, notes: Notes) -> str | list[Any]:
     if isinstance(document, str):
         return str(document)
-    if isinstance(document, Iterable) and not isinstance(document, bytes | Mapping | set):
+    if type(document) is tuple or (
+        is_collection(document) and not isinstance(document, Mapping | set)
+    ):
         return document.tolist() if hasattr(document, "tolist") else list(document)
     if is_absent(document):
         notes.add(f"Missing values in {name} were read as empty documents.")
@@ -161,13 +264,33 @@ def _as_document(document: Any, number: int, name: str, notes: Notes) -> str | l
     )
 
 
-def _chunk(batch: list[Any], are_strings: bool, tokenizer: Splitter | None) -> Chunk:
+def _chunk(batch: list[Any], are_strings: bool, tokenizer: Tokenizer | None) -> Chunk:
+    """A tokeniser written in Python runs here, and so only once."""
     if not are_strings:
-        return Chunk(None, splitting.number_tokens(batch), len(batch))
+        return Chunk(None, number_tokens(batch), len(batch))
     documents = [document or "" for document in batch]
-    text = "\n".join([document.replace("\n", " ") for document in documents]) + "\n"
-    numbered = splitting.split_documents(documents, tokenizer) if callable(tokenizer) else None
-    return Chunk(text, numbered, len(batch))
+    numbered = tokenizer.split(documents) if tokenizer and tokenizer.is_function else None
+    return Chunk(as_lines(documents), numbered, len(batch))
+
+
+def _words_in(chunks: Iterable[Chunk]) -> frozenset[str]:
+    return frozenset().union(*(chunk.numbered.vocabulary for chunk in chunks if chunk.numbered))
+
+
+def _held(chunks: list[Chunk], name: str) -> Corpus:
+    work = sum(chunk.work for chunk in chunks)
+    return Corpus(name, chunks.copy, work, known_words=_words_in(chunks) or None)
+
+
+class _KnownWords(set[str]):
+    """The vocabulary of a corpus that is not in memory, as long as that fits there itself."""
+
+    def learn(self, words: Iterable[str]) -> None:
+        if len(self) <= _MAX_KNOWN_WORDS:
+            self.update(words)
+
+    def if_complete(self) -> frozenset[str] | None:
+        return frozenset(self) if 0 < len(self) <= _MAX_KNOWN_WORDS else None
 
 
 class _Spool:
@@ -176,23 +299,87 @@ class _Spool:
     def __init__(self, chunks: Iterable[Chunk], name: str) -> None:
         self._file = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY_BYTES)  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._name, self._offsets, self._work = name, [], 0
-        self._words: set[str] = set()
+        self._name, self._offsets, self._work, self._words = name, [], 0, _KnownWords()
         with Progress(f"Reading {name}", None) as progress:
             for chunk in chunks:
                 self._offsets.append(self._file.tell())
                 pickle.dump(chunk, self._file)
                 progress.advance(chunk.work)
                 self._work += chunk.work
-                if chunk.numbered and len(self._words) <= MAX_KNOWN_WORDS:
-                    self._words.update(chunk.numbered.vocabulary)
+                self._words.learn(chunk.numbered.vocabulary if chunk.numbered else ())
 
     @property
     def corpus(self) -> Corpus:
-        known = frozenset(self._words) if 0 < len(self._words) <= MAX_KNOWN_WORDS else None
-        return Corpus(self._name, self, self._work, "words", known)
+        return Corpus(self._name, self, self._work, known_words=self._words.if_complete())
 
     def __call__(self) -> Iterator[Chunk]:
         for offset in self._offsets:
             self._file.seek(offset)
             yield pickle.load(self._file)
+
+
+def _remote_corpus(
+    texts: Any,
+    name: str,
+    tokenizer: Tokenizer | None,
+    text_column: str | None,
+    runner: Runner,
+    notes: Notes,
+) -> Corpus:
+    """The workers cut their partitions into chunks, and send only a summary of them."""
+    task = partial(_chunked_partition, f"a partition of {name}", tokenizer, text_column)
+    kept = runner.keep(task, runner.adopt(list(texts.to_delayed())), "Reading")
+    summaries = runner.map(_summary, kept, "Reading")
+    parts, first, words = [], 0, _KnownWords()
+    for held, (sizes, vocabulary, remarks) in zip(kept, summaries, strict=True):
+        words.learn(vocabulary)
+        notes.add(*remarks)
+        for place, size in enumerate(sizes):
+            parts.append((Later(_chunk_at, held, place), range(first, first + size)))
+            first += size
+
+    def one_by_one() -> Iterator[Chunk]:
+        return (chunk for part, _ in parts for chunk in runner.map(unchanged, [part], "Reading"))
+
+    known = words.if_complete()
+    return RemoteCorpus(name, one_by_one, first, known_words=known, parts=parts, runner=runner)
+
+
+def _documents_of_partition(text_column: str | None, notes: Notes, partition: Any) -> list[Any]:
+    if not is_table(partition):
+        return list(partition)
+    return text_column_of(partition, text_column, notes) if len(partition) else []
+
+
+def _chunked_partition(
+    name: str, tokenizer: Tokenizer | None, text_column: str | None, partition: Any
+) -> tuple[list[Chunk], Notes]:
+    notes = Notes()
+    documents = _documents_of_partition(text_column, notes, partition)
+    return list(_chunks_of(documents, name, tokenizer, notes)), notes
+
+
+def _summary(held: tuple[list[Chunk], Notes]) -> tuple[list[int], frozenset[str], Notes]:
+    chunks, notes = held
+    return [chunk.n_documents for chunk in chunks], _words_in(chunks), notes
+
+
+def _chunk_at(held: tuple[list[Chunk], Notes], place: int) -> Chunk:
+    return held[0][place]
+
+
+def as_corpus(  # SHIM
+    texts: Any,
+    *,
+    name: str = "the corpus",
+    tokenizer: Any = None,
+    text_column: str | None = None,
+    encoding: str | None = None,
+    notes: Notes,
+    runner: Runner = Runner(),  # noqa: B008
+) -> Corpus:
+    if isinstance(texts, Tokens):
+        return corpus_of_tokens(texts, name)
+    own = tokenizer if isinstance(tokenizer, Tokenizer) else None
+    options = TextOptions(text_column, None if own else tokenizer, None, encoding)
+    return prepare_corpus(texts, options, runner=runner, notes=notes, name=name, analyzer=own)

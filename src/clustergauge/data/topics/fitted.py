@@ -8,15 +8,16 @@ from typing import Any
 import numpy as np
 
 from clustergauge.data.texts.corpus import Corpus
-from clustergauge.data.texts.tokens import Splitter
+from clustergauge.data.texts.tokens import Tokenizer
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.topics.lists import topics_of
-from clustergauge.formats.topics.mallet import assigned_parts
 from clustergauge.formats.topics.parts import Assignments, TopicParts
 
 
 @dataclass(frozen=True)
 class Fitted:
+    """`infer` asks the model for the topics of a corpus's documents."""
+
     parts: TopicParts
     vectorizer: Any = None
     infer: Callable[[Corpus], Any] | None = None
@@ -54,20 +55,18 @@ def vocabulary_of(vectorizer: Any) -> list[str]:
         ) from error
 
 
-def analyzer_of(vectorizer: Any) -> Splitter | None:
+def analyzer_of(vectorizer: Any) -> Tokenizer | None:
     """The vectoriser's single words in reading order. Its n-grams are found later, as phrases."""
     if not hasattr(vectorizer, "build_analyzer"):
         return None
     if vectorizer.analyzer != "word":
-        return vectorizer.build_analyzer()  # type: ignore[no-any-return]
-    stop_words = frozenset(vectorizer.get_stop_words() or ())
-    return functools.partial(
-        _analyze, vectorizer.build_preprocessor(), vectorizer.build_tokenizer(), stop_words
-    )
+        return Tokenizer(vectorizer.build_analyzer())
+    rule = functools.partial(_split, vectorizer.build_preprocessor(), vectorizer.build_tokenizer())
+    return Tokenizer(rule, stop_words=frozenset(vectorizer.get_stop_words() or ()))
 
 
-def _analyze(prepare: Any, split: Any, stop_words: frozenset[str], text: str) -> list[str]:
-    return [word for word in split(prepare(text)) if word not in stop_words]
+def _split(preprocess: Callable[[str], str], split: Callable[[str], Any], text: str) -> Any:
+    return split(preprocess(text))
 
 
 def _of_sklearn(model: Any, vectorizer: Any) -> Fitted:
@@ -89,15 +88,7 @@ def _of_sklearn(model: Any, vectorizer: Any) -> Fitted:
 
 
 def _transform(transform: Callable[[list[str]], Any], corpus: Corpus) -> Any:
-    blocks = []
-    for chunk in corpus.chunks():
-        if chunk.text is None:
-            tokens = chunk.tokens()
-            texts = [" ".join(tokens.document(n)) for n in range(tokens.n_documents)]
-        else:
-            texts = chunk.text.split("\n")[:-1]
-        blocks.append(transform(texts))
-    return np.concatenate(blocks)
+    return np.concatenate([transform(chunk.strings()) for chunk in corpus.chunks()])
 
 
 def _of_gensim(model: Any) -> Fitted:
@@ -138,7 +129,8 @@ def _of_tomotopy(model: Any) -> TopicParts:
                 np.concatenate(topics)[np.concatenate(used)],
                 np.cumsum([0, *(mask.sum() for mask in used)]),
             )
-            return assigned_parts(vocabulary, assignments, np.array(model.alpha, float), model.eta)
+            alpha = np.array(model.alpha, float)
+            return TopicParts.of_assignments(vocabulary, assignments, alpha, model.eta)
     if kind in ("DTModel", "PAModel", "HPAModel", "MGLDAModel"):
         raise InputError(
             f"A {kind} has several levels or times of topics. Give the word lists of one of them."

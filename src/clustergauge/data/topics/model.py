@@ -1,18 +1,24 @@
-"""A checked topic model: ranked words, and whatever weights came with them."""
+"""`Topics`, the one form of a topic model, and the checks that make it from its parts."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from clustergauge.data.texts.corpus import Corpus
-from clustergauge.data.texts.tokens import Splitter
-from clustergauge.formats.topics.parts import Assignments, TopicId
-from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.data.texts.tokens import Tokenizer
+from clustergauge.errors import InputError, Notes, counted, listed
+from clustergauge.formats.topics.parts import MAX_CELLS as MAX_CELLS
+from clustergauge.formats.topics.parts import MAX_TOPICS, Assignments, TopicParts
+from clustergauge.formats.topics.parts import TopicId as TopicId
+from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 
 WORDS_KEPT = 50
+_MANY_LISTS = 20
+_LARGEST_WEIGHT = 1e290  # so that sums stay finite
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +28,7 @@ class Topics:
     Rows of `topic_word` (over `vocabulary`) and of `doc_topic` sum to 1, except that a row without
     any weight is all 0. Hard clusters have `doc_labels` (positions in `ids`, -1 for none) instead
     of `doc_topic`. `word_counts` are the unsmoothed tokens behind `topic_word`, and `shares` is
-    P(topic). `infer` asks a fitted model for the topics of documents.
+    P(topic). A fitted model may bring its `analyzer`, and `infer` asks it for documents' topics.
     """
 
     ids: list[TopicId]
@@ -37,12 +43,16 @@ class Topics:
     alpha: Floats | None = None
     beta: float | None = None
     assignments: Assignments | None = None
-    analyzer: Splitter | None = None
+    analyzer: Tokenizer | None = None
     infer: Callable[[Corpus], Any] | None = None
 
     @property
     def k(self) -> int:
         return len(self.ids)
+
+    @property
+    def id_array(self) -> AnyArray:
+        return np.array(self.ids, np.int64 if all(isinstance(i, int) for i in self.ids) else object)
 
     def top(self, n_words: int) -> list[list[str]]:
         return [words[:n_words] for words in self.words]
@@ -55,6 +65,17 @@ class Topics:
             lengths = np.ones(len(self.doc_topic), np.int64)
         sizes = lengths @ self.doc_topic
         return replace(self, shares=sizes / sizes.sum()) if sizes.any() else self
+
+    def document_topics(self, corpus: Corpus | None) -> Floats | None:
+        """Each document's topic shares: as given, from its cluster, or as the model infers them."""
+        if self.doc_topic is not None:
+            return self.doc_topic
+        if self.doc_labels is not None:
+            hard: Floats = (self.doc_labels[:, None] == np.arange(self.k)).astype(np.float32)
+            return hard
+        if self.infer is None or corpus is None:
+            return None
+        return _checked_doc_topic(self.infer(corpus), list(range(self.k)), self.k)
 
     @property
     def shares_or_equal(self) -> Floats:
@@ -71,7 +92,8 @@ def best_columns(row: Floats, n_words: int, floor: float = 0) -> list[int]:
     """The columns of the largest weights above `floor`. Of equals the later wins, as in MALLET."""
     cut = np.partition(row, -n_words)[-n_words] if n_words < len(row) else floor
     columns = np.flatnonzero((row >= cut) & (row > floor))
-    return columns[np.argsort(row[columns], kind="stable")[::-1][:n_words]].tolist()  # type: ignore[no-any-return]
+    best: list[int] = columns[np.argsort(row[columns], kind="stable")[::-1][:n_words]].tolist()
+    return best
 
 
 def row_shares(matrix: Floats) -> Floats:
@@ -79,3 +101,164 @@ def row_shares(matrix: Floats) -> Floats:
     totals = matrix.sum(axis=1, keepdims=True)
     shares: Floats = matrix / np.where(totals > 0, totals, 1)
     return shares
+
+
+def log_ratio_terms(p: Floats, q: Floats | float) -> Floats:
+    """The terms p log(p / q) of a Kullback-Leibler divergence, with 0 where p is 0."""
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(p > 0, p * np.log(p / q), 0)
+
+
+def check_topics(parts: TopicParts, notes: Notes, n_words: int = WORDS_KEPT) -> Topics:
+    """Keep the `n_words` best words of each topic, and leave topic -1 out."""
+    weights, vocabulary = _checked_weights(parts), parts.vocabulary or []
+    k = len(parts.words if parts.words is not None else weights if weights is not None else ())
+    kept = _checked_ids(parts.ids, k, notes)
+    if weights is not None and len(weights) != len(kept):
+        if len(weights) != k:
+            raise InputError(
+                f"There are {counted(k, 'list')} of words but {counted(len(weights), 'row')} of "
+                "weights. Give both for the same model."
+            )
+        weights = weights[list(kept)]
+    if parts.words is None and weights is not None:
+        words = [[vocabulary[i] for i in best_columns(row, n_words)] for row in weights]
+        word_weights = None
+    else:
+        words, word_weights = _checked_words(parts, kept, n_words, notes)
+    if not any(words):
+        raise InputError("The topics have no words. Give a list of words for each.")
+    if weights is not None and weights.min() < 0:
+        notes.add("Some weights are negative, so they are used only to rank each topic's words.")
+        weights = None
+    counts = weights if parts.beta is not None else None
+    topic_word = None if weights is None else row_shares(weights + (parts.beta or 0))
+    if word_weights is None and topic_word is not None:
+        word_weights = _weights_of(words, topic_word, vocabulary)
+    sizes = counts.sum(axis=1) if counts is not None else parts.sizes
+    doc_topic = parts.doc_topic
+    return Topics(
+        ids=list(kept.values()),
+        words=words,
+        word_weights=word_weights,
+        vocabulary=None if topic_word is None else vocabulary,
+        topic_word=topic_word,
+        word_counts=counts,
+        shares=None if sizes is None or not sizes.any() else sizes / sizes.sum(),
+        doc_topic=None if doc_topic is None else _checked_doc_topic(doc_topic, list(kept), k),
+        doc_labels=parts.doc_labels,
+        alpha=parts.alpha,
+        beta=parts.beta,
+        assignments=parts.assignments,
+    )
+
+
+def _checked_ids(ids: list[TopicId] | None, k: int, notes: Notes) -> dict[int, TopicId]:
+    """The topics to keep, by their place among those given."""
+    if not 0 < k <= MAX_TOPICS:
+        raise InputError(
+            f"There are {k:,} topics, and between 1 and {MAX_TOPICS:,} can be evaluated. Give one "
+            "list of words for each topic, and the documents as the corpus."
+        )
+    ids = list(range(k)) if ids is None else ids
+    if repeated := [name for name, count in Counter(ids).items() if count > 1]:
+        raise InputError(f"More than one topic is called {repeated[0]!r}. Give each its own name.")
+    if -1 in ids:
+        notes.add("Left out topic -1, which holds the outliers.")
+    return {place: name for place, name in enumerate(ids) if name != -1}
+
+
+def _weights_of(
+    words: list[list[str]], topic_word: Floats, vocabulary: list[str]
+) -> list[list[float]]:
+    columns = {word: column for column, word in enumerate(vocabulary)}
+    return [
+        [float(row[columns[word]]) if word in columns else 0.0 for word in ranked]
+        for row, ranked in zip(topic_word, words, strict=True)
+    ]
+
+
+def _checked_doc_topic(value: Any, kept: list[int], k: int) -> Floats:
+    matrix = _as_matrix(value, "doc_topic")
+    if matrix.shape[1] not in (k, len(kept)):
+        raise InputError(
+            f"doc_topic has {counted(matrix.shape[1], 'column')}, but there are "
+            f"{counted(len(kept), 'topic')}. Give a row a document and a column a topic."
+        )
+    if matrix.min() < 0:
+        raise InputError("doc_topic has negative values. Give each topic's share of each document.")
+    return row_shares(matrix if matrix.shape[1] == len(kept) else matrix[:, kept])
+
+
+def _checked_weights(parts: TopicParts) -> Floats | None:
+    if parts.topic_word is None:
+        return None
+    weights, vocabulary = _as_matrix(parts.topic_word, "The topic-word matrix"), parts.vocabulary
+    if vocabulary is None:
+        raise InputError(
+            "A topic-word matrix needs its words. Give vocabulary= (--vocabulary), or the "
+            "vectorizer= that the model was fitted with."
+        )
+    if len(vocabulary) != weights.shape[1]:
+        turned = " It may need transposing." if len(vocabulary) == len(weights) else ""
+        raise InputError(
+            f"The topic-word matrix has {counted(weights.shape[1], 'column')}, but the vocabulary "
+            f"has {counted(len(vocabulary), 'word')}.{turned} Give a column for each word."
+        )
+    if len(set(vocabulary)) < len(vocabulary):
+        word = Counter(vocabulary).most_common(1)[0][0]
+        raise InputError(
+            f"The vocabulary lists {word!r} more than once. Give each word one column."
+        )
+    if weights.max() <= 0 and weights.min() < 0:
+        raise InputError(
+            "No topic-word weight is positive. If they are logarithms, give their exponentials."
+        )
+    return weights
+
+
+def _as_matrix(value: Any, name: str) -> Floats:
+    if np.prod(getattr(value, "shape", 0), dtype=float) > MAX_CELLS:
+        raise InputError(f"{name} has more than {MAX_CELLS:,} cells, which is the limit.")
+    if not (
+        isinstance(value, Sequence) or hasattr(value, "toarray") or hasattr(value, "__array__")
+    ):
+        raise InputError(
+            f"{name} is a {type(value).__name__}. Give an array or a table of numbers."
+        )
+    try:
+        matrix = np.asarray(value.toarray() if hasattr(value, "toarray") else value, np.float64)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must hold only numbers, in rows of one length.") from error
+    if matrix.ndim != 2 or not matrix.size:
+        raise InputError(f"{name} has the shape {matrix.shape}. Give rows and columns.")
+    if not (usable := np.abs(matrix) < _LARGEST_WEIGHT).all():
+        row, column = np.argwhere(~usable)[0]
+        raise InputError(
+            f"{name} holds {matrix[row, column]} in row {row}, column {column}. Give a weight."
+        )
+    return matrix
+
+
+def _checked_words(
+    parts: TopicParts, kept: dict[int, TopicId], n_words: int, notes: Notes
+) -> tuple[list[list[str]], list[list[float]] | None]:
+    assert parts.words is not None
+    words, weights, repeating = [], [], []
+    for number, name in kept.items():
+        ranked = [word.strip() for word in parts.words[number]]
+        ranks = {word: rank for rank, word in reversed(list(enumerate(ranked))) if word}
+        if len(ranks) < sum(map(bool, ranked)):
+            repeating.append(str(name))
+        best = sorted(ranks.values())[:n_words]
+        words.append([ranked[rank] for rank in best])
+        if parts.word_weights is not None:
+            weights.append([parts.word_weights[number][rank] for rank in best])
+    if 2 * len(repeating) > len(kept) >= _MANY_LISTS:
+        notes.warn(
+            f"{len(repeating):,} of the {len(kept):,} topics repeat a word, as documents do. If "
+            "these are the texts, give them as the corpus (--corpus)."
+        )
+    elif repeating:
+        notes.add(f"A word listed twice counts once, in topic {listed(repeating)}.")
+    return words, weights or None

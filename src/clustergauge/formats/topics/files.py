@@ -1,4 +1,5 @@
-"""Reads a topic model from a file, told by its content, or from a folder of MALLET's files."""
+"""Reads the files of a topic model, each told by its content: its topics or MALLET's folder, its
+vocabulary, and its documents' topics."""
 
 import ast
 import contextlib
@@ -6,6 +7,7 @@ import functools
 import json
 import re
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -15,18 +17,21 @@ import numpy as np
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.arrays import is_array_file, read_array
 from clustergauge.formats.corpora import stream_lines
-from clustergauge.formats.files import StrPath
+from clustergauge.formats.files import StrPath, display_name, read_bytes
+from clustergauge.formats.readers import read_table
 from clustergauge.formats.tables.workbooks import is_workbook, sheet_cells
-from clustergauge.formats.text import decode, display_name, read_bytes, read_text
+from clustergauge.formats.text import decode, read_text
 from clustergauge.formats.topics import mallet
+from clustergauge.formats.topics.cells import Rows, filled_lines, split_rows
 from clustergauge.formats.topics.layouts import topics_in
-from clustergauge.formats.topics.lines import split_rows
 from clustergauge.formats.topics.lists import topics_of
 from clustergauge.formats.topics.parts import TopicParts
 from clustergauge.runtime.arrays import is_absent
 
-_OPENING_CHARACTERS = 200_000
 _LONGEST_LITERAL = 5_000_000
+# pandas heads an unnamed column with 0, and R with x.
+_VOCABULARY_HEADER = re.compile(r"words?|terms?|tokens?|features?|vocab(?:ulary)?|0|x", re.I)
+_NUMBERED_WORD = re.compile(r'"?(\d{1,9})"?[\t,; ]([^\t]+)(?:\t\d+)?')
 
 
 def read_topics(
@@ -38,53 +43,15 @@ def read_topics(
         return TopicParts(topic_word=read_array(path))
     name, content = display_name(path), read_bytes(path)
     if is_workbook(content, name, sheet):
-        rows = sheet_cells(content, name, sheet, notes).rows()
-        return topics_in([[_cell(value) for value in row] for row in rows], name, notes)
+        return topics_in(_sheet_rows(content, name, sheet, notes), name, notes)
     if content.startswith(b"PAR1") and content.endswith(b"PAR1"):
-        from clustergauge.formats.tables.reading import read_table
-
-        return topics_in_frame(read_table(path, notes=notes), name, notes)
+        return topics_in_frame(read_table(path, notes=notes).frame, name, notes)
     if content.startswith((b"\x80\x02", b"\x80\x03", b"\x80\x04", b"\x80\x05")):
         raise InputError(
             f"{name} is a pickle, and opening one can run any code. Load the model in Python and "
             "pass it to evaluate_topics, or save its top words as text."
         )
-    return parse_topics(decode(content, name, encoding=encoding, notes=notes), name, notes)
-
-
-def parse_topics(text: str, name: str, notes: Notes) -> TopicParts:
-    kind = mallet.mallet_kind(text[:_OPENING_CHARACTERS])
-    if kind == "state":
-        return mallet.parse_state(_lines_of(text.lstrip("\n")), name)
-    if kind == "keys":
-        return mallet.parse_keys(text, name)
-    if kind == "counts":
-        return mallet.parse_counts(text, name)
-    if kind == "weights" and (parts := mallet.parse_weights(text)):
-        return parts
-    if kind == "doc-topics" and (text.lstrip().startswith("#") or _has_document_names(text)):
-        raise InputError(
-            f"{name} gives each document's topics, not the topics' words. Pass it as --doc-topic, "
-            "beside MALLET's topic-keys file."
-        )
-    if text.lstrip()[:20].lower().startswith(("<?xml", "<!doctype", "<html")):
-        raise InputError(
-            f"{name} is XML or HTML. Give the topics' words as text or a table, or MALLET's "
-            "state, keys or weights file."
-        )
-    if text.lstrip().startswith(("[", "{")):
-        parsers = (json.loads, _json_lines, ast.literal_eval)
-        for parse in parsers[: 2 + (len(text) < _LONGEST_LITERAL)]:
-            value = None
-            failures = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
-            with contextlib.suppress(*failures), warnings.catch_warnings(action="ignore"):
-                value = parse(text.strip())
-            if value is not None:
-                return topics_of(value, name)
-        is_nested = re.match(r"""\s*[\[{]\s*[\[{("']""", text)
-        if is_nested and sum(map(text.count, "[{")) > sum(map(text.count, "]}")):
-            raise InputError(f"{name} opens a bracket and does not close it. Is it cut short?")
-    return topics_in(split_rows(text, name), name, notes)
+    return _parse_topics(decode(content, name, encoding=encoding, notes=notes), name, notes)
 
 
 def topics_in_frame(frame: Any, name: str, notes: Notes) -> TopicParts:
@@ -100,25 +67,75 @@ def topics_in_frame(frame: Any, name: str, notes: Notes) -> TopicParts:
 
 
 def read_doc_topic(path: StrPath, k: int, encoding: str | None, notes: Notes) -> Any:
-    """A matrix with a row for each document, or a frame whose columns are still to be chosen."""
+    """A matrix with a row for each document, or a table whose columns are still to be chosen."""
     if is_array_file(path):
         return read_array(path)
-    if _kind_of(Path(path), encoding) == "doc-topics":
+    if _mallet_kind(Path(path), encoding) == "doc-topics":
         text = read_text(path, encoding=encoding, notes=notes)
         return mallet.parse_doc_topics(text, display_name(path), k)
-    from clustergauge.formats.tables.reading import read_table
-
     return read_table(path, encoding=encoding, notes=notes)
 
 
+def read_vocabulary(path: StrPath, size: int | None, encoding: str | None, notes: Notes) -> Any:
+    """A list of words, or a mapping between words and columns. `size` words are expected."""
+    name, content = display_name(path), read_bytes(path)
+    if is_workbook(content, name, None):
+        rows = _sheet_rows(content, name, None, notes)
+        text = "\n".join("\t".join(filter(None, row)) for row in rows)
+    else:
+        text = decode(content, name, encoding=encoding, notes=notes)
+    if (value := _literal(text, json.loads)) is not None:
+        return value
+    lines = [line.strip() for _, line in filled_lines(text)]
+    numbered = [_NUMBERED_WORD.fullmatch(line) for line in lines]
+    if len(lines) > 1 and all(numbered[1:]):
+        words = {int(found[1]): _unquoted(found[2]) for found in numbered if found}
+        first = min(words)
+        return {number - first: word for number, word in words.items()}
+    if len(lines) - 1 == size and _VOCABULARY_HEADER.fullmatch(_unquoted(lines[0])):
+        notes.add(f"Took the first line of {name}, {lines[0]!r}, for a header.")
+        del lines[0]
+    return [_unquoted(line) for line in lines]
+
+
+def _parse_topics(text: str, name: str, notes: Notes) -> TopicParts:
+    if parts := mallet.parse_topics(text, name):
+        return parts
+    if re.match(r"\s*<(?:\?xml|!doctype|html)", text, re.I):
+        raise InputError(
+            f"{name} is XML or HTML. Give the topics' words as text or a table, or MALLET's "
+            "state, keys or weights file."
+        )
+    if (value := _literal(text, json.loads, _json_lines, _python_literal)) is not None:
+        return topics_of(value, name)
+    is_nested = re.match(r"""\s*[\[{]\s*[\[{("']""", text)
+    if is_nested and sum(map(text.count, "[{")) > sum(map(text.count, "]}")):
+        raise InputError(f"{name} opens a bracket and does not close it. Is it cut short?")
+    return topics_in(split_rows(text), name, notes)
+
+
+def _literal(text: str, *parsers: Callable[[str], Any]) -> Any:
+    """The list or mapping that the first fitting parser finds in `text`, or None."""
+    failures = (ValueError, SyntaxError, TypeError, RecursionError, MemoryError)
+    for parse in parsers if re.match(r"\s*[\[{]", text) else ():
+        with contextlib.suppress(*failures):
+            return parse(text.strip())
+    return None
+
+
 def _json_lines(text: str) -> list[Any]:
-    return [json.loads(line) for line in text.split("\n") if line.strip()]
+    return [json.loads(line) for _, line in filled_lines(text)]
+
+
+def _python_literal(text: str) -> Any:
+    with warnings.catch_warnings(action="ignore"):
+        return ast.literal_eval(text) if len(text) < _LONGEST_LITERAL else None
 
 
 def _read_folder(folder: Path, encoding: str | None, notes: Notes) -> TopicParts:
     found: dict[str, Path] = {}
     for path in sorted(folder.iterdir()):
-        if (kind := _kind_of(path, encoding)) and found.setdefault(kind, path) != path:
+        if (kind := _mallet_kind(path, encoding)) and found.setdefault(kind, path) != path:
             raise InputError(
                 f"{folder} holds two MALLET {kind} files, {found[kind].name} and {path.name}. "
                 "Name the one you mean."
@@ -141,29 +158,23 @@ def _read_folder(folder: Path, encoding: str | None, notes: Notes) -> TopicParts
     return parts
 
 
-def _kind_of(path: Path, encoding: str | None) -> str | None:
+def _mallet_kind(path: Path, encoding: str | None) -> str | None:
     with contextlib.suppress(InputError):
         for block, _ in stream_lines(path, encoding, Notes()) if path.is_file() else ():
-            return mallet.mallet_kind(block[:_OPENING_CHARACTERS])
+            return mallet.mallet_kind(block)
     return None
 
 
-def _has_document_names(text: str) -> bool:
-    """Proportions that follow a number and a name add up to 1."""
-    cells = text.lstrip("\n").split("\n", 1)[0].replace(",", ".").split("\t")[2:]
-    return abs(sum(float(cell) for cell in cells if cell) - 1) < 0.01
-
-
-def _lines_of(text: str) -> Any:
-    """The lines one by one: a list of them all would take many times the text's memory."""
-    start = 0
-    while start < len(text):
-        end = text.find("\n", start + 2**20) + 1 or len(text)
-        yield from text[start:end].removesuffix("\n").split("\n")
-        start = end
+def _sheet_rows(content: bytes, name: str, sheet: str | None, notes: Notes) -> Rows:
+    return [list(map(_cell, row)) for row in sheet_cells(content, name, sheet, notes).rows()]
 
 
 def _cell(value: Any) -> str:
     if isinstance(value, list | tuple | np.ndarray):
         return "\t".join(map(str, value))
     return "" if is_absent(value) else str(value)
+
+
+def _unquoted(cell: str) -> str:
+    cell = cell.strip()
+    return cell[1:-1] if len(cell) > 2 and cell[0] == cell[-1] == '"' else cell

@@ -1,12 +1,30 @@
-"""Finds the topics in rows of cells: a topic a row, a topic a column, or a word a row."""
+"""Finds the topics in rows of cells.
+
+Titles, units and footers are taken away first. What is left is a table of weights, or holds a topic
+a column, a word a row, or a topic a row.
+"""
 
 import re
 from collections import defaultdict
 from itertools import pairwise
+from typing import NamedTuple
 
-from clustergauge.errors import InputError, Notes
-from clustergauge.formats.topics.lines import Rows, bare, split_words
-from clustergauge.formats.topics.matrices import as_matrix, is_number, numbers_in, sample_of
+from clustergauge.errors import InputError, Notes, counted
+from clustergauge.formats.tables.layout import looks_like_unit
+from clustergauge.formats.topics.cells import (
+    ID_HEADER,
+    WEIGHT_HEADER,
+    WORD_HEADER,
+    Rows,
+    bare,
+    column_of,
+    counts_up,
+    is_number,
+    numbers_in,
+    sample_of,
+    split_words,
+)
+from clustergauge.formats.topics.matrices import as_matrix, without_remarks
 from clustergauge.formats.topics.parts import (
     TOPIC_LABEL,
     TopicId,
@@ -14,52 +32,178 @@ from clustergauge.formats.topics.parts import (
     topic_id,
     topic_number,
 )
-from clustergauge.formats.topics.surroundings import (
-    ID_HEADER,
-    NAME_PREFIX,
-    PREFIX,
-    WEIGHT_HEADER,
-    WORD_HEADER,
-    is_header,
-    trimmed,
-    without_surroundings,
-)
 
+_MAX_TITLE_ROWS = 6
 _LONGEST_LIST = 100
-_TOP_ROWS = 8
-_SURELY_A_MATRIX = 20  # columns of numbers
+_RANK_HEADER = re.compile("rank", re.I)
+_OTHER_HEADER = re.compile(r"size|share|alpha|proportion|\d+", re.I)
+_HEADERS = (WORD_HEADER, ID_HEADER, WEIGHT_HEADER, _RANK_HEADER, _OTHER_HEADER)
+_NUMBER_LABEL = re.compile(
+    rf"\(?((?:{TOPIC_LABEL}|#)?-?\d{{1,9}})(?: ?\([^()]*\))?(?: ?[:)=-]\s*|\.?\s+|\.?$)(.*)",
+    re.I | re.S,
+)
+_NAME_LABEL = re.compile(r"([^:]{1,60}):\s+(.*)", re.S)
+_FOOTER = re.compile(r"(?:Total|TOTAL|Sum|Mean|Average):?[\d\s.,%]*|(?:Sources?|Notes?):.*")
 _LEADING_WEIGHT = re.compile(r"\d+[.,]\d+\s+")
 
 
+class _Column(NamedTuple):
+    title: str
+    cells: list[str]
+
+
 def topics_in(rows: Rows, name: str, notes: Notes, has_header: bool = False) -> TopicParts:
-    rows = [trimmed(row) for row in rows]
-    if not any(rows):
+    rows, after_blank = _without_blanks(rows)
+    if not rows:
         raise InputError(f"There are no topics in {name}. Give a line of words for each topic.")
-    if blocks := _in_column_blocks(rows):
+    if blocks := _column_blocks(rows):
         return _by_column(blocks)
-    rows = without_surroundings(rows, name, notes, has_header)
+    if not has_header and (n_titles := _count_titles(rows, after_blank)):
+        notes.add(f"Skipped {counted(n_titles, 'line')} above the topics of {name}.")
+        rows = rows[n_titles:]
+    rows = _without_footer_and_units(rows, name, notes, has_header)
     triples = _are_triples(rows)
-    if not triples and (matrix := as_matrix(_without_remarks(rows, name, notes), name)):
+    if not triples and (matrix := as_matrix(without_remarks(rows, name, notes), name)):
         return matrix
-    header: list[str] = []
-    if len(rows) == 1 and ID_HEADER.fullmatch(rows[0][0]) and is_header(rows[0], [[]]):
-        raise _no_topics_below(name)
-    if len(rows) > 1 and (has_header or is_header(rows[0], rows[1:])):
-        header, rows = rows[0], [row for row in rows[1:] if row != rows[0]]
+    header, rows = _split_header(rows, has_header)
+    columns = _columns(header, rows, name)
+    if header and not triples and _names_topics(columns):
+        if all(topic_number(title) is None for title, _ in columns):
+            notes.add(f"Read each column of {name} as a topic, named by its first cell.")
+        return _by_column(columns)
+    by_word = _by_word(columns, bool(header), triples and len(columns) == 3, name)
+    return by_word or _by_row(columns, bool(header), name)
+
+
+def _without_blanks(rows: Rows) -> tuple[Rows, set[int]]:
+    """The rows that hold something, trimmed, and which of them come after a blank one."""
+    filled: Rows = []
+    after_blank = set()
+    for row in rows:
+        cells = [cell.strip() for cell in row]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            filled.append(cells)
+        else:
+            after_blank.add(len(filled))
+    return filled, after_blank
+
+
+def _count_titles(rows: Rows, after_blank: set[int]) -> int:
+    """How many rows stand above the header or, without one, above the first topic."""
+    for skip in range(min(_MAX_TITLE_ROWS, len(rows) - 1)):
+        row, below = rows[skip], rows[skip + 1 :]
+        if skip and len(rows[skip - 1]) >= len(row) > 1 and _holds_units(row, below):
+            return skip - 1
+        if _is_header(row, below) and (len(row) > 1 or len(below[0]) == 1):
+            return skip
+    for skip in range(min(_MAX_TITLE_ROWS, len(rows) // 2), 0, -1):
+        last, below = rows[skip - 1], rows[skip:]
+        if len(last) > 2 or (skip not in after_blank and _are_plain_words(last)):
+            continue  # a topic
+        if max(map(len, rows[:skip])) < 3 <= min(map(len, below)) or _is_title(last, below):
+            return skip
+    return 0
+
+
+def _is_title(row: list[str], below: Rows) -> bool:
+    if _NUMBER_LABEL.match(row[0]):
+        return False
+    if all(is_number(cell) for cell in " ".join(below[-1]).split()):
+        return False  # the words above a table of weights
+    if _are_numbered(below):
+        return len(row) == 1 or len(below) > 1
+    line, rest = " ".join(row), " ".join(" ".join(other) for other in below)
+    shorter = len(line.split()) < min(len(" ".join(other).split()) for other in below)
+    return line.endswith(":") or (shorter and line != line.lower() and rest == rest.lower())
+
+
+def _without_footer_and_units(rows: Rows, name: str, notes: Notes, has_header: bool) -> Rows:
+    if len(rows) > 2 and _is_footer(rows[-1], rows[1:-1]):
+        notes.add(f"Left out the last line of {name}: {_opening(rows[-1])}.")
+        rows = rows[:-1]
+    if len(rows) > 2 and _holds_units(rows[1], rows[2:]):
+        rest = [rows[0], *rows[2:]]
+        if has_header or _is_header(rest[0], rest[1:]) or as_matrix(rest, name):
+            notes.add(f"Left out the line below the header of {name}: {_opening(rows[1])}.")
+            return rest
+    return rows
+
+
+def _opening(row: list[str]) -> str:
+    return repr(" ".join(row).strip()[:40])
+
+
+def _is_footer(row: list[str], above: Rows) -> bool:
+    """Below topics such as "Sport: goal match", "Notes: chord key" is one more."""
+    named = all(_NAME_LABEL.match(r[0]) and not _NUMBER_LABEL.match(r[0]) for r in above)
+    return bool(_FOOTER.fullmatch(" ".join(row))) and not named
+
+
+def _holds_units(row: list[str], below: Rows) -> bool:
+    """Words such as "years" are units too, so those alone do not make a row of units."""
+    cells = [cell for cell in row if cell]
+    if not all(looks_like_unit(cell) and not re.search("[,'\"]", cell) for cell in cells):
+        return False
+    return not "".join(cells).isalpha() or _are_numbered(below)
+
+
+def _are_numbered(rows: Rows) -> bool:
+    return all(_NUMBER_LABEL.match(row[0]) for row in rows)
+
+
+def _are_plain_words(cells: list[str]) -> bool:
+    return all(cell.isalpha() and cell == cell.lower() for cell in cells) and cells != ["topics"]
+
+
+def _split_header(rows: Rows, has_header: bool) -> tuple[list[str], Rows]:
+    """The header, which is empty if there is none, and the rows below it that do not repeat it."""
+    first, *below = rows
+    if below:
+        is_header = has_header or _is_header(first, below)
+    else:
+        is_header = bool(ID_HEADER.fullmatch(first[0])) and _is_header(first, [[]])
+    return (first, [row for row in below if row != first]) if is_header else ([], rows)
+
+
+def _is_header(row: list[str], below: Rows) -> bool:
+    cells = row if len(row) > 1 else re.sub(r"(?i)top (?:\d+ )?", "", row[0]).split()
+    first = [word for cell in below[0] for word in cell.split()]
+    if sum(bool(WORD_HEADER.fullmatch(word)) for word in first) > 1:
+        return False  # the topics themselves are made of such words
+    alike = len(below[0]) == len(first) or len(row) == len(below[0]) == 1
+    if len(cells) > 2 and first and alike and _are_plain_words(cells + first):
+        return False  # a topic such as "score value count", above others like it
+    if all(cell.isdecimal() for cell in cells):
+        return counts_up(cells)
+    if all(any(p.fullmatch(c) for p in _HEADERS) or topic_number(c) is not None for c in cells):
+        return True
+    if len(row) == 1 or _NUMBER_LABEL.match(row[0]):
+        return False
+    if ID_HEADER.fullmatch(row[0]) and all(c.endswith(str(n)) for n, c in enumerate(row[1:], 1)):
+        return True
+    # Other names are told by the numbers below them, or by their capitals.
+    if len(row) >= len(below[0]) and all(r and topic_number(r[0]) is not None for r in below):
+        return True
+    rest = "".join(cell for other in below for cell in other)
+    return len(below) > 2 and rest.islower() and all(cell[:1].isupper() for cell in row)
+
+
+def _columns(header: list[str], rows: Rows, name: str) -> list[_Column]:
+    """Those that hold something."""
     width = max(map(len, [header, *rows]))
     if width * len(rows) > 100 * sum(map(len, rows)) + 10_000:
         raise InputError(f"The lines of {name} differ too much in length to be topics.")
-    columns = [[row[i] if i < len(row) else "" for row in rows] for i in range(width)]
-    named = [(header[i] if i < len(header) else "", column) for i, column in enumerate(columns)]
-    named = [(title, column) for title, column in named if any(column)]
-    if not named:
-        raise _no_topics_below(name)
-    if header and not triples and _names_topics(named):
-        if not any(topic_number(title) is not None for title, _ in named):
-            notes.add(f"Read each column of {name} as a topic, named by its first cell.")
-        return _by_column(named)
-    by_word = _by_word(named, bool(header), triples and len(named) == 3, name)
-    return by_word or _by_row(named, bool(header), name)
+    titles = header + [""] * (width - len(header))
+    columns = [_Column(title, column_of(rows, at)) for at, title in enumerate(titles)]
+    if not (filled := [column for column in columns if any(column.cells)]):
+        raise InputError(f"{name} has a header but no topics below it.")
+    return filled
+
+
+def _titled(columns: list[_Column], pattern: re.Pattern[str]) -> list[list[str]]:
+    return [cells for title, cells in columns if title and pattern.fullmatch(title)]
 
 
 def _are_triples(rows: Rows) -> bool:
@@ -69,101 +213,56 @@ def _are_triples(rows: Rows) -> bool:
     return 2 * worded > len(sample) and 2 * len({row[0] for row in rows[1:]}) < len(rows)
 
 
-def _no_topics_below(name: str) -> InputError:
-    return InputError(f"{name} has a header but no topics below it.")
-
-
-def _without_remarks(rows: Rows, name: str, notes: Notes) -> Rows:
-    """Of the text beside a table of weights, keep one column, as the first. Other rows stay."""
-    header, sample = rows[0], sample_of(rows[1:])
-    if not sample:
-        return rows
-
-    def cells(column: int, body: Rows = sample) -> list[str]:
-        return [row[column] if column < len(row) else "" for row in body]
-
-    def is_text(column: int) -> bool:
-        if is_number(cells(column, sample[:1])[0]):
-            return False
-        filled = [cell for cell in cells(column) if cell]
-        return 2 * sum(not is_number(cell) for cell in filled) > len(filled) > 0
-
-    texts = [column for column in range(len(header)) if is_text(column)]
-    wordy = [column for column in texts if WORD_HEADER.fullmatch(header[column])]
-    labels = sorted({0, *texts} if ID_HEADER.fullmatch(header[0]) else texts)
-    weights = sorted(set(range(len(header))) - set(labels))
-    if texts in ([], [0]) or len(weights) < max(2, len(texts)):
-        return rows
-    kept = (wordy or labels)[0]
-    titles = [header[column] for column in weights]
-    by_word = all(topic_number(title) is not None for title in titles)
-    brief = all(len(cell.replace(",", " ").split()) < 3 for n in texts for cell in cells(n))
-    words_above = not wordy and not any("." in t or WEIGHT_HEADER.fullmatch(t) for t in titles)
-    if not (len(weights) >= _SURELY_A_MATRIX > len(texts) or (brief and (by_word or words_above))):
-        return rows
-    if len(set(cells(kept))) < len(sample):
-        return rows
-    if ignored := [header[column] for column in labels if column != kept and header[column]]:
-        notes.add(f"Ignored these columns beside the weights in {name}: {', '.join(ignored)}.")
-    return [[row[n] if n < len(row) else "" for n in (kept, *weights)] for row in rows]
-
-
-def _names_topics(named: list[tuple[str, list[str]]]) -> bool:
+def _names_topics(columns: list[_Column]) -> bool:
     """Whether each column is a topic. Bare numbers above columns are taken for ranks."""
-    header = [title for title, _ in named]
-    titles = [title for title in header if not ID_HEADER.fullmatch(title)]
-    if any(WORD_HEADER.fullmatch(title) for title in titles) or not titles:
+    titles = [title for title, _ in columns if not ID_HEADER.fullmatch(title)]
+    if not titles or _titled(columns, WORD_HEADER):
         return False
     if any(re.match(TOPIC_LABEL + r"-?\d", title, re.I) for title in titles):
         return True
-    stems = {re.sub(r"\d+$", "", title) for title in titles[1:]}
-    if len(titles) == len(header) == 2:
-        single = all(cell.isalpha() for _, column in named for cell in column if cell)
-        return single and titles[0].rstrip("0123456789") not in stems
-    return len(titles) == len(header) > 2 and len(stems) > 1
+    if len(titles) < len(columns):
+        return False
+    stems = [title.rstrip("0123456789") for title in titles]
+    if len(titles) == 2:
+        single = all(cell.isalpha() for _, cells in columns for cell in cells if cell)
+        return single and stems[0] != stems[1]
+    return len(set(stems[1:])) > 1
 
 
-def _in_column_blocks(rows: Rows) -> list[tuple[str, list[str]]]:
+def _column_blocks(rows: Rows) -> list[_Column]:
     """Each topic's name stands above its own pair of columns, headed "word" and "weight"."""
-    for number, (names, titles) in enumerate(pairwise(rows[:_TOP_ROWS])):
+    for number, (names, titles) in enumerate(pairwise(rows[: _MAX_TITLE_ROWS + 2])):
         starts = [at for at, title in enumerate(titles) if WORD_HEADER.fullmatch(title)]
         if len(starts) < 2 or len({titles[at] for at in starts}) > 1:
             continue
         topics = list(dict.fromkeys(filter(None, names[max(starts[0] - 1, 0) :])))
         if len(topics) == len(starts):
-            body = [row for row in rows[number + 2 :] if row]
-            columns = [[row[at] for row in body if at < len(row) and row[at]] for at in starts]
-            return list(zip(topics, columns, strict=True))
+            words = [list(filter(None, column_of(rows[number + 2 :], at))) for at in starts]
+            return list(map(_Column, topics, words))
     return []
 
 
-def _by_column(named: list[tuple[str, list[str]]]) -> TopicParts:
-    kept = [(title, column) for title, column in named if title and not _is_numeric(column)]
+def _by_column(columns: list[_Column]) -> TopicParts:
+    kept = [column for column in columns if column.title and not _is_numeric(column.cells)]
     return TopicParts(
         ids=[topic_id(re.sub(r"(?i)(?<=\d) words?$", "", title)) for title, _ in kept],
-        words=[[bare(cell) for cell in column] for _, column in kept],
+        words=[[bare(cell) for cell in cells] for _, cells in kept],
     )
 
 
 def _by_word(
-    named: list[tuple[str, list[str]]], has_header: bool, triples: bool, name: str
+    columns: list[_Column], has_header: bool, triples: bool, name: str
 ) -> TopicParts | None:
     """A row for each topic and word, perhaps with a weight or a rank."""
-
-    def titled(pattern: re.Pattern[str]) -> list[list[str]]:
-        return [column for title, column in named if title and pattern.fullmatch(title)]
-
+    by_place = [cells for _, cells in columns]
     if has_header:
-        ids, words = titled(ID_HEADER), titled(WORD_HEADER)
-        weights, ranks = titled(WEIGHT_HEADER), titled(re.compile("rank", re.I))
+        patterns = (ID_HEADER, WORD_HEADER, WEIGHT_HEADER, _RANK_HEADER)
+        ids, words, weights, ranks = (_titled(columns, pattern) for pattern in patterns)
         if triples and not words:
-            ids, words = [named[0][1]], [named[1][1]]
+            ids, words = by_place[:1], by_place[1:2]
     else:
-        columns = [column for _, column in named]
-        ids, words, weights, ranks = columns[:1], columns[1:2], columns[2:], []
-        if len(weights) > 1 or not all(map(_is_numeric, weights)):
-            return None
-        if not weights and not _is_numeric(ids[0]):
+        ids, words, weights, ranks = by_place[:1], by_place[1:2], by_place[2:], []
+        if len(weights) > 1 or not _is_numeric((weights or ids)[0]):
             return None
         places = len(ids[0]) // len(set(ids[0]))
         if weights and set(weights[0]) == {str(place + 1) for place in range(places)}:
@@ -178,53 +277,59 @@ def _by_word(
             raise InputError(f"The word {word!r} in {name} has no number for its weight or rank.")
         label = cell or label  # a spreadsheet names a topic only in its first row
         entries[topic_id(label)].append((word, value if weights else -value))
-    tables = [dict(pairs) for pairs in entries.values()]
-    if (
-        weights
-        and len(tables[0]) > _LONGEST_LIST
-        and all(t.keys() == tables[0].keys() for t in tables)
-    ):
-        matrix = [[table[word] for word in tables[0]] for table in tables]
-        return TopicParts(ids=list(entries), vocabulary=list(tables[0]), topic_word=matrix)
+    return _of_entries(entries, bool(weights))
+
+
+def _of_entries(entries: dict[TopicId, list[tuple[str, float]]], weighted: bool) -> TopicParts:
+    """Weights for the same long list of words in every topic are a whole matrix."""
+    first, *others = tables = [dict(pairs) for pairs in entries.values()]
+    if weighted and len(first) > _LONGEST_LIST and all(t.keys() == first.keys() for t in others):
+        matrix = [[table[word] for word in first] for table in tables]
+        return TopicParts(ids=list(entries), vocabulary=list(first), topic_word=matrix)
     ranked = [sorted(pairs, key=lambda pair: -pair[1]) for pairs in entries.values()]
     return TopicParts(
         ids=list(entries),
         words=[[word for word, _ in pairs] for pairs in ranked],
-        word_weights=[[weight for _, weight in pairs] for pairs in ranked] if weights else None,
+        word_weights=[[weight for _, weight in pairs] for pairs in ranked] if weighted else None,
     )
 
 
-def _by_row(named: list[tuple[str, list[str]]], has_header: bool, name: str) -> TopicParts:
-    columns = [column for _, column in named]
-    ranked = sorted(named, key=lambda pair: int(re.sub(r"\D", "", pair[0])[-6:] or 0))
-    titled = [column for title, column in ranked if WORD_HEADER.fullmatch(title)]
-    if titled:  # words that run on past the end of the header
-        last = max(number for number, (title, _) in enumerate(named) if title)
-        titled += columns[last + 1 :] if titled[-1] is columns[last] else []
-    labels = [column for title, column in named if title and ID_HEADER.fullmatch(title)]
+def _by_row(columns: list[_Column], has_header: bool, name: str) -> TopicParts:
+    lists, titled = [cells for _, cells in columns], _titled_words(columns)
+    labels = _titled(columns, ID_HEADER)
     ids: list[TopicId] | None = None
-    if has_header and len(columns) > 1 and (labels or ID_HEADER.fullmatch(named[0][0])):
-        ids = [topic_id(cell) for cell in (labels or columns)[0]]
-        columns = [column for column in columns[not labels :] if column not in labels]
-    elif not (titled and titled[0] is columns[0] and len(columns) > 1):
-        ids, columns[0] = _split_labels(columns[0])
-    columns = titled if len(named) > 1 and titled else columns
-    columns = [column for column in columns if any(column) and not _is_numeric(column)]
-    if not columns:
+    if has_header and len(lists) > 1 and (labels or not columns[0].title):
+        ids = [topic_id(cell) for cell in (labels or lists)[0]]
+        lists = [cells for cells in lists if cells not in labels] if labels else lists[1:]
+    elif not (titled and titled[0] is lists[0] and len(lists) > 1):
+        ids, lists[0] = _split_labels(lists[0])
+    lists = titled if len(columns) > 1 and titled else lists
+    lists = [cells for cells in lists if any(cells) and not _is_numeric(cells)]
+    if not lists:
         raise InputError(f"{name} holds numbers but no words. Give each topic's top words.")
     # A last column of many words, beside at most a name, is the whole topic.
-    if len(columns) == 1 or (len(columns) == 2 and min(map(len, split_words(columns[1]))) > 3):
-        if ids is None and len(columns) == 2:
-            ids = [topic_id(cell) for cell in columns[0]]
-        return TopicParts(ids=ids, words=split_words(columns[-1]))
-    rows = [[cell for cell in row if cell] for row in zip(*columns, strict=True)]
+    if len(lists) == 1 or (len(lists) == 2 and min(map(len, split_words(lists[1]))) > 3):
+        if ids is None and len(lists) == 2:
+            ids = [topic_id(cell) for cell in lists[0]]
+        return TopicParts(ids=ids, words=split_words(lists[-1]))
+    rows = [[cell for cell in row if cell] for row in zip(*lists, strict=True)]
     words = [split_words(row)[0] if len(row) == 1 else [bare(c) for c in row] for row in rows]
     return TopicParts(ids=ids, words=words)
 
 
+def _titled_words(columns: list[_Column]) -> list[list[str]]:
+    """The columns headed "word 1" or the like, by rank, and any that run on past the header."""
+    ranked = sorted(columns, key=lambda column: int(re.sub(r"\D", "", column.title)[-6:] or 0))
+    if not (titled := _titled(ranked, WORD_HEADER)):
+        return []
+    last = max(at for at, column in enumerate(columns) if column.title)
+    runs_on = titled[-1] is columns[last].cells
+    return titled + [cells for _, cells in columns[last + 1 :] if runs_on]
+
+
 def _split_labels(cells: list[str]) -> tuple[list[TopicId] | None, list[str]]:
     """Take "3", "Topic 3:" or "Sport:" off the front, if every row has its own."""
-    for pattern in (PREFIX, NAME_PREFIX):
+    for pattern in (_NUMBER_LABEL, _NAME_LABEL):
         found = [match for cell in cells if (match := pattern.fullmatch(cell))]
         if len(found) == len(cells):
             lists = [match[2] for match in found]

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from clustergauge.errors import InputError
-from clustergauge.formats.topics.lines import split_words
+from clustergauge.formats.topics.cells import split_words
 from clustergauge.formats.topics.parts import TopicId, TopicParts, topic_id
 from clustergauge.runtime.arrays import is_absent
 
@@ -21,10 +21,7 @@ def topics_of(value: Any, name: str) -> TopicParts:
         if isinstance(value, Mapping) and isinstance(value.get(key), list | dict):
             value = value[key]
     if isinstance(value, str | bytes) or not isinstance(value, Iterable):
-        raise InputError(
-            f"Cannot read topics from {name}, which is a {type(value).__name__}. Give a list of "
-            "words for each topic, a matrix of weights, or a fitted model."
-        )
+        raise not_topics(value, name)
     if isinstance(value, Mapping):
         labelled = list(value.items())
     else:
@@ -45,6 +42,13 @@ def topics_of(value: Any, name: str) -> TopicParts:
         ids=ids,
         words=[[word for word, _ in pairs] for pairs in entries],
         word_weights=weights if weighted else None,
+    )
+
+
+def not_topics(value: Any, name: str) -> InputError:
+    return InputError(
+        f"Cannot read topics from {name}, which is a {type(value).__name__}. Give a list of "
+        "words for each topic, a matrix of weights, or a fitted model."
     )
 
 

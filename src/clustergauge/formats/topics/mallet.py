@@ -3,15 +3,16 @@
 import array
 import itertools
 import re
-from collections.abc import Iterable
 
 import numpy as np
 
 from clustergauge.errors import InputError
+from clustergauge.formats.topics.cells import filled_lines
+from clustergauge.formats.topics.parts import MAX_CELLS as MAX_CELLS  # SHIM
 from clustergauge.formats.topics.parts import MAX_TOPICS, Assignments, TopicId, TopicParts, topic_id
 from clustergauge.runtime.arrays import Floats
 
-MAX_CELLS = 200_000_000
+_OPENING_CHARACTERS = 200_000
 _NUMBER = r"\d+(?:[.,]\d+)?(?:[eE]-?\d+)?"
 _FIRST_LINES = {
     "state": re.compile(r"#doc source pos typeindex type topic\s*"),
@@ -22,31 +23,55 @@ _FIRST_LINES = {
 }
 
 
-def mallet_kind(opening: str) -> str | None:
+def mallet_kind(text: str) -> str | None:
     """Which of MALLET's files begins like this, if any."""
-    first, second, *_ = [*opening.lstrip("\n").split("\n", 2), "", ""]
+    first, second = _first_lines(text)
     for kind, pattern in _FIRST_LINES.items():
         if pattern.fullmatch(first) and (kind != "weights" or pattern.fullmatch(second)):
             return kind
     return None
 
 
-def parse_state(lines: Iterable[str], name: str) -> TopicParts:
+def parse_topics(text: str, name: str) -> TopicParts | None:
+    """None if `text` is none of MALLET's files."""
+    kind = mallet_kind(text)
+    if kind == "doc-topics" and _holds_proportions(_first_lines(text)[0]):
+        raise InputError(
+            f"{name} gives each document's topics, not the topics' words. Pass it as --doc-topic, "
+            "beside MALLET's topic-keys file."
+        )
+    if kind == "weights":
+        return _parse_weights(text)
+    parsers = {"state": _parse_state, "keys": _parse_keys, "counts": _parse_counts}
+    return parsers[kind](text, name) if kind in parsers else None
+
+
+def _first_lines(text: str) -> list[str]:
+    lines = itertools.islice(filled_lines(text[:_OPENING_CHARACTERS]), 2)
+    return [*(line for _, line in lines), "", ""][:2]
+
+
+def _holds_proportions(line: str) -> bool:
+    """Those that follow a document's number and name add up to 1, unlike a topic's weights."""
+    cells = line.replace(",", ".").split("\t")[2:]
+    return line.startswith("#") or abs(sum(float(cell) for cell in cells if cell) - 1) < 0.01
+
+
+def _parse_state(text: str, name: str) -> TopicParts:
     documents, words, topics = array.array("i"), array.array("i"), array.array("i")
     spelled: dict[int, str] = {}
-    lines, number = iter(lines), 2
+    lines, number = filled_lines(text), 2
     try:
-        _, alphas, betas = itertools.islice(lines, 3)
+        _, (_, alphas), (_, betas) = itertools.islice(lines, 3)
         alpha = np.array(alphas.removeprefix("#alpha :").split(), float)
         beta = float(betas.removeprefix("#beta :"))
-        for number, line in enumerate(lines, 4):  # noqa: B007, the error names the line
-            if line:
-                # The source may hold spaces, so the fields are taken from both ends.
-                start, index, word, topic = line.rsplit(" ", 3)
-                documents.append(int(start[: start.index(" ")]))
-                words.append(int(index))
-                topics.append(int(topic))
-                spelled[words[-1]] = word
+        for number, line in lines:  # noqa: B007, the error names the line
+            # The source may hold spaces, so the fields are taken from both ends.
+            start, index, word, topic = line.rsplit(" ", 3)
+            documents.append(int(start[: start.index(" ")]))
+            words.append(int(index))
+            topics.append(int(topic))
+            spelled[words[-1]] = word
     except (ValueError, OverflowError) as error:
         raise _damaged(name, number, "state") from error
     homes, assigned = np.array(documents), np.array(topics)
@@ -62,48 +87,26 @@ def parse_state(lines: Iterable[str], name: str) -> TopicParts:
     _check_size(len(alpha), max(len(indexes), int(homes[-1]) + 1), name)
     types = np.searchsorted(indexes, words).astype(np.int32)
     starts = np.searchsorted(homes, np.arange(int(homes[-1]) + 2))
-    return assigned_parts(
+    return TopicParts.of_assignments(
         [spelled[i] for i in indexes], Assignments(types, assigned, starts), alpha, beta
     )
 
 
-def assigned_parts(
-    vocabulary: list[str], assignments: Assignments, alpha: Floats, beta: float
-) -> TopicParts:
-    """The model that a Gibbs sampler's assignments and priors define."""
-    k, lengths = len(alpha), np.diff(assignments.starts)
-    topics = assignments.topics.astype(np.int64)
-    by_word = np.bincount(
-        topics * len(vocabulary) + assignments.words, minlength=k * len(vocabulary)
-    )
-    homes = np.repeat(np.arange(len(lengths)), lengths)
-    by_document = np.bincount(homes * k + topics, minlength=k * len(lengths))
-    return TopicParts(
-        vocabulary=vocabulary,
-        topic_word=by_word.reshape(k, -1),
-        doc_topic=by_document.reshape(-1, k) + alpha,
-        alpha=alpha,
-        beta=beta,
-        assignments=assignments,
-    )
-
-
-def parse_keys(text: str, name: str) -> TopicParts:
+def _parse_keys(text: str, name: str) -> TopicParts:
     ids: list[TopicId] = []
     alpha, words = [], []
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            try:
-                topic, weight, listed = [*line.split("\t", 2), ""][:3]
-                ids.append(topic_id(int(topic)))
-                alpha.append(float(weight.replace(",", ".")))
-            except ValueError as error:
-                raise _damaged(name, number, "topic-keys") from error
-            words.append(listed.split())
+    for number, line in filled_lines(text):
+        try:
+            topic, weight, listed = [*line.split("\t", 2), ""][:3]
+            ids.append(topic_id(int(topic)))
+            alpha.append(float(weight.replace(",", ".")))
+        except ValueError as error:
+            raise _damaged(name, number, "topic-keys") from error
+        words.append(listed.split())
     return TopicParts(ids=ids, words=words, alpha=np.array(alpha))
 
 
-def parse_weights(text: str) -> TopicParts | None:
+def _parse_weights(text: str) -> TopicParts | None:
     """None unless every topic lists the same words in the same order, as MALLET writes them."""
     import polars as pl
 
@@ -132,16 +135,15 @@ def parse_weights(text: str) -> TopicParts | None:
     return TopicParts(vocabulary=vocabulary.to_list(), topic_word=weights)
 
 
-def parse_counts(text: str, name: str) -> TopicParts:
+def _parse_counts(text: str, name: str) -> TopicParts:
     vocabulary: list[str] = []
     cells = []
-    for number, line in enumerate(text.split("\n"), 1):
-        if line.strip():
-            if not re.fullmatch(r"\d+ \S+(?: \d{1,9}:\d{1,15})* ?", line):
-                raise _damaged(name, number, "word-topic-counts")
-            _, word, *pairs = line.split()
-            cells += [(len(vocabulary), *map(int, pair.split(":"))) for pair in pairs]
-            vocabulary.append(word)
+    for number, line in filled_lines(text):
+        if not re.fullmatch(r"\d+ \S+(?: \d{1,9}:\d{1,15})* ?", line):
+            raise _damaged(name, number, "word-topic-counts")
+        _, word, *pairs = line.split()
+        cells += [(len(vocabulary), *map(int, pair.split(":"))) for pair in pairs]
+        vocabulary.append(word)
     columns, topics, counts = np.array(cells).T
     _check_size(int(topics.max()) + 1, len(vocabulary), name)
     topic_word = np.zeros((topics.max() + 1, len(vocabulary)))
@@ -152,7 +154,7 @@ def parse_counts(text: str, name: str) -> TopicParts:
 def parse_doc_topics(text: str, name: str, k: int) -> Floats:
     """Both layouts: every topic's proportion, or, below a header, pairs of topic and proportion."""
     paired = text.lstrip().startswith("#doc")
-    lines = [(n, line) for n, line in enumerate(text.split("\n"), 1) if line.strip()][paired:]
+    lines = list(filled_lines(text))[paired:]
     _check_size(k, len(lines), name)
     proportions = np.zeros((len(lines), k))
     for row, (number, line) in zip(proportions, lines, strict=True):

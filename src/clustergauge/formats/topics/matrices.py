@@ -2,47 +2,26 @@
 
 import contextlib
 import re
-from typing import TypeVar
 
 import numpy as np
 
-from clustergauge.errors import InputError
-from clustergauge.formats.tables.numbers import NumberText
-from clustergauge.formats.topics.lines import Rows
+from clustergauge.errors import InputError, Notes
+from clustergauge.formats.topics.cells import (
+    ID_HEADER,
+    WEIGHT_HEADER,
+    WORD_HEADER,
+    Rows,
+    column_of,
+    counts_up,
+    is_number,
+    numbers_in,
+    sample_of,
+)
 from clustergauge.formats.topics.parts import TopicId, TopicParts, topic_id, topic_number
 from clustergauge.runtime.arrays import Floats
 
-Item = TypeVar("Item")
-
 _LONGEST_PHRASE = 4
-_NUMBER = re.compile(r"[-+]?(?:\d+(?:[.,]\d*)?|[.,]\d+)(?:[eE][-+]?\d+)?%?")
-
-_MAY_BE_GROUPED = re.compile(r"-?[1-9]\d{0,2}[.,'\u00a0\u202f]\d{3}(?!\d)")
-_GROUPED = re.compile(r"[1-9]\d{0,2}(?:[.,'\u00a0\u202f]\d{3})+(?:[.,]\d+)?")
-
-
-def is_number(cell: str) -> bool:
-    return bool((cell.isascii() and _NUMBER.fullmatch(cell)) or _GROUPED.fullmatch(cell))
-
-
-def _ungrouped(cell: str) -> float:
-    return float(cell.replace(",", ".").rstrip("%")) / (100 if cell.endswith("%") else 1)
-
-
-def numbers_in(cells: list[str], name: str) -> list[float | None]:
-    """The cells together settle whether 1,234 is a fraction."""
-    if not any(_MAY_BE_GROUPED.match(cell) for cell in cells):
-        return [_ungrouped(cell) if is_number(cell) else None for cell in cells]
-    import polars as pl
-
-    scan = NumberText(pl.Series(cells, dtype=pl.String))
-    if scan.beside_whole and "." in str(scan.ambiguous):
-        raise InputError(
-            f"Beside the whole numbers in {name}, {scan.ambiguous} may be a fraction or thousands. "
-            "Save the file without thousands separators, or with another number of decimals."
-        )
-    decimal_comma = "," in str(scan.ambiguous) and not scan.beside_whole
-    return scan.read("," if decimal_comma else ".").values.to_list()
+_SURELY_A_MATRIX = 20  # columns of numbers
 
 
 def as_matrix(rows: Rows, name: str) -> TopicParts | None:
@@ -57,7 +36,7 @@ def as_matrix(rows: Rows, name: str) -> TopicParts | None:
     sample = sample_of(body or rows)
     if 2 * sum(_are_numbers(row[1:]) for row in sample) <= len(sample):
         return None
-    if any(len(row[0].replace(",", " ").split()) > _LONGEST_PHRASE for row in sample):
+    if any(_count_words(row[0]) > _LONGEST_PHRASE for row in sample):
         return None  # lists of words, with their numbers behind them
     if len(header) + 1 == len(rows[-1]):
         header = ["", *header]  # R leaves out the corner
@@ -82,6 +61,39 @@ def as_matrix(rows: Rows, name: str) -> TopicParts | None:
     return TopicParts(ids=_ids(labels), vocabulary=header[1:], topic_word=weights)
 
 
+def without_remarks(rows: Rows, name: str, notes: Notes) -> Rows:
+    """Of the text beside a table of weights, keep one column, as the first. Other rows stay."""
+    header, sample = rows[0], sample_of(rows[1:])
+    columns = [column_of(sample, at) for at in range(len(header) if sample else 0)]
+    texts = [at for at, cells in enumerate(columns) if _is_text(cells)]
+    if texts in ([], [0]):
+        return rows
+    wordy = [at for at in texts if WORD_HEADER.fullmatch(header[at])]
+    labels = sorted({0, *texts} if ID_HEADER.fullmatch(header[0]) else texts)
+    weights = sorted(set(range(len(header))) - set(labels))
+    kept, titles = (wordy or labels)[0], [header[at] for at in weights]
+    if len(weights) < max(2, len(texts)) or len(set(columns[kept])) < len(sample):
+        return rows
+    # A few columns of numbers may be scores beside lists of words.
+    brief = all(_count_words(cell) < 3 for at in texts for cell in columns[at])
+    words_above = not wordy and not any("." in t or WEIGHT_HEADER.fullmatch(t) for t in titles)
+    is_wide = len(weights) >= _SURELY_A_MATRIX > len(texts)
+    if not (is_wide or (brief and (_are_topics(titles) or words_above))):
+        return rows
+    if ignored := [header[at] for at in labels if at != kept and header[at]]:
+        notes.add(f"Ignored these columns beside the weights in {name}: {', '.join(ignored)}.")
+    return [[row[at] if at < len(row) else "" for at in (kept, *weights)] for row in rows]
+
+
+def _is_text(cells: list[str]) -> bool:
+    filled = [] if is_number(cells[0]) else [cell for cell in cells if cell]
+    return 2 * sum(not is_number(cell) for cell in filled) > len(filled) > 0
+
+
+def _count_words(cell: str) -> int:
+    return len(cell.replace(",", " ").split())
+
+
 def _with_ids_first(rows: Rows) -> Rows:
     """A column "topic" that counts up beside fractions numbers the topics, wherever it stands."""
     for at, title in enumerate(rows[0]):
@@ -95,16 +107,6 @@ def _with_ids_first(rows: Rows) -> Rows:
 
 def _are_numbers(cells: list[str]) -> bool:
     return bool(cells) and all(is_number(cell) for cell in sample_of(cells))
-
-
-def sample_of(items: list[Item]) -> list[Item]:
-    """Spread out, since a sorted vocabulary begins with its numbers."""
-    return items[:: len(items) // 50 + 1]
-
-
-def counts_up(cells: list[str]) -> bool:
-    numbers = [topic_number(cell) for cell in cells]
-    return any(numbers == list(range(first, first + len(cells))) for first in (-1, 0, 1))
 
 
 def _is_corner(cell: str) -> bool:

@@ -4,11 +4,14 @@ import re
 from dataclasses import dataclass, fields, replace
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from clustergauge.runtime.arrays import Floats, Ints
 
 TopicId: TypeAlias = int | str
 
 MAX_TOPICS = 10_000
+MAX_CELLS = 200_000_000
 TOPIC_LABEL = r"(?:topic|cluster|th?[eè]m[ea]|component|t[oó]pico|sujet)[ _.-]*#? ?"
 _NUMBERED = re.compile(
     rf"(?:{TOPIC_LABEL}|#)?((?<![a-z])-?\d{{1,9}}|\d{{1,9}})(?:\.0)?[:.)]?", re.I
@@ -40,6 +43,27 @@ class TopicParts:
     alpha: Floats | None = None
     beta: float | None = None
     assignments: Assignments | None = None
+
+    @classmethod
+    def of_assignments(
+        cls, vocabulary: list[str], assignments: Assignments, alpha: Floats, beta: float
+    ) -> "TopicParts":
+        """The model that a Gibbs sampler's assignments and priors define."""
+        k, lengths = len(alpha), np.diff(assignments.starts)
+        topics = assignments.topics.astype(np.int64)
+        by_word = np.bincount(
+            topics * len(vocabulary) + assignments.words, minlength=k * len(vocabulary)
+        )
+        homes = np.repeat(np.arange(len(lengths)), lengths)
+        by_document = np.bincount(homes * k + topics, minlength=k * len(lengths))
+        return cls(
+            vocabulary=vocabulary,
+            topic_word=by_word.reshape(k, -1),
+            doc_topic=by_document.reshape(-1, k) + alpha,
+            alpha=alpha,
+            beta=beta,
+            assignments=assignments,
+        )
 
     def filled_from(self, other: "TopicParts") -> "TopicParts":
         absent = [field.name for field in fields(self) if getattr(self, field.name) is None]

@@ -5,20 +5,21 @@ its occurrences, and a pair's count is the overlap of two such unions. So the wo
 occurrences of the listed words, whatever the window's size.
 """
 
-import functools
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
-from clustergauge.data.texts.corpus import Chunk, Corpus
+from clustergauge.data.texts.corpus import Corpus, Spellings
+from clustergauge.data.texts.tokens import Tokens
 from clustergauge.errors import InputError
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.runtime.jit import kernel
-from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.topics.lexicon import Hits, Lexicon
 
-COUNTINGS = ("textbook", "gensim")
+Counting: TypeAlias = Literal["textbook", "gensim"]
+
+COUNTINGS: tuple[Counting, ...] = get_args(Counting)
 MAX_PAIRS = 20_000_000
 
 
@@ -51,6 +52,75 @@ class PairCounts:
     def __add__(self, other: "PairCounts") -> "PairCounts":
         joint = np.add(self.joint, other.joint, dtype=np.int64)
         return PairCounts(joint, self.units + other.units, self.counting)
+
+
+@dataclass(frozen=True)
+class Hits:
+    """Occurrences in reading order. Those of document d are `firsts[d]` to `firsts[d + 1]`.
+
+    A phrase stands at the position of its first token. `starts` is that of the chunk's tokens.
+    """
+
+    positions: Ints
+    targets: Ints
+    firsts: Ints
+    starts: Ints
+
+
+@dataclass(frozen=True)
+class Lexicon:
+    """Words to look for. Those that the corpus cannot tell apart share a number in `targets`.
+
+    A row of `_patterns` is a target, then the numbers of its tokens, then -1. Rows are sorted by
+    first token, and `_pattern_starts` says where those of each token begin.
+    """
+
+    targets: dict[str, int]
+    n_targets: int
+    _token_numbers: dict[str, int]
+    _patterns: Ints
+    _pattern_starts: Ints
+
+    @classmethod
+    def of(cls, words: Iterable[str], corpus: Corpus) -> "Lexicon":
+        distinct = list(dict.fromkeys(words))
+        numbers: dict[Spellings, int] = {}
+        targets = {
+            word: numbers.setdefault(spellings, len(numbers))
+            for word, spellings in zip(distinct, corpus.spellings(distinct), strict=True)
+        }
+        tokens: dict[str, int] = {}
+        rows = [
+            [target, *(tokens.setdefault(token, len(tokens)) for token in spelling)]
+            for spellings, target in numbers.items()
+            for spelling in sorted(spellings)
+        ]
+        rows.sort(key=lambda row: row[1])
+        patterns = np.full((len(rows), max(map(len, rows), default=2) + 1), -1, np.int32)
+        for pattern, row in zip(patterns, rows, strict=True):
+            pattern[: len(row)] = row
+        starts = np.searchsorted(patterns[:, 1], np.arange(len(tokens) + 1))
+        return cls(targets, len(numbers), tokens, patterns, starts)
+
+    def find(self, tokens: Tokens) -> Hits:
+        numbers = tokens.look_up(self._token_numbers)
+        most = len(tokens.ids) * int(np.diff(self._pattern_starts).max(initial=0))
+        size, firsts = min(most, len(tokens.ids)), np.zeros_like(tokens.starts)
+        while True:
+            positions, targets = np.empty(size, np.int32), np.empty(size, np.int32)
+            found = _find(
+                tokens.ids,
+                tokens.starts,
+                numbers,
+                self._patterns,
+                self._pattern_starts,
+                positions,
+                targets,
+                firsts,
+            )
+            if found <= size:
+                return Hits(positions[:found], targets[:found], firsts, tokens.starts)
+            size = found
 
 
 @dataclass(frozen=True)
@@ -100,31 +170,37 @@ class WordLists:
         return PairCounts(joint, units, counting)
 
 
-def count_pairs(
-    corpus: Corpus,
-    lists: Sequence[Sequence[str]],
-    windows: Iterable[int | None],
-    runner: Runner,
-    counting: str = "textbook",
-) -> dict[int | None, PairCounts]:
-    """One pass that counts the pairs within each list, for each window (None is the document)."""
-    lexicon = Lexicon.of((word for words in lists for word in words), corpus)
-    sizes = tuple(dict.fromkeys(windows))
-    task = functools.partial(_count_chunk, lexicon, WordLists.of(lists, lexicon), sizes, counting)
-    return functools.reduce(add_counts, corpus.map(task, runner, "Counting word pairs"))
-
-
-def add_counts(
-    first: dict[int | None, PairCounts], second: dict[int | None, PairCounts]
-) -> dict[int | None, PairCounts]:
-    return {window: counts + second[window] for window, counts in first.items()}
-
-
-def _count_chunk(
-    lexicon: Lexicon, lists: WordLists, windows: Iterable[int | None], counting: str, chunk: Chunk
-) -> dict[int | None, PairCounts]:
-    hits = lexicon.find(chunk.tokens())
-    return {window: lists.count(hits, window, counting) for window in windows}
+@kernel
+def _find(
+    ids: Ints,
+    starts: Ints,
+    numbers: Ints,
+    patterns: Ints,
+    pattern_starts: Ints,
+    positions: Ints,
+    targets: Ints,
+    firsts: Ints,
+) -> int:
+    """Gives the number of hits, and records as many as there is room for."""
+    found = 0
+    for document in range(len(starts) - 1):
+        end = starts[document + 1]
+        for at in range(starts[document], end):
+            token = numbers[ids[at]]
+            if token < 0:
+                continue
+            for row in range(pattern_starts[token], pattern_starts[token + 1]):
+                step = 1
+                while patterns[row, step + 1] >= 0 and at + step < end:
+                    if numbers[ids[at + step]] != patterns[row, step + 1]:
+                        break
+                    step += 1
+                if patterns[row, step + 1] < 0:
+                    if found < len(positions):
+                        positions[found], targets[found] = at, patterns[row, 0]
+                    found += 1
+        firsts[document + 1] = found
+    return found
 
 
 @kernel
@@ -179,3 +255,10 @@ def _count(
                         halves[number, rank, other] += max(shared, np.int32(0))
         base += n_windows
     return int(base)
+
+
+def count_pairs(*arguments, **keywords):  # type: ignore  # SHIM
+    import importlib
+
+    module = importlib.import_module("clustergauge.tallies.topics.corpus_pass")
+    return module.count_pairs(*arguments, **keywords)

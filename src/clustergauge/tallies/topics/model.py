@@ -7,12 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from clustergauge.data.texts.corpus import Corpus
-from clustergauge.data.topics.checks import check_doc_topic
+from clustergauge.data.texts.counts import Frequencies
 from clustergauge.data.topics.model import Topics
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.tallies.topics.cooccurrence import PairCounts
-from clustergauge.tallies.topics.vocabulary import Frequencies
 
 
 @dataclass(frozen=True)
@@ -36,7 +35,7 @@ class TopicTallies:
 
     @lazy
     def doc_topic(self) -> Floats | None:
-        return document_topics(self.topics, self.corpus)
+        return self.topics.document_topics(self.corpus)
 
     @lazy
     def document_counts(self) -> Floats:
@@ -67,16 +66,7 @@ class TopicTallies:
         return joint
 
 
-def document_topics(topics: Topics, corpus: Corpus | None) -> Floats | None:
-    """Each document's topic shares: as given, from its cluster, or as the model infers them."""
-    if topics.doc_topic is not None:
-        return topics.doc_topic
-    if topics.doc_labels is not None:
-        hard: Floats = (topics.doc_labels[:, None] == np.arange(topics.k)).astype(np.float32)
-        return hard
-    if topics.infer is None or corpus is None:
-        return None
-    return check_doc_topic(topics.infer(corpus), list(range(topics.k)), topics.k)
+document_topics = Topics.document_topics  # SHIM
 
 
 def shared_words(

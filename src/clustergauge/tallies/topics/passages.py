@@ -7,8 +7,7 @@ import numpy as np
 from clustergauge.data.texts.corpus import Chunk
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import kernel
-from clustergauge.tallies.topics.cooccurrence import WordLists
-from clustergauge.tallies.topics.lexicon import Hits
+from clustergauge.tallies.topics.cooccurrence import Hits, WordLists
 
 N_EXAMPLES = 3
 TOP_WORDS = 10
@@ -21,11 +20,15 @@ _RUNS_KEPT = 8
 
 @dataclass(frozen=True)
 class Example:
-    """A document with many of a topic's top words. The whole part of `score` says how many."""
+    """A document with many of a topic's top words. The whole part of `score` says how many.
+
+    `share` is the topic's share of the document, where that is why it was chosen.
+    """
 
     document: int
     score: float
     text: str
+    share: float | None = None
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def find_passages(chunk: Chunk, hits: Hits, lists: WordLists) -> Passages:
     documents = np.zeros((lists.n_lists, N_EXAMPLES), np.int64)
     room = int(np.diff(lists.starts) @ np.bincount(hits.targets, minlength=len(lists.starts) - 1))
     runs, homes = np.empty(room, np.int64), np.empty(room, np.int32)
-    n_runs = _survey(
+    n_runs = _scan_passages(
         hits.positions,
         hits.targets,
         hits.firsts,
@@ -75,9 +78,10 @@ def find_passages(chunk: Chunk, hits: Hits, lists: WordLists) -> Passages:
         runs,
         homes,
     )
+    documents += chunk.first
     texts = chunk.excerpts(set(documents[scores > 0].tolist()))
     examples = [
-        [Example(chunk.first + n, score, texts[n]) for n, score in zip(*row, strict=True) if score]
+        [Example(n, score, texts[n]) for n, score in zip(*row, strict=True) if score]
         for row in zip(documents.tolist(), scores.tolist(), strict=True)
     ]
     return Passages(carriers, _repeated(runs[:n_runs], homes[:n_runs], lists.n_lists), examples)
@@ -100,7 +104,7 @@ def _repeated(runs: Ints, homes: Ints, n_lists: int) -> list[dict[int, int]]:
 
 
 @kernel
-def _survey(
+def _scan_passages(
     positions: Ints,
     targets: Ints,
     firsts: Ints,

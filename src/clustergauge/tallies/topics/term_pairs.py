@@ -10,15 +10,14 @@ from clustergauge.data.texts.corpus import Chunk, Corpus
 from clustergauge.data.texts.tokens import Tokens
 from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.topics.cooccurrence import PairCounts, WordLists
-from clustergauge.tallies.topics.lexicon import Hits, Lexicon, spellings_in
+from clustergauge.tallies.topics.cooccurrence import Hits, Lexicon, PairCounts, WordLists
 from clustergauge.tallies.topics.passages import Passages, find_passages
 
 WINDOW = 20
 
 
 @dataclass(frozen=True)
-class Meetings:
+class Cooccurrences:
     """Of `units` documents, windows or tokens, `single[a]` hold a and `joint[a, b]` hold both."""
 
     joint: Ints
@@ -30,9 +29,9 @@ class Meetings:
 class TermPairs:
     """`successions.joint[a, b]` counts a directly followed by b."""
 
-    documents: Meetings
-    windows: Meetings
-    successions: Meetings
+    documents: Cooccurrences
+    windows: Cooccurrences
+    successions: Cooccurrences
     occurrences: dict[str, int]
     passages: Passages | None
 
@@ -49,8 +48,8 @@ def count_term_pairs(
     lexicon = Lexicon.of((word for words in [terms, *top_words] for word in words), corpus)
     # Targets are numbered in order of arrival, so those of the terms come first.
     distinct = list({lexicon.targets[term]: term for term in terms}.values())
-    spellings = spellings_in(corpus, distinct)
-    task = _Task(
+    spellings = corpus.spellings(distinct)
+    task = _CountChunk(
         lexicon,
         WordLists.of([distinct], lexicon),
         WordLists.of(top_words, lexicon) if with_passages else None,
@@ -61,24 +60,20 @@ def count_term_pairs(
     targets = np.array([lexicon.targets[term] for term in terms])
     grid = np.ix_(targets, targets)
     documents, windows = (
-        Meetings(counts.joint[0][grid], counts.single[0][targets], counts.units)
+        Cooccurrences(counts.joint[0][grid], counts.single[0][targets], counts.units)
         for counts in (total.documents, total.windows)
     )
     return TermPairs(
         documents,
         windows,
-        Meetings(total.successions[grid], total.occurrences[targets], total.n_tokens),
+        Cooccurrences(total.successions[grid], total.occurrences[targets], total.n_tokens),
         {word: int(total.occurrences[target]) for word, target in lexicon.targets.items()},
         total.passages,
     )
 
 
-def document_lengths(corpus: Corpus, runner: Runner) -> Ints:
-    return np.concatenate(list(corpus.map(_lengths, runner, "Measuring documents")))
-
-
-def _lengths(chunk: Chunk) -> Ints:
-    return np.diff(chunk.tokens().starts)
+Meetings = Cooccurrences  # SHIM
+document_lengths = Corpus.lengths  # SHIM
 
 
 @dataclass(frozen=True)
@@ -102,7 +97,7 @@ class _Counts:
 
 
 @dataclass(frozen=True)
-class _Task:
+class _CountChunk:
     """A term spans `spans[target]` tokens, except where the text has it as one of `whole`."""
 
     lexicon: Lexicon

@@ -54,9 +54,13 @@ def test_mallets_top_words(mallet_model):
 
 
 def test_vclusters_i2_on_four_perfect_clusters():
-    rows = np.repeat(np.eye(4), 20, axis=0)
-    curve = cg.choose_k(rows, algorithm="rb", criterion="i2", k=4).curve
-    assert [round(value, 1) for value in curve.values()] == VCLUSTER_I2[:4]
+    groups = np.repeat(range(4), 20)
+    rows = np.eye(4)[groups]
+    # Its values are those of splitting off one group at a time. At k = 2, two and two is better.
+    scored = [cg.cluto_i2(rows, np.minimum(groups, k - 1)) for k in range(1, 5)]
+    assert scored == pytest.approx(VCLUSTER_I2[:4], abs=0.05)
+    reached = cg.choose_k(rows, algorithm="rb", criterion="i2", k=4).curve
+    assert all(reached[k] >= printed - 0.05 for k, printed in enumerate(VCLUSTER_I2[:4], 1))
 
 
 def test_senseclusters_rules_on_that_curve():

@@ -1,21 +1,16 @@
 """The flags of every command that reads topics and their texts."""
 
+import itertools
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from clustergauge.cli.flags import Encoding
-from clustergauge.cli.specs import file_and_part, input_files, load_labels, path_or_sheet
-from clustergauge.data.texts.columns import is_table
-from clustergauge.errors import InputError, Notes
-from clustergauge.formats.tables.texts import is_table_file, read_texts
-from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
-from clustergauge.formats.text import plain_suffix
-from clustergauge.formats.topics.files import read_topics
-from clustergauge.topics.sources import ModelSource, TextSource
+from clustergauge.cli.specs import input_files
+from clustergauge.errors import InputError
 
 TextColumn = Annotated[
     str | None,
@@ -94,51 +89,32 @@ class TopicInputs:
 
     def files_read(self) -> list[str]:
         models = [*(self.files or ()), *(self.labels or ())]
-        return input_files(*models, self.corpus, self.reference, *self._beside)
+        beside = [self.vocabulary, self.topic_word, self.doc_topic]
+        return input_files(*models, self.corpus, self.reference, *beside)
 
-    @property
-    def _beside(self) -> tuple[str | None, ...]:
-        return self.vocabulary, self.topic_word, self.doc_topic
-
-    def sources(self, notes: Notes) -> tuple[dict[str, ModelSource], TextSource]:
-        """The models by name, and their texts, ready for `topics.sources.load`."""
-        labels, encoding = self.labels or [], self.encoding
+    def models(self) -> tuple[dict[str, Path | None], dict[str, str]]:
+        """Under a short name, each model's file of topics, or None and its labels."""
+        labels = self.labels or []
         files = self.files or ([] if labels or not self.topic_word else [self.topic_word])
-        given = [*files, *labels]
-        if not given:
+        names = _short_names([*files, *labels])
+        if not names:
             raise InputError(
                 "Name a file of topics, or give the documents' clusters with --labels."
             )
-        if len(given) > 1 and (self.topic_word or self.doc_topic):
+        if len(names) > 1 and (self.topic_word or self.doc_topic):
             raise InputError(
                 "--topic-word and --doc-topic belong to one model. To compare models, give each as "
                 "its table of weights or its MALLET folder."
             )
-        in_corpus = self.corpus is not None and not any(map(_is_workbook, files))
-        texts = path_or_sheet(self.corpus, notes, self.sheet if in_corpus else None)
-        beside = [path_or_sheet(spec, notes) for spec in self._beside]
-        sheet = None if in_corpus else self.sheet
-        models = [ModelSource(_topics(f, sheet, encoding, notes), None, *beside) for f in files]
-        if labels and isinstance(texts, str) and (self.text_column or is_table_file(texts)):
-            texts = read_texts(texts, encoding, notes)
-        table = texts if is_table(texts) else None
-        models += [
-            ModelSource(labels=load_labels(spec, table, encoding=encoding, notes=notes))
-            for spec in labels
-        ]
-        reference = path_or_sheet(self.reference, notes)
-        sources = TextSource(texts, reference, self.text_column, self.tokenizer, encoding)
-        return dict(zip(_short_names(given), models, strict=True)), sources
+        topics = dict(itertools.zip_longest(names, map(Path, files)))
+        return topics, dict(zip(names[len(files) :], labels, strict=True))
 
-
-def _is_workbook(path: str) -> bool:
-    return plain_suffix(path) in WORKBOOK_SUFFIXES
-
-
-def _topics(spec: str, sheet: str | None, encoding: str | None, notes: Notes) -> Any:
-    """The topics on the sheet named, if one is. Any other path is left to `load`."""
-    file, named = file_and_part(spec)
-    return read_topics(file, encoding, notes, named or sheet) if file and (named or sheet) else spec
+    def keywords(self) -> dict[str, Any]:
+        """The other flags, as every function of topics takes them."""
+        flags = asdict(self)
+        del flags["files"], flags["labels"]
+        flags["texts"] = flags.pop("corpus")
+        return flags
 
 
 def _short_names(paths: list[str]) -> list[str]:

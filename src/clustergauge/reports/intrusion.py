@@ -1,4 +1,4 @@
-"""What the outcome of a study says about itself."""
+"""What the scored answers of an intrusion study say about themselves."""
 
 import math
 from collections.abc import Iterator, Mapping
@@ -6,15 +6,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from clustergauge.errors import counted, opening
-from clustergauge.formats.intrusion.key import N_OPTIONS
-from clustergauge.reports.intrusion_charts import (
-    LABELS,
-    LEVEL,
-    from_the_worst,
-    item_charts,
-    model_charts,
-    shown_measures,
-)
+from clustergauge.formats.intrusion import N_OPTIONS
+from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import (
     Block,
     Document,
@@ -26,11 +19,23 @@ from clustergauge.reports.views.document import (
 )
 from clustergauge.results import as_columns
 from clustergauge.runtime.arrays import AnyArray, Column
-from clustergauge.topics.intrusion.marking import KIND_OF, PRECISION_OF, Outcome
-from clustergauge.topics.intrusion.result import AUTOMATIC, IntrusionResult
+from clustergauge.topics.intrusion.score import AUTOMATIC, IntrusionResult
+from clustergauge.topics.intrusion.votes import (
+    KIND_OF,
+    PRECISION_OF,
+    IntrusionMeasure,
+    IntrusionScore,
+)
 
-_ROWS_IN_A_TERMINAL = 20
-_EXCERPT = 110  # characters
+_SIGNIFICANCE = 0.05
+_ROWS_IN_A_TERMINAL, _ROWS_IN_A_CHART = 20, 30
+_EXCERPT_CHARACTERS, _LABEL_CHARACTERS = 110, 24
+_TITLES = {
+    "model_precision": "Model precision",
+    "topic_precision": "Topic precision",
+    "topic_log_odds": "Topic log odds",
+    AUTOMATIC: "Automatic precision",
+}
 
 
 def describe(result: IntrusionResult) -> Document:
@@ -47,18 +52,18 @@ def _verdict(result: IntrusionResult) -> Iterator[str]:
     n_raters = len(result.raters["rater"])
     people = "The one rater" if n_raters == 1 else f"The {n_raters:,} raters"
     who = "The automatic rater" if result.automatic else people
-    main = "model_precision" if result.measures["model_precision"].defined else "topic_precision"
+    main = PRECISION_OF["word" if result.measures["model_precision"].defined else "topic"]
     ranked = [name for name, model in result.models.items() if model.measures[main].defined]
     ranked.sort(key=lambda name: -result.models[name][main])
     if len(ranked) > 1:
         yield from _ranking(result, ranked, main, who)
     else:
         for kind, measure in PRECISION_OF.items():
-            if (outcome := result.measures[measure]).defined:
+            if (score := result.measures[measure]).defined:
                 yield (
-                    f"{who if measure == main else 'They'} found {outcome.value:.0%} of the "
-                    f"intruding {kind}s, {'more' if _beats_chance(outcome) else 'not clearly more'}"
-                    f" than the {outcome.chance:.0%} of guessing."
+                    f"{who if measure == main else 'They'} found {score.value:.0%} of the "
+                    f"intruding {kind}s, {'more' if _beats_chance(score) else 'not clearly more'}"
+                    f" than the {score.chance:.0%} of guessing."
                 )
     if result.automatic:
         yield "This is a first reading from word counts, without people's answers."
@@ -70,7 +75,7 @@ def _verdict(result: IntrusionResult) -> Iterator[str]:
         yield f"The answers of {counted(flagged, 'rater')} look careless."
 
 
-def _ranking(result: IntrusionResult, ranked: list[str], measure: str, who: str) -> Iterator[str]:
+def _ranking(result: IntrusionResult, ranked: list[str], measure: IntrusionMeasure, who: str) -> Iterator[str]:
     best, *others = ranked
     close = [name for name in others if not result.difference(best, name, measure).low > 0]
     judge = "the automatic rater" if result.automatic else "raters"
@@ -87,8 +92,8 @@ def _ranking(result: IntrusionResult, ranked: list[str], measure: str, who: str)
         yield f"That is not clearly more than guessing for {', '.join(lost)}."
 
 
-def _beats_chance(outcome: Outcome) -> bool:
-    return outcome.p_value is not None and outcome.p_value <= LEVEL
+def _beats_chance(score: IntrusionScore) -> bool:
+    return score.p_value is not None and score.p_value <= _SIGNIFICANCE
 
 
 def _summary(result: IntrusionResult) -> Iterator[Block]:
@@ -104,16 +109,16 @@ def _page(result: IntrusionResult) -> Iterator[Block]:
     several = len(result.models) > 1
     if several:
         yield Heading("Models")
-        yield from model_charts(result)
+        yield from _model_charts(result)
     else:
         yield KeyFigures(list(_figures(result)))
-        yield from item_charts(result)
+        yield from _item_charts(result)
     yield _measures(result)
     yield from _differences(result)
     if result.measures["model_precision"].defined:
         yield Heading("Topics")
         if several:
-            yield from item_charts(result)
+            yield from _item_charts(result)
         yield from _topics(result, full=True)
     if result.measures["topic_precision"].defined:
         yield Heading("Documents")
@@ -125,12 +130,12 @@ def _page(result: IntrusionResult) -> Iterator[Block]:
 
 
 def _figures(result: IntrusionResult) -> Iterator[KeyFigure]:
-    for name in shown_measures(result):
-        outcome = result.measures[name]
+    for name in _shown_measures(result):
+        score = result.measures[name]
         form = ".2f" if name == "topic_log_odds" else ".0%"
-        ends = "" if outcome.low is None else f"{outcome.low:{form}} to {outcome.high:{form}}; "
-        remark = "by word counts" if name == AUTOMATIC else f"guessing {outcome.chance:{form}}"
-        yield KeyFigure(LABELS[name], f"{outcome.value:{form}}", ends + remark)
+        ends = "" if score.low is None else f"{score.low:{form}} to {score.high:{form}}; "
+        remark = "by word counts" if name == AUTOMATIC else f"guessing {score.chance:{form}}"
+        yield KeyFigure(_TITLES[name], f"{score.value:{form}}", ends + remark)
     if not result.automatic:
         answers = counted(int(result.raters["answers"].sum()), "answer")
         yield KeyFigure("Raters", len(result.raters["rater"]), answers)
@@ -138,11 +143,11 @@ def _figures(result: IntrusionResult) -> Iterator[KeyFigure]:
 
 def _measures(result: IntrusionResult) -> Table:
     rows = [
-        {"measure": measure, "model": name, "value": o.value, "low": o.low, "high": o.high}
-        | {"guessing": o.chance, "p_value": o.p_value, "items": o.items, "answers": o.answers}
-        for measure in shown_measures(result)
+        {"measure": measure, "model": name, "value": s.value, "low": s.low, "high": s.high}
+        | {"guessing": s.chance, "p_value": s.p_value, "items": s.items, "answers": s.answers}
+        for measure in _shown_measures(result)
         for name, model in result.models.items()
-        if (o := model.measures[measure]).defined
+        if (s := model.measures[measure]).defined
     ]
     meanings = {
         "model_precision": "model_precision is the share of intruding words found",
@@ -151,19 +156,19 @@ def _measures(result: IntrusionResult) -> Table:
         AUTOMATIC: "automatic_precision is the share of intruding words found by lowest mean "
         "NPMI, without people",
     }
-    if "model_precision" not in shown_measures(result):
+    if "model_precision" not in _shown_measures(result):
         meanings["topic_precision"] = "topic_precision is the share of intruding topics found"
-    caption = "; ".join(meanings[measure] for measure in shown_measures(result))
+    caption = "; ".join(meanings[measure] for measure in _shown_measures(result))
     caption += ". low and high bound a 95% interval, and p_value tests against guessing."
-    return Table("Scores", _for(result, as_columns(rows)), caption, max_rows=None)
+    return Table("Scores", _without_sole_model(result, as_columns(rows)), caption, max_rows=None)
 
 
 def _differences(result: IntrusionResult) -> Iterator[Table]:
     rows = [
-        {"first": gap.a, "second": gap.b, "measure": AUTOMATIC if result.automatic else gap.measure}
-        | {"estimate": gap.estimate, "low": gap.low, "high": gap.high}
-        | {"ahead": "unclear" if gap.winner is None else gap.winner}
-        for gap in result.differences
+        {"first": d.a, "second": d.b, "measure": AUTOMATIC if result.automatic else d.measure}
+        | {"estimate": d.estimate, "low": d.low, "high": d.high}
+        | {"ahead": "unclear" if d.winner is None else d.winner}
+        for d in result.differences
     ]
     if rows:
         caption = "First minus second, with a 95% interval. Each pair is judged on its own."
@@ -172,41 +177,41 @@ def _differences(result: IntrusionResult) -> Iterator[Table]:
 
 def _topics(result: IntrusionResult, full: bool) -> Iterator[Table]:
     table = result.per_topic
-    order = from_the_worst(table["model_precision"])
+    order = _lowest_first(table["model_precision"])
     if not len(order):
         return
     names = ["model", "topic", "words", "intruder"]
     if result.automatic:
-        columns = _picked(table, [*names, "mistaken_for"], order)
+        columns = _rows_of(table, [*names, "mistaken_for"], order)
         columns["automatic rater"] = _found(table[AUTOMATIC][order])
         title = "Topics, the automatic rater's misses first"
         caption = "mistaken_for is the word of the topic that it took for the intruder."
     else:
         names += ["answers", "model_precision", *(["low", "high"] if full else []), "mistaken_for"]
-        columns = _picked(table, names, order)
+        columns = _rows_of(table, names, order)
         columns = {"precision" if n == "model_precision" else n: c for n, c in columns.items()}
         if full and AUTOMATIC in table:
             columns["automatic rater"] = _found(table[AUTOMATIC][order])
         title = "Topics, the least clear first"
         caption = "mistaken_for is a word of the topic that more raters chose than the intruder."
-    yield Table(title, _for(result, columns), caption, _ROWS_IN_A_TERMINAL, ["mistaken_for"])
+    yield Table(title, _without_sole_model(result, columns), caption, _ROWS_IN_A_TERMINAL, ["mistaken_for"])
 
 
 def _documents(result: IntrusionResult) -> Iterator[Table]:
-    order = from_the_worst(result.per_document["topic_log_odds"])
+    order = _lowest_first(result.per_document["topic_log_odds"])
     names = ["model", "document", "text", "intruder", "answers", "topic_precision"]
-    columns = _picked(result.per_document, [*names, "topic_log_odds"], order)
-    columns["text"] = [opening(text, _EXCERPT) for text in columns["text"]]
+    columns = _rows_of(result.per_document, [*names, "topic_log_odds"], order)
+    columns["text"] = [opening(text, _EXCERPT_CHARACTERS) for text in columns["text"]]
     caption = "Documents are numbered from 0. A low value means that its topics describe it badly."
-    yield Table("Documents, the worst described first", _for(result, columns), caption)
+    yield Table("Documents, the worst described first", _without_sole_model(result, columns), caption)
     names = ["model", "topic", "words", "documents", "topic_precision", "topic_log_odds"]
-    order = from_the_worst(result.per_topic["topic_log_odds"])
-    columns = _picked(result.per_topic, names, order)
+    order = _lowest_first(result.per_topic["topic_log_odds"])
+    columns = _rows_of(result.per_topic, names, order)
     for end in ("low", "high"):
         ends = result.per_topic[f"topic_log_odds_{end}"][order]
         columns[end] = [None if math.isnan(value) else value for value in ends]
     caption = "low and high bound the log odds of a topic that leads two documents or more."
-    yield Table("Documents by their largest topic", _for(result, columns), caption)
+    yield Table("Documents by their largest topic", _without_sole_model(result, columns), caption)
 
 
 def _agreement(result: IntrusionResult) -> Iterator[Table]:
@@ -230,17 +235,91 @@ def _raters(result: IntrusionResult) -> Table:
     order = np.lexsort((table[scored[0]], ~flagged))
     names = ["rater", "answers", *scored, *(["flag"] if flagged.any() else [])]
     caption = "Flagged raters still count. Leave one out with --exclude." if flagged.any() else ""
-    return Table("Raters", _picked(table, names, order), caption, _ROWS_IN_A_TERMINAL, ["flag"])
+    return Table("Raters", _rows_of(table, names, order), caption, _ROWS_IN_A_TERMINAL, ["flag"])
+
+
+def _model_charts(result: IntrusionResult) -> Iterator[Intervals]:
+    for measure in _shown_measures(result):
+        if measure == "topic_precision" or (measure == AUTOMATIC and not result.automatic):
+            continue
+        scores = {name: model.measures[measure] for name, model in result.models.items()}
+        scores = {name: score for name, score in scores.items() if score.defined}
+        names = sorted(scores, key=lambda name: -scores[name].value)
+        is_share = measure != "topic_log_odds"
+        yield Intervals(
+            title=f"{_TITLES[measure]} by model",
+            caption="Further right is better. Lines are 95% intervals.",
+            x_label="Share of intruding words found" if is_share else "Log odds (0 is best)",
+            labels=names,
+            values=[scores[name].value for name in names],
+            low=np.array([scores[name].low for name in names], float),
+            high=np.array([scores[name].high for name in names], float),
+            levels={"guessing": 1 / N_OPTIONS["word"]} if is_share else {},
+            span=(0, 1) if is_share else (0,),
+        )
+
+
+def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
+    several = len(result.models) > 1
+    if result.automatic:
+        if not several:
+            yield from _model_charts(result)
+        return
+    for kind, measure in PRECISION_OF.items():
+        table = result.per_topic if kind == "word" else result.per_document
+        values = table[measure]
+        every = _lowest_first(values)
+        order, unit = every[:_ROWS_IN_A_CHART], "topic" if kind == "word" else "document"
+        if not len(order):
+            continue
+        labels = [
+            f"{table['topic'][n]}: {table['words'][n]}"
+            if kind == "word"
+            else f"document {table['document'][n]}"
+            for n in order
+        ]
+        if several:
+            owners = table["model"][order]
+            labels = [f"{opening(m, 10)} {label}" for m, label in zip(owners, labels, strict=True)]
+        cut = (
+            f" These are the lowest {len(order)} of {len(every):,}."
+            if len(every) > len(order)
+            else ""
+        )
+        yield Intervals(
+            title=f"Intruding {kind}s found, by {unit}",
+            caption=f"Lines are 95% intervals over raters. Grey {unit}s are not clearly above "
+            f"guessing.{cut}",
+            x_label=f"Share of raters who found the intruding {kind}",
+            labels=[opening(label, _LABEL_CHARACTERS, "") for label in labels],
+            values=values[order],
+            low=table["low"][order],
+            high=table["high"][order],
+            strong=(table["p_value"][order] <= _SIGNIFICANCE).tolist(),
+            levels={"guessing": 1 / N_OPTIONS[kind]},
+            span=(0, 1),
+        )
+
+
+def _shown_measures(result: IntrusionResult) -> list[str]:
+    """Without people, model precision is the automatic rater's, and goes only by that name."""
+    defined = [name for name, score in result.measures.items() if score.defined]
+    return [AUTOMATIC] if result.automatic else defined
+
+
+def _lowest_first(values: AnyArray) -> AnyArray:
+    """The order of the rows that have a value."""
+    return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
 
 
 def _found(values: AnyArray) -> list[str]:
     return ["" if math.isnan(value) else "found" if value else "missed" for value in values]
 
 
-def _picked(table: Mapping[str, AnyArray], names: list[str], order: AnyArray) -> dict[str, Column]:
+def _rows_of(table: Mapping[str, AnyArray], names: list[str], order: AnyArray) -> dict[str, Column]:
     return {name: table[name][order] for name in names}
 
 
-def _for(result: IntrusionResult, columns: dict[str, Column]) -> dict[str, Column]:
+def _without_sole_model(result: IntrusionResult, columns: dict[str, Column]) -> dict[str, Column]:
     """One model needs no column for its name."""
     return {n: column for n, column in columns.items() if n != "model" or len(result.models) > 1}

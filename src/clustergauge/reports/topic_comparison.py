@@ -6,12 +6,12 @@ from typing import Any
 
 from clustergauge.errors import counted, listed
 from clustergauge.measures.catalog import find_measure
-from clustergauge.measures.confidence import CONFIDENCE
+from clustergauge.measures.interval import CONFIDENCE
 from clustergauge.reports.differences import MOST_RIVALS, differences_chart
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import Block, Chart, Document, Heading, OnPage, Table
 from clustergauge.runtime.arrays import Column
-from clustergauge.topics.comparison import TopicComparison
+from clustergauge.topics.compare import TopicComparison
 
 _CHARTED_MEASURES = 5
 
@@ -20,32 +20,34 @@ def describe(comparison: TopicComparison) -> Document:
     models = comparison.models
     same_k = len({model._topics.k for model in models.values()}) == 1
     declared = [find_measure(name) for name in comparison._measures]
-    judges = [
+    rankers = [
         measure.name
         for measure in declared
         if measure.better != "neither"
         and (measure.compares_k or same_k)
         and sum(model.measures[measure.name].defined for model in models.values()) > 1
     ]
-    poor = [str(name) for name, model in models.items() if model._alarms]
-    alarm = f"The words of {listed(poor)} match the texts poorly, which spoils the comparison. "
+    poor = [str(name) for name, model in models.items() if model._poor_matches]
+    verdict = _verdict(comparison, rankers[0]) if rankers else "No measure here can rank these models."
+    if poor:
+        spoiled = f"The words of {listed(poor)} match the texts poorly, which spoils the comparison."
+        verdict = f"{spoiled} {verdict}"
     notes = list(comparison.notes)
     if not same_k and (bound := [measure.name for measure in declared if not measure.compares_k]):
         notes.append(
             f"These move with the number of topics, whatever their quality: {listed(bound)}."
         )
-    blocks = [_means(comparison), *(_ranked(comparison, name) for name in judges[:1])]
+    blocks = [_means(comparison), *(_ranked(comparison, name) for name in rankers[:1])]
     return Document(
         title=f"Comparison of {counted(len(models), 'topic model')}",
-        verdict=alarm * bool(poor)
-        + (_verdict(comparison, judges[0]) if judges else "No measure here can rank these models."),
-        blocks=[OnPage(lambda: _charts(comparison, judges)), *blocks, _recurrence(comparison)],
+        verdict=verdict,
+        blocks=[OnPage(lambda: _charts(comparison, rankers)), *blocks, _recurrence(comparison)],
         notes=notes,
         settings=comparison.settings,
     )
 
 
-def _charts(comparison: TopicComparison, judges: list[str]) -> Iterator[Block]:
+def _charts(comparison: TopicComparison, rankers: list[str]) -> Iterator[Block]:
     defined = [
         name
         for name in comparison._measures
@@ -54,9 +56,9 @@ def _charts(comparison: TopicComparison, judges: list[str]) -> Iterator[Block]:
     if not defined:
         return
     yield Heading("At a glance")
-    for place, measure in enumerate(list(dict.fromkeys(judges + defined))[:_CHARTED_MEASURES]):
-        yield _means_chart(comparison, measure, measure in judges)
-        if judges and not place:
+    for place, measure in enumerate(list(dict.fromkeys(rankers + defined))[:_CHARTED_MEASURES]):
+        yield _means_chart(comparison, measure, measure in rankers)
+        if rankers and not place:
             yield _differences_chart(comparison, measure)
     yield Heading("The numbers")
 

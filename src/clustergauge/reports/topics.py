@@ -2,62 +2,102 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from clustergauge.errors import counted, listed
+import numpy as np
+
+from clustergauge.errors import InputError, Notes, counted, listed, opening
 from clustergauge.measures.catalog import find_measure
+from clustergauge.reports.termite import matrix_block, quote
+from clustergauge.reports.views.charts import Group, Intervals, Scatter
 from clustergauge.reports.views.document import (
     Block,
+    Card,
+    Cards,
+    Chart,
     Document,
     Heading,
     KeyFigure,
     KeyFigures,
     OnPage,
+    Paragraph,
     Table,
 )
-from clustergauge.runtime.arrays import Column
-from clustergauge.topics.result import TopicEvaluation
+from clustergauge.reports.views.lettering import LABEL_EM, em_width
+from clustergauge.runtime.arrays import Bools, Column, Floats
+from clustergauge.runtime.threads import runner_for
+from clustergauge.tallies.topics.passages import Example
+from clustergauge.topics.counting import example_documents
+from clustergauge.topics.evaluation import TopicEvaluation
+from clustergauge.topics.termite import seriate_terms
 
 _MEASURES_A_TABLE = 4
 _MAX_ROWS = 100
+_CLOUD_WORDS = 25
+_MOST_CARDS = 120
+_MOST_BARS = 24
+_MOST_LABELS, _MOST_WORDED_LABELS = 150, 12
+_QUOTE_LENGTH = 200
+_MATRIX_TERMS, _MATRIX_TERMS_SHOWN = 250, 100
 
 
 def describe(result: TopicEvaluation) -> Document:
+    tables = [_means(result), *_per_topic(result), *_flags(result)]
     return Document(
         title=f"Evaluation of {counted(result._topics.k, 'topic')}",
-        verdict=" ".join([*result._alarms, *_coherence(result), _distrust(result)]),
-        headline=result._alarms[0].partition(". ")[0].rstrip(".") + "."
-        if result._alarms
-        else _headline(result),
-        blocks=[
-            OnPage(lambda: _page(result), [_means(result), *_per_topic(result), *_flags(result)])
-        ],
-        notes=[note for note in result.notes if note not in result._alarms],
+        verdict=" ".join([*result._poor_matches, *_coherence(result), _distrust(result)]),
+        headline=_headline(result),
+        blocks=[OnPage(lambda: _page(result), instead=tables)],
+        notes=[note for note in result.notes if note not in result._poor_matches],
         settings=result.settings,
     )
 
 
 def _page(result: TopicEvaluation) -> Iterator[Block]:
-    from clustergauge.reports.termite import termite_blocks
-    from clustergauge.reports.topic_charts import cards, overview
-
     yield from (_key_figures(result), Heading("At a glance"))
-    yield from overview(result)
+    yield from _overview(result)
     yield from (Heading("Topics"), _sortable(result))
-    yield from (Heading("Word clouds"), cards(result))
-    yield Heading("Terms by topic")
-    yield from termite_blocks(result)
+    examples = _examples(result)
+    yield from (Heading("Word clouds"), _cards(result, examples))
+    yield from (Heading("Terms by topic"), _term_matrix(result, examples))
     yield from (Heading("Scores"), _means(result))
     yield from _flags(result)
 
 
 def _headline(result: TopicEvaluation) -> str:
+    if result._poor_matches:
+        return result._poor_matches[0].partition(". ")[0].rstrip(".") + "."
     topics, flagged = counted(result._topics.k, "topic"), len(result.flags)
     if flagged:
         return f"{flagged:,} of {topics} {'gives' if flagged == 1 else 'give'} cause for doubt."
-    if {"corpus", "reference"} & result.settings.keys():
-        return _distrust(result)
-    return f"{topics}, judged without their texts."
+    return _distrust(result) if _had_texts(result) else f"{topics}, judged without their texts."
+
+
+def _had_texts(result: TopicEvaluation) -> bool:
+    return "corpus" in result.settings or "reference" in result.settings
+
+
+def _coherence(result: TopicEvaluation) -> list[str]:
+    for name, score in result.measures.items():
+        if score.defined and find_measure(name).family == "Coherence":
+            chance = result.baseline.get(name)
+            against = "" if chance is None else f", against {chance:.3f} for random words"
+            return [f"Mean {name} is {score.value:.3f}{against}."]
+    if _had_texts(result):
+        return []
+    return ["Without texts (--corpus), coherence is unknown and few faults can be seen."]
+
+
+def _distrust(result: TopicEvaluation) -> str:
+    if not result.flags:
+        return "No topic is flagged."
+    kinds = Counter(flag.name for flags in result.flags.values() for flag in flags)
+    return (
+        f"Distrust {len(result.flags):,} of {counted(result._topics.k, 'topic')} "
+        f"({', '.join(f'{name}: {count}' for name, count in kinds.most_common())}): "
+        f"{listed(result.flags)}."
+    )
 
 
 def _key_figures(result: TopicEvaluation) -> KeyFigures:
@@ -70,41 +110,6 @@ def _key_figures(result: TopicEvaluation) -> KeyFigures:
             remark = f"random words score {result.baseline[name]:.3f}"
         figures.append(KeyFigure(name, result[name], remark))
     return KeyFigures(figures[:5])
-
-
-def _sortable(result: TopicEvaluation) -> Table:
-    table = result.per_topic
-    columns: dict[str, Column] = {"topic": [str(name) for name in table["topic"]]}
-    columns["top words"] = table["words"]
-    if result.flags:
-        found = (result.flags.get(name, ()) for name in result._topics.ids)
-        columns["flags"] = [", ".join(flag.name for flag in flags) for flags in found]
-    names = [name for name in result.skipped if result.measures[name].defined]
-    columns |= {name: table[name] for name in ["share", *names] if name in table}
-    caption = "Press a column's heading to sort by it."
-    return Table("Topics", columns, caption, warning_columns=["flags"])
-
-
-def _coherence(result: TopicEvaluation) -> list[str]:
-    for name, score in result.measures.items():
-        if score.defined and find_measure(name).family == "Coherence":
-            chance = result.baseline.get(name)
-            against = "" if chance is None else f", against {chance:.3f} for random words"
-            return [f"Mean {name} is {score.value:.3f}{against}."]
-    if {"corpus", "reference"} & result.settings.keys():
-        return []
-    return ["Without texts (--corpus), coherence is unknown and few faults can be seen."]
-
-
-def _distrust(result: TopicEvaluation) -> str:
-    if not result.flags:
-        return "No topic is flagged."
-    kinds = Counter(flag.name for flags in result.flags.values() for flag in flags)
-    return (
-        f"Distrust {len(result.flags):,} of {counted(result._topics.k, 'topic')} "
-        f"({', '.join(f'{name}: {count}' for name, count in kinds.most_common())}): "
-        f"{listed([str(name) for name in result.flags])}."
-    )
 
 
 def _means(result: TopicEvaluation) -> Table:
@@ -130,9 +135,14 @@ def _means(result: TopicEvaluation) -> Table:
     return Table("The model", filled, f"Counted in {' and '.join(texts)}." if texts else "")
 
 
+def _scored_by_topic(result: TopicEvaluation) -> list[str]:
+    """The measures that have a value for some topic."""
+    return [name for name, s in result.measures.items() if s.defined and name in result.per_topic]
+
+
 def _per_topic(result: TopicEvaluation) -> list[Block]:
     table = result.per_topic
-    names = [name for name in result.skipped if result.measures[name].defined]
+    names = _scored_by_topic(result)
     ids = {"topic": [str(name) for name in table["topic"]]}
     first: dict[str, Column] = ids | {name: table[name] for name in names[:_MEASURES_A_TABLE]}
     first["top words"] = table["words"]
@@ -147,3 +157,146 @@ def _flags(result: TopicEvaluation) -> list[Block]:
     table = dict(result._flag_table)
     table["topic"] = [str(name) for name in table["topic"]]
     return [Table("Topics to distrust", table, max_rows=_MAX_ROWS)] if result.flags else []
+
+
+def _sortable(result: TopicEvaluation) -> Table:
+    table = result.per_topic
+    columns: dict[str, Column] = {"topic": [str(name) for name in table["topic"]]}
+    columns["top words"] = table["words"]
+    if result.flags:
+        columns["flags"] = table["flags"]
+    names = _scored_by_topic(result)
+    columns |= {name: table[name] for name in ["share", *names] if name in table}
+    caption = "Press a column's heading to sort by it."
+    return Table("Topics", columns, caption, warning_columns=["flags"])
+
+
+def _overview(result: TopicEvaluation) -> Iterator[Chart]:
+    scored = [name for name in _scored_by_topic(result) if np.isfinite(result.per_topic[name]).any()]
+    coherence = next((name for name in scored if find_measure(name).family == "Coherence"), None)
+    if coherence:
+        yield _coherence_against_exclusivity(result, coherence)
+    if "share" in result.per_topic:
+        caption = "Each topic's estimated share of the texts, in per cent."
+        yield _bars(result, "Topic sizes", "share (%)", 100 * result.per_topic["share"], caption)
+    elif name := coherence or next(iter(scored), None):
+        meaning = find_measure(name).meaning
+        yield _bars(result, f"Topics by {name}", name, result.per_topic[name], meaning)
+    else:
+        caption = "The share of each topic's top words that no other topic has among its own."
+        yield _bars(result, "Words of a topic's own", "share", _own_words(result), caption)
+
+
+def _coherence_against_exclusivity(result: TopicEvaluation, coherence: str) -> Scatter:
+    x, y = result.per_topic[coherence], result.per_topic.get("exclusivity")
+    y_label, stand_in = "exclusivity", ""
+    if y is None or not np.isfinite(y).any():
+        y, y_label = _own_words(result), "share of top words in no other topic"
+        stand_in = " Exclusivity was not measured, so the top ten words' overlap stands in for it."
+    topics = result._topics
+    names = np.array([str(name) for name in topics.ids], dtype=object)
+    if topics.k <= _MOST_WORDED_LABELS and all(name.isdigit() for name in names):
+        names += [f" {''.join(words)}" for words in topics.top(1)]
+    flagged, known = _flagged(result), np.isfinite(x) & np.isfinite(y)
+    groups = [
+        Group(label, x[own], y[own], colour, list(names[own]) if own.sum() <= _MOST_LABELS else ())
+        for colour, label in enumerate(("not flagged", "flagged"))
+        if (own := known & (flagged == colour)).any()
+    ]
+    chance = result.baseline.get(coherence)
+    return Scatter(
+        title="Coherence against exclusivity",
+        caption="Good topics lie to the upper right: their words occur together in the texts, "
+        f"and other topics do not use them.{stand_in}",
+        x_label=coherence,
+        y_label=y_label,
+        groups=groups,
+        x_levels={} if chance is None else {"random words": chance},
+    )
+
+
+def _bars(result: TopicEvaluation, title: str, axis: str, values: Floats, caption: str) -> Chart:
+    topics = result._topics
+    order = np.argsort(-values, kind="stable")[: min(_MOST_BARS, np.isfinite(values).sum())]
+    if len(order) < topics.k:
+        caption += f" Shown: the highest {len(order)} of {topics.k:,}."
+    flagged = _flagged(result)[order]
+    return Intervals(
+        title=title,
+        caption=caption + " Flagged topics are orange." * bool(flagged.any()),
+        x_label=axis,
+        labels=[_label(topics.ids[n], topics.words[n]) for n in order],
+        values=values[order],
+        flagged=flagged.tolist(),
+        bars=True,
+    )
+
+
+def _label(name: object, words: list[str]) -> str:
+    both = f"{name}: {', '.join(words[:2])}"
+    return both if em_width(both) <= LABEL_EM else f"{name}: {''.join(words[:1])}"
+
+
+def _flagged(result: TopicEvaluation) -> Bools:
+    return np.array([name in result.flags for name in result._topics.ids])
+
+
+def _own_words(result: TopicEvaluation) -> Floats:
+    lists = result._topics.top(10)
+    uses = Counter(word for words in lists for word in words)
+    return np.array([sum(uses[w] == 1 for w in words) / max(len(words), 1) for words in lists])
+
+
+def _examples(result: TopicEvaluation) -> list[list[Example]]:
+    topics, kept = result._topics, result._examples
+    if modelled := result.settings.get("corpus"):
+        with suppress(InputError, OSError):  # texts that are gone must not cost the page
+            return example_documents(topics, result._corpus, modelled["documents"], kept)
+    return kept
+
+
+def _cards(result: TopicEvaluation, examples: list[list[Example]]) -> Cards:
+    topics = result._topics
+    flagged_then_largest = np.lexsort((-topics.shares_or_equal, ~_flagged(result)))
+    shown = sorted(flagged_then_largest[:_MOST_CARDS].tolist())
+    # The words of clusters are ranked by how much they stand out, not by their weights.
+    weighted = topics.word_weights is not None and all(
+        len(row) and row[0] > 0 and (np.diff(row) <= 0).all() for row in topics.word_weights
+    )
+    caption = (
+        "A word's area follows its weight in the topic; the lightest are raised to stay legible."
+        if weighted
+        else "A word's size shows its rank in the topic."
+    )
+    if topics.k > len(shown):
+        caption += f" Shown: {len(shown)} of {topics.k:,} topics, flagged ones first."
+    return Cards([_card(result, place, examples[place], weighted) for place in shown], caption)
+
+
+def _card(result: TopicEvaluation, place: int, examples: list[Example], weighted: bool) -> Card:
+    topics = result._topics
+    name, words = topics.ids[place], topics.words[place][:_CLOUD_WORDS]
+    by_rank = [1 / (rank + 2) for rank in range(len(words))]
+    weights = topics.word_weights[place] if weighted and topics.word_weights else by_rank
+    facts = [f"{result.per_topic['share'][place]:.1%}"] if "share" in result.per_topic else []
+    for measure in list(result.skipped)[:1]:
+        if np.isfinite(value := result.per_topic[measure][place]):
+            facts.append(f"{measure} {value:.3f}")
+    return Card(
+        title=name if isinstance(name, str) and not name.isdigit() else f"Topic {name}",
+        remark=" \u00b7 ".join(facts),
+        words=dict(zip(words, weights, strict=False)),
+        warnings=[f"{flag.name}: {flag.reason}" for flag in result.flags.get(name, ())],
+        quotes=[(source, opening(text, _QUOTE_LENGTH)) for source, text in map(quote, examples)],
+    )
+
+
+def _term_matrix(result: TopicEvaluation, examples: list[list[Example]]) -> Block:
+    """This reads the texts once more."""
+    topics, runner = result._topics, runner_for(None)
+    n_terms = min(_MATRIX_TERMS, len(topics.vocabulary or set().union(*topics.words)))
+    try:
+        termite = seriate_terms(topics, result._corpus, n_terms, runner, Notes(), examples=examples)
+    except (InputError, OSError) as error:
+        return Paragraph(f"The matrix of terms by topic is left out. {error}")
+    return matrix_block(termite, _MATRIX_TERMS_SHOWN, termite.notes)

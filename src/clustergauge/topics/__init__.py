@@ -1,1 +1,1 @@
-"""How good is a topic model, and which of several is best?"""
+"""How good is a topic model, which of several is best, and do its topics make sense to people?"""

@@ -1,21 +1,148 @@
 """Which of several topic models is best, and do their topics recur?"""
 
+import itertools
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
-from typing import Any
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal
 
-from clustergauge.data.texts.columns import is_table
-from clustergauge.data.texts.tokens import Splitter
-from clustergauge.errors import InputError, Notes
-from clustergauge.measures.confidence import CONFIDENCE
+import numpy as np
+
+from clustergauge.data.texts.reading import TextOptions
+from clustergauge.data.texts.tokens import TokenizerLike
+from clustergauge.data.topics.prepare import model_inputs, prepare_topics
+from clustergauge.errors import InputError, Notes, unknown_name
+from clustergauge.inference.difference import Difference, differences_table
+from clustergauge.measures.catalog import MeasureNames, find_measure
+from clustergauge.measures.declaration import Score
+from clustergauge.measures.interval import CONFIDENCE, Interval
+from clustergauge.measures.topics.spread import match_topics
+from clustergauge.results import Result, as_records
+from clustergauge.runtime.arrays import AnyArray, Column, Floats
 from clustergauge.runtime.cluster import choose_runner
-from clustergauge.runtime.threads import Runner
-from clustergauge.topics.comparison import TopicComparison, t_margin
+from clustergauge.tallies.topics.cooccurrence import Counting
 from clustergauge.topics.evaluate import evaluate_models
-from clustergauge.topics.plan import Plan
-from clustergauge.topics.recurrence import recurrence_of
-from clustergauge.topics.sources import ModelSource, TextSource
+from clustergauge.topics.evaluation import TopicEvaluation
+from clustergauge.topics.options import TopicOptions
+
+_RECURS_FROM = 0.5  # share of top words that a topic has in common with its partner
+
+
+@dataclass(frozen=True, repr=False, eq=False)
+class TopicComparison(Result[Literal["models", "differences", "recurrence"]]):
+    """The result of `compare_topics`. ``comparison[name]`` is that model's evaluation.
+
+    The intervals treat a model's topics as a sample, so they show how uneven the topics are, and
+    not how much another training run would differ. The tables for `to_pandas` and `to_polars` are
+    "models", "differences" and "recurrence".
+
+    Attributes
+    ----------
+    models : dict of name to TopicEvaluation
+        Each model's evaluation. Its means have 95% intervals, and its ``per_topic`` has the
+        column "recurrence": a topic's mean overlap with its partners in the other models.
+    differences : list of Difference
+        Every pair of models on every measure.
+    recurrence : dict of str to ndarray
+        A table with a row for each two models, "first" and "second", whose topics are "paired"
+        one to one: the pairs' mean "overlap" in top words, and how many are "recurring", with an
+        overlap of half or more.
+    notes : list of str
+        The notes of all the evaluations. One that holds for only some models names its own.
+    settings : dict
+        Those of each evaluation, and the level of "confidence".
+    """
+
+    _kind: ClassVar[str] = "compare-topics"
+
+    models: dict[Any, TopicEvaluation]
+    recurrence: dict[str, AnyArray]
+    notes: list[str]
+    settings: dict[str, Any]
+
+    def __getitem__(self, name: Any) -> TopicEvaluation:
+        if name not in self.models:
+            raise unknown_name("model", name, map(str, self.models))
+        return self.models[name]
+
+    def ranking(self, measure: str | None = None) -> list[Any]:
+        """The models' names from the best down, with those that have no value last.
+
+        Parameters
+        ----------
+        measure : str, optional
+            One of the comparison's measures. By default the first.
+
+        Returns
+        -------
+        list
+            The names.
+        """
+        found = find_measure(measure or self._measures[0], ["topic"])
+        if found.better == "neither":
+            raise InputError(f"Neither end of {found.name} is better, so it ranks nothing.")
+        sign = -1 if found.better == "higher" else 1
+        keys = {name: sign * model[found.name] for name, model in self.models.items()}
+        return sorted(keys, key=lambda name: (math.isnan(keys[name]), np.nan_to_num(keys[name])))
+
+    def difference(self, a: Any, b: Any, measure: str | None = None) -> Difference:
+        """The mean of one model minus that of another, with Welch's interval over their topics.
+
+        Parameters
+        ----------
+        a, b : hashable
+            The names of the two models.
+        measure : str, optional
+            One of the comparison's measures. By default the first.
+
+        Returns
+        -------
+        Difference
+            `a` minus `b`, with its 95% interval and the winner, if there is one.
+        """
+        found = find_measure(measure or self._measures[0], ["topic"])
+        estimate = self[a][found.name] - self[b][found.name]
+        samples = [self[name].per_topic.get(found.name, np.empty(0)) for name in (a, b)]
+        interval = Interval.welch(estimate, samples)
+        reason = None if interval.defined else "it needs a value for two topics of each model"
+        return Difference(a, b, found.name, found.better, estimate, *interval, reason)
+
+    @property
+    def differences(self) -> list[Difference]:
+        """Every pair of models on every measure."""
+        pairs = list(itertools.combinations(self.models, 2))
+        return [self.difference(*pair, measure) for measure in self._measures for pair in pairs]
+
+    @property
+    def _measures(self) -> list[str]:
+        return list(next(iter(self.models.values())).measures)
+
+    def _content(self) -> dict[str, Any]:
+        models = {
+            name: model._content()
+            | {"recurrence": model.per_topic["recurrence"], "notes": model.notes}
+            for name, model in self.models.items()
+        }
+        return {
+            "models": models,
+            "differences": [difference.to_dict() for difference in self.differences],
+            "recurrence": as_records(self.recurrence),
+        }
+
+    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
+        models = self.models.values()
+        means: dict[str, Column] = {
+            "model": list(self.models),
+            "topics": [model._topics.k for model in models],
+            "flagged": [len(model.flags) for model in models],
+        }
+        for name in self._measures:
+            means[name] = [model[name] for model in models]
+            if any(model.measures[name].low is not None for model in models):
+                means[f"{name}_low"] = [model.measures[name].low for model in models]
+                means[f"{name}_high"] = [model.measures[name].high for model in models]
+        differences = differences_table(self.differences)
+        return {"models": means, "differences": differences, "recurrence": self.recurrence}
 
 
 def compare_topics(
@@ -23,15 +150,19 @@ def compare_topics(
     texts: Any = None,
     *,
     reference: Any = None,
-    measures: str | Iterable[str] | None = None,
+    measures: MeasureNames = None,
     top_n: int | None = None,
     vectorizer: Any = None,
     vocabulary: Any = None,
+    topic_word: Any = None,
+    doc_topic: Any = None,
+    labels: Any = None,
     text_column: str | None = None,
-    tokenizer: Splitter | None = None,
+    tokenizer: TokenizerLike | None = None,
+    sheet: str | None = None,
     encoding: str | None = None,
     window: int | None = None,
-    counting: str = "textbook",
+    counting: Counting = "textbook",
     baseline: bool = True,
     random_state: int = 0,
     scheduler: Any = None,
@@ -39,40 +170,151 @@ def compare_topics(
 ) -> TopicComparison:
     """Evaluate several models over one count of the texts, with intervals and recurring topics.
 
-    `models` maps a name, such as the number of topics, to anything that `evaluate_topics` takes
-    as topics, or to the documents' cluster labels. The keywords are those of `evaluate_topics`.
+    Parameters
+    ----------
+    models : mapping or iterable
+        Two models or more, by names such as their numbers of topics, or else numbered from 0.
+        Each is anything that `evaluate_topics` takes as topics, or the documents' clusters.
+    texts : iterable, table or path, optional
+        The modelled documents, in any form that `evaluate_topics` takes.
+    reference : iterable, table or path, optional
+        Other documents, such as Wikipedia's, for ``external_coherence``.
+    measures : str or iterable of str, optional
+        Names from `list_measures`, as a list or as "a,b", or "all". By default ``c_npmi``,
+        ``topic_diversity``, and a few more that the input supports.
+    top_n : int, optional
+        How many top words count, at least 2. By default each measure's own number.
+    vectorizer : fitted scikit-learn vectoriser or mapping, optional
+        Gives the words of the models' columns, and splits the texts. Like the next four, it
+        serves every model, or is a mapping from the names of some.
+    vocabulary : sequence of str, mapping or path, optional
+        The words of a matrix's columns.
+    topic_word : mapping, optional
+        For a model given as word lists, every word's weight in every topic.
+    doc_topic : mapping, optional
+        For a model, every topic's share of every document.
+    labels : mapping, optional
+        For a model given as None, each document's cluster: an array, a column of `texts`, FILE or
+        FILE:COLUMN.
+    text_column : str, optional
+        The column of a table that holds the documents. By default the one with the most text.
+    tokenizer : {"words", "whitespace", "characters"} or callable, optional
+        How a string becomes tokens, as in `evaluate_topics`. By default the first vectoriser
+        among the models, or else "words".
+    sheet : str, optional
+        The sheet to read of the models' workbooks or, if they are in none, of the texts'.
+    encoding : str, optional
+        The encoding of text files. By default it is detected.
+    window : int, optional
+        Tokens in a window of ``c_npmi``, ``c_uci`` and ``c_v``. By default 10, 10 and 110.
+    counting : {"textbook", "gensim"}, default "textbook"
+        "gensim" reproduces gensim's numbers, which lose a word that is repeated in a window.
+    baseline : bool, default True
+        Whether to compare with random words. False saves a pass over the texts.
+    random_state : int, default 0
+        Seeds the draw of random words.
+    scheduler : str or distributed.Client, optional
+        A Dask scheduler's address, or a client, whose workers count the texts.
+    n_jobs : int, optional
+        Threads to use. By default one for each core.
+
+    Returns
+    -------
+    TopicComparison
+        Each model's evaluation, the differences between them, and how their topics recur.
+
+    Raises
+    ------
+    InputError
+        If there are fewer than two models, or a model, the texts or an option cannot be used.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> texts = ["bake bread in the oven", "the striker scored a goal", "rain and wind today"] * 20
+    >>> sound = [["bake", "bread"], ["striker", "goal"], ["rain", "wind"]]
+    >>> mixed = [["bake", "goal"], ["striker", "wind"], ["rain", "bread"]]
+    >>> comparison = cg.compare_topics({"mixed": mixed, "sound": sound}, texts)
+    >>> comparison.ranking()
+    ['sound', 'mixed']
+    >>> comparison.difference("mixed", "sound").winner
+    'sound'
     """
-    if isinstance(models, str) or is_table(models) or not isinstance(models, Iterable):
+    if isinstance(models, str) or hasattr(models, "columns") or not isinstance(models, Iterable):
         raise InputError("Give the models as a mapping from a name to each model.")
-    named = models if isinstance(models, Mapping) else dict(enumerate(models))
-    return compare_models(
-        {n: ModelSource(m, vocabulary=vocabulary, vectorizer=vectorizer) for n, m in named.items()},
-        TextSource(texts, reference, text_column, tokenizer, encoding),
-        Plan.of(measures, top_n, window, counting, baseline, random_state),
-        choose_runner(n_jobs, scheduler, [texts, reference]),
-        Notes(),
+    inputs = model_inputs(
+        models if isinstance(models, Mapping) else dict(enumerate(models)),
+        labels=labels,
+        vocabulary=vocabulary,
+        topic_word=topic_word,
+        doc_topic=doc_topic,
+        vectorizer=vectorizer,
+    )
+    options = TopicOptions.checked(measures, top_n, window, counting, baseline, random_state)
+    runner, notes = choose_runner(n_jobs, scheduler, [texts, reference]), Notes()
+    if len(inputs) < 2:
+        raise InputError("A comparison needs at least two models. For one, use evaluate_topics.")
+    data = prepare_topics(
+        list(inputs.values()),
+        texts,
+        reference,
+        TextOptions(text_column, tokenizer, sheet, encoding),
+        runner=runner,
+        notes=notes,
+        n_words=options.n_words,
+    )
+    evaluations = dict(zip(inputs, evaluate_models(data, options, runner, notes), strict=True))
+    return _compare(evaluations, options.npmi_arguments["top_n"])
+
+
+def _compare(evaluations: dict[Any, TopicEvaluation], top_n: int) -> TopicComparison:
+    lists = {name: evaluation._topics.top(top_n) for name, evaluation in evaluations.items()}
+    recurrence, by_topic = _recurrence(lists)
+    return TopicComparison(
+        models={name: _with_intervals(one, by_topic[name]) for name, one in evaluations.items()},
+        recurrence=recurrence,
+        notes=_merged_notes(evaluations),
+        settings=next(iter(evaluations.values())).settings | {"confidence": CONFIDENCE},
     )
 
 
-def compare_models(
-    sources: Mapping[Any, ModelSource], texts: TextSource, plan: Plan, runner: Runner, notes: Notes
-) -> TopicComparison:
-    if len(sources) < 2:
-        raise InputError("A comparison needs at least two models. For one, use evaluate_topics.")
-    evaluated = evaluate_models(list(sources.values()), texts, plan, runner, notes)
-    models = dict(zip(sources, evaluated, strict=True))
-    lists = {name: model._topics.top(plan.checking["top_n"]) for name, model in models.items()}
-    recurrence, by_topic = recurrence_of(lists)
-    for name, model in models.items():
-        model.per_topic["recurrence"] = by_topic[name]
-        for measure in model.skipped:
-            score, margin = model.measures[measure], t_margin([model.per_topic[measure]])
-            if not math.isnan(margin):
-                interval = replace(score, low=score.value - margin, high=score.value + margin)
-                model.measures[measure] = interval
-    shared = set.intersection(*(set(model.notes) for model in evaluated))
-    told = [(note, name) for name, model in models.items() for note in model.notes]
-    told.sort(key=lambda item: item[0] not in models[item[1]]._alarms)
-    gathered = [note if note in shared else f"{name}: {note}" for note, name in told]
-    settings = evaluated[0].settings | {"confidence": CONFIDENCE}
-    return TopicComparison(models, recurrence, list(dict.fromkeys(gathered)), settings)
+def _with_intervals(evaluation: TopicEvaluation, recurrence: Floats) -> TopicEvaluation:
+    measures, per_topic = dict(evaluation.measures), evaluation.per_topic
+    for name, score in evaluation.measures.items():
+        if name in per_topic and score.defined:
+            interval = Interval.welch(score.value, [per_topic[name]])
+            measures[name] = Score.within(score.value, interval)
+    return replace(evaluation, measures=measures, per_topic=per_topic | {"recurrence": recurrence})
+
+
+def _recurrence(
+    models: Mapping[Any, list[list[str]]],
+) -> tuple[dict[str, AnyArray], dict[Any, Floats]]:
+    """A row for each two models, and each topic's mean overlap with its partners in the others.
+
+    Where a topic has no partner, that counts as 0.
+    """
+    by_topic: dict[Any, Floats] = {name: np.zeros(len(lists)) for name, lists in models.items()}
+    pairs, overlaps = list(itertools.combinations(models, 2)), []
+    for first, second in pairs:
+        ours, theirs, overlap = match_topics(models[first], models[second])
+        by_topic[first][ours] += overlap / (len(models) - 1)
+        by_topic[second][theirs] += overlap / (len(models) - 1)
+        overlaps.append(overlap)
+    table: dict[str, AnyArray] = {
+        "first": np.fromiter((first for first, _ in pairs), object),
+        "second": np.fromiter((second for _, second in pairs), object),
+        "overlap": np.array([overlap.mean() for overlap in overlaps]),
+        "recurring": np.array([(overlap >= _RECURS_FROM).sum() for overlap in overlaps]),
+        "paired": np.array([len(overlap) for overlap in overlaps]),
+    }
+    return table, by_topic
+
+
+def _merged_notes(evaluations: dict[Any, TopicEvaluation]) -> list[str]:
+    """Warnings of a poor match come first. A note that only some models have names its own."""
+    shared = set.intersection(*(set(one.notes) for one in evaluations.values()))
+    warnings = [(name, note) for name, one in evaluations.items() for note in one._poor_matches]
+    every = [(name, note) for name, one in evaluations.items() for note in one.notes]
+    worded = (note if note in shared else f"{name}: {note}" for name, note in warnings + every)
+    return list(dict.fromkeys(worded))

@@ -1,22 +1,17 @@
 """`clustergauge intrusion`: make a study for people to answer, and score their answers."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any, cast
 
 import typer
 
-from clustergauge.cli.flags import AsJson, Encoding, Jobs, Seed, Sheet
-from clustergauge.cli.groups import with_groups
-from clustergauge.cli.output import Output
-from clustergauge.cli.specs import input_files, path_or_sheet
+from clustergauge.cli.flags import AsJson, Encoding, Jobs, Output, Seed, Sheet, with_groups
+from clustergauge.cli.specs import input_files
 from clustergauge.cli.topic_options import TextColumn, Tokenizer, TopicInputs
-from clustergauge.errors import Notes
-from clustergauge.formats.intrusion.folder import STUDY_FILES, check_free
-from clustergauge.formats.intrusion.key import key_path
-from clustergauge.runtime.threads import runner_for
-from clustergauge.topics.intrusion.answer_sources import answer_files
-from clustergauge.topics.intrusion.make import Design, make_study
+from clustergauge.data.answers import answer_files
+from clustergauge.formats.intrusion import STUDY_FILES, key_path
 from clustergauge.topics.intrusion.score import score_intrusion
+from clustergauge.topics.intrusion.study import intrusion_study
 
 command = typer.Typer(
     help="Ask people to spot intruding words and topics, and score their answers.",
@@ -54,14 +49,21 @@ def make(
     as_json: AsJson = False,
 ) -> None:
     """Write a blinded questionnaire, its items for crowd platforms, and the key."""
-    design = Design.of(kind, n_documents, max_topics, items_per_rater, random_state)
-    check_free(out)
     output = Output(as_json)
     output.check(inputs.files_read())
-    runner, notes = runner_for(n_jobs), Notes()
-    models, texts = inputs.sources(notes)
-    study = make_study(models, texts, design, runner, notes)
-    study.save(out)
+    models, labels = inputs.models()
+    study = intrusion_study(
+        models,
+        labels=labels,
+        kind=cast(Any, kind),
+        n_documents=n_documents,
+        max_topics=max_topics,
+        items_per_rater=items_per_rater,
+        out=out,
+        random_state=random_state,
+        n_jobs=n_jobs,
+        **inputs.keywords(),
+    )
     output.emit(study)
 
 
@@ -105,15 +107,15 @@ def score(
     inputs += input_files(corpus, *(answers or ()))
     inputs += [file for path in answers or () for file in answer_files(path)]
     output.check(inputs)
-    notes = Notes()
     result = score_intrusion(
         study,
-        [path_or_sheet(spec, notes, sheet) for spec in answers or ()] or None,
+        answers or None,
         exclude=exclude or (),
-        texts=path_or_sheet(corpus, notes),
+        texts=corpus,
         text_column=text_column,
-        tokenizer=tokenizer,
+        tokenizer=cast(Any, tokenizer),
+        sheet=sheet,
         encoding=encoding,
         n_jobs=n_jobs,
     )
-    output.emit(result, notes)
+    output.emit(result)

@@ -4,16 +4,10 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.cli.flags import Jobs, Scheduler, Seed
-from clustergauge.cli.groups import with_groups
-from clustergauge.cli.output import Output
+from clustergauge.cli.flags import Jobs, Output, Scheduler, Seed, with_groups
 from clustergauge.cli.topic_options import TopicInputs
-from clustergauge.errors import Notes
-from clustergauge.results import Result
-from clustergauge.runtime.cluster import choose_runner
-from clustergauge.topics.compare import compare_models
-from clustergauge.topics.evaluate import evaluate_models
-from clustergauge.topics.plan import Plan
+from clustergauge.topics.compare import compare_topics
+from clustergauge.topics.evaluate import evaluate_topics
 
 
 @with_groups
@@ -57,11 +51,19 @@ def command(
 ) -> None:
     """Score a topic model and flag the topics to distrust, or compare several models."""
     output.check(inputs.files_read())
-    plan = Plan.of(measures, top_n, window, counting, baseline, random_state)
-    runner, notes = choose_runner(n_jobs, scheduler), Notes()
-    models, texts = inputs.sources(notes)
-    if len(models) == 1:
-        result: Result = evaluate_models(list(models.values()), texts, plan, runner, notes)[0]
+    models, labels = inputs.models()
+    keywords = inputs.keywords() | {
+        "measures": measures,
+        "top_n": top_n,
+        "window": window,
+        "counting": counting,
+        "baseline": baseline,
+        "random_state": random_state,
+        "scheduler": scheduler,
+        "n_jobs": n_jobs,
+    }
+    if len(models) > 1:
+        output.emit(compare_topics(models, labels=labels, **keywords))
     else:
-        result = compare_models(models, texts, plan, runner, notes)
-    output.emit(result)
+        (name,) = models
+        output.emit(evaluate_topics(models[name], labels=labels.get(name), **keywords))

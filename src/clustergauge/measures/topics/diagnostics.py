@@ -7,12 +7,11 @@ import functools
 
 import numpy as np
 
-from clustergauge.data.topics.model import row_shares
+from clustergauge.data.topics.model import log_ratio_terms, row_shares
 from clustergauge.errors import counted
 from clustergauge.measures.declaration import Family, Undefined
 from clustergauge.measures.topics import PerTopic, weights_of
 from clustergauge.measures.topics.spread import entropy_of_rows
-from clustergauge.measures.topics.words import log_ratio_terms
 from clustergauge.runtime.arrays import Bools, Floats
 from clustergauge.tallies.topics.model import TopicTallies
 

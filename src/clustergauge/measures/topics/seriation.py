@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from clustergauge.measures.topics.words import log_ratio_terms
+from clustergauge.data.topics.model import log_ratio_terms
 from clustergauge.runtime.arrays import Bools, Floats, Ints
-from clustergauge.tallies.topics.term_pairs import WINDOW, Meetings, TermPairs
+from clustergauge.tallies.topics.term_pairs import WINDOW, Cooccurrences, TermPairs
 
 LOOKAHEAD = 100
 MIN_COUNT = 3
@@ -15,12 +15,12 @@ _ORIGINAL_MIN_SHARE = 0.01
 _PHRASE_EVIDENCE = 24
 
 
-def g_squared(meetings: Meetings) -> Floats:
+def g_squared(counts: Cooccurrences) -> Floats:
     """The two cells of Dunning's statistic in which b occurs, with and without a, at [a, b]."""
-    together, expected = meetings.joint.astype(float), _expected(meetings)
-    apart = meetings.single - together
+    together, expected = counts.joint.astype(float), _expected(counts)
+    apart = counts.single - together
     return 2 * (
-        log_ratio_terms(together, expected) + log_ratio_terms(apart, meetings.single - expected)
+        log_ratio_terms(together, expected) + log_ratio_terms(apart, counts.single - expected)
     )
 
 
@@ -38,8 +38,8 @@ def bonds(pairs: TermPairs) -> Floats:
 def original_bonds(pairs: TermPairs, terms: Sequence[str]) -> Floats:
     """As the released program has them: unsigned, and only between terms above 1% of the units."""
     documents, windows, successions = (
-        np.where(_both_common(meetings) & (meetings.joint > 0), g_squared(meetings), 0)
-        for meetings in (pairs.documents, pairs.windows, pairs.successions)
+        np.where(_both_common(counts) & (counts.joint > 0), g_squared(counts), 0)
+        for counts in (pairs.documents, pairs.windows, pairs.successions)
     )
     alphabet = np.argsort(np.argsort(np.array(terms, object)))
     undirected = documents + windows
@@ -47,10 +47,15 @@ def original_bonds(pairs: TermPairs, terms: Sequence[str]) -> Floats:
     return _off_diagonal(earlier_first + successions)
 
 
-def are_phrases(successions: Meetings) -> Bools:
-    """Whether b follows a far more often than chance has it, and thrice as often as a follows b."""
-    evident = _attraction(successions, MIN_COUNT) > _PHRASE_EVIDENCE
-    return evident & (successions.joint >= 3 * successions.joint.T)
+def phrases(successions: Cooccurrences, terms: Ints) -> dict[tuple[int, int], int]:
+    """How often b follows a, by their places in `terms`, for the pairs that read as a phrase.
+
+    There b follows a far more often than chance has it, and thrice as often as a follows b.
+    """
+    grid = np.ix_(terms, terms)
+    counts, evidence = successions.joint[grid], _attraction(successions, MIN_COUNT)[grid]
+    found = np.argwhere((evidence > _PHRASE_EVIDENCE) & (counts >= 3 * counts.T))
+    return {(a, b): int(counts[a, b]) for a, b in found.tolist()}
 
 
 def seriate(bond: Floats, first: int, n_terms: int, *, salient_half: bool) -> tuple[Ints, Ints]:
@@ -82,17 +87,17 @@ def seriate(bond: Floats, first: int, n_terms: int, *, salient_half: bool) -> tu
     return np.array(inserted), chain[1:-1]
 
 
-def _expected(meetings: Meetings) -> Floats:
-    return np.outer(meetings.single / max(meetings.units, 1), meetings.single)
+def _expected(counts: Cooccurrences) -> Floats:
+    return np.outer(counts.single / max(counts.units, 1), counts.single)
 
 
-def _attraction(meetings: Meetings, least: int) -> Floats:
-    attracted = (meetings.joint >= least) & (meetings.joint > _expected(meetings))
-    return np.where(attracted, g_squared(meetings), 0)
+def _attraction(counts: Cooccurrences, least: int) -> Floats:
+    attracted = (counts.joint >= least) & (counts.joint > _expected(counts))
+    return np.where(attracted, g_squared(counts), 0)
 
 
-def _both_common(meetings: Meetings) -> Bools:
-    common = meetings.single > _ORIGINAL_MIN_SHARE * meetings.units
+def _both_common(counts: Cooccurrences) -> Bools:
+    common = counts.single > _ORIGINAL_MIN_SHARE * counts.units
     return common[:, None] & common
 
 

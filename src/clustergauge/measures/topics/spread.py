@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
+from clustergauge.data.topics.model import log_ratio_terms
 from clustergauge.measures.declaration import Family, Undefined
 from clustergauge.measures.topics import PerTopic, weights_of
-from clustergauge.measures.topics.words import log_ratio_terms, word_exclusivity
-from clustergauge.runtime.arrays import Floats
+from clustergauge.measures.topics.words import word_exclusivity
+from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.tallies.topics.model import TopicTallies, shared_words
 
 FAMILY = Family("Spread and diversity", "topic")
@@ -35,6 +36,24 @@ def rank_biased_overlaps(
         depth = np.minimum(lengths[owners], len(words))
         worth = np.where(ranks < depth, weights[depth - 1] + summed[depth] - summed[ranks], 0)
         yield np.bincount(owners, worth, len(others)).astype(float)
+
+
+def match_topics(
+    lists: Sequence[Sequence[str]], others: Sequence[Sequence[str]]
+) -> tuple[Ints, Ints, Floats]:
+    """Pair the lists with `others` one to one, so that they share the most words.
+
+    Gives each pair's two positions, and its shared words as a part of the longer list.
+    """
+    from scipy.optimize import linear_sum_assignment
+
+    shared = [
+        np.bincount(owners, minlength=len(others)) for owners, _ in shared_words(lists, others)
+    ]
+    longer = np.maximum.outer([len(words) for words in lists], [len(words) for words in others])
+    overlaps = np.array(shared) / np.maximum(longer, 1)
+    ours, theirs = linear_sum_assignment(overlaps, maximize=True)
+    return ours, theirs, overlaps[ours, theirs]
 
 
 @FAMILY.measure(

@@ -2,14 +2,8 @@
 
 import numpy as np
 
-from clustergauge.data.topics.model import row_shares
+from clustergauge.data.topics.model import log_ratio_terms, row_shares
 from clustergauge.runtime.arrays import Floats
-
-
-def log_ratio_terms(p: Floats, q: Floats | float) -> Floats:
-    """The terms p log(p / q) of a Kullback-Leibler divergence, with 0 where p is 0."""
-    with np.errstate(divide="ignore", invalid="ignore"):
-        return np.where(p > 0, p * np.log(p / q), 0)
 
 
 def word_exclusivity(topic_word: Floats) -> Floats:
@@ -17,16 +11,20 @@ def word_exclusivity(topic_word: Floats) -> Floats:
     return row_shares(topic_word.T).T
 
 
-def distinctiveness(topic_word: Floats, shares: Floats) -> Floats:
-    """How much a word says about the topic: the divergence of P(topic | word) from `shares`."""
+def word_saliency(topic_word: Floats, shares: Floats) -> dict[str, Floats]:
+    """Each word's probability, its distinctiveness, and their product, its saliency.
+
+    Distinctiveness is how much a word says about the topic: the divergence of P(topic | word)
+    from `shares` (Chuang, Manning and Heer, 2012).
+    """
+    probability = shares @ topic_word
     given_word = word_exclusivity(topic_word * shares[:, None])
-    divergences: Floats = log_ratio_terms(given_word, shares[:, None]).sum(axis=0)
-    return divergences
-
-
-def saliency(topic_word: Floats, shares: Floats) -> Floats:
-    """A word's probability times its distinctiveness (Chuang, Manning and Heer, 2012)."""
-    return (shares @ topic_word) * distinctiveness(topic_word, shares)
+    distinctiveness = log_ratio_terms(given_word, shares[:, None]).sum(axis=0)
+    return {
+        "probability": probability,
+        "distinctiveness": distinctiveness,
+        "saliency": probability * distinctiveness,
+    }
 
 
 def relevance(topic_word: Floats, shares: Floats, weight: float) -> Floats:

@@ -1,171 +1,430 @@
-"""A study that is ready to be saved and sent out."""
+"""Turns topic models into a blinded study that is ready to be sent out."""
 
+import hashlib
+import json
 import math
-import shlex
-from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import Any, ClassVar
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 
-from clustergauge.errors import counted
+from clustergauge.data.answers import automatic_answers
+from clustergauge.data.options import check_count, check_name, check_seed
+from clustergauge.data.texts.corpus import Corpus
+from clustergauge.data.texts.reading import TextOptions
+from clustergauge.data.texts.tokens import TokenizerLike
+from clustergauge.data.topics.model import Topics
+from clustergauge.data.topics.prepare import model_inputs, named_models, prepare_topics
+from clustergauge.errors import InputError, Notes
 from clustergauge.formats.files import StrPath
-from clustergauge.formats.intrusion import stored
-from clustergauge.formats.intrusion.folder import task_columns, write_study
-from clustergauge.formats.intrusion.key import (
-    KEY_FILE,
+from clustergauge.formats.intrusion import (
     N_OPTIONS,
-    QUESTIONNAIRE_FILE,
     TASKS_FILE,
+    Item,
+    ItemKind,
     Key,
+    KeyTopic,
+    check_free,
+    write_study,
 )
-from clustergauge.reports.views.charts import Intervals
-from clustergauge.reports.views.document import Block, Document, Paragraph, Table
-from clustergauge.results import Result, as_records
+from clustergauge.measures.intrusion import least_coherent_words
+from clustergauge.results import Result, as_records, display
 from clustergauge.runtime.arrays import AnyArray, Column
-from clustergauge.topics.intrusion.gathering import Responses
-from clustergauge.topics.intrusion.marking import Marks, Outcome
+from clustergauge.runtime.lazy import lazy
+from clustergauge.runtime.threads import Runner, runner_for
+from clustergauge.tallies.topics.corpus_pass import count_pairs
+from clustergauge.topics.intrusion.items import (
+    WORDS_OF_A_TOPIC,
+    IntruderPool,
+    ModelTopic,
+    draw_topic_items,
+    draw_word_items,
+    why_no_topic_items,
+)
+from clustergauge.topics.intrusion.votes import IntrusionScore, Votes
 
-_SECONDS = {"word": 10, "topic": 30}  # a guess, for the time that raters are told
+StudyKind = Literal["word", "topic", "both"]
+
+MAX_ITEMS = 2_000  # of each kind
+_SECONDS_AN_ITEM = {"word": 10, "topic": 30}  # a guess, for the time that raters are told
 _LONG_MINUTES = 20
+_AUTOMATIC_WINDOW = 10
+# Consonants spell no word, and no spreadsheet takes them for a number or a date.
+_ID_LETTERS = "bcdfghjkmnpqrstvwxz"
 
 
-class IntrusionStudy(Result):
-    """The items of a study. Printing it, its JSON and `tasks` give no intruder away.
+@dataclass(frozen=True, repr=False, eq=False)
+class IntrusionStudy(Result[Literal["tasks", "key", "skipped"]]):
+    """The result of `intrusion_study`. Printing it, its JSON and `tasks` give no intruder away.
 
-    `tasks` is the table that raters get, and `key` has each item's model, topic and `intruder`
-    (the option's number). `skipped` lists the topics with no fair intruder.
+    The tables for `to_pandas` and `to_polars` are "tasks", "key" and "skipped".
+
+    Attributes
+    ----------
+    id : str
+        The study's name, by which answers to it are told from answers to another.
+    tasks : dict of str to ndarray
+        The table that raters get: each "item", its "kind" and "prompt", and "option_1" to
+        "option_6".
+    key : dict of str to ndarray
+        A table with each "item", its "kind", "model", "topic" and "document", and the number of
+        the option that is its "intruder".
+    skipped : dict of str to ndarray
+        A table of the topics with no fair intruder: "model", "topic", "words" and "reason".
+    notes : list of str
+        What was done to the input, and advice on running the study.
+    settings : dict
+        The options that the study was made with.
     """
 
     _kind: ClassVar[str] = "intrusion-study"
 
-    def __init__(self, key: Key, notes: list[str]) -> None:
-        self._key, self._folder = key, ""
-        self.id, self.notes, self.settings = key.study, notes, key.settings
-        self.tasks = _arrays(task_columns(key))
-        fields = ("kind", "model", "topic", "document", "intruder")
-        self.key = _arrays(
-            {"item": [item.id for item in key.items]}
-            | {name: [getattr(item, name) for item in key.items] for name in fields}
-        )
-        skipped = [topic for topic in key.topics if topic.skipped]
-        self.skipped = _arrays(
-            {
-                "model": [topic.model for topic in skipped],
-                "topic": [topic.id for topic in skipped],
-                "words": [" ".join(topic.words) for topic in skipped],
-                "reason": [topic.skipped for topic in skipped],
-            }
-        )
-        if self._minutes > _LONG_MINUTES:
-            notes.append(
-                "That is long for one sitting. --items-per-rater shares the items out at random."
-            )
-        if all(self._count(kind) for kind in N_OPTIONS):
-            notes.append(
-                "Topic items show the words that word items ask about. The questionnaire closes "
-                f"the word items first. With {TASKS_FILE}, do the same or use different raters."
-            )
+    id: str
+    tasks: dict[str, AnyArray]
+    key: dict[str, AnyArray]
+    skipped: dict[str, AnyArray]
+    notes: list[str]
+    settings: dict[str, Any]
+    _key: Key
+    _quotas: dict[ItemKind, int]  # how many items of each kind one rater gets
+    _minutes: int
+    _folder: str | None  # where `intrusion_study` saved it
 
     def save(self, folder: StrPath) -> None:
         """Write questionnaire.html and tasks.csv, for raters, and key.json, which stays with you.
 
-        The folder is made if need be. One that already holds a study is refused.
+        Parameters
+        ----------
+        folder : str or path
+            It is made if need be. One that already holds a study is refused.
         """
-        from clustergauge.reports.views.questionnaire.page import Question, as_questionnaire
+        write_study(folder, self._key, display().questionnaire(self))
 
-        page = as_questionnaire(
-            [Question(item.id, item.kind, item.prompt, item.options) for item in self._key.items],
-            header={"format": stored.ANSWERS, "format_version": stored.VERSION, "study": self.id},
-            quotas=self._quotas,
-            minutes=self._minutes,
-        )
-        write_study(folder, self._key, page)
-        self._folder = str(folder)
-
-    def _count(self, kind: str, model: str | None = None) -> int:
-        return sum(i.kind == kind and model in (None, i.model) for i in self._key.items)
-
-    @property
-    def _quotas(self) -> dict[str, int]:
-        """How many items of each kind one rater gets."""
-        words, topics = self._count("word"), self._count("topic")
-        total = min(self.settings["items_per_rater"] or math.inf, words + topics)
-        of_topics = round(total * topics / (words + topics))
-        of_topics = min(max(of_topics, bool(topics)), total - bool(words))
-        return {"word": int(total - of_topics), "topic": int(of_topics)}
-
-    @property
-    def _minutes(self) -> int:
-        return math.ceil(sum(_SECONDS[kind] * n for kind, n in self._quotas.items()) / 60)
-
-    @property
-    def _first_reading(self) -> dict[str, Outcome]:
-        marks = Marks(self._key, Responses.automatic(self._key), automatic=True)
-        readings = {model: marks.outcome("model_precision", model) for model in self._key.models}
-        return readings if marks.responses.names else {}
-
-    def _document(self) -> Document:
-        items = [counted(n, f"{kind} item") for kind in N_OPTIONS if (n := self._count(kind))]
-        verdict = (
-            f"The study has {' and '.join(items)}. A rater needs about "
-            f"{counted(self._minutes, 'minute')}."
-        )
-        return Document(
-            f"Intrusion study {self.id}", verdict, list(self._blocks()), self.notes, self.settings
-        )
-
-    def _blocks(self) -> Iterator[Block]:
-        models, readings = self._key.models, self._first_reading
-        columns: dict[str, Column] = {"model": models}
-        columns |= {f"{kind} items": [self._count(kind, m) for m in models] for kind in N_OPTIONS}
-        caption = ""
-        if readings:
-            values = [reading.value for reading in readings.values()]
-            columns["automatic precision"] = values
-            caption = (
-                "Automatic: the share of intruding words found by lowest mean NPMI, not by people. "
-                "Guessing finds 1 in 6."
-            )
-            yield Intervals(
-                title="A first reading, by the automatic rater",
-                caption=caption,
-                x_label="Automatic precision",
-                labels=models,
-                values=values,
-                low=[np.nan if r.low is None else r.low for r in readings.values()],
-                high=[np.nan if r.high is None else r.high for r in readings.values()],
-                levels={"guessing": 1 / N_OPTIONS["word"]},
-                span=(0, 1),
-            )
-        yield Table("Items", columns, caption)
-        if len(self.skipped["topic"]):
-            shown = {n: c for n, c in self.skipped.items() if n != "model" or len(models) > 1}
-            yield Table("Topics with no fair intruder", shown, max_rows=None)
-        if self._folder:
-            folder = Path(self._folder)
-            yield Paragraph(
-                f"Send raters {folder / QUESTIONNAIRE_FILE}, or give {folder / TASKS_FILE} to a "
-                f"crowd platform. Keep {folder / KEY_FILE} to yourself. Then run: clustergauge "
-                f"intrusion score {shlex.quote(self._folder)} ANSWERS..."
-            )
+    @lazy
+    def _automatic_precision(self) -> dict[str, IntrusionScore]:
+        """By model, and empty if the automatic rater did not run."""
+        if (answers := automatic_answers(self._key)) is None:
+            return {}
+        votes = Votes(self._key, answers)
+        return {model: votes.score("model_precision", model) for model in self._key.models}
 
     def _content(self) -> dict[str, Any]:
-        readings = self._first_reading
-        models = {
-            model: {f"{kind}_items": self._count(kind, model) for kind in N_OPTIONS}
-            | ({"automatic_precision": readings[model].to_dict()} if readings else {})
+        models: dict[str, dict[str, Any]] = {
+            model: {f"{kind}_items": self._key.n_items(kind, model) for kind in N_OPTIONS}
             for model in self._key.models
         }
-        return {
-            "study": self.id,
-            "models": models,
-            "skipped": as_records(self.skipped),
-        }
+        for model, score in self._automatic_precision.items():
+            models[model]["automatic_precision"] = score.to_dict()
+        return {"study": self.id, "models": models, "skipped": as_records(self.skipped)}
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
         return {"tasks": self.tasks, "key": self.key, "skipped": self.skipped}
 
 
-def _arrays(columns: Mapping[str, list[Any]]) -> dict[str, AnyArray]:
+def intrusion_study(
+    topics: Any = None,
+    texts: Any = None,
+    *,
+    kind: StudyKind | None = None,
+    n_documents: int = 10,
+    max_topics: int | None = None,
+    items_per_rater: int | None = None,
+    out: StrPath | None = None,
+    reference: Any = None,
+    vectorizer: Any = None,
+    vocabulary: Any = None,
+    topic_word: Any = None,
+    doc_topic: Any = None,
+    labels: Any = None,
+    text_column: str | None = None,
+    tokenizer: TokenizerLike | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+    random_state: int = 0,
+    n_jobs: int | None = None,
+) -> IntrusionStudy:
+    """Draw the items of a study that asks people whether the topics make sense.
+
+    A word item is a topic's five top words and an intruder. A topic item is a document, its three
+    largest topics and an intruder. People find the intruders of a model that makes sense to them
+    (Chang and others, 2009).
+
+    Parameters
+    ----------
+    topics : model or mapping of name to model, optional
+        One model, in any form that `evaluate_topics` takes, or several to compare in one study.
+    texts : iterable, table or path, optional
+        The modelled documents. Topic items show their openings, so give them as people read them.
+        The automatic rater counts in them, unless there is a `reference`.
+    kind : {"word", "topic", "both"}, optional
+        The kinds of item. By default whichever the input allows: topic items need four topics,
+        the texts, and each document's topics.
+    n_documents : int, default 10
+        Topic items for each model.
+    max_topics : int, optional
+        Test only so many topics of each model, drawn at random. By default all.
+    items_per_rater : int, optional
+        The questionnaire shows each rater so many items, drawn at random. By default all.
+    out : str or path, optional
+        A folder in which to save the study at once, as `IntrusionStudy.save` does.
+    reference : iterable, table or path, optional
+        Other documents, in which the automatic rater counts.
+    vectorizer : fitted scikit-learn vectoriser or mapping, optional
+        Gives the words of the models' columns, and splits the texts. Like the next four, it
+        serves every model, or is a mapping from the names of some.
+    vocabulary : sequence of str, mapping or path, optional
+        The words of a matrix's columns.
+    topic_word : matrix, table, path or mapping, optional
+        Every word's weight in every topic, to go with word lists.
+    doc_topic : matrix, table, path or mapping, optional
+        Every topic's share of every document, with a row for each document.
+    labels : array-like, str, fitted clusterer or mapping, optional
+        Each document's cluster, in place of a model. A string is a column of `texts`, FILE or
+        FILE:COLUMN.
+    text_column : str, optional
+        The column of a table that holds the documents. By default the one with the most text.
+    tokenizer : {"words", "whitespace", "characters"} or callable, optional
+        How a string becomes tokens, as in `evaluate_topics`.
+    sheet : str, optional
+        The sheet to read of the models' workbooks or, if they are in none, of the texts'.
+    encoding : str, optional
+        The encoding of text files. By default it is detected.
+    random_state : int, default 0
+        The same input and seed give the same study.
+    n_jobs : int, optional
+        Threads to use. By default one for each core.
+
+    Returns
+    -------
+    IntrusionStudy
+        The items and their key. Its ``save`` writes the files to send out.
+
+    Raises
+    ------
+    InputError
+        If the input cannot be used, or allows no item of the kind that was asked for.
+
+    See Also
+    --------
+    score_intrusion : Score the raters' answers.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> food = "oven flour butter sugar dough salt yeast pan crust egg".split()
+    >>> sport = "goal match league coach striker pitch referee team score cup".split()
+    >>> study = cg.intrusion_study([food, sport])
+    >>> study.key["kind"].tolist()
+    ['word', 'word']
+    >>> list(study.tasks)[:4]
+    ['item', 'kind', 'prompt', 'option_1']
+    """
+    settings = _checked_settings(kind, n_documents, max_topics, items_per_rater, random_state)
+    if out is not None:
+        check_free(out)
+    inputs = model_inputs(
+        named_models(topics) or {"model": topics},
+        labels=labels,
+        vocabulary=vocabulary,
+        topic_word=topic_word,
+        doc_topic=doc_topic,
+        vectorizer=vectorizer,
+    )
+    if len(set(map(str, inputs))) < len(inputs):
+        raise InputError("Two models have the same name. Give each its own.")
+    runner, notes = runner_for(n_jobs), Notes()
+    reading = TextOptions(text_column, tokenizer, sheet, encoding)
+    data = prepare_topics([*inputs.values()], texts, reference, reading, runner=runner, notes=notes)
+    models = dict(zip(map(str, inputs), data.models, strict=True))
+    key = _draw_key(models, data.corpus, settings, notes)
+    if counted_in := data.reference or data.corpus:
+        key = with_automatic_rater(key, counted_in, runner, notes)
+    study = _study_of(key, None if out is None else str(out), notes)
+    if out is not None:
+        study.save(out)
+    return study
+
+
+def _checked_settings(
+    kind: Any, n_documents: Any, max_topics: Any, items_per_rater: Any, random_state: Any
+) -> dict[str, Any]:
+    """The key stores these. They also seed the draw, so their names and order must not change."""
+    return {
+        "kind": None if kind is None else check_name("kind of item", kind, get_args(StudyKind)),
+        "n_documents": check_count("n_documents", n_documents, 1),
+        "max_topics": None if max_topics is None else check_count("max_topics", max_topics, 1),
+        "items_per_rater": (
+            None if items_per_rater is None else check_count("items_per_rater", items_per_rater, 2)
+        ),
+        "random_state": check_seed(random_state),
+    }
+
+
+def _draw_key(
+    models: Mapping[str, Topics], corpus: Corpus | None, settings: dict[str, Any], notes: Notes
+) -> Key:
+    # Seeded by the models too: the seed alone, 0 as a rule, must not give away the positions.
+    secret = _digest(settings, [topics.words for topics in models.values()])
+    rng, kind = np.random.default_rng(secret), settings["kind"]
+    pools = {name: IntruderPool(topics) for name, topics in models.items()}
+    items: list[Item] = []
+    skipped: dict[ModelTopic, str] = {}
+    if kind != "topic":
+        tested = _sample_topics(models, settings["max_topics"], rng, notes)
+        items, skipped = draw_word_items(pools, tested, rng, notes)
+        if kind and not items:
+            raise _no_fair_intruder("word item", skipped.values())
+    if kind != "word":
+        items += _topic_items(pools, corpus, settings["n_documents"], bool(kind), rng, notes)
+    if not items:
+        raise _no_fair_intruder("item", skipped.values())
+    key_topics = [
+        KeyTopic(name, topics.ids[k], words, skipped.get((name, k)))
+        for name, topics in models.items()
+        for k, words in enumerate(topics.top(WORDS_OF_A_TOPIC))
+    ]
+    study_id, items = _blinded(items, secret)
+    return Key(study_id, key_topics, items, settings)
+
+
+def _sample_topics(
+    models: Mapping[str, Topics], most: int | None, rng: np.random.Generator, notes: Notes
+) -> list[ModelTopic]:
+    tested = [
+        (name, int(k))
+        for name, topics in models.items()
+        for k in sorted(rng.permutation(topics.k)[:most])
+    ]
+    _check_size(len(tested), "word", "Test a sample of the topics with --max-topics.")
+    if len(tested) < (n_topics := sum(topics.k for topics in models.values())):
+        notes.add(f"Drew {len(tested):,} of the {n_topics:,} topics at random for word items.")
+    return tested
+
+
+def _topic_items(
+    pools: Mapping[str, IntruderPool],
+    corpus: Corpus | None,
+    n_documents: int,
+    required: bool,
+    rng: np.random.Generator,
+    notes: Notes,
+) -> list[Item]:
+    able = {}
+    for name, pool in pools.items():
+        if reason := why_no_topic_items(pool.topics, corpus):
+            text = f"There are no topic items{f' for {name}' if len(pools) > 1 else ''}: {reason}."
+            if required:
+                raise InputError(f"{text} For word items alone, give --kind word.")
+            notes.add(text)
+        else:
+            able[name] = pool
+    if not able or corpus is None:
+        return []
+    _check_size(len(able) * n_documents, "topic", "Lower --n-documents.")
+    items = draw_topic_items(able, corpus, n_documents, rng, notes)
+    if required and not items:
+        raise InputError(
+            "No topic item can be made: no document has three topics and an unlike one below them. "
+            "For word items alone, give --kind word."
+        )
+    return items
+
+
+def _check_size(n_items: int, kind: ItemKind, remedy: str) -> None:
+    if n_items > MAX_ITEMS:
+        raise InputError(f"{n_items:,} {kind} items are over the limit of {MAX_ITEMS:,}. {remedy}")
+
+
+def _no_fair_intruder(what: str, reasons: Iterable[str]) -> InputError:
+    return InputError(
+        f"No {what} can be made, since no topic has a fair intruder "
+        f"({'; '.join(dict.fromkeys(reasons))}). Give at least two unlike topics of five words "
+        "or more."
+    )
+
+
+def _blinded(items: list[Item], secret: int) -> tuple[str, list[Item]]:
+    """The study's id, and the items named and ordered at random, word items first.
+
+    The ids depend on every item, so that answers to another study match none of them.
+    """
+    rng = np.random.default_rng(_digest(secret, [(item.prompt, item.options) for item in items]))
+
+    def code(length: int) -> str:
+        return "".join(rng.choice(list(_ID_LETTERS), length))
+
+    ids: set[str] = set()
+    while len(ids) < len(items):
+        ids.add(code(7))
+    shuffled = [items[n] for n in rng.permutation(len(items))]
+    named = [replace(item, id=id) for item, id in zip(shuffled, sorted(ids), strict=True)]
+    return code(10), sorted(named, key=lambda item: item.kind != "word")
+
+
+def _digest(*parts: Any) -> int:
+    return int.from_bytes(hashlib.sha256(json.dumps(parts).encode()).digest())
+
+
+def with_automatic_rater(key: Key, texts: Corpus, runner: Runner, notes: Notes) -> Key:
+    """Answer each word item whose words all occur, with the one least coherent with the others."""
+    asked = [item for item in key.items if item.kind == "word"]
+    if not asked:
+        return key
+    counts = count_pairs(texts, [item.options for item in asked], [_AUTOMATIC_WINDOW], runner)
+    places = zip(asked, least_coherent_words(counts[_AUTOMATIC_WINDOW]), strict=True)
+    picks = {item.id: place + 1 for item, place in places if place is not None}
+    if len(picks) < len(asked):
+        (notes.warn if 2 * len(picks) < len(asked) else notes.add)(
+            f"The automatic rater left out {len(asked) - len(picks):,} of {len(asked):,} word "
+            f"items, which have a word that does not occur in {texts.name}."
+        )
+    items = [replace(item, automatic=picks.get(item.id)) for item in key.items]
+    return replace(key, items=items, settings=key.settings | {"automatic_window": _AUTOMATIC_WINDOW})
+
+
+def _study_of(key: Key, folder: str | None, notes: Notes) -> IntrusionStudy:
+    quotas = _quotas(key)
+    minutes = math.ceil(sum(_SECONDS_AN_ITEM[kind] * n for kind, n in quotas.items()) / 60)
+    if minutes > _LONG_MINUTES:
+        notes.add("That is long for one sitting. --items-per-rater shares the items out at random.")
+    if all(key.n_items(kind) for kind in N_OPTIONS):
+        notes.add(
+            "Topic items show the words that word items ask about. The questionnaire closes "
+            f"the word items first. With {TASKS_FILE}, do the same or use different raters."
+        )
+    fields = ("kind", "model", "topic", "document", "intruder")
+    skipped = [topic for topic in key.topics if topic.skipped]
+    return IntrusionStudy(
+        id=key.study,
+        tasks=_table(**key.tasks()),
+        key=_table(
+            item=[item.id for item in key.items],
+            **{name: [getattr(item, name) for item in key.items] for name in fields},
+        ),
+        skipped=_table(
+            model=[topic.model for topic in skipped],
+            topic=[topic.id for topic in skipped],
+            words=[" ".join(topic.words) for topic in skipped],
+            reason=[topic.skipped for topic in skipped],
+        ),
+        notes=list(notes),
+        settings=key.settings,
+        _key=key,
+        _quotas=quotas,
+        _minutes=minutes,
+        _folder=folder,
+    )
+
+
+def _quotas(key: Key) -> dict[ItemKind, int]:
+    """In proportion to the study's items, but at least one of each kind that it has."""
+    n_words, n_topics = key.n_items("word"), key.n_items("topic")
+    total = key.items_per_rater
+    of_topics = round(total * n_topics / len(key.items))
+    of_topics = min(max(of_topics, min(n_topics, 1)), total - min(n_words, 1))
+    return {"word": total - of_topics, "topic": of_topics}
+
+
+def _table(**columns: list[Any]) -> dict[str, AnyArray]:
     return {name: np.array(cells, object) for name, cells in columns.items()}

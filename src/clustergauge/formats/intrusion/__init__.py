@@ -1,1 +1,0 @@
-"""The files of an intrusion study: its key, and the answers that raters save."""

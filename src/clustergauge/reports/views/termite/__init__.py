@@ -1,1 +1,0 @@
-"""The term-topic matrix of Termite, as an interactive page and as a still chart."""

@@ -1,0 +1,79 @@
+"""The options with which topic models are evaluated."""
+
+import inspect
+from dataclasses import dataclass
+from typing import get_args
+
+from clustergauge.data.options import check_count, check_name, check_seed
+from clustergauge.data.topics.model import WORDS_KEPT
+from clustergauge.data.topics.prepare import TopicData
+from clustergauge.measures.catalog import MeasureNames, catalog, find_measure, measure_names
+from clustergauge.measures.declaration import Measure
+from clustergauge.tallies.topics.cooccurrence import Counting
+
+
+@dataclass(frozen=True)
+class TopicOptions:
+    """None leaves `measures` to the input, and `top_n` and `window` to each measure."""
+
+    measures: list[Measure] | None
+    top_n: int | None
+    window: int | None
+    counting: Counting
+    baseline: bool
+    random_state: int
+
+    @classmethod
+    def checked(
+        cls,
+        measures: MeasureNames,
+        top_n: int | None,
+        window: int | None,
+        counting: Counting,
+        baseline: bool,
+        random_state: int | None,
+    ) -> "TopicOptions":
+        return cls(
+            None if measures is None else _named_measures(measures),
+            None if top_n is None else check_count("top_n", top_n, 2),
+            None if window is None else check_count("window", window, 2),
+            check_name("way of counting", counting, get_args(Counting)),
+            baseline,
+            check_seed(random_state),
+        )
+
+    @property
+    def n_words(self) -> int:
+        """How many words of each topic must be read."""
+        return max(self.top_n or 0, WORDS_KEPT)
+
+    def measures_for(self, data: TopicData) -> list[Measure]:
+        if self.measures is not None:
+            return self.measures
+        names = ["c_npmi"]
+        if data.reference is not None:
+            names += ["internal_coherence"] * (data.corpus is not None) + ["external_coherence"]
+        if any(topics.topic_word is not None for topics in data.models):
+            names += ["exclusivity", "word_entropy"]
+        return [find_measure(name) for name in [*names, "topic_diversity"]]
+
+    def arguments(self, measure: Measure) -> dict[str, int]:
+        """The `top_n` and `window` of the measure's formula: its own, unless the user chose."""
+        chosen = {"top_n": self.top_n, "window": self.window}
+        return {
+            name: (name in measure.options and chosen[name]) or parameter.default
+            for name, parameter in inspect.signature(measure.formula).parameters.items()
+            if name in chosen
+        }
+
+    @property
+    def npmi_arguments(self) -> dict[str, int]:
+        """Those of c_npmi, on which the flags rest whether or not it is among the measures."""
+        return self.arguments(find_measure("c_npmi"))
+
+
+def _named_measures(measures: MeasureNames) -> list[Measure]:
+    names = measure_names(measures)
+    if names == ["all"]:
+        return [measure for measure in catalog().values() if measure.kind == "topic"]
+    return list(dict.fromkeys(find_measure(name, ["topic"]) for name in names))

@@ -1,1 +1,0 @@
-"""Which terms tell the topics apart, and in what order to read them."""

@@ -10,7 +10,8 @@ from scipy.special import expit
 
 import clustergauge as cg
 from benchmarks.harness import Row
-from clustergauge.measures import intrusion
+from clustergauge.inference import intrusion
+from clustergauge.measures.interval import Interval
 
 _DATA = Path(os.environ.get("CLUSTERGAUGE_REFERENCE_DATA", "../shared/data")) / "topics"
 _STUDIES = 2_000
@@ -46,10 +47,12 @@ def coverages(n_items, n_raters, rng, n_studies=_STUDIES):
         for numbers in (items, items + n_items):
             ease = _ITEM_SPREAD * rng.standard_normal(n_items)[items]
             hits = rng.random(len(items)) < expit(skill + ease)
-            models.append(intrusion.Answers(hits.astype(float), numbers, raters, numbers))
-        score, gap = intrusion.precision(models[0]), intrusion.share_gap(*models)
-        low, high = intrusion.wilson(score.value, len(items))
-        covered += score.low <= truth <= score.high, low <= truth <= high, gap.low <= 0 <= gap.high
+            models.append(intrusion.Ratings(hits.astype(float), numbers, raters, numbers))
+        covered += (
+            intrusion.precision_interval(models[0]).covers(truth),
+            Interval.wilson(models[0].mean, len(items)).covers(truth),
+            intrusion.precision_difference_interval(*models).covers(0),
+        )
     return covered / n_studies
 
 
@@ -84,9 +87,9 @@ def published_answers():
             items, halves = np.arange(n_items).repeat(n_raters), []
             for hits in models * 50:
                 drawn = rng.permuted(rng.permutation(hits)[:n_items], axis=1)[:, :n_raters]
-                answers = intrusion.Answers(drawn.ravel(), items, np.arange(len(items)), items)
-                score = intrusion.precision(answers)
-                halves.append((score.high - score.low) / 2)
+                answers = intrusion.Ratings(drawn.ravel(), items, np.arange(len(items)), items)
+                low, high = intrusion.precision_interval(answers)
+                halves.append((high - low) / 2)
             margins.append(f"{np.mean(halves):.2f}")
         yield Row(f"margin at 10, 20, 50 topics, {n_raters} answers each", ", ".join(margins))
 

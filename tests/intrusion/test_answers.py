@@ -12,6 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from clustergauge import ClusterGaugeWarning, InputError, intrusion_study, score_intrusion
+from tests.intrusion.keys import items_of
 
 STORED = Path(__file__).parent / "version_1"
 
@@ -56,7 +57,7 @@ def test_tables_as_people_and_platforms_save_them(study, rows, tmp_path, header,
 def test_every_form_of_answers_gives_one_result(study, rows, folder, tmp_path):
     frame = pl.DataFrame(rows, ["rater", "item", "answer"], orient="row")
     frame.write_excel(tmp_path / "a.xlsx")
-    options = {item.id: item.options for item in study._key.items}
+    options = {item.id: item.options for item in items_of(study)}
     files = [saved(study, {i: n for r, i, n in rows if r == x}, rater=x, sitting=x) for x in "ab"]
     for file in files:
         (folder / f"{file['rater']}.json").write_text(json.dumps(file))
@@ -87,7 +88,7 @@ def test_tables_without_a_header_or_with_stray_rows(study, rows, tmp_path):
 
 
 def test_no_rater_is_taken_for_a_summary_or_for_units(study, right, tmp_path):
-    words = [item.options[0] for item in study._key.items]
+    words = [item.options[0] for item in items_of(study)]
     ones = ["1"] * len(right)
     table = [["rater", *right], ["a", *ones], ["b", *ones], ["c", *words], ["Max", "", *ones[1:]]]
     with (tmp_path / "a.csv").open("w", newline="") as file:
@@ -221,3 +222,14 @@ def test_any_value_in_any_field(tmp_path_factory, name, data, value):
     node, key = every[data.draw(st.integers(0, len(every) - 1))]
     node[key] = value
     _gives_a_result_or_an_input_error(tmp_path_factory, name, json.dumps(content).encode())
+
+
+def test_a_sheet_of_answers_is_named_alike_in_python_and_in_the_command(cli, folder, rows, tmp_path):
+    with pd.ExcelWriter(path := tmp_path / "a.xlsx", engine="xlsxwriter") as writer:
+        pd.DataFrame({"about": ["a trial"]}).to_excel(writer, sheet_name="cover", index=False)
+        answers = pd.DataFrame(rows, columns=["rater", "item", "answer"])
+        answers.to_excel(writer, sheet_name="week 1", index=False)
+    result = score_intrusion(folder, path, sheet="week 1").to_dict()
+    assert result["measures"] == score_intrusion(folder, rows).to_dict()["measures"]
+    assert score_intrusion(folder, f"{path}:week 1").to_dict() == result
+    assert cli("intrusion", "score", folder, path, "--sheet", "week 1", "--json").json == result

@@ -9,6 +9,7 @@ import pytest
 from scipy.stats import chisquare
 
 from clustergauge import ClusterGaugeWarning, InputError, intrusion_study
+from tests.intrusion.keys import items_of
 
 
 def made_up(k, n_words=12, mark="t"):
@@ -19,8 +20,8 @@ def test_a_word_item_is_five_top_words_and_one_improbable_there(bbc, bbc_topics)
     with_weights = intrusion_study(bbc / "topics.txt", topic_word=bbc / "topic_word.csv.gz")
     table = np.loadtxt(bbc / "topic_word.csv.gz", str, delimiter=",")
     weights = dict(zip(table[0], table[1:].astype(float).T, strict=True))
-    assert len(with_weights._key.items) == 20
-    for item in with_weights._key.items:
+    assert len(items_of(with_weights)) == 20
+    for item in items_of(with_weights):
         intruder, home = item.options[item.intruder - 1], item.option_topics[item.intruder - 1]
         assert set(item.options) - {intruder} == set(bbc_topics[item.topic][:5])
         assert intruder in bbc_topics[home][:10]
@@ -29,7 +30,7 @@ def test_a_word_item_is_five_top_words_and_one_improbable_there(bbc, bbc_topics)
 
 
 def test_a_topic_item_is_three_largest_topics_and_a_small_one(study, themes, shares, documents):
-    items = [item for item in study._key.items if item.kind == "topic"]
+    items = [item for item in items_of(study) if item.kind == "topic"]
     assert len({item.document for item in items}) == 4
     for item in items:
         shown = [[t[:8] for t in themes].index(option.split(", ")) for option in item.options]
@@ -45,7 +46,7 @@ def test_near_duplicates_and_other_forms_of_a_word_do_not_intrude():
     twin = ["goal", "match", "league", "coach", "derby"]
     forms = ["Goals", "kick", "COACH", "matches", "oven"]
     for seed in range(10):
-        items = intrusion_study([first, twin, forms], random_state=seed)._key.items
+        items = items_of(intrusion_study([first, twin, forms], random_state=seed))
         assert [i.options[i.intruder - 1] for i in items if i.topic == 0] == ["oven"]
 
 
@@ -55,7 +56,7 @@ def test_lists_too_short_to_hide_the_intruder_get_a_warning():
 
 
 def test_words_that_all_topics_share_leave_each_its_own_intruder():
-    items = intrusion_study([["the", "of", "and", *words] for words in made_up(8)])._key.items
+    items = items_of(intrusion_study([["the", "of", "and", *words] for words in made_up(8)]))
     assert len({item.options[item.intruder - 1] for item in items}) == 8
 
 
@@ -99,7 +100,7 @@ def test_the_position_of_the_intruder_is_uniform():
 
 def test_the_seed_repeats_a_study_but_not_the_positions_in_another_model():
     first, again = intrusion_study(made_up(30)), intrusion_study(made_up(30))
-    assert first._key == again._key
+    assert (first.id, items_of(first)) == (again.id, items_of(again))
     for other in (
         intrusion_study(made_up(30, mark="u")),
         intrusion_study(made_up(30), random_state=1),
@@ -111,7 +112,7 @@ def test_the_seed_repeats_a_study_but_not_the_positions_in_another_model():
 
 def _success_of_counting(study, pick):
     """Of a rater who only counts how many items each word stands in."""
-    items = study._key.items
+    items = items_of(study)
     counts = Counter(word for item in items for word in item.options)
     successes = []
     for item in items:
@@ -239,3 +240,22 @@ def test_a_failed_write_leaves_nothing(study, tmp_path, monkeypatch, target):
     with pytest.raises(InputError, match="No space left"):
         study.save(tmp_path / target)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_seed_gives_the_study_that_the_first_release_gave(study):
+    assert study.id == "pnztdjnbjc"
+
+
+def test_saving_leaves_a_study_as_it_was(themes, tmp_path):
+    study = intrusion_study(themes)
+    before = repr(study)
+    study.save(tmp_path)
+    assert repr(study) == before
+
+
+def test_a_study_saved_at_once_says_what_to_do_next(themes, tmp_path):
+    study = intrusion_study(themes, out=tmp_path / "study")
+    assert json.loads((tmp_path / "study" / "key.json").read_text())["study"] == study.id
+    assert f"Send raters {tmp_path / 'study' / 'questionnaire.html'}" in repr(study)
+    with pytest.raises(InputError, match="already holds a study"):
+        intrusion_study("no such file", out=tmp_path / "study")

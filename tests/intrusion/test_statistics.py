@@ -10,12 +10,14 @@ from scipy import stats
 
 from benchmarks.suites.intrusion import coverages, false_alarms
 from clustergauge import ClusterGaugeWarning, InputError, intrusion_study, score_intrusion
-from clustergauge.measures import intrusion
+from tests.intrusion.keys import items_of
+from clustergauge.inference import intrusion
+from clustergauge.measures.intrusion import krippendorff_alpha, log_odds
 
 
 def simulated(study, n_raters, choose):
     """`choose(rater, item)` gives an option's number."""
-    items = study._key.items
+    items = items_of(study)
     return [(f"simulated {r}", i.id, choose(r, i)) for r in range(n_raters) for i in items]
 
 
@@ -45,8 +47,8 @@ def test_random_raters_score_chance(study):
     result = score_intrusion(study, answers)
     assert result["model_precision"] == pytest.approx(1 / 6, abs=0.012)
     assert result["topic_precision"] == pytest.approx(1 / 4, abs=0.017)
-    log_odds = result.measures["topic_log_odds"]
-    assert log_odds.value == pytest.approx(log_odds.chance, abs=0.08)
+    score = result.measures["topic_log_odds"]
+    assert score.value == pytest.approx(score.chance, abs=0.08)
     assert abs(result.agreement["word"]["alpha"].value) < 0.005
 
 
@@ -102,13 +104,13 @@ def test_alpha_is_krippendorffs():
         "3",
     ]
     votes = np.array([[unit.count(value) for value in "12345"] for unit in units])
-    assert intrusion.krippendorff_alpha(votes).value == pytest.approx(0.743, abs=5e-4)
+    assert krippendorff_alpha(votes).value == pytest.approx(0.743, abs=5e-4)
 
 
 def test_log_odds_follow_the_formula(study, shares):
     result = score_intrusion(study, simulated(study, 2, lambda r, i: wrong(i) if r else i.intruder))
     expected = {}
-    for item in study._key.items[6:]:
+    for item in items_of(study)[6:]:
         logs = np.log(shares[item.document, item.option_topics])
         expected[item.document] = (logs[item.intruder - 1] - logs[wrong(item) - 1]) / 2
     table = result.per_document
@@ -116,25 +118,25 @@ def test_log_odds_follow_the_formula(study, shares):
         expected
     )
     assert result["topic_log_odds"] == pytest.approx(np.mean(list(expected.values())))
-    assert intrusion.log_odds(np.array([0.5, 0.0]), 1)[0] == pytest.approx(math.log(2e-6))
+    assert log_odds(np.array([0.5, 0.0]), 1)[0] == pytest.approx(math.log(2e-6))
 
 
 def test_one_raters_interval_is_students():
     values, items = -np.random.default_rng(0).exponential(size=12), np.arange(12)
-    score = intrusion.mean_log_odds(intrusion.Answers(values, items, 0 * items, items))
+    interval = intrusion.log_odds_interval(intrusion.Ratings(values, items, 0 * items, items))
     expected = stats.ttest_1samp(values, 0).confidence_interval()
-    assert (score.low, score.high) == pytest.approx(tuple(expected))
+    assert tuple(interval) == pytest.approx(tuple(expected))
 
 
 def test_raters_who_split_the_items_still_cluster():
     items, hits = np.arange(40), np.repeat([1.0, 1.0, 0.0, 0.0], 10)
-    apart = intrusion.precision(intrusion.Answers(hits, items, items, items))
-    by_four = intrusion.precision(intrusion.Answers(hits, items, items // 10, items))
+    apart = intrusion.precision_interval(intrusion.Ratings(hits, items, items, items))
+    by_four = intrusion.precision_interval(intrusion.Ratings(hits, items, items // 10, items))
     assert by_four.high - by_four.low > 2 * (apart.high - apart.low)
 
 
 def test_each_item_weighs_the_same(study):
-    first, second = study._key.items[:2]
+    first, second = items_of(study)[:2]
     answers = [(r, first.id, first.intruder) for r in "abc"] + [("a", second.id, wrong(second))]
     result = score_intrusion(study, answers)
     assert result["model_precision"] == 0.5
@@ -161,7 +163,7 @@ def test_published_answers_give_their_mean_precision(reference_data, corpus):
     recorded = {name: model["metrics"]["intrusion_scores_raw"] for name, model in models.items()}
     answers = [
         (rater, item.id, item.intruder if hit else wrong(item))
-        for item in study._key.items
+        for item in items_of(study)
         for rater, hit in enumerate(recorded[item.model][item.topic])
     ]
     result = score_intrusion(study, answers)

@@ -3,6 +3,7 @@
 import io
 import json
 import pickle
+import re
 import warnings
 
 import numpy as np
@@ -11,8 +12,6 @@ import pytest
 from matplotlib.figure import Figure
 
 import clustergauge as cg
-from clustergauge.reports.termite import termite_blocks
-from clustergauge.reports.views.document import Embedded, Paragraph
 
 LISTS = [["oil", "price", "rise"], ["mobile", "phone", "price"]]
 TEXTS = ["the oil price may rise", "a mobile phone at a price", "nothing of the kind"] * 20
@@ -129,13 +128,13 @@ def test_a_report_gets_a_block_whatever_is_lacking(tmp_path):
     path = tmp_path / "texts.txt"
     path.write_text("\n".join(TEXTS))
     evaluation = cg.evaluate_topics(LISTS, path)
-    (full,) = termite_blocks(evaluation)
-    assert "the oil price may rise" in full.html
+    matrix = '<div class="clustergauge-termite"'
+    assert "the oil price may rise" in evaluation.to_html().split(matrix)[1]
     for lacking in (cg.evaluate_topics(LISTS), pickle.loads(pickle.dumps(evaluation))):
-        (block,) = termite_blocks(lacking)
-        assert isinstance(block, Embedded)
-        assert "Without texts" in block.caption
+        page = lacking.to_html()
+        assert matrix in page
+        assert "Without texts, the most salient terms are grouped" in page
     path.unlink()
-    (excuse,) = termite_blocks(evaluation)
-    assert isinstance(excuse, Paragraph)
-    assert "texts.txt" in excuse.text
+    page = evaluation.to_html()
+    assert matrix not in page
+    assert re.search(r"terms by topic is left out[^<]*texts\.txt", page)

@@ -55,3 +55,38 @@ def test_bad_input_exits_with_one_message(cli, examples, monkeypatch, arguments,
     outcome = cli("topics", *arguments)
     assert (outcome.code, outcome.out) == (2, "")
     assert message in outcome.err
+
+
+@pytest.fixture
+def workbook(tmp_path, examples, documents, themes):
+    """Its first sheet holds neither topics nor texts."""
+    labels = (examples / "corpus_labels.txt").read_text().split()
+    with pd.ExcelWriter(path := tmp_path / "my book.xlsx", engine="xlsxwriter") as writer:
+        pd.DataFrame({"about": ["a trial"]}).to_excel(writer, sheet_name="cover", index=False)
+        pd.DataFrame(themes).to_excel(writer, sheet_name="top words", header=False, index=False)
+        posts = pd.DataFrame({"text": documents, "theme": labels})
+        posts.to_excel(writer, sheet_name="posts", index=False)
+    return path
+
+
+def test_sheets_are_named_alike_in_python_and_on_the_command_line(cli, workbook, themes, documents):
+    corpus = f"{workbook}:posts"
+    result = cg.evaluate_topics(workbook, corpus, sheet="top words")
+    assert result["c_npmi"] == cg.evaluate_topics(themes, documents)["c_npmi"]
+    printed = cli("topics", workbook, "--sheet", "top words", "--corpus", corpus, "--json").json
+    assert printed == result.to_dict()
+
+
+def test_a_comparison_with_a_column_of_labels_is_the_functions(cli, workbook, examples):
+    topics = examples / "topics.txt"
+    models = {"topics": topics, "theme": None}
+    result = cg.compare_topics(models, workbook, labels={"theme": "theme"}, sheet="posts")
+    assert result["theme"].per_topic["topic"][0] == "astronomy"
+    flags = ["--labels", "theme", "--corpus", workbook, "--sheet", "posts", "--json"]
+    assert cli("topics", topics, *flags).json == result.to_dict()
+
+
+def test_a_study_is_the_functions(cli, workbook, tmp_path):
+    printed = cli("intrusion", "make", f"{workbook}:top words", "--out", tmp_path / "a", "--json")
+    study = cg.intrusion_study({"my book": workbook}, sheet="top words")
+    assert (printed.json["study"], printed.json["notes"]) == (study.id, study.notes)

@@ -36,16 +36,14 @@ EXPORTS = {
     "selection.result": ["Candidate", "ChoiceOfK", "Tendency"],
     "selection.stopping": ["stopping_rules"],
     "selection.stopping_result": ["StoppingResult"],
-    "topics.compare": ["compare_topics"],
-    "topics.comparison": ["TopicComparison"],
+    "topics.compare": ["TopicComparison", "compare_topics"],
     "topics.evaluate": ["evaluate_topics"],
-    "topics.intrusion.make": ["intrusion_study"],
-    "topics.intrusion.result": ["IntrusionResult"],
-    "topics.intrusion.score": ["score_intrusion"],
-    "topics.intrusion.study": ["IntrusionStudy"],
-    "topics.result": ["TopicEvaluation"],
-    "topics.termite.result": ["Termite"],
-    "topics.termite.termite": ["termite"],
+    "topics.evaluation": ["TopicEvaluation"],
+    "topics.flags": ["Flag"],
+    "topics.intrusion.score": ["IntrusionResult", "ModelScores", "score_intrusion"],
+    "topics.intrusion.study": ["IntrusionStudy", "intrusion_study"],
+    "topics.intrusion.votes": ["IntrusionScore"],
+    "topics.termite": ["Termite", "termite"],
 }
 
 PARAMETERS = {

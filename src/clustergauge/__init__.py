@@ -14,10 +14,13 @@ __all__ = [
     "Comparison",
     "Difference",
     "Evaluation",
+    "Flag",
     "InputError",
     "IntrusionResult",
+    "IntrusionScore",
     "IntrusionStudy",
     "MeasureInfo",
+    "ModelScores",
     "Result",
     "RuleChoice",
     "Score",
@@ -191,16 +194,14 @@ if _typing.TYPE_CHECKING:
     from clustergauge.selection.result import Candidate, ChoiceOfK, Tendency
     from clustergauge.selection.stopping import stopping_rules
     from clustergauge.selection.stopping_result import StoppingResult
-    from clustergauge.topics.compare import compare_topics
-    from clustergauge.topics.comparison import TopicComparison
+    from clustergauge.topics.compare import TopicComparison, compare_topics
     from clustergauge.topics.evaluate import evaluate_topics
-    from clustergauge.topics.intrusion.make import intrusion_study
-    from clustergauge.topics.intrusion.result import IntrusionResult
-    from clustergauge.topics.intrusion.score import score_intrusion
-    from clustergauge.topics.intrusion.study import IntrusionStudy
-    from clustergauge.topics.result import TopicEvaluation
-    from clustergauge.topics.termite.result import Termite
-    from clustergauge.topics.termite.termite import termite
+    from clustergauge.topics.evaluation import TopicEvaluation
+    from clustergauge.topics.flags import Flag
+    from clustergauge.topics.intrusion.score import IntrusionResult, ModelScores, score_intrusion
+    from clustergauge.topics.intrusion.study import IntrusionStudy, intrusion_study
+    from clustergauge.topics.intrusion.votes import IntrusionScore
+    from clustergauge.topics.termite import Termite, termite
 
     __version__: str
 else:
@@ -228,16 +229,19 @@ else:
         "Tendency": "selection.result",
         "stopping_rules": "selection.stopping",
         "StoppingResult": "selection.stopping_result",
+        "TopicComparison": "topics.compare",
         "compare_topics": "topics.compare",
-        "TopicComparison": "topics.comparison",
         "evaluate_topics": "topics.evaluate",
-        "intrusion_study": "topics.intrusion.make",
-        "IntrusionResult": "topics.intrusion.result",
+        "TopicEvaluation": "topics.evaluation",
+        "Flag": "topics.flags",
+        "IntrusionResult": "topics.intrusion.score",
+        "ModelScores": "topics.intrusion.score",
         "score_intrusion": "topics.intrusion.score",
         "IntrusionStudy": "topics.intrusion.study",
-        "TopicEvaluation": "topics.result",
-        "Termite": "topics.termite.result",
-        "termite": "topics.termite.termite",
+        "intrusion_study": "topics.intrusion.study",
+        "IntrusionScore": "topics.intrusion.votes",
+        "Termite": "topics.termite",
+        "termite": "topics.termite",
     }
 
     def __getattr__(name: str) -> object:

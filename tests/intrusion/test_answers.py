@@ -224,7 +224,7 @@ def test_any_value_in_any_field(tmp_path_factory, name, data, value):
     _gives_a_result_or_an_input_error(tmp_path_factory, name, json.dumps(content).encode())
 
 
-def test_a_sheet_of_answers_is_named_alike_in_python_and_in_the_command(cli, folder, rows, tmp_path):
+def test_a_sheet_of_answers_is_named_alike_in_python_and_the_command(cli, folder, rows, tmp_path):
     with pd.ExcelWriter(path := tmp_path / "a.xlsx", engine="xlsxwriter") as writer:
         pd.DataFrame({"about": ["a trial"]}).to_excel(writer, sheet_name="cover", index=False)
         answers = pd.DataFrame(rows, columns=["rater", "item", "answer"])

@@ -10,9 +10,9 @@ from scipy import stats
 
 from benchmarks.suites.intrusion import coverages, false_alarms
 from clustergauge import ClusterGaugeWarning, InputError, intrusion_study, score_intrusion
-from tests.intrusion.keys import items_of
 from clustergauge.inference import intrusion
 from clustergauge.measures.intrusion import krippendorff_alpha, log_odds
+from tests.intrusion.keys import items_of
 
 
 def simulated(study, n_raters, choose):

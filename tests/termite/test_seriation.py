@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import clustergauge as cg
-from clustergauge.data.texts import reading as corpora
+from clustergauge.data.texts.reading import TextOptions, prepare_corpus
 from clustergauge.errors import Notes
 from clustergauge.measures.topics import seriation
 from clustergauge.runtime.threads import Runner
@@ -29,7 +29,7 @@ def read_texts(folder):
 
 
 def pairs_in(texts, terms):
-    corpus = corpora.as_corpus(texts, notes=Notes())
+    corpus = prepare_corpus(texts, TextOptions(), runner=Runner(), notes=Notes())
     return count_term_pairs(corpus, terms, [], Runner(), with_passages=False)
 
 
@@ -165,7 +165,7 @@ def test_chunks_threads_and_the_order_of_documents_change_nothing(monkeypatch):
     texts = [random.choice(words[n % 4 * 8 :][:16], 30).tolist() for n in range(200)]
     weights = random.dirichlet(np.full(40, 0.3), 4)
     whole = cg.termite(weights, texts, vocabulary=words, n_terms=30, n_jobs=1)
-    monkeypatch.setattr(corpora, "CHUNK_TOKENS", 500)
+    monkeypatch.setattr("clustergauge.data.texts.reading.CHUNK_TOKENS", 500)
     pieces = cg.termite(weights, texts[::-1], vocabulary=words, n_terms=30, n_jobs=2)
     assert pieces.terms == whole.terms
     np.testing.assert_array_equal(pieces.similarity, whole.similarity)

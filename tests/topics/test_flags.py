@@ -97,7 +97,7 @@ def test_words_of_a_single_document_are_too_narrow(documents, themes):
 def test_example_documents_are_of_the_topic(examples, documents, themes):
     labels = (examples / "corpus_labels.txt").read_text().split()
     page = cg.evaluate_topics(themes, examples / "corpus.txt").to_html()
-    matrix = json.loads(re.search(r'</template><script[^>]*>(.*?)</script>', page)[1])
+    matrix = json.loads(re.search(r"</template><script[^>]*>(.*?)</script>", page)[1])
     found = {int(re.search(r"\d+", why)[0]): text for why, text in matrix["topics"][3]["documents"]}
     assert [labels[number] for number in found] == ["astronomy"] * 3
     assert all(documents[number].startswith(text[:80]) for number, text in found.items())

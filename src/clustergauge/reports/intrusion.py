@@ -75,7 +75,9 @@ def _verdict(result: IntrusionResult) -> Iterator[str]:
         yield f"The answers of {counted(flagged, 'rater')} look careless."
 
 
-def _ranking(result: IntrusionResult, ranked: list[str], measure: IntrusionMeasure, who: str) -> Iterator[str]:
+def _ranking(
+    result: IntrusionResult, ranked: list[str], measure: IntrusionMeasure, who: str
+) -> Iterator[str]:
     best, *others = ranked
     close = [name for name in others if not result.difference(best, name, measure).low > 0]
     judge = "the automatic rater" if result.automatic else "raters"
@@ -194,7 +196,9 @@ def _topics(result: IntrusionResult, full: bool) -> Iterator[Table]:
             columns["automatic rater"] = _found(table[AUTOMATIC][order])
         title = "Topics, the least clear first"
         caption = "mistaken_for is a word of the topic that more raters chose than the intruder."
-    yield Table(title, _without_sole_model(result, columns), caption, _ROWS_IN_A_TERMINAL, ["mistaken_for"])
+    yield Table(
+        title, _without_sole_model(result, columns), caption, _ROWS_IN_A_TERMINAL, ["mistaken_for"]
+    )
 
 
 def _documents(result: IntrusionResult) -> Iterator[Table]:
@@ -203,7 +207,9 @@ def _documents(result: IntrusionResult) -> Iterator[Table]:
     columns = _rows_of(result.per_document, [*names, "topic_log_odds"], order)
     columns["text"] = [opening(text, _EXCERPT_CHARACTERS) for text in columns["text"]]
     caption = "Documents are numbered from 0. A low value means that its topics describe it badly."
-    yield Table("Documents, the worst described first", _without_sole_model(result, columns), caption)
+    yield Table(
+        "Documents, the worst described first", _without_sole_model(result, columns), caption
+    )
     names = ["model", "topic", "words", "documents", "topic_precision", "topic_log_odds"]
     order = _lowest_first(result.per_topic["topic_log_odds"])
     columns = _rows_of(result.per_topic, names, order)

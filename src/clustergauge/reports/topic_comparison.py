@@ -20,34 +20,29 @@ def describe(comparison: TopicComparison) -> Document:
     models = comparison.models
     same_k = len({model._topics.k for model in models.values()}) == 1
     declared = [find_measure(name) for name in comparison._measures]
-    rankers = [
+    ranked_by = [
         measure.name
         for measure in declared
         if measure.better != "neither"
         and (measure.compares_k or same_k)
         and sum(model.measures[measure.name].defined for model in models.values()) > 1
     ]
-    poor = [str(name) for name, model in models.items() if model._poor_matches]
-    verdict = _verdict(comparison, rankers[0]) if rankers else "No measure here can rank these models."
-    if poor:
-        spoiled = f"The words of {listed(poor)} match the texts poorly, which spoils the comparison."
-        verdict = f"{spoiled} {verdict}"
     notes = list(comparison.notes)
     if not same_k and (bound := [measure.name for measure in declared if not measure.compares_k]):
         notes.append(
             f"These move with the number of topics, whatever their quality: {listed(bound)}."
         )
-    blocks = [_means(comparison), *(_ranked(comparison, name) for name in rankers[:1])]
+    blocks = [_means(comparison), *(_ranked(comparison, name) for name in ranked_by[:1])]
     return Document(
         title=f"Comparison of {counted(len(models), 'topic model')}",
-        verdict=verdict,
-        blocks=[OnPage(lambda: _charts(comparison, rankers)), *blocks, _recurrence(comparison)],
+        verdict=" ".join(_verdict(comparison, ranked_by)),
+        blocks=[OnPage(lambda: _charts(comparison, ranked_by)), *blocks, _recurrence(comparison)],
         notes=notes,
         settings=comparison.settings,
     )
 
 
-def _charts(comparison: TopicComparison, rankers: list[str]) -> Iterator[Block]:
+def _charts(comparison: TopicComparison, ranked_by: list[str]) -> Iterator[Block]:
     defined = [
         name
         for name in comparison._measures
@@ -56,9 +51,9 @@ def _charts(comparison: TopicComparison, rankers: list[str]) -> Iterator[Block]:
     if not defined:
         return
     yield Heading("At a glance")
-    for place, measure in enumerate(list(dict.fromkeys(rankers + defined))[:_CHARTED_MEASURES]):
-        yield _means_chart(comparison, measure, measure in rankers)
-        if rankers and not place:
+    for place, measure in enumerate(list(dict.fromkeys(ranked_by + defined))[:_CHARTED_MEASURES]):
+        yield _means_chart(comparison, measure, measure in ranked_by)
+        if ranked_by and not place:
             yield _differences_chart(comparison, measure)
     yield Heading("The numbers")
 
@@ -86,7 +81,15 @@ def _differences_chart(comparison: TopicComparison, measure: str) -> Chart:
     return differences_chart([comparison.difference(other, best, measure) for other in others])
 
 
-def _verdict(comparison: TopicComparison, measure: str) -> str:
+def _verdict(comparison: TopicComparison, ranked_by: list[str]) -> Iterator[str]:
+    if poor := [name for name, model in comparison.models.items() if model._poor_matches]:
+        yield f"The words of {listed(poor)} match the texts poorly, which spoils the comparison."
+    yield (
+        _leader(comparison, ranked_by[0]) if ranked_by else "No measure here can rank these models."
+    )
+
+
+def _leader(comparison: TopicComparison, measure: str) -> str:
     best, *others = comparison.ranking(measure)
     differences = [comparison.difference(best, other, measure) for other in others]
     close = [d.b for d in differences if d.winner is None and not math.isnan(d.estimate)]

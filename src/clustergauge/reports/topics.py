@@ -172,7 +172,9 @@ def _sortable(result: TopicEvaluation) -> Table:
 
 
 def _overview(result: TopicEvaluation) -> Iterator[Chart]:
-    scored = [name for name in _scored_by_topic(result) if np.isfinite(result.per_topic[name]).any()]
+    scored = [
+        name for name in _scored_by_topic(result) if np.isfinite(result.per_topic[name]).any()
+    ]
     coherence = next((name for name in scored if find_measure(name).family == "Coherence"), None)
     if coherence:
         yield _coherence_against_exclusivity(result, coherence)

@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
-from clustergauge.data.texts.reading import TextOptions
+from clustergauge.data.texts.reading import TextOptions, is_collection, is_table
 from clustergauge.data.texts.tokens import TokenizerLike
 from clustergauge.data.topics.prepare import model_inputs, prepare_topics
 from clustergauge.errors import InputError, Notes, unknown_name
@@ -240,7 +240,7 @@ def compare_topics(
     >>> comparison.difference("mixed", "sound").winner
     'sound'
     """
-    if isinstance(models, str) or hasattr(models, "columns") or not isinstance(models, Iterable):
+    if is_table(models) or not is_collection(models):
         raise InputError("Give the models as a mapping from a name to each model.")
     inputs = model_inputs(
         models if isinstance(models, Mapping) else dict(enumerate(models)),

@@ -380,7 +380,9 @@ def with_automatic_rater(key: Key, texts: Corpus, runner: Runner, notes: Notes) 
             f"items, which have a word that does not occur in {texts.name}."
         )
     items = [replace(item, automatic=picks.get(item.id)) for item in key.items]
-    return replace(key, items=items, settings=key.settings | {"automatic_window": _AUTOMATIC_WINDOW})
+    return replace(
+        key, items=items, settings=key.settings | {"automatic_window": _AUTOMATIC_WINDOW}
+    )
 
 
 def _study_of(key: Key, folder: str | None, notes: Notes) -> IntrusionStudy:

@@ -161,7 +161,9 @@ class Votes:
 
         ends = np.full((k, 2), np.nan)
         for row in np.flatnonzero(n_documents > 1):
-            ends[row] = log_odds_interval(self.ratings("topic_log_odds", documents & (homes == row)))
+            ends[row] = log_odds_interval(
+                self.ratings("topic_log_odds", documents & (homes == row))
+            )
         return {
             "model": _objects([topic.model for topic in topics]),
             "topic": _objects([topic.id for topic in topics]),

@@ -1,10 +1,12 @@
 """Corpora on disk: a file with a document a line, or a folder with a document a file."""
 
+import contextlib
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from clustergauge.errors import Notes, counted
+from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.files import StrPath, display_name, plain_suffix
 from clustergauge.formats.text import read_text, stream_text
 
@@ -42,21 +44,36 @@ def stream_lines(
 
 
 def is_prose(path: Path, encoding: str | None) -> bool:
-    """A .txt file may hold a table too: mostly numbers, or as many separators on every line."""
-    if plain_suffix(path) not in _PROSE_SUFFIXES or not path.is_file():
-        return False
-    opening = ""
-    for block, _ in stream_text(path, encoding=encoding, notes=Notes()):
-        opening = (opening + block).lstrip()
-        if opening.count("\n") >= _LINES_TO_TELL_PROSE:
-            break
-    lines = opening.split("\n", _LINES_TO_TELL_PROSE)[:_LINES_TO_TELL_PROSE]
-    lines = [line for line in lines if line.strip()]
+    """Whether a file's first lines are mostly words, and not ruled into columns by a separator.
+
+    A .txt file is a table only if every line has as many separators. Any other file is one if most
+    lines have, and there spaces count as separators too.
+    """
+    lines = _first_lines(path, encoding) if path.is_file() else []
     fields = re.split(r"[\s,;]+", " ".join(lines))
-    wordy = sum(field[:1].isalpha() for field in fields) > len(fields) / 2
-    separators = [{line.count(mark) for line in lines} for mark in "\t;,"]
-    ruled = len(lines) > 2 and any(len(counts) == 1 and 0 not in counts for counts in separators)
-    return wordy and not ruled
+    if 2 * sum(field[:1].isalpha() for field in fields) <= len(fields):
+        return False
+    is_named_prose = plain_suffix(path) in _PROSE_SUFFIXES
+    marks = "\t;," if is_named_prose else "\t;,|"
+    tallies = [Counter(line.count(mark) for line in lines if mark in line) for mark in marks]
+    if not is_named_prose:
+        tallies.append(Counter(len(line.split()) for line in lines))
+    most_alike = max((n for tally in tallies for n in tally.values()), default=0)
+    if is_named_prose:
+        return len(lines) < 3 or most_alike < len(lines)
+    return 2 * most_alike <= len(lines)
+
+
+def _first_lines(path: Path, encoding: str | None) -> list[str]:
+    """Empty for a file that is no text: its reader says what is wrong with it."""
+    opening = ""
+    with contextlib.suppress(InputError):
+        for block, _ in stream_text(path, encoding=encoding, notes=Notes()):
+            opening = (opening + block).lstrip()
+            if opening.count("\n") >= _LINES_TO_TELL_PROSE:
+                break
+    lines = opening.split("\n", _LINES_TO_TELL_PROSE)[:_LINES_TO_TELL_PROSE]
+    return [line for line in lines if line.strip()]
 
 
 def document_files(folder: Path, notes: Notes) -> list[Path]:

@@ -1,7 +1,6 @@
 """From raw text, a CLUTO file or a matrix to `Documents`."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,106 +10,65 @@ import numpy as np
 from clustergauge.data.documents.vectors import Documents, as_stored_rows, weigh
 from clustergauge.data.documents.weighting import WeightingOptions
 from clustergauge.data.options import StopWords
-from clustergauge.data.tables import find_column
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.counts import count_words_by_document
-from clustergauge.data.texts.reading import (
-    corpus_of,
-    documents_in,
-    is_collection,
-    is_table,
-    read_corpus,
-)
+from clustergauge.data.texts.reading import corpus_of, is_collection, read_corpus
 from clustergauge.data.texts.stop_words import stop_words_of
 from clustergauge.data.texts.tokens import Tokenizer
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats import cluto
 from clustergauge.formats.corpora import is_prose
+from clustergauge.formats.readers import is_data_file
 from clustergauge.runtime.arrays import is_absent
-from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.threads import Runner
-
-_NAME = "the texts"
 
 
 def is_documents_path(path: Path, encoding: str | None = None) -> bool:
     """Whether this is a folder, a CLUTO file or lines of prose, and not a table."""
-    return path.is_dir() or cluto.is_cluto_file(path) or is_prose(path, encoding)
+    if path.is_dir() or cluto.is_cluto_file(path):
+        return True
+    return not is_data_file(path) and is_prose(path, encoding)
 
 
-def holds_documents(source: Any, runner: Runner | None = None) -> bool:
+def holds_documents(source: Any) -> bool:
     """Whether `source` can only be meant as documents, unlike a matrix of numbers."""
-    return isinstance(source, Documents | str | os.PathLike) or _holds_strings(
-        source, runner or Runner()
-    )
+    return isinstance(source, Documents | str | os.PathLike) or _holds_strings(source)
 
 
 def as_documents(
     source: Any,
     *,
-    text: str | None = None,
     row_model: str | None = None,
     column_model: str | None = None,
     similarity: str | None = None,
     stop_words: StopWords = None,
     encoding: str | None = None,
-    runner: Runner | None = None,
 ) -> Documents:
-    """Check and weight a path, strings, the column `text` of a table, or a matrix."""
+    """Check and weight a path, strings or a matrix. Options left None take the source's default."""
     if isinstance(source, Documents):
         return source
-    options = WeightingOptions.of(row_model, column_model, similarity)
-    runner, notes = runner or Runner(), Notes()
+    options, notes = WeightingOptions.of(row_model, column_model, similarity), Notes()
     path = Path(source) if isinstance(source, str | os.PathLike) else None
-    if (corpus := _corpus_in(path or source, text, encoding, runner, notes)) is not None:
-        documents = _of_corpus(corpus, options, stop_words, encoding, runner, notes)
+    if path and (path.is_dir() or not cluto.is_cluto_file(path)):
+        corpus = _corpus_at(path, encoding, notes)
+    elif _holds_strings(source):
+        corpus = corpus_of([_as_text(cell) for cell in source], "the texts", None, notes)
     elif stop_words is not None:
         raise InputError("Stop words apply to raw text, but the input is a matrix.")
-    elif path is not None:
-        documents = _of_cluto_file(path, options, encoding, notes)
+    elif path:
+        return _of_cluto_file(path, options, encoding, notes)
     else:
-        documents = _of_matrix(source, options, notes)
-    return replace(documents, path=path)
+        return _of_matrix(source, options, notes)
+    return replace(_of_corpus(corpus, options, stop_words, encoding, notes), path=path)
 
 
-def _holds_strings(source: Any, runner: Runner) -> bool:
-    """Whether this is one column with a string in it. Of Dask's, the first entry decides."""
-    if is_dask(source):
-        if getattr(source, "ndim", 1) != 1 or hasattr(source, "chunks"):
-            return False
-        parts = runner.adopt(source.to_delayed())
-        firsts = (first for part in parts for first in runner.map(_first, [part], "Reading"))
-        return isinstance(next((first for first in firsts if first is not None), None), str)
+def _holds_strings(source: Any) -> bool:
+    """Whether this is one column with a string in it."""
     one_column = isinstance(source, list | tuple) or len(getattr(source, "shape", ())) == 1
     numeric = getattr(getattr(source, "dtype", None), "kind", "O") not in "OUT"
     if numeric or not (one_column and is_collection(source)):
         return False
-    return any(isinstance(item, str) for item in source)
-
-
-def _first(partition: Iterable[Any]) -> Any:
-    return next((item for item in partition if not is_absent(item)), None)
-
-
-def _corpus_in(
-    source: Any, column: str | None, encoding: str | None, runner: Runner, notes: Notes
-) -> Corpus | None:
-    """None if `source` is no raw text."""
-    if isinstance(source, Path):
-        is_matrix = not source.is_dir() and cluto.is_cluto_file(source)
-        return None if is_matrix else _corpus_at(source, encoding, notes)
-    if column is None and not _holds_strings(source, runner):
-        return None
-    if column is not None and not is_table(source):
-        raise InputError("--text names a column of a table, and this file holds an array.")
-    if is_dask(source):
-        notes.add("The texts were fetched, as documents are clustered in memory.")
-    cells = list(documents_in(source, _NAME, column, runner, notes))
-    if column is not None and not any(isinstance(cell, str) for cell in cells):
-        raise InputError(
-            f"The column {find_column(source, column)!r} holds no text. Give --text another column."
-        )
-    return corpus_of([_as_text(cell) for cell in cells], _NAME, None, notes)
+    return any(isinstance(cell, str) for cell in source)
 
 
 def _corpus_at(path: Path, encoding: str | None, notes: Notes) -> Corpus:
@@ -137,13 +95,12 @@ def _of_corpus(
     options: WeightingOptions,
     stop_words: StopWords,
     encoding: str | None,
-    runner: Runner,
     notes: Notes,
 ) -> Documents:
     """With the default options, the vectors are those of scikit-learn's `TfidfVectorizer`."""
     left_out, description = stop_words_of(stop_words, encoding, notes)
     tokenizer = Tokenizer("alphanumeric", min_length=2, stop_words=left_out)
-    counts, words = count_words_by_document(replace(corpus, tokenizer=tokenizer), runner)
+    counts, words = count_words_by_document(replace(corpus, tokenizer=tokenizer), Runner())
     if not words:
         raise InputError(
             "The texts hold no words of two or more letters or digits, stop words aside. "
@@ -173,6 +130,7 @@ def _of_cluto_file(
         documents,
         row_names=names_beside(".rlabel", documents.n_input, "row"),
         column_names=names_beside(".clabel", documents.n_columns, "column"),
+        path=path,
     )
 
 

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.data.documents.weighting import Source, Weighting, unit_rows
+from clustergauge.data.documents.weighting import Source, Weighting, WeightingOptions, unit_rows
 from clustergauge.data.matrices import rows_of_entries
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints, Sparse
@@ -145,6 +145,14 @@ def weigh(
         means = csr_array(offsets[kept, None])
         left, right = (hstack([right, last], "csr") for last in (-n_columns * means, means))
     return Documents(left, right, kept, weighting, notes, raw, columns, n_columns)
+
+
+def unweighted(values: Floats | Sparse, *, graph: bool) -> Documents:
+    """Checked rows as unit vectors, or a checked graph as it is."""
+    dense, similarity = isinstance(values, np.ndarray), "graph" if graph else "cosine"
+    notes = Notes()
+    weighting = WeightingOptions(None, None, similarity).weighting("matrix", dense, notes)
+    return weigh(as_stored_rows(values, weighting), weighting, notes)
 
 
 def as_stored_rows(matrix: Any, weighting: Weighting) -> Sparse:

@@ -81,7 +81,7 @@ def prepare_corpus(
     if is_dask(texts) and runner.remote:
         corpus = _remote_corpus(texts, name, tokenizer, options.text_column, runner, notes)
     else:
-        documents = documents_in(texts, name, options.text_column, runner, notes)
+        documents = _documents_in(texts, name, options.text_column, runner, notes)
         corpus = corpus_of(documents, name, tokenizer, notes)
     return _with_tokenizer(corpus, tokenizer, notes)
 
@@ -108,7 +108,7 @@ def is_collection(value: Any) -> bool:
     return not keyed or any(hasattr(value, mark) for mark in ("index", "items", "dtype"))
 
 
-def documents_in(
+def _documents_in(
     texts: Any, name: str, text_column: str | None, runner: Runner, notes: Notes
 ) -> Iterable[Any]:
     """The documents of anything but a path. Dask's partitions are fetched as they are needed."""

@@ -1,3 +1,4 @@
+import collections
 import gzip
 import io
 import sys
@@ -74,6 +75,71 @@ def test_what_can_be_read_only_once(texts, score, monkeypatch):
     piped = io.BufferedReader(io.BytesIO("\n".join(texts).encode()))
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(piped))
     assert score("-") == score(texts)
+
+
+class Streamed:
+    """A corpus as gensim's tutorials write one."""
+
+    def __init__(self, texts):
+        self.texts = texts
+
+    def __iter__(self):
+        yield from self.texts
+
+
+class LazyList(Streamed):
+    """Like NLTK's corpus views, which act as sequences without being registered as such."""
+
+    __getitem__ = __contains__ = index = None
+
+
+class Graph:
+    """Like networkx's, it would give its nodes."""
+
+    def __iter__(self):
+        raise AssertionError("An unknown object was iterated.")
+
+    __getitem__ = __contains__ = __len__ = __iter__
+
+
+class Annotated:
+    """Like AnnData, each of whose items is another such object."""
+
+    shape = (3, 3)
+    __getitem__ = __len__ = Graph.__iter__
+
+
+@pytest.mark.parametrize("container", [Streamed, LazyList, collections.deque, pd.Index])
+def test_other_collections_of_documents(container, texts, score):
+    assert score(container(texts)) == score(texts)
+
+
+@pytest.mark.parametrize("unknown", [Graph(), Annotated()], ids=["graph", "annotated"])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        lambda x: {"texts": x},
+        lambda x: {"texts": [x]},
+        lambda x: {"reference": x},
+        lambda x: {"topics": x},
+        lambda x: {"topics": [x]},
+        lambda x: {"topic_word": x},
+        lambda x: {"doc_topic": x},
+        lambda x: {"topics": np.eye(3), "vocabulary": x},
+    ],
+)
+def test_an_unknown_object_is_refused_without_iterating_it(unknown, arguments):
+    with pytest.raises(cg.InputError):
+        cg.evaluate_topics(**{"topics": [["a", "b"]], "texts": ["a b"] * 3} | arguments(unknown))
+
+
+def test_a_folder_in_another_encoding_says_so_briefly(score, tmp_path):
+    texts = ["Crème brûlée in the café's oven, près de la fenêtre.", "Flour, café, oven."] * 10
+    for number, text in enumerate(texts):
+        (tmp_path / f"{number:02}.txt").write_bytes(text.encode("cp1252"))
+    notes = cg.evaluate_topics([["crème", "café"]], tmp_path).notes
+    assert sum("cp1252" in note for note in notes) == 3
+    assert any("Further files" in note for note in notes)
 
 
 def test_an_endless_line_is_cut_with_a_note(documents, themes, tmp_path):

@@ -295,6 +295,19 @@ def test_a_state_with_spaces_in_its_sources_and_an_empty_document(tmp_path):
     assert result.settings["corpus"]["documents"] == 3
 
 
+@pytest.mark.parametrize("text", [STATE, MALLET["keys"], MALLET["counts"]])
+def test_blank_lines_anywhere_in_mallets_files(text, tmp_path):
+    (tmp_path / "plain").write_text(text)
+    (tmp_path / "spaced").write_text(" \n" + text.replace("\n", "\n\n \n"))
+    assert read(tmp_path / "spaced") == read(tmp_path / "plain")
+
+
+def test_a_very_long_cell_of_words(tmp_path):
+    words = [f"w{n}" for n in range(30_000)]
+    (tmp_path / "t.csv").write_text(f'topic,words\n0,"{" ".join(words)}"\n1,"cat dog"\n')
+    assert read(tmp_path / "t.csv") == {0: words[:10], 1: ["cat", "dog"]}
+
+
 def test_a_folder_of_mallets_files(tmp_path):
     for name, text in MALLET.items():
         (tmp_path / name).write_text(text)

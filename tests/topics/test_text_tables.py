@@ -64,6 +64,24 @@ def test_clusters_and_texts_from_json_records(cli, tmp_path):
     assert [topic["topic"] for topic in got["topics"]] == [0, 1]
 
 
+def test_sheets_columns_and_files_are_named_as_on_the_command_line(tmp_path):
+    book, groups = tmp_path / "book.xlsx", ["pets", "taxes", "taxes"]
+    with pd.ExcelWriter(book) as writer:
+        pd.DataFrame({"remark": ["none"]}).to_excel(writer, sheet_name="Notes", index=False)
+        pd.DataFrame({"group": groups, "body": PROSE}).to_excel(writer, sheet_name="Posts")
+        pd.DataFrame({"words": ["cat pet", "tax pay"]}).to_excel(writer, sheet_name="Topics")
+    pd.DataFrame({"a": 0, "b": groups}).to_csv(tmp_path / "labels.csv", index=False)
+    topics = [["cat", "pet"], ["tax", "pay"]]
+    expected = cg.evaluate_topics(topics, PROSE)["c_npmi"]
+    assert cg.evaluate_topics(f"{book}:Topics", f"{book}:Posts")["c_npmi"] == expected
+    assert cg.evaluate_topics(book, PROSE, sheet="Topics")["c_npmi"] == expected
+    assert cg.evaluate_topics(topics, book, sheet="Posts")["c_npmi"] == expected
+    clusters = cg.evaluate_topics(texts=PROSE, labels=groups).ranked_words("weight")
+    for labels in ("group", f"{tmp_path / 'labels.csv'}:b"):
+        result = cg.evaluate_topics(texts=f"{book}:Posts", labels=labels)
+        assert result.ranked_words("weight") == clusters
+
+
 def test_documents_given_as_topics_are_doubted():
     with pytest.warns(cg.ClusterGaugeWarning, match="as documents do"):
         cg.evaluate_topics([f"the cat saw the number {n}" for n in range(20)])

@@ -46,22 +46,25 @@ def stream_lines(
 def is_prose(path: Path, encoding: str | None) -> bool:
     """Whether a file's first lines are mostly words, and not ruled into columns by a separator.
 
-    A .txt file is a table only if every line has as many separators. Any other file is one if most
-    lines have, and there spaces count as separators too.
+    A .txt file gets the benefit of the doubt. Under another name, most lines must also look like
+    sentences, which a column of names or the declarations of some other format do not.
     """
     lines = _first_lines(path, encoding) if path.is_file() else []
     fields = re.split(r"[\s,;]+", " ".join(lines))
     if 2 * sum(field[:1].isalpha() for field in fields) <= len(fields):
         return False
-    is_named_prose = plain_suffix(path) in _PROSE_SUFFIXES
-    marks = "\t;," if is_named_prose else "\t;,|"
-    tallies = [Counter(line.count(mark) for line in lines if mark in line) for mark in marks]
-    if not is_named_prose:
-        tallies.append(Counter(len(line.split()) for line in lines))
-    most_alike = max((n for tally in tallies for n in tally.values()), default=0)
-    if is_named_prose:
-        return len(lines) < 3 or most_alike < len(lines)
-    return 2 * most_alike <= len(lines)
+    if plain_suffix(path) in _PROSE_SUFFIXES:
+        return len(lines) < 3 or _count_ruled(lines, "\t;,") < len(lines)
+    sentences = sum(line[0].isalnum() and " " in line for line in lines)
+    return 2 * sentences > len(lines) >= 2 * _count_ruled(lines, "\t;,|")
+
+
+def _count_ruled(lines: list[str], separators: str) -> int:
+    """The most lines that hold one of the separators equally often."""
+    alike = Counter(
+        (mark, line.count(mark)) for line in lines for mark in separators if mark in line
+    )
+    return max(alike.values(), default=0)
 
 
 def _first_lines(path: Path, encoding: str | None) -> list[str]:

@@ -80,10 +80,6 @@ class Corpus:
         return "function" if self.tokenizer.is_function else str(self.tokenizer.rule)
 
     @property
-    def splitter(self) -> Any:  # SHIM
-        return self.tokenizer and self.tokenizer.rule
-
-    @property
     def folds_case(self) -> bool:
         return self.tokenizer is not None and self.tokenizer.folds_case
 

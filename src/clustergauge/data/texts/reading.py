@@ -366,20 +366,3 @@ def _summary(held: tuple[list[Chunk], Notes]) -> tuple[list[int], frozenset[str]
 
 def _chunk_at(held: tuple[list[Chunk], Notes], place: int) -> Chunk:
     return held[0][place]
-
-
-def as_corpus(  # SHIM
-    texts: Any,
-    *,
-    name: str = "the corpus",
-    tokenizer: Any = None,
-    text_column: str | None = None,
-    encoding: str | None = None,
-    notes: Notes,
-    runner: Runner = Runner(),  # noqa: B008
-) -> Corpus:
-    if isinstance(texts, Tokens):
-        return corpus_of_tokens(texts, name)
-    own = tokenizer if isinstance(tokenizer, Tokenizer) else None
-    options = TextOptions(text_column, None if own else tokenizer, None, encoding)
-    return prepare_corpus(texts, options, runner=runner, notes=notes, name=name, analyzer=own)

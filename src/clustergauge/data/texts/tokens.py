@@ -18,7 +18,6 @@ from clustergauge.runtime.jit import kernel
 
 TokenizerName: TypeAlias = Literal["words", "characters", "whitespace"]
 TokenizerLike: TypeAlias = TokenizerName | Callable[[str], Iterable[str]]
-Splitter: TypeAlias = TokenizerLike  # SHIM
 
 # A mark, such as an accent, continues a word but cannot begin one.
 _BETWEEN, _LETTER, _MARK, _ALONE = range(4)

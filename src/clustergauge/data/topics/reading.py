@@ -2,7 +2,7 @@
 
 import numbers
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -74,24 +74,32 @@ def as_topics(model: ModelInput, options: TextOptions, notes: Notes, n_words: in
 def _parts_of(
     value: Any, name: str, sheet: str | None, encoding: str | None, notes: Notes
 ) -> TopicParts:
-    if isinstance(value, TopicParts):  # SHIM
-        return value
     if isinstance(value, str | os.PathLike):
         spec = os.fspath(value)
         file, named_sheet = file_and_part(spec)
-        if not (file or exists(spec)):
+        if file:
+            return files.read_topics(file, encoding, notes, named_sheet or sheet)
+        if not exists(spec):
             raise InputError(f"There is no file {spec[:200]}. Check its name and folder.")
-        return files.read_topics(
-            file or spec, encoding, notes, (named_sheet or sheet) if file else None
-        )
+        return files.read_folder(Path(spec), encoding, notes)
     if is_table(value):
         return files.topics_in_frame(eager_frame(value), "the table", notes)
     if hasattr(value, "toarray") or _holds_numbers(value):
         return TopicParts(topic_word=value)
+    return topics_of(_word_lists(value, name), name)
+
+
+def _word_lists(value: Any, name: str) -> Any:
+    """A list or a mapping, once it and each of its topics are known to be safe to go through."""
     if not is_collection(value):
         raise not_topics(value, name)
-    is_series = hasattr(value, "to_dict") and hasattr(value, "index")
-    return topics_of(value.to_dict() if is_series else value, name)
+    if hasattr(value, "to_dict") and hasattr(value, "index"):
+        value = value.to_dict()
+    topics = value if isinstance(value, Mapping) else list(value)
+    for topic in topics.values() if isinstance(topics, Mapping) else topics:
+        if isinstance(topic, Iterable) and not (isinstance(topic, str) or is_collection(topic)):
+            raise not_topics(topic, f"an entry of {name}")
+    return topics
 
 
 def _holds_numbers(value: Any) -> bool:

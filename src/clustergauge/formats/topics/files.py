@@ -37,8 +37,6 @@ _NUMBERED_WORD = re.compile(r'"?(\d{1,9})"?[\t,; ]([^\t]+)(?:\t\d+)?')
 def read_topics(
     path: StrPath, encoding: str | None, notes: Notes, sheet: str | None = None
 ) -> TopicParts:
-    if Path(path).is_dir():
-        return _read_folder(Path(path), encoding, notes)
     if is_array_file(path):
         return TopicParts(topic_word=read_array(path))
     name, content = display_name(path), read_bytes(path)
@@ -52,6 +50,33 @@ def read_topics(
             "pass it to evaluate_topics, or save its top words as text."
         )
     return _parse_topics(decode(content, name, encoding=encoding, notes=notes), name, notes)
+
+
+def read_folder(folder: Path, encoding: str | None, notes: Notes) -> TopicParts:
+    """The model in a folder of MALLET's output."""
+    found: dict[str, Path] = {}
+    for path in sorted(folder.iterdir()):
+        if (kind := _mallet_kind(path, encoding)) and found.setdefault(kind, path) != path:
+            raise InputError(
+                f"{folder} holds two MALLET {kind} files, {found[kind].name} and {path.name}. "
+                "Name the one you mean."
+            )
+    # A state holds everything, and weights hold all that counts do.
+    kinds = (
+        ["state"] if "state" in found else ["keys", "weights" if "weights" in found else "counts"]
+    )
+    paths = [found[kind] for kind in kinds if kind in found]
+    if not paths:
+        raise InputError(f"{folder} is a folder without MALLET's output. Name a file of topics.")
+    parts = functools.reduce(
+        TopicParts.filled_from, (read_topics(p, encoding, notes) for p in paths)
+    )
+    if parts.doc_topic is None and "doc-topics" in found:
+        paths.append(found["doc-topics"])
+        k = len(parts.words or parts.topic_word)
+        parts = replace(parts, doc_topic=read_doc_topic(paths[-1], k, encoding, notes))
+    notes.add(f"Read MALLET's {', '.join(path.name for path in paths)} in {folder}.")
+    return parts
 
 
 def topics_in_frame(frame: Any, name: str, notes: Notes) -> TopicParts:
@@ -130,32 +155,6 @@ def _json_lines(text: str) -> list[Any]:
 def _python_literal(text: str) -> Any:
     with warnings.catch_warnings(action="ignore"):
         return ast.literal_eval(text) if len(text) < _LONGEST_LITERAL else None
-
-
-def _read_folder(folder: Path, encoding: str | None, notes: Notes) -> TopicParts:
-    found: dict[str, Path] = {}
-    for path in sorted(folder.iterdir()):
-        if (kind := _mallet_kind(path, encoding)) and found.setdefault(kind, path) != path:
-            raise InputError(
-                f"{folder} holds two MALLET {kind} files, {found[kind].name} and {path.name}. "
-                "Name the one you mean."
-            )
-    # A state holds everything, and weights hold all that counts do.
-    kinds = (
-        ["state"] if "state" in found else ["keys", "weights" if "weights" in found else "counts"]
-    )
-    paths = [found[kind] for kind in kinds if kind in found]
-    if not paths:
-        raise InputError(f"{folder} is a folder without MALLET's output. Name a file of topics.")
-    parts = functools.reduce(
-        TopicParts.filled_from, (read_topics(p, encoding, notes) for p in paths)
-    )
-    if parts.doc_topic is None and "doc-topics" in found:
-        paths.append(found["doc-topics"])
-        k = len(parts.words or parts.topic_word)
-        parts = replace(parts, doc_topic=read_doc_topic(paths[-1], k, encoding, notes))
-    notes.add(f"Read MALLET's {', '.join(path.name for path in paths)} in {folder}.")
-    return parts
 
 
 def _mallet_kind(path: Path, encoding: str | None) -> str | None:

@@ -8,8 +8,14 @@ import numpy as np
 
 from clustergauge.errors import InputError
 from clustergauge.formats.topics.cells import filled_lines
-from clustergauge.formats.topics.parts import MAX_CELLS as MAX_CELLS  # SHIM
-from clustergauge.formats.topics.parts import MAX_TOPICS, Assignments, TopicId, TopicParts, topic_id
+from clustergauge.formats.topics.parts import (
+    MAX_CELLS,
+    MAX_TOPICS,
+    Assignments,
+    TopicId,
+    TopicParts,
+    topic_id,
+)
 from clustergauge.runtime.arrays import Floats
 
 _OPENING_CHARACTERS = 200_000

@@ -255,10 +255,3 @@ def _count(
                         halves[number, rank, other] += max(shared, np.int32(0))
         base += n_windows
     return int(base)
-
-
-def count_pairs(*arguments, **keywords):  # type: ignore  # SHIM
-    import importlib
-
-    module = importlib.import_module("clustergauge.tallies.topics.corpus_pass")
-    return module.count_pairs(*arguments, **keywords)

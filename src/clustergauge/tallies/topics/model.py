@@ -66,9 +66,6 @@ class TopicTallies:
         return joint
 
 
-document_topics = Topics.document_topics  # SHIM
-
-
 def shared_words(
     lists: Sequence[Sequence[str]], others: Sequence[Sequence[str]]
 ) -> Iterator[tuple[Ints, Ints]]:

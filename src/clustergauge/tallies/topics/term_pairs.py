@@ -72,10 +72,6 @@ def count_term_pairs(
     )
 
 
-Meetings = Cooccurrences  # SHIM
-document_lengths = Corpus.lengths  # SHIM
-
-
 @dataclass(frozen=True)
 class _Counts:
     documents: PairCounts

@@ -1,2 +1,0 @@
-# SHIM
-from clustergauge.data.options import StopWords as StopWords

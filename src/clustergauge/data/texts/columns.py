@@ -1,2 +1,0 @@
-# SHIM
-from clustergauge.data.texts.reading import is_table as is_table

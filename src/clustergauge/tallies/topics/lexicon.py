@@ -1,4 +1,0 @@
-# SHIM
-from clustergauge.data.texts.corpus import Corpus
-
-spellings_in = Corpus.spellings

@@ -1,2 +1,0 @@
-# SHIM
-from clustergauge.data.texts.counts import count_words as count_words

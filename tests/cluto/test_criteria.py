@@ -8,8 +8,7 @@ from scipy import sparse
 
 from clustergauge.data.documents.reading import as_documents
 from clustergauge.measures.cluto import criterion_values
-from clustergauge.tallies.documents.features import leading_features
-from clustergauge.tallies.documents.similarities import row_similarities
+from clustergauge.tallies.documents import leading_features, row_similarities
 
 SEEDS = st.integers(0, 10_000)
 

@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from clustergauge.data.documents.reading import as_documents
-from clustergauge.data.documents.vectors import Documents
+from clustergauge.data.documents.vectors import Documents, unweighted
 from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Sparse
@@ -21,7 +20,7 @@ from clustergauge.tallies.concordance import (
 )
 from clustergauge.tallies.distances import SQUARED
 from clustergauge.tallies.distances.metric import Distance
-from clustergauge.tallies.documents.similarities import RowSimilarities, row_similarities
+from clustergauge.tallies.documents import RowSimilarities, row_similarities
 from clustergauge.tallies.moments import (
     CentroidSeparation,
     Moments,
@@ -174,7 +173,7 @@ class InternalTallies:
         documents, codes, weights = self.documents, self.partition.codes, self.partition.weights
         if documents is None:
             source = self.points.values if self.graph is None else self.graph
-            documents = as_documents(source, similarity="cosine" if self.graph is None else "graph")
+            documents = unweighted(source, graph=self.graph is not None)
             codes = codes[documents.kept]
             weights = None if weights is None else weights[documents.kept]
         return row_similarities(documents, codes, weights)

@@ -11,7 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustergauge.data.large.chunks import ChunkedRows
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
@@ -137,8 +136,8 @@ def pieces_of(points: Rows, partition: Partition) -> list[Piece]:
 
 def _centring(points: Rows, partition: Partition, distance: Distance) -> Centring:
     """The origin takes each coordinate from the data itself, so subtracting it is exact."""
-    if isinstance(points.values, ChunkedRows):
-        points = Rows(points.values.sample)
+    if points.is_chunked:
+        points = Rows(points.at_hand()[1])
         rows = np.arange(points.n)
     else:
         rows = np.arange(0, points.n, max(1, points.n // (32 * _ORIGIN_SAMPLE)))

@@ -1,4 +1,0 @@
-# SHIM: import from measures.interval
-from clustergauge.measures.interval import CONFIDENCE, t_quantile
-
-__all__ = ["CONFIDENCE", "t_quantile"]

@@ -157,7 +157,7 @@ class _Reader:
             raise _unreadable(source)
 
     def _read_path(self, path: StrPath) -> None:
-        file, sheet = file_and_part(os.fspath(path))
+        file, sheet = file_and_part(str(Path(path).expanduser()))
         if file:
             self._read_file(Path(file), sheet or self._sheet)
         else:

@@ -1,7 +1,7 @@
 """`clustergauge intrusion`: make a study for people to answer, and score their answers."""
 
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, cast
 
 import typer
 
@@ -9,9 +9,10 @@ from clustergauge.cli.flags import AsJson, Encoding, Jobs, Output, Seed, Sheet, 
 from clustergauge.cli.specs import input_files
 from clustergauge.cli.topic_options import TextColumn, Tokenizer, TopicInputs
 from clustergauge.data.answers import answer_files
+from clustergauge.data.texts.tokens import TokenizerLike
 from clustergauge.formats.intrusion import STUDY_FILES, key_path
 from clustergauge.topics.intrusion.score import score_intrusion
-from clustergauge.topics.intrusion.study import intrusion_study
+from clustergauge.topics.intrusion.study import StudyKind, intrusion_study
 
 command = typer.Typer(
     help="Ask people to spot intruding words and topics, and score their answers.",
@@ -55,7 +56,7 @@ def make(
     study = intrusion_study(
         models,
         labels=labels,
-        kind=cast(Any, kind),
+        kind=cast("StudyKind | None", kind),
         n_documents=n_documents,
         max_topics=max_topics,
         items_per_rater=items_per_rater,
@@ -113,7 +114,7 @@ def score(
         exclude=exclude or (),
         texts=corpus,
         text_column=text_column,
-        tokenizer=cast(Any, tokenizer),
+        tokenizer=cast("TokenizerLike | None", tokenizer),
         sheet=sheet,
         encoding=encoding,
         n_jobs=n_jobs,

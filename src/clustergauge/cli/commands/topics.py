@@ -1,6 +1,6 @@
 """`clustergauge topics`: evaluate one topic model, or compare several."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -52,7 +52,8 @@ def command(
     """Score a topic model and flag the topics to distrust, or compare several models."""
     output.check(inputs.files_read())
     models, labels = inputs.models()
-    keywords = inputs.keywords() | {
+    keywords: dict[str, Any] = {
+        **inputs.keywords(),
         "measures": measures,
         "top_n": top_n,
         "window": window,

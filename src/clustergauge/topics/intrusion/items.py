@@ -184,12 +184,12 @@ def _candidates(
 def _resembles(candidate: str, words: list[str]) -> bool:
     """Whether it is another form of one of the words, or shares a part of a phrase with one."""
     parts = {part for word in words for part in re.split(r"[\s_]+", word)}
-    for one in re.split(r"[\s_]+", candidate):
-        for other in parts:
-            shorter, longer = sorted((one, other), key=len)
-            if one == other or (len(shorter) >= _STEM_LETTERS and longer.startswith(shorter)):
-                return True
-    return False
+    return any(
+        one == other or min(len(one), len(other)) >= _STEM_LETTERS
+        for one in re.split(r"[\s_]+", candidate)
+        for other in parts
+        if one.startswith(other) or other.startswith(one)
+    )
 
 
 def _word_item(

@@ -15,7 +15,7 @@ from sklearn import metrics
 from sklearn.datasets import load_wine
 
 import clustergauge as cg
-from clustergauge.tallies.ordered import MOST_ROWS
+from clustergauge.tallies.concordance import MOST_ROWS
 
 
 @pytest.fixture(scope="module")

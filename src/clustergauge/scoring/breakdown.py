@@ -14,9 +14,7 @@ from clustergauge.runtime.lazy import lazy
 from clustergauge.scoring.panel import Scored
 from clustergauge.scoring.row_sample import RowSample
 from clustergauge.tallies.contingency import Contingency
-from clustergauge.tallies.documents.features import leading_features
-from clustergauge.tallies.documents.neighbours import document_distances
-from clustergauge.tallies.documents.profile import similarity_profiles
+from clustergauge.tallies.documents import document_distances, leading_features, similarity_profiles
 from clustergauge.tallies.pairs import point_silhouettes
 
 Columns = dict[str, AnyArray]

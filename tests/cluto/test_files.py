@@ -43,9 +43,11 @@ def write(tmp_path):
 )
 def test_a_matrix_reads_the_same_however_it_was_saved(write, text, saved):
     notes = Notes()
-    matrix = cluto.read_matrix(write(saved(text)), notes)
+    matrix = cluto.read_matrix(path := write(saved(text)), notes)
     assert matrix.entries.toarray().tolist() == VALUES
-    assert (matrix.dense, matrix.graph, notes) == (text == DENSE, False, [])
+    assert (matrix.dense, matrix.graph) == (text == DENSE, False)
+    named = f"Read {path} as utf-16. If letters look wrong, give --encoding."
+    assert notes == ([named] if saved(text) == text.encode("utf-16") else [])
 
 
 @pytest.mark.parametrize("text", ["3\n1 .5 0\n.5 1 0\n0 0 1\n", "3 5\n1 1 2 .5\n1 .5 2 1\n3 1\n"])

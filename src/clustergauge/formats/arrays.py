@@ -5,14 +5,14 @@ import tokenize
 import zipfile
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
-from clustergauge.errors import InputError, listed
-from clustergauge.formats.files import StrPath
-from clustergauge.formats.text import unreadable
+from clustergauge.errors import InputError, Notes, listed
+from clustergauge.formats.files import Source, StrPath, unreadable
 
+ARRAY_SUFFIXES = (".npy", ".npz")
 MAX_SPARSE_SIDE = 2**31 - 1
 _DAMAGE = (
     ArithmeticError,
@@ -30,7 +30,16 @@ _DAMAGE = (
 
 
 def is_array_file(path: StrPath) -> bool:
-    return Path(path).suffix.lower() in (".npy", ".npz")
+    return Path(path).suffix.lower() in ARRAY_SUFFIXES
+
+
+def holds_array(content: bytes) -> bool:
+    return content.startswith(np.lib.format.MAGIC_PREFIX)
+
+
+def refuse_misnamed(source: Source, notes: Notes) -> NoReturn:
+    """An array is memory-mapped, so it is known by its name, before anything is read."""
+    raise InputError(f"{source.name} is a NumPy array. Pass it as a file whose name ends in .npy.")
 
 
 def read_array(path: StrPath) -> Any:

@@ -12,11 +12,8 @@ from pathlib import Path
 import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.arrays import is_array_file
-from clustergauge.formats.corpora import stream_lines
-from clustergauge.formats.files import StrPath, write_atomically
-from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
-from clustergauge.formats.text import plain_suffix, read_text
+from clustergauge.formats.files import StrPath, plain_suffix, write_atomically
+from clustergauge.formats.text import decode, read_text, stream_text
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 
 MAX_SIDE = 100_000_000
@@ -57,20 +54,20 @@ def is_cluto_file(path: StrPath) -> bool:
 
 def _opening(path: StrPath) -> str:
     """The start of a text file, without using up a pipe that the real reader needs."""
-    if str(path) == "-" and isinstance(
-        piped := getattr(sys.stdin, "buffer", None), io.BufferedReader
-    ):
-        return piped.peek().decode("utf-8-sig", "replace")
-    is_binary = is_array_file(path) or plain_suffix(path) in (".parquet", *WORKBOOK_SUFFIXES)
-    if Path(path).is_file() and not is_binary:
-        with contextlib.suppress(InputError):
-            return next(stream_lines(path, None, Notes()), ("", 0))[0]
+    piped = getattr(sys.stdin, "buffer", None) if str(path) == "-" else None
+    with contextlib.suppress(InputError):
+        if isinstance(piped, io.BufferedReader):
+            return decode(piped.peek(), "", encoding=None, notes=None)
+        if Path(path).is_file():
+            return next(stream_text(path, encoding=None, notes=Notes()))[0]
     return ""
 
 
-def read_matrix(path: StrPath, notes: Notes, graph: bool | None = None) -> ClutoMatrix:
+def read_matrix(
+    path: StrPath, notes: Notes, graph: bool | None = None, encoding: str | None = None
+) -> ClutoMatrix:
     """Read any of the four layouts. With `graph` None, the lines settle a two-number header."""
-    text = read_text(path)
+    text = read_text(path, encoding=encoding, notes=notes)
     if text.startswith("MATLAB"):
         raise InputError(f"{path} is a MATLAB file, not a CLUTO matrix. Save it as CSV or .npy.")
     lines = list(enumerate(text.removesuffix("\n").split("\n"), start=1))
@@ -117,10 +114,14 @@ def file_beside(path: StrPath, suffix: str) -> Path | None:
 
 
 def read_names(
-    path: StrPath, count: int, noun: str = "row", encoding: str | None = None
+    path: StrPath,
+    count: int,
+    noun: str = "row",
+    encoding: str | None = None,
+    notes: Notes | None = None,
 ) -> list[str]:
     """One name or class a line, with no header. Blanks around it are dropped."""
-    if not (text := read_text(path, encoding=encoding)):
+    if not (text := read_text(path, encoding=encoding, notes=notes)):
         raise InputError(f"{path} is empty. It needs one line for each {noun}.")
     names = [line.strip() for line in text.removesuffix("\n").split("\n")]
     if len(names) < count:
@@ -137,10 +138,10 @@ def read_names(
 
 
 def read_row_labels(
-    path: StrPath, n_rows: int, encoding: str | None = None
+    path: StrPath, n_rows: int, encoding: str | None = None, notes: Notes | None = None
 ) -> Ints | list[str | None]:
     """A solution, or else any label on each line. A blank line is a row without a label."""
-    lines = read_names(path, n_rows, encoding=encoding)
+    lines = read_names(path, n_rows, encoding=encoding, notes=notes)
     if ".clustering" in Path(path).suffixes or all(map(_SOLUTION_LINE.fullmatch, lines)):
         return _solution(path, lines)
     return [line or None for line in lines]

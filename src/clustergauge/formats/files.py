@@ -1,12 +1,15 @@
 """Reads the bytes of a file, and writes one whole or not at all, never over an input."""
 
+import contextlib
 import gzip
 import io
 import os
 import secrets
 import sys
 import zlib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from clustergauge.errors import InputError
@@ -15,6 +18,24 @@ StrPath = str | os.PathLike[str]
 
 MAX_UNPACKED_BYTES = 4 * 2**30
 _GZIP_MARK = b"\x1f\x8b"
+
+
+@dataclass(frozen=True)
+class Source:
+    """A file of data, with what the user said about it. It is read at most once."""
+
+    path: StrPath
+    sheet: str | int | None = None
+    encoding: str | None = None
+    given_content: bytes | None = None
+
+    @property
+    def name(self) -> str:
+        return display_name(self.path)
+
+    @cached_property
+    def content(self) -> bytes:
+        return read_bytes(self.path) if self.given_content is None else self.given_content
 
 
 def display_name(path: StrPath) -> str:
@@ -33,29 +54,42 @@ def unreadable(path: StrPath, error: OSError) -> InputError:
     return InputError(f"Cannot read {display_name(path)}: {error.strerror or error}.")
 
 
-def read_bytes(path: StrPath) -> bytes:
-    """The content of a file, unpacked if it is gzipped. `-` is standard input."""
+@contextlib.contextmanager
+def opened(path: StrPath) -> Iterator[tuple[io.BufferedIOBase, io.BufferedIOBase]]:
+    """A file's content, unpacked if it is gzipped, and the file itself. `-` is standard input."""
     try:
-        content = sys.stdin.buffer.read() if os.fspath(path) == "-" else Path(path).read_bytes()
+        with contextlib.ExitStack() as stack:
+            if os.fspath(path) == "-":
+                stored = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+                stack.callback(stored.detach)
+            else:
+                stored = stack.enter_context(Path(path).open("rb"))
+            is_packed = stored.peek(2).startswith(_GZIP_MARK)
+            yield stack.enter_context(gzip.open(stored)) if is_packed else stored, stored
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        name = display_name(path)
+        raise InputError(f"{name} is a damaged gzip file ({error}). Save it again.") from error
     except OSError as error:
         raise unreadable(path, error) from error
-    return _unpack(content, display_name(path)) if content.startswith(_GZIP_MARK) else content
 
 
-def _unpack(content: bytes, name: str) -> bytes:
-    unpacked = io.BytesIO()
-    try:
-        with gzip.open(io.BytesIO(content)) as stream:
-            while block := stream.read(2**24):
-                unpacked.write(block)
-                if unpacked.tell() > MAX_UNPACKED_BYTES:
-                    raise InputError(
-                        f"{name} unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GB, the limit "
-                        "for gzipped files. Unpack it first."
-                    )
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"{name} is a damaged gzip file ({error}). Save it again.") from error
-    return unpacked.getvalue()
+def read_bytes(path: StrPath) -> bytes:
+    """The whole content of a file, as `opened` gives it."""
+    with opened(path) as (content, stored):
+        if content is stored:
+            if os.fspath(path) != "-" and stored.seekable():
+                # With bytes left in its buffer, read() would copy the whole file once more.
+                return content.read(os.fstat(stored.fileno()).st_size) + content.read()
+            return content.read()
+        unpacked = io.BytesIO()
+        while block := content.read(2**24):
+            unpacked.write(block)
+            if unpacked.tell() > MAX_UNPACKED_BYTES:
+                raise InputError(
+                    f"{display_name(path)} unpacks to more than {MAX_UNPACKED_BYTES / 2**30:g} GB, "
+                    "the limit for gzipped files. Unpack it first."
+                )
+        return unpacked.getvalue()
 
 
 def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:

@@ -1,21 +1,55 @@
-"""Chooses the reader for a file of data."""
+"""Chooses the reader for a file of data. A new format is a module, and a line in a table here."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
-from clustergauge.errors import Notes
-from clustergauge.formats import data_files
-from clustergauge.formats.files import StrPath
-from clustergauge.formats.tables import reading, texts
-from clustergauge.formats.tables.origin import origin_of
+from clustergauge.errors import InputError, Notes
+from clustergauge.formats import arrays
+from clustergauge.formats.files import Source, StrPath, plain_suffix
+from clustergauge.formats.tables import delimited, documents, parquet, workbooks
+from clustergauge.formats.tables.layout import Cells
 from clustergauge.formats.tables.table import Table
+from clustergauge.formats.tables.tidying import tidied
 
 
-def is_data_file(path: StrPath) -> bool:
-    return data_files.is_data_file(path)
+@dataclass(frozen=True)
+class Format:
+    """`read` gives `Cells`, which are then tidied, or something finished: a `Table` or an array.
+
+    A format is known by the content that it `holds`, and only without that test by its `suffixes`.
+    """
+
+    read: Callable[[Source, Notes], Any]
+    suffixes: tuple[str, ...] = ()
+    holds: Callable[[bytes], bool] | None = None
+    has_sheets: bool = False
+
+    def fits(self, source: Source) -> bool:
+        if self.holds is None:
+            return plain_suffix(source.path) in self.suffixes
+        return self.holds(source.content)
+
+
+_ARRAY = Format(lambda source, _: arrays.read_array(source.path), arrays.ARRAY_SUFFIXES)
+_JSON = Format(documents.read_json, (".json", ".jsonl", ".ndjson"))
+_CSV = Format(delimited.read_delimited, (".csv", ".tsv"), holds=lambda _: True)
+# These are tried in order, before CSV, which takes whatever is left.
+_TABLES = (
+    Format(workbooks.read_sheet, workbooks.WORKBOOK_SUFFIXES, workbooks.holds_workbook, True),
+    Format(parquet.read_parquet, (".parquet",), parquet.holds_parquet),
+    Format(arrays.refuse_misnamed, holds=arrays.holds_array),
+)
 
 
 def is_table_file(path: StrPath) -> bool:
-    return texts.is_table_file(path)
+    """Going by its name."""
+    return any(plain_suffix(path) in kind.suffixes for kind in (_JSON, *_TABLES, _CSV))
+
+
+def is_data_file(path: StrPath) -> bool:
+    """Going by its name."""
+    return is_table_file(path) or arrays.is_array_file(path)
 
 
 def read_table(
@@ -27,21 +61,36 @@ def read_table(
     find_strays: bool = True,
     content: bytes | None = None,
 ) -> Table:
-    frame = reading.read_table(
-        path, sheet=sheet, encoding=encoding, notes=notes, find_strays=find_strays, content=content
-    )
-    return Table(frame, origin_of(frame))
+    """The data rows of a CSV, spreadsheet or Parquet file, told apart by content, not by name.
+
+    A column whose cells are all numbers is numeric, any other is text, and empty cells are null.
+    Without `find_strays`, rows that look like units, totals or footnotes stay, and so do blank
+    ones. `content` is the file's, if it has been read already.
+    """
+    source = Source(path, sheet, encoding, content)
+    table: Table = _read(source, (*_TABLES, _CSV), notes, find_strays=find_strays)
+    return table
 
 
 def read_data(
-    path: StrPath, *, sheet: str | None = None, encoding: str | None = None, notes: Notes
+    path: StrPath, *, sheet: str | int | None = None, encoding: str | None = None, notes: Notes
 ) -> Any:
-    return _explicit(data_files.read_data(path, sheet=sheet, encoding=encoding, notes=notes))
+    """A `Table`, of JSON records too, or from .npy and .npz an array or a sparse matrix."""
+    read = _read(Source(path, sheet, encoding), (_ARRAY, _JSON, *_TABLES, _CSV), notes)
+    if not (isinstance(read, Table) or hasattr(read, "shape")):
+        raise InputError(f'{path} holds no records. Give each row as {{"column": value, ...}}.')
+    return read
 
 
 def read_texts(path: StrPath, encoding: str | None, notes: Notes) -> Any:
-    return _explicit(texts.read_texts(path, encoding, notes))
+    """A `Table` that has documents, or a list of them if the file is JSON without records."""
+    prose = Format(documents.read_delimited_documents, _CSV.suffixes)
+    return _read(Source(path, encoding=encoding), (_JSON, *_TABLES, prose, _CSV), notes)
 
 
-def _explicit(read: Any) -> Any:
-    return Table(read, origin_of(read)) if hasattr(read, "columns") else read
+def _read(source: Source, formats: Sequence[Format], notes: Notes, find_strays: bool = True) -> Any:
+    kind = next(kind for kind in formats if kind.fits(source))
+    if not kind.has_sheets:
+        workbooks.refuse_sheet(source.name, source.sheet)
+    name, read = source.name, kind.read(source, notes)
+    return tidied(read, name, notes, find_strays=find_strays) if isinstance(read, Cells) else read

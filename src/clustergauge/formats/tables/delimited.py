@@ -1,50 +1,44 @@
-"""Finds the separator and header of a CSV file. Only the first rows are looked at here."""
+"""Reads CSV and its kin. The first rows settle the separator, the header and the columns' types."""
 
-from __future__ import annotations
-
+import itertools
 import re
 from collections import Counter
+from collections.abc import Iterator
 
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.tables.delimited_body import Body, read_body, records
-from clustergauge.formats.tables.layout import (
-    HEAD_ROWS,
-    Cells,
-    Layout,
-    Row,
-    find_layout,
-)
-from clustergauge.formats.tables.names import column_names
-from clustergauge.formats.tables.numbers import looks_like_number
+from clustergauge.formats.files import Source
+from clustergauge.formats.tables.delimited_body import Body, rows_and_ends, split_rows
+from clustergauge.formats.tables.layout import HEAD_ROWS, Cells, Layout, Row, find_layout
+from clustergauge.formats.tables.numbers import looks_like_number, spelled_twice
+from clustergauge.formats.tables.table import column_names
+from clustergauge.formats.text import source_text
 
 MAX_COLUMNS = 100_000
 # On a tie the earlier wins, since commas also occur inside numbers.
 _SEPARATORS = ("\t", ";", "|", ",")
 _ONE_COLUMN = "\0"
+_DECLARED = re.compile(r'(?ia)"?sep=([\t -!#-~])"?[,;\t]*(?=\n)')
 _WITH_COMMA = r"-?(?:[0-9]{1,3}(?:\.[0-9]{3})+|[0-9]+)(?:,[0-9]+)?\s*"
-_HEAD_BYTES = 2**18
+_HEAD_CHARACTERS = 2**18
 _FEWEST_HEAD_ROWS = 12
+# Each is matched against the first cells of a column, one a line.
+_INTEGERS = re.compile(r"(?:(?:-?(?:0|[1-9][0-9]{0,17})|NA)?\n)*")
+_DECIMALS = {
+    mark: re.compile(rf"(?:(?:[-+]?[0-9]+(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?|NA|nan|NaN)?\n)*")
+    for mark in ".,"
+}
+_NO_THOUSANDS = {mark: re.compile(rf"(?m)[{mark}](?![0-9]{{3}}$)|^-?0[{mark}]") for mark in ".,"}
+_SMALL_WHOLE = re.compile(r"(?m)^-?[0-9]{1,3}$")
 
 
-def split_text(content: bytes, name: str, notes: Notes) -> Cells:
-    """`content` is UTF-8 with plain line ends."""
-    if b"\0" in content:
-        content = content.replace(b"\0", b"")
-    if content.startswith(b"```"):
-        content = re.sub(rb"(?m)^```.*$", b"", content)
-    lines = _head(content)
-    if declared := re.fullmatch(r'(?ia)"?sep=([\t -!#-~])"?[,;\t]*\n', lines[0] if lines else ""):
-        separator, content = declared[1], content[len(lines[0]) - 1 :]
-        lines[0] = "\n"
-    else:
-        separator = _find_separator(lines)
-    if separator == " ":
-        content = _single_spaces(content)
-        lines = _head(content)
-    rows, ends = [], [0]
-    for row, lines_read in records(lines, separator):
-        rows.append([cell.strip() for cell in row])
-        ends.append(lines_read)
+def read_delimited(source: Source, notes: Notes) -> Cells:
+    return split_cells(source_text(source, notes), source.name, notes)
+
+
+def split_cells(text: str, name: str, notes: Notes) -> Cells:
+    text, separator = _find_dialect(text)
+    head = list(rows_and_ends("".join(_first_lines(text)), separator))
+    rows = [[cell.strip() for cell in row] for row, _ in head]
     if not any(map(any, rows)):
         more = f" in its first {HEAD_ROWS} rows" if len(rows) == HEAD_ROWS else ""
         raise InputError(f"{name} is empty{more}.")
@@ -55,32 +49,77 @@ def split_text(content: bytes, name: str, notes: Notes) -> Cells:
     layout, width = _fit_header(layout, sample)
     if separator == _ONE_COLUMN and layout.start != 1:
         _note_one_column(sample, name, notes)
-    body = Body(content, ends[layout.start], separator, layout.start + 1, name)
-    frame, mark = read_body(body, sample, width, notes)
+    numeric, mark = _numeric_columns(sample, width, separator)
+    # Polars counts the columns in the first line. If that is no whole header, an empty row stands
+    # in for all that is above the data.
+    if not (layout.start == 1 and layout.header and len(rows[0]) == width):
+        above = text[: head[layout.start - 1][1] if layout.start else 0]
+        text = text.replace(above, separator.join(['""'] * width) + "\n", 1)
+    body = Body(name, separator, width, first_row=layout.start)
+    content = body.requoted(text).encode()
+    del text
+    frame = body.parse(content, numeric, mark, notes)
     frame.columns = column_names(layout.header, width)
     return Cells(frame, layout, mark, doubt=separator in (";", _ONE_COLUMN))
 
 
-def _head(content: bytes) -> list[str]:
-    lines: list[str] = []
-    start = 0
-    while start < len(content) and len(lines) < HEAD_ROWS:
-        if start > _HEAD_BYTES and len(lines) >= _FEWEST_HEAD_ROWS:
-            break
-        end = content.find(b"\n", start) + 1 or len(content)
-        lines.append(content[start:end].decode())
-        start = end
-    return lines
+def _numeric_columns(
+    sample: list[Row], width: int, separator: str
+) -> tuple[dict[int, type], str | None]:
+    """The columns that begin with numbers as programs write them, and the decimal mark that they
+    show. Read as people write them, as the other columns are later, they take ten times as long."""
+    columns = ["".join(f"{row[i]}\n" for row in sample if i < len(row)) for i in range(width)]
+    if width == 1 and re.search("(?i)na", columns[0]):
+        return {}, None  # as a number, NA could not be told from a blank line
+    # Where decimal commas are likely, 1.234 has to wait until the whole table has been seen.
+    commas = separator == ";" or any("," in cells for cells in columns)
+    numeric: dict[int, type] = {}
+    decimals: dict[str, list[int]] = {}
+    for index, cells in enumerate(columns):
+        if _INTEGERS.fullmatch(cells):
+            # The first column may have ids such as 007 further down.
+            if index and cells.strip("NA\n"):
+                numeric[index] = int
+            continue
+        mark = "," if "," in cells else "."
+        unsure = commas or (separator in "\t|" and _SMALL_WHOLE.search(cells))
+        shown = _NO_THOUSANDS[mark].search(cells) if unsure else mark in cells
+        if shown and _DECIMALS[mark].fullmatch(cells):
+            decimals.setdefault(mark, []).append(index)
+    if len(decimals) != 1:
+        return numeric, None
+    [(mark, found)] = decimals.items()
+    if mark != separator:
+        numeric |= {index: float for index in found if not spelled_twice(columns[index].split())}
+    return numeric, mark
+
+
+def _find_dialect(text: str) -> tuple[str, str]:
+    """The text without what only wraps or aligns the table, and its separator."""
+    if "\0" in text:
+        text = text.replace("\0", "")
+    if text.startswith("```"):
+        text = re.sub(r"(?m)^```.*$", "", text)
+    if declared := _DECLARED.match(text):
+        text, separator = text[declared.end() :], declared[1]
+    else:
+        separator = _find_separator([line for line in _first_lines(text) if line.strip()])
+    return _single_spaces(text) if separator == " " else text, separator
+
+
+def _first_lines(text: str) -> Iterator[str]:
+    for number, line in enumerate(itertools.islice(re.finditer(".*\n|.+", text), HEAD_ROWS)):
+        if line.start() > _HEAD_CHARACTERS and number >= _FEWEST_HEAD_ROWS:
+            return
+        yield line[0]
 
 
 def _find_separator(lines: list[str]) -> str:
     """The one that gives the most rows the same number of cells."""
-    lines = [line for line in lines if line.strip()]
+    text = "".join(lines)
     best, most = _ONE_COLUMN, 0.0
-    for separator in _SEPARATORS:
-        if not any(separator in line for line in lines):
-            continue
-        rows = [row for row, _ in records(lines, separator)]
+    for separator in (separator for separator in _SEPARATORS if separator in text):
+        rows = list(split_rows(text, separator))
         widths = Counter(len(row) for row in rows if len(row) > 1)
         if 2 * widths.total() >= len(rows):
             # A row that splits at all counts for more than one that splits evenly.
@@ -121,12 +160,12 @@ def _is_spaced(lines: list[str]) -> bool:
     return len(cells) >= 2 * len(rows) > 0 and 2 * sum(map(looks_like_number, cells)) > len(cells)
 
 
-def _single_spaces(content: bytes) -> bytes:
-    content = content.replace(b"\t", b" ")
-    while b"  " in content:
-        content = content.replace(b"  ", b" ")
+def _single_spaces(text: str) -> str:
+    text = text.replace("\t", " ")
+    while "  " in text:
+        text = text.replace("  ", " ")
     # numpy.savetxt begins its header with "# ".
-    return content.replace(b" \n", b"\n").replace(b"\n ", b"\n").strip(b" ").removeprefix(b"# ")
+    return text.replace(" \n", "\n").replace("\n ", "\n").strip(" ").removeprefix("# ")
 
 
 def _fit_header(layout: Layout, sample: list[Row]) -> tuple[Layout, int]:

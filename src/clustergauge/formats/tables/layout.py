@@ -78,7 +78,7 @@ def find_layout(rows: list[Row], name: str, notes: Notes) -> Layout:
         span = f"row {top}" if top == 1 else f"rows 1 to {top}"
         notes.add(f"Skipped {span} of {name}, above the table: {title[:40]!r}.")
     if header is not None and start > header + 1:
-        notes.add(f"Left out row {start} of {name}: units or other text below the header.")
+        notes.changed(f"Left out row {start} of {name}: units or other text below the header.")
     return Layout([] if header is None else _completed(rows, header, filled), start)
 
 

@@ -1,18 +1,37 @@
-"""Opens a Parquet file, or a folder of them, without reading its rows."""
+"""Reads a Parquet file whole, or opens it, or a folder of them, without reading its rows."""
 
 from __future__ import annotations
 
+import io
 import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from clustergauge.errors import InputError
-from clustergauge.formats.files import exists
+from clustergauge.errors import InputError, Notes
+from clustergauge.formats.files import Source, exists
+from clustergauge.formats.tables.layout import Cells
+from clustergauge.formats.tables.table import column_names
 
 if TYPE_CHECKING:
     import polars as pl
 
 _SUFFIXES = (".parquet", ".pq")
+
+
+def holds_parquet(content: bytes) -> bool:
+    """A file that is cut short lacks its closing mark, but text has no zero bytes."""
+    return content.startswith(b"PAR1") and (content.endswith(b"PAR1") or b"\0" in content[:200])
+
+
+def read_parquet(source: Source, notes: Notes) -> Cells:
+    import polars as pl
+
+    try:
+        frame = pl.read_parquet(io.BytesIO(source.content))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"{source.name} is a damaged Parquet file. Save it again.") from error
+    frame.columns = column_names(frame.columns, frame.width)
+    return Cells(frame, layout=None, decimal_mark=None)
 
 
 def parquet_files(path: object) -> list[Path]:

@@ -1,109 +1,226 @@
-"""Finds the rows of a table that are no observations: blanks, units, totals and footnotes."""
-
-from __future__ import annotations
+"""Finds the rows of a table that are no observations: blanks, units, footnotes and summaries."""
 
 import re
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
 
 from clustergauge.errors import Notes
+from clustergauge.formats.tables.digests import (
+    END_ROWS,
+    LAST_ROWS,
+    MOST_CAPTIONS,
+    STATISTICS,
+    TOTAL,
+    Digest,
+    Positions,
+    joined,
+)
 from clustergauge.formats.tables.layout import looks_like_unit
-from clustergauge.formats.tables.numbers import Numbers
-from clustergauge.formats.tables.origin import Origin
-from clustergauge.formats.tables.summary_rows import LAST_ROWS, Summaries
+from clustergauge.formats.tables.numbers import ABSENT_AMONG_NUMBERS
+from clustergauge.formats.tables.table import Origin
+from clustergauge.runtime.arrays import Floats
 
-if TYPE_CHECKING:
-    import polars as pl
+Mask = NDArray[np.bool_]
+
+# A totals row often has the mean of a column that it makes no sense to add up.
+_SUM_OR_MEAN = ("sum", "mean")
+_LAST_WITHOUT_CAPTION = 3
+# Fewer numbers than this add up to the next one by chance too often.
+_FEWEST_SUMMED = 4
+_FEWEST_AVERAGED = 20
+_MOST_DISAGREEING = 8
 
 
-def data_rows(
-    columns: dict[str, pl.Series],
-    numbers: dict[str, Numbers],
-    row_names: pl.Series | None,
-    origin: Origin,
-    notes: Notes,
-) -> NDArray[np.bool_]:
-    """The mask of the rows that are data. Every other row is named in a note."""
-    table = _Table(columns, numbers)
+def find_strays(digests: Sequence[Digest], origin: Origin, notes: Notes) -> Positions:
+    """The positions of the stray rows, given the digests of a table's chunks in order.
+
+    Each is named in a note, but for the blank rows of a file.
+    """
+    table = joined(digests)
+    search = _Search(table)
+    if len(table.blank) and origin.file is None:
+        notes.changed(f"Left out {origin.places(table.blank)}: blank.")
     for kind, find in (
-        ("", table.blank_rows),
-        ("text, not data (units, a heading or a footnote)", table.text_rows),
-        ("totals or other summaries of the rest", lambda: table.summary_rows(row_names)),
+        ("text, not data (units, a heading or a footnote)", search.text_rows),
+        ("totals or other summaries of the rest", search.summary_rows),
     ):
-        if len(rows := find()):
-            table.kept[rows] = False
-            if kind:
-                notes.add(f"Left out {origin.places(rows)}: {kind}.")
-            elif origin.file is None:
-                notes.add(f"Left out {origin.places(rows)}: blank.")
-    if (heading := table.inner_heading()) is not None:
+        if len(found := find()):
+            search.kept[found] = False
+            notes.changed(f"Left out {origin.places(table.runs.first[found])}: {kind}.")
+    if (heading := search.inner_heading()) is not None:
         notes.warn(
-            f"The rows below {origin.place(heading)} were read as data, though that row looks like "
-            "the header of another table. If it is, remove them."
+            f"The rows below {origin.place(table.runs.first[heading])} were read as data, though "
+            "that row looks like the header of another table. If it is, remove them."
         )
-    return table.kept
+    return np.union1d(table.blank, table.runs.first[~search.kept])
 
 
-class _Table:
-    def __init__(self, columns: dict[str, pl.Series], numbers: dict[str, Numbers]) -> None:
-        import polars as pl
+class _Search:
+    """Indices and masks are over the digest's runs. A `row` is a run of one."""
 
-        self.columns = list(columns.values())
-        self.height = len(self.columns[0]) if columns else 0
-        self.kept = np.ones(self.height, dtype=bool)
-        read = {name: read for name, read in numbers.items() if read.found > read.failed}
-        self.mistyped = [column.mistyped.to_numpy() for column in read.values() if column.failed]
-        self.texts = [column for column in self.columns if column.dtype == pl.String]
-        self.numeric = [column.values for column in read.values()] + [
-            column for column in self.columns if column.dtype.is_numeric() and column.count()
-        ]
-        self.numbers_only = {name for name, column in read.items() if not column.failed}
-        self.numeric_names = {column.name for column in self.numeric}
+    def __init__(self, table: Digest) -> None:
+        self.table = table
+        self.runs = runs = table.runs
+        self.kept = np.ones(len(runs.first), dtype=bool)
+        self.numeric = runs.found.sum(axis=0) > table.mistyped
+        self.empty_cells = table.height - runs.filled.sum(axis=0)
+        is_word = np.vectorize(_is_word, otypes=[bool])
+        mistyped = self.numeric & (table.mistyped > 0)
+        words = is_word(runs.text[:, :-1][:, mistyped]) & (runs.found[:, mistyped] == 0)
+        self.words = words.sum(axis=1) * (runs.size == 1)
+        # Any text may name a row, unless its column holds numbers alone.
+        self.caption_columns = np.flatnonzero(np.append(table.mistyped > 0, True))
 
-    def _empty_in(self, columns: list[pl.Series]) -> NDArray[np.bool_]:
-        if not columns or not all(column.has_nulls() for column in columns):
-            return np.zeros(self.height, dtype=bool)
-        empty = self.kept.copy()
-        for column in columns:
-            empty &= column.is_null().to_numpy()
-        return empty
-
-    def blank_rows(self) -> NDArray[np.intp]:
-        return np.flatnonzero(self._empty_in(self.columns))
-
-    def text_rows(self) -> NDArray[np.intp]:
+    def text_rows(self) -> Positions:
         """Rows without a number, that have words where numbers belong or trail the data."""
-        numberless = self._empty_in(self.numeric)
-        if not numberless.any():
-            return np.flatnonzero(numberless)
-        words = sum(self.mistyped, np.zeros(self.height, dtype=np.intp))
-        stray = numberless & (words >= 2)
-        with_numbers = np.flatnonzero(self.kept & ~numberless)
-        first, last = with_numbers[0], with_numbers[-1]
-        for row in map(int, np.flatnonzero(numberless[:first])[:LAST_ROWS]):
-            cells = [text[row] for text in self.texts if text.name in self.numeric_names]
+        numberless = ~self.runs.found[:, self.numeric].any(axis=1)
+        if numberless.all():
+            return np.flatnonzero(~numberless)
+        stray = numberless & (self.words >= 2)
+        first, last = np.flatnonzero(~numberless)[[0, -1]]
+        for row in range(min(first, LAST_ROWS)):
+            cells = self.runs.text[row, :-1][self.numeric]
             stray[row] |= any(looks_like_unit(cell) for cell in cells if cell)
-        for row in map(int, last + np.flatnonzero(numberless[last:])[:LAST_ROWS]):
-            filled = [column[row] for column in self.columns if column[row] is not None]
-            # A lone word without spaces may be the id of a row that has no values yet.
-            remark = words[row] or not self.kept[row - 1] or re.search("[ `#]", str(filled[0]))
-            stray[row] |= len(filled) == 1 and len(self.columns) > 1 and bool(remark)
+        for row in range(max(last + 1, len(stray) - END_ROWS), len(stray)):
+            stray[row] |= self._is_footnote(row)
         return np.flatnonzero(stray)
+
+    def _is_footnote(self, row: int) -> bool:
+        filled = np.flatnonzero(self.runs.filled[row])
+        if len(filled) != 1 or len(self.numeric) == 1:
+            return False
+        # A lone word without spaces may be the id of a row that has no values yet.
+        is_remark = re.search("[ `#]", self.runs.text[row, filled[0]] or "")
+        return bool(is_remark or self.words[row] or self.runs.first[row] - 1 in self.table.blank)
 
     def inner_heading(self) -> int | None:
         """A row of words amid the data that does not simply repeat the header."""
-        if len(self.mistyped) < 2 or not self.kept.any():
-            return None
-        first, last = np.flatnonzero(self.kept)[[0, -1]]
-        worded = (sum(self.mistyped) >= 2) & ~self.kept
-        for row in map(int, first + np.flatnonzero(worded[first:last])):
-            if not any(text[row] == text.name for text in self.texts):
-                return row
+        kept = np.flatnonzero(self.kept)
+        for row in np.flatnonzero((self.words >= 2) & ~self.kept):
+            repeats = (self.runs.text[row, :-1] == self.table.names).any()
+            if len(kept) and kept[0] < row < kept[-1] and not repeats:
+                return int(row)
         return None
 
-    def summary_rows(self, row_names: pl.Series | None) -> NDArray[np.intp]:
-        captions = [text for text in self.texts if text.name not in self.numbers_only]
-        captions += [] if row_names is None else [row_names]
-        return Summaries(self.columns, self.numeric, captions, self.kept).rows()
+    def summary_rows(self) -> Positions:
+        rows, height = np.flatnonzero(self.kept), self.runs.size[self.kept].sum()
+        if height < 3 or not self.numeric.any():
+            return rows[:0]
+        captioned: dict[int, int] = {}
+        for column in self.caption_columns:
+            if self.table.captions[column] <= min(max(LAST_ROWS, height // 3), MOST_CAPTIONS):
+                hits = np.flatnonzero(self.runs.is_caption[:, column] & self.kept)
+                captioned |= dict.fromkeys(hits.tolist(), column)
+        others = self.kept.copy()
+        others[list(captioned)] = False
+        ends = {rows[0], *rows[-LAST_ROWS:]}
+        found = [
+            row
+            for row, column in captioned.items()
+            if (row in ends and self._is_summary(row, column, others))
+            or self._is_subtotal(row, column, others)
+        ]
+        return np.array(sorted(found + self._without_caption(others)), dtype=np.intp)
+
+    def _is_summary(self, row: int, column: int, others: Mask) -> bool:
+        """A caption is not enough: Average may be a rating, Max a name, and Total a customer."""
+        captions = self.runs.text[:, column]
+        below = others[row + 1 :].any()
+        if (below and others[:row].any()) or (captions == captions[row]).sum() > 1:
+            return False
+        word = captions[row].rstrip(".:")
+        if not below and self.numeric[column : column + 1].any():
+            # The word stands among ids. Among measurements it would be a mistyped cell.
+            return column == 0 or self._agrees(row, others, ["sum"])
+        if re.fullmatch(TOTAL, word, re.IGNORECASE) and not below:
+            return True
+        named = [name for name, said in STATISTICS.items() if re.fullmatch(said, word.lower())]
+        return self._has_gaps(row, others) or self._agrees(row, others, named or _SUM_OR_MEAN)
+
+    def _is_subtotal(self, row: int, column: int, others: Mask) -> bool:
+        if not re.search(TOTAL, self.runs.text[row, column], re.IGNORECASE):
+            return False
+        above = np.flatnonzero(self.kept[:row] & ~others[:row])
+        among = others.copy()
+        among[: above[-1] + 1 if len(above) else 0] = among[row:] = False
+        return self._agrees(row, among, _SUM_OR_MEAN, fewest_rows=1)
+
+    def _without_caption(self, others: Mask) -> list[int]:
+        """Rows at either end that only their numbers give away."""
+        rows = np.flatnonzero(others).tolist()
+        ends = [rows[-count:] for count in range(1, _LAST_WITHOUT_CAPTION + 1)] + [rows[:1]]
+        for end in (end for end in ends if (self.runs.size[end] == 1).all()):
+            rest = others.copy()
+            rest[end] = False
+            sums = [row for row in end if self._agrees(row, rest, ["sum"])]
+            if all(row in sums or self._is_mean(row, rest, bool(sums)) for row in end):
+                return list(end)
+        return []
+
+    def _is_mean(self, row: int, others: Mask, beside_sums: bool) -> bool:
+        """An ordinary row may lie near the means, so something else has to set this one apart."""
+        if beside_sums or self._has_gaps(row, others):
+            return self._agrees(row, others, ["mean"], closely=not beside_sums)
+        # A caption in another language is a word among codes.
+        ends = np.unique([*range(len(others))[:END_ROWS], *range(len(others))[-END_ROWS:]])
+        for text in self.runs.text.T[self.caption_columns] if self.numeric.sum() > 2 else ():
+            worded = [cell for cell in text[ends] if cell and not re.search("[0-9]", cell)]
+            if worded == [text[row]] and text[row].isalpha():
+                return self._agrees(row, others, ["mean"], _FEWEST_AVERAGED, closely=True)
+        return False
+
+    def _has_gaps(self, row: int, others: Mask) -> bool:
+        """Whether the row lacks a cell that all ordinary rows have."""
+        apart = self.table.height - self.runs.size[others].sum()
+        return bool(((self.runs.filled[row] == 0) & (self.empty_cells <= apart)).any())
+
+    def _agrees(
+        self,
+        row: int,
+        among: Mask,
+        statistics: Sequence[str],
+        fewest_rows: int = _FEWEST_SUMMED,
+        *,
+        closely: bool = False,
+    ) -> bool:
+        """Whether most of the row's numbers are one of these statistics of the rows `among`."""
+        if not among.any():
+            return False
+        filled = self.numeric & (self.runs.found[row] > 0)
+        judged = filled & (self.runs.nonzero[among].sum(axis=0) >= fewest_rows)
+        values = self.runs.sum[row]
+        with np.errstate(all="ignore"):
+            close = np.any([self._is_near(values, among, name, closely) for name in statistics], 0)
+        agreeing, disagreeing = (judged & close & (values != 0)).sum(), (judged & ~close).sum()
+        if 3 * disagreeing > filled.sum() or disagreeing > _MOST_DISAGREEING:
+            return False
+        alone = fewest_rows == 1 or not self.runs.filled[row].all()
+        return bool(agreeing >= max(2 * disagreeing, 1 if alone and not closely else 2))
+
+    def _is_near(self, values: Floats, among: Mask, statistic: str, closely: bool) -> Mask:
+        runs = self.runs
+        count, total = runs.found[among].sum(axis=0), runs.sum[among].sum(axis=0)
+        mean = total / count
+        spread = np.sqrt(np.maximum(runs.squares[among].sum(axis=0) / count - mean**2, 0))
+        expected = {
+            "sum": total,
+            "count": count,
+            "mean": mean,
+            "median": mean,
+            "std": spread * np.sqrt(count / (count - 1)),
+            "min": np.fmin.reduce(runs.min[among]),
+            "max": np.fmax.reduce(runs.max[among]),
+        }[statistic]
+        # Cells are often shown, and so saved, rounded. A spread may be the sample's or the whole's.
+        share = {"sum": 1e-3, "std": np.maximum(1e-2, 1 / count)}.get(statistic, 1e-2)
+        # Chunks' medians do not merge, but a median lies within one spread of the mean.
+        tolerance = share * np.abs(expected) + (spread if statistic == "median" else 0)
+        error = np.abs(values - expected)
+        near: Mask = np.isfinite(expected) & (error <= tolerance)
+        return near & (50 * error < spread) if closely else near
+
+
+def _is_word(cell: str | None) -> bool:
+    return cell is not None and cell.lower() not in ABSENT_AMONG_NUMBERS

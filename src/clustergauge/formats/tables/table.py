@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +14,8 @@ from clustergauge.errors import listed
 
 if TYPE_CHECKING:
     import polars as pl
+
+_Rows = TypeVar("_Rows", "pl.DataFrame", "pl.Series")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,10 @@ class Table:
     def as_spelled(self, name: str) -> pl.Series:
         """A column as its file has it, where reading it as numbers would merge ids or labels."""
         return self.origin.spellings.get(name, self.frame.get_column(name))
+
+
+def without_rows(cells: _Rows, rows: NDArray[np.intp]) -> _Rows:
+    return cells[np.delete(np.arange(len(cells)), rows)] if len(rows) else cells
 
 
 def is_pattern(name: str) -> bool:

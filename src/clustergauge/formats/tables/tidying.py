@@ -1,24 +1,28 @@
-"""Turns a frame's text into numbers where it is numbers, and sets aside rows that are not data."""
+"""Makes a table of a file's cells: numbers where they are numbers, and no rows but the data."""
 
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import numpy as np
-from numpy.typing import NDArray
 
-from clustergauge.errors import Notes
+from clustergauge.errors import InputError, Notes
+from clustergauge.formats.tables import stray_rows
+from clustergauge.formats.tables.digests import digest_scanned
+from clustergauge.formats.tables.layout import Cells
 from clustergauge.formats.tables.numbers import (
     Numbers,
-    NumberText,
+    evidence_of,
     leading_zeros,
-    may_hold_numbers,
+    number_styles,
+    scan_text,
+    shared_mark,
     spelled_twice,
 )
-from clustergauge.formats.tables.origin import Origin
-from clustergauge.formats.tables.stray_rows import data_rows
+from clustergauge.formats.tables.numbers import stripped as stripped  # SHIM
+from clustergauge.formats.tables.table import Origin, Table, without_rows
 
 if TYPE_CHECKING:
     import polars as pl
@@ -27,110 +31,51 @@ _EXACT_INTEGERS = 2**53
 _SAMPLED = 1000
 
 
-@dataclass(frozen=True)
-class Tidied:
-    """`partly_numbers` holds the text columns in which some cells, or all, read as numbers."""
-
-    frame: pl.DataFrame
-    kept: NDArray[np.bool_]
-    partly_numbers: dict[str, Numbers]
-    decimal_mark: str | None
-    spellings: dict[str, pl.Series]
-
-
-def stripped(text: pl.Series) -> pl.Series:
-    return text.str.strip_chars().replace("", None)
-
-
-def tidy(
-    frame: pl.DataFrame,
-    origin: Origin,
-    notes: Notes,
-    *,
-    find_strays: bool,
-    doubt: bool = False,
-    row_names: pl.Series | None = None,
-) -> Tidied:
-    """`doubt` says that the source is one in which 1.234 may well be a whole number."""
+def tidied(cells: Cells, name: str, notes: Notes, *, find_strays: bool) -> Table:
     import polars as pl
 
-    columns = {column.name: _without_blanks(column) for column in frame}
-    scans = {
-        name: NumberText(text)
-        for name, text in columns.items()
-        if text.dtype == pl.String and may_hold_numbers(text)
-    }
-    mark = _shared_mark(list(scans.values()), origin)
-    numbers = {name: scan.read(mark or ".") for name, scan in scans.items()}
-    kept = np.ones(frame.height, dtype=bool)
+    first = 1 if cells.layout is None else cells.layout.start + 1
+    body = range(first, first + cells.frame.height)
+    rows = np.arange(body.start, body.stop, dtype=np.int64)
+    has_header = cells.layout is None or bool(cells.layout.header)
+    origin = Origin(name, rows, has_header, cells.decimal_mark, body)
+    frame, scans = scan_text(cells.frame)
+    strays = np.empty(0, dtype=np.intp)
     if find_strays:
-        kept = data_rows(columns, numbers, row_names, origin, notes)
-    if not kept.all():
-        mask = pl.Series(kept)
-        columns = {name: column.filter(mask) for name, column in columns.items()}
-        numbers = {
-            name: Numbers(read.values.filter(mask), read.mistyped.filter(mask))
-            for name, read in numbers.items()
-        }
-    partly, spellings = {}, {}
-    # A workbook's own numbers have points, but those that it holds as text may have commas.
-    disputed = mark == "." and any(scan.mark == "," for scan in scans.values())
-    for name, read in numbers.items():
-        if read.found > read.failed:
-            _note_reading(name, scans[name], None if disputed else mark, doubt or disputed, notes)
-        if (typed := _typed(columns[name], read)) is not None:
-            if _loses_spelling(columns[name], typed):
-                spellings[name] = columns[name]
-            columns[name] = typed
-        elif read.found:
-            partly[name] = read
-    return Tidied(pl.DataFrame(columns), kept, partly, mark, spellings)
+        strays = stray_rows.find_strays([digest_scanned(frame, scans, origin)], origin, notes)
+    evidence = evidence_of(frame, scans)
+    styles = number_styles([evidence], origin, notes, doubt=cells.doubt)
+    frame, rows = without_rows(frame, strays), np.delete(rows, strays)
+    if frame.is_empty():
+        raise InputError(f"{name} has no rows of data.")
+    columns, spellings = [], {}
+    for number, column in enumerate(frame, 1):
+        if column.name in styles:
+            typed = _typed(column, scans[column.name].read_as(styles[column.name]).without(strays))
+            if typed is not column and _loses_spelling(column, typed):
+                spellings[column.name] = column
+            column = typed
+        elif column.dtype.is_float() and math.isnan(column.sum()):
+            column = column.fill_nan(None)
+        # Separators at the end of each line make a column with neither name nor cells.
+        if column.name != f"column {number}" or column.count():
+            columns.append(column)
+    mark = shared_mark(evidence.values(), origin)
+    origin = replace(origin, rows=rows, decimal_mark=mark, spellings=spellings)
+    return Table(pl.DataFrame(columns), origin)
 
 
-def _without_blanks(column: pl.Series) -> pl.Series:
-    import polars as pl
-
-    if column.dtype == pl.String:
-        return stripped(column)
-    if column.dtype.is_float() and math.isnan(column.sum()):
-        return column.fill_nan(None)
-    return column
-
-
-def _shared_mark(scans: list[NumberText], origin: Origin) -> str | None:
-    """The decimal mark for columns that prove none of their own."""
-    if origin.decimal_mark is not None:
-        return origin.decimal_mark
-    marks = {scan.mark for scan in scans} - {None}
-    return marks.pop() if len(marks) == 1 else None
-
-
-def _note_reading(name: str, scan: NumberText, mark: str | None, doubt: bool, notes: Notes) -> None:
-    if scan.is_percent:
-        notes.add(f"Read the percentages in {name!r} as fractions: 50% is 0.5.")
-    if scan.ambiguous is None or mark is not None:
-        return
-    if doubt or (scan.beside_whole and "." in scan.ambiguous):
-        notes.warn(
-            f"Column {name!r} has numbers such as {scan.ambiguous}, and the table does not settle "
-            "which mark is the decimal one. Took points as decimal and commas as thousands. "
-            "If that is wrong, save the table without thousands separators."
-        )
-    elif "," in scan.ambiguous:
-        notes.add(f"Took the commas in {name!r}, as in {scan.ambiguous}, as thousands separators.")
-
-
-def _typed(text: pl.Series, read: Numbers) -> pl.Series | None:
-    """The column as numbers, if that loses nothing."""
+def _typed(text: pl.Series, read: Numbers) -> pl.Series:
+    """The column as numbers, unless that would lose something."""
     import polars as pl
 
     if read.failed or not read.found:
-        return None
+        return text
     whole = text.cast(pl.Int64, strict=False)
     if whole.count() == read.found:
-        return None if leading_zeros(text) else whole
+        return text if leading_zeros(text) else whole
     if (read.values.abs() >= _EXACT_INTEGERS).any() and text.str.contains("^-?[0-9]+$").all():
-        return None
+        return text
     return read.values
 
 
@@ -139,3 +84,20 @@ def _loses_spelling(text: pl.Series, typed: pl.Series) -> bool:
     if typed.dtype.is_integer():
         return bool(text.str.starts_with("+").any())
     return bool((typed % 1 == 0).all()) or spelled_twice(text.head(_SAMPLED))
+
+
+def tidy(frame, origin, notes, *, find_strays, row_names=None):  # type: ignore[no-untyped-def]  # SHIM
+    from types import SimpleNamespace
+
+    frame, scans = scan_text(frame.fill_nan(None))
+    one = digest_scanned(frame, scans, origin, row_names)
+    strays = stray_rows.find_strays([one], origin, notes) if find_strays else np.empty(0, int)
+    kept = ~np.isin(np.arange(frame.height), strays)
+    frame, partly = without_rows(frame, strays), {}
+    for name, style in number_styles([one.evidence], origin, notes).items():
+        read, text = scans[name].read_as(style).without(strays), frame[name]
+        if (typed := _typed(text, read)) is not text:
+            frame = frame.with_columns(typed)
+        elif read.found:
+            partly[name] = read
+    return SimpleNamespace(frame=frame, kept=kept, partly_numbers=partly)

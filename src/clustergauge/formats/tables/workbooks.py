@@ -11,10 +11,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from clustergauge.errors import InputError, Notes, unknown_name
-from clustergauge.formats.files import StrPath
+from clustergauge.formats.files import (
+    MAX_UNPACKED_BYTES,
+    Source,
+    StrPath,
+    display_name,
+    read_bytes,
+)
 from clustergauge.formats.tables.layout import HEAD_ROWS, Cells, find_layout
-from clustergauge.formats.tables.names import column_names
-from clustergauge.formats.text import MAX_UNPACKED_BYTES, display_name, read_bytes
+from clustergauge.formats.tables.table import column_names
 
 if TYPE_CHECKING:
     import fastexcel
@@ -27,10 +32,14 @@ _WORKBOOK_MARKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 def is_workbook(content: bytes, name: str, sheet: str | int | None) -> bool:
     """Anything else is refused if a sheet of it is asked for."""
-    found = content.startswith(_WORKBOOK_MARKS)
+    found = holds_workbook(content)
     if not found:
         refuse_sheet(name, sheet)
     return found
+
+
+def holds_workbook(content: bytes) -> bool:
+    return content.startswith(_WORKBOOK_MARKS)
 
 
 def refuse_sheet(name: StrPath, sheet: str | int | None) -> None:
@@ -40,7 +49,7 @@ def refuse_sheet(name: StrPath, sheet: str | int | None) -> None:
 
 def has_sheet(path: StrPath, wanted: str) -> bool:
     """False for standard input, which can be read only once."""
-    if str(path) == "-" or not (content := read_bytes(path)).startswith(_WORKBOOK_MARKS):
+    if str(path) == "-" or not holds_workbook(content := read_bytes(path)):
         return False
     with _opened(content, display_name(path)) as book:
         return _sheet_called(book.sheet_names, wanted) is not None
@@ -51,10 +60,11 @@ def sheet_cells(content: bytes, name: str, sheet: str | int | None, notes: Notes
         return _cells(book, _choose_sheet(book, name, sheet, notes))
 
 
-def split_sheet(content: bytes, name: str, sheet: str | int | None, notes: Notes) -> Cells:
+def read_sheet(source: Source, notes: Notes) -> Cells:
     import polars as pl
 
-    cells = sheet_cells(content, name, sheet, notes)
+    name = source.name
+    cells = sheet_cells(source.content, name, source.sheet, notes)
     filled = pl.any_horizontal(pl.all().str.strip_chars() != "")
     first = cells.select(filled).to_series().arg_true().first() if cells.width else None
     if not isinstance(first, int):

@@ -8,10 +8,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+import clustergauge as cg
 from clustergauge.errors import ClusterGaugeWarning, InputError
 from clustergauge.formats import files, text
-from clustergauge.formats.tables.origin import origin_of
-from clustergauge.formats.tables.reading import read_table
+from clustergauge.formats.readers import read_table
 
 HEADER = ["id", "town", "spend", "visits"]
 ROWS = [
@@ -104,9 +104,9 @@ def test_a_clean_file_has_no_notes(table, notes):
     assert notes == []
 
 
-def test_rows_that_are_left_out_are_named_and_the_rest_keep_their_numbers(table, notes):
-    frame = table("Customers\n\nid,town,spend,visits\n,,EUR,per year\n" + BODY + "\nTotal,,1,2\n")
-    assert origin_of(frame).rows.tolist() == [5, 6, 7, 8, 9, 10]
+def test_rows_that_are_left_out_are_named_and_the_rest_keep_their_numbers(read, notes):
+    found = read("Customers\n\nid,town,spend,visits\n,,EUR,per year\n" + BODY + "\nTotal,,1,2\n")
+    assert found.origin.rows.tolist() == [5, 6, 7, 8, 9, 10]
     assert "'Customers'" in notes[0]
     assert "row 4 of t.csv" in notes[1]
     assert "row 12 of t.csv: totals" in notes[2]
@@ -327,7 +327,7 @@ def test_gzip_is_unpacked_only_up_to_the_limit(table, monkeypatch):
 
 def test_standard_input(monkeypatch, notes):
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(CLEAN.encode()))))
-    assert read_table("-", notes=notes).rows() == ROWS
+    assert read_table("-", notes=notes).frame.rows() == ROWS
 
 
 def test_encoding_can_be_given(table):
@@ -369,49 +369,34 @@ def test_a_second_table_below_the_first_is_a_warning(table):
         assert table("x,y\n1,5\n3,2\n4,4\n\nlow,high\n7,9\n").columns == ["x", "y"]
 
 
-@pytest.mark.parametrize("plain_rows", [0, 20_000])
-@pytest.mark.parametrize(
-    ("encoding", "words"),
-    [
-        ("cp1252", "Muñoz Peña Málaga León Logroño"),
-        ("cp1252", "Hélène François Nîmes Noël Sète"),
-        ("cp1252", "São João Conceição Goiânia"),
-        ("cp1252", "£a £b £c €d"),
-        ("cp1251", "Москва Иванов Ольга Казань"),
-        ("utf-8", "Łódź Dvořák Plzeň Šťastný"),
-        ("utf-16-le", "Łódź Dvořák 東京"),
-    ],
-)
-def test_accents_are_read_wherever_they_begin(table, monkeypatch, encoding, words, plain_rows):
-    monkeypatch.setattr(text, "SAMPLE_BYTES", 2**16)
-    towns = ["Bern"] * plain_rows + words.split() * (plain_rows // 4 + 4)
-    content = "town;x\n" + "".join(f"{town};{row % 7}\n" for row, town in enumerate(towns))
-    assert table(content.encode(encoding))["town"].to_list() == towns
+def test_reading_leaves_the_limit_of_the_csv_module_alone(saved):
+    rows = [f'{n % 2},{n % 2 * 10 + n / 8},"{n}{" long" * 40_000}"\n' for n in range(6)]
+    name = saved("kind,x,text\n" + "".join(rows))
+    before = csv.field_size_limit(1000)
+    try:
+        assert cg.evaluate(name, "kind", measures=["silhouette"])["silhouette"] > 0.9
+        assert csv.field_size_limit() == 1000
+    finally:
+        csv.field_size_limit(before)
 
 
-@pytest.mark.parametrize(
-    ("encoding", "words"), [("cp1252", "£a £b £c"), ("cp1251", "Москва Иванов Петров Казань")]
-)
-def test_words_that_also_fit_an_asian_code_page_need_the_flag(table, notes, encoding, words):
-    """Their bytes come in pairs, so detection may take them for Chinese or Korean."""
-    towns = words.split() * 4
-    content = ("town;x\n" + "".join(f"{town};1\n" for town in towns)).encode(encoding)
-    table(content)
-    assert "give --encoding" in notes[0]
-    assert table(content, encoding=encoding)["town"].to_list() == towns
+def test_quotes_of_every_kind_in_one_file(table):
+    frame = table('item,x\n5" disk,1\n"a, ""b""",2\n "c\nd",3\n"e" f,4\n')
+    assert frame.rows() == [('5" disk', 1), ('a, "b"', 2), ("c\nd", 3), ("e f", 4)]
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "utf-16-be"])
-def test_a_sample_never_ends_inside_an_emoji(monkeypatch, encoding):
-    content = "\ufeff" * (encoding == "utf-16-be") + "so good 😀😊\n" * 200
-    for size in range(1000, 1040):
-        monkeypatch.setattr(text, "SAMPLE_BYTES", size)
-        read = text.decode(content.encode(encoding), "t", encoding=None, notes=None)
-        assert read == content.removeprefix("\ufeff")
+def test_a_long_row_is_not_hidden_by_a_short_one(table):
+    with pytest.raises(InputError, match=r"Row 203 of t\.csv has 4 cells"):
+        table("a,b,c\n" + "1,2,3\n" * 200 + "4,5\n6,7,8,9\n")
 
 
-def test_another_encoding_far_down_a_file_is_refused(table, monkeypatch):
-    monkeypatch.setattr(text, "SAMPLE_BYTES", 2**16)
-    content = ("town,x\n" + "Köln,1\n" * 20_000).encode() + "Köln,2\n".encode("cp1252")
-    with pytest.raises(InputError, match="Give its --encoding"):
-        table(content)
+def test_text_beside_decimal_commas_keeps_its_marks(table):
+    frame = table("name;x\n" + "Smith, J.;2,5\n" * 200 + "A.B;1,5 or 2\n")
+    assert frame[[0, -1]].rows() == [("Smith, J.", "2,5"), ("A.B", "1,5 or 2")]
+
+
+def test_a_wide_table(table):
+    values = np.random.default_rng(0).gamma(3, 10, (12, 600)).round(2)
+    lines = [[f"gene {n}" for n in range(600)], *values, values.sum(axis=0)]
+    frame = table("\n".join(",".join(map(str, line)) for line in lines))
+    assert (frame.to_numpy() == values).all()

@@ -11,21 +11,20 @@ from scipy import sparse
 
 from clustergauge.errors import InputError
 from clustergauge.formats.arrays import read_array
-from clustergauge.formats.tables.origin import origin_of
-from clustergauge.formats.tables.reading import read_table
+from clustergauge.formats.readers import read_table
 from clustergauge.formats.tables.writing import write_table
 
 
-def test_a_sheet_with_a_title_and_totals(table, workbook):
+def test_a_sheet_with_a_title_and_totals(read, workbook):
     day = datetime.date(2024, 1, 31)
     rows = [["007", 1 / 3, 1e-12, day], ["008", 2.5, 2e-12, day], ["009", "1,200.5", 5e-12, day]]
-    frame = table(workbook(Data=[[], ["Sales"], [], ["id", "x", "y", "day"], *rows, ["Total", 9]]))
-    assert frame.drop("day").rows() == [
+    found = read(workbook(Data=[[], ["Sales"], [], ["id", "x", "y", "day"], *rows, ["Total", 9]]))
+    assert found.frame.drop("day").rows() == [
         ("007", 1 / 3, 1e-12),
         ("008", 2.5, 2e-12),
         ("009", 1200.5, 5e-12),
     ]
-    assert origin_of(frame).rows.tolist() == [5, 6, 7]
+    assert found.origin.rows.tolist() == [5, 6, 7]
 
 
 def test_choosing_a_sheet(table, notes, workbook):
@@ -121,7 +120,7 @@ def test_written_tables_read_back(tmp_path, notes, name):
         "x": np.array([0.1 + 0.2, 5.0, np.nan]),
     }
     write_table(tmp_path / name, columns)
-    rows = read_table(tmp_path / name, notes=notes).rows()
+    rows = read_table(tmp_path / name, notes=notes).frame.rows()
     assert rows == [("a", 1, 0.1 + 0.2), ("b", None, 5), ("c", -1, None)]
 
 

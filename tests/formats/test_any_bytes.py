@@ -1,6 +1,7 @@
 """Whatever a file holds, reading it ends in a result or an InputError."""
 
 import contextlib
+import functools
 import io
 import random
 
@@ -9,10 +10,9 @@ import polars as pl
 import pytest
 from scipy import sparse
 
-from clustergauge.cli.specs import load_labels
-from clustergauge.data.frames import features_of, is_frame, label_column
+import clustergauge as cg
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.data_files import read_data
+from clustergauge.formats.readers import read_data
 
 pytestmark = pytest.mark.filterwarnings("ignore::clustergauge.errors.ClusterGaugeWarning")
 
@@ -44,18 +44,19 @@ def damaged(content, draw):
 
 
 def use(name):
-    notes = Notes()
+    score = functools.partial(cg.evaluate, measures=["calinski_harabasz"])
     with contextlib.suppress(InputError):
-        load_labels(name, np.eye(4), notes=notes)
+        score(np.eye(4), name)
     with contextlib.suppress(InputError):
-        data = read_data(name, notes=notes)
-        if is_frame(data):
-            assert len(label_column(data, data.columns[-1], notes)) == len(data)
+        table = read_data(name, notes=Notes())
+        if hasattr(table, "frame"):
+            assert len(table.origin.rows) == table.frame.height
             with contextlib.suppress(InputError):
-                assert len(load_labels(name, data, notes=notes)) == len(data)
-            features = features_of(data, categorical=len(data) % 2 == 0, notes=notes)
-            assert features.values.shape == (features.kept.sum(), len(features.names))
-            assert np.isfinite(features.values).all()
+                score(name, name)
+            with contextlib.suppress(InputError):
+                score(name, table.frame.columns[-1])
+            metric = "euclidean" if table.frame.height % 2 else "gower"
+            cg.evaluate(name, np.arange(table.frame.height) % 2, measures="dunn", metric=metric)
 
 
 def binary_sample(suffix):

@@ -142,6 +142,7 @@ def test_data_that_resembles_a_summary_stays(table, content):
             ("A", 3, 1, 9),
         ),
         ('"x" "y"\n"1" 5.1 3\n"2" 4.9 2\n', ["column 1", "x", "y"], (1, 5.1, 3)),
+        ('"a" "x"\n"1" "u" 3\n"2" "v" 2\n', ["column 1", "a", "x"], (1, "u", 3)),
         ("x,x,\n1,5,7\n3,2,8\n", ["x", "x (2)", "column 3"], (1, 5, 7)),
         ('"net\nspend",y\n1,5\n3,2\n', ["net spend", "y"], (1, 5)),
         ("x,y,m\nkg,cm,s\n1,5,7\n3,2,8\n", ["x", "y", "m"], (1, 5, 7)),

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Any
 
 from clustergauge.errors import InputError
 
@@ -59,6 +60,7 @@ def opened(path: StrPath) -> Iterator[tuple[io.BufferedIOBase, io.BufferedIOBase
     """A file's content, unpacked if it is gzipped, and the file itself. `-` is standard input."""
     try:
         with contextlib.ExitStack() as stack:
+            stored: Any
             if os.fspath(path) == "-":
                 stored = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
                 stack.callback(stored.detach)

@@ -154,10 +154,11 @@ def _note_one_column(sample: list[Row], name: str, notes: Notes) -> None:
 
 
 def _is_spaced(lines: list[str]) -> bool:
-    """Spaces separate numbers, but not the words of a label such as `cluster 1`."""
+    """Spaces separate numbers and quoted words, but not the words of a label like `cluster 1`."""
     rows = [line.split(None, 50)[:50] for line in lines[len(lines) // 2 :]]
     cells = [cell for row in rows for cell in row]
-    return len(cells) >= 2 * len(rows) > 0 and 2 * sum(map(looks_like_number, cells)) > len(cells)
+    whole = [cell for cell in cells if looks_like_number(cell) or re.fullmatch('"[^"]+"', cell)]
+    return len(cells) >= 2 * len(rows) > 0 and 2 * len(whole) > len(cells)
 
 
 def _single_spaces(text: str) -> str:

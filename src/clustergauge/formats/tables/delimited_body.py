@@ -138,14 +138,14 @@ class Body:
         def has_more_cells(row: int, than: int) -> bool:
             return bool(content[separators[before[row] + than - 1] : ends[row]].strip(padding))
 
-        for row in np.flatnonzero(widths > self.width):
+        for row in np.flatnonzero(widths > self.width).tolist():
             if has_more_cells(row, than=self.width):
                 raise InputError(
                     f"Row {self.first_row + row} of {self.name} has {widths[row]} cells, but the "
                     f"table has {counted(self.width, 'column')}. Put quotes around any cell that "
                     f"holds {self.separator!r}, or give every column a name."
                 )
-        narrow = np.flatnonzero((widths > 1) & (widths < self.width))
+        narrow = np.flatnonzero((widths > 1) & (widths < self.width)).tolist()
         if short := [row for row in narrow if has_more_cells(row, than=1)]:
             notes.warn(
                 f"{counted(len(short), 'row')} of {self.name}, first row "

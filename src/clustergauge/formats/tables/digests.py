@@ -202,8 +202,9 @@ def _blank_rows(frame: pl.DataFrame) -> Positions:
 
 
 def _caption_rows(text: pl.Series | None) -> Positions:
-    hits = [] if text is None else text.str.contains(_CAPTION).arg_true().to_numpy()
-    return np.asarray(hits, dtype=np.intp)
+    if text is None:
+        return np.empty(0, dtype=np.intp)
+    return text.str.contains(_CAPTION).arg_true().to_numpy().astype(np.intp)
 
 
 def _worded_rows(columns: Sequence[_Column]) -> Positions:

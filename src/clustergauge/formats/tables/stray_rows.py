@@ -112,7 +112,7 @@ class _Search:
         for column in self.caption_columns:
             if self.table.captions[column] <= min(max(LAST_ROWS, height // 3), MOST_CAPTIONS):
                 hits = np.flatnonzero(self.runs.is_caption[:, column] & self.kept)
-                captioned |= dict.fromkeys(hits.tolist(), column)
+                captioned |= dict.fromkeys(hits.tolist(), int(column))
         others = self.kept.copy()
         others[list(captioned)] = False
         ends = {rows[0], *rows[-LAST_ROWS:]}

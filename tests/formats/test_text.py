@@ -90,6 +90,11 @@ def test_another_encoding_far_down_a_file_is_noted(table, notes):
         table(content, encoding="utf-8")
 
 
+def test_ascii_with_a_control_character_needs_no_note(table, notes):
+    assert table(towns_table(["Bern"] * 50 + ["\x1b[0mBern"])).height == 51
+    assert notes == []
+
+
 def test_a_codec_that_is_no_encoding_is_refused(table):
     with pytest.raises(InputError, match="no encoding 'hex'"):
         table("x\n1\n", encoding="hex")
@@ -112,7 +117,7 @@ def test_blocks_may_end_inside_an_emoji_or_a_line_end(saved, notes, monkeypatch,
 @pytest.mark.parametrize("encoding", ["utf-8", "cp1252"])
 def test_a_stream_may_have_its_first_accent_in_a_later_block(saved, notes, monkeypatch, encoding):
     monkeypatch.setattr(text, "_BLOCK_BYTES", 1000)
-    content = "plain words\n" * 500 + "the café in Köln\n"
+    content = "\x1b[0m" + "plain words\n" * 500 + "the café in Köln\n"
     assert streamed(saved(gzip.compress(content.encode(encoding))), notes)[0] == content
 
 

@@ -36,7 +36,9 @@ _JSON = Format(documents.read_json, (".json", ".jsonl", ".ndjson"))
 _CSV = Format(delimited.read_delimited, (".csv", ".tsv"), holds=lambda _: True)
 # These are tried in order, before CSV, which takes whatever is left.
 _TABLES = (
-    Format(workbooks.read_sheet, workbooks.WORKBOOK_SUFFIXES, workbooks.holds_workbook, True),
+    Format(
+        workbooks.read_sheet, workbooks.WORKBOOK_SUFFIXES, workbooks.holds_workbook, has_sheets=True
+    ),
     Format(parquet.read_parquet, (".parquet",), parquet.holds_parquet),
     Format(arrays.refuse_misnamed, holds=arrays.holds_array),
 )
@@ -92,5 +94,7 @@ def _read(source: Source, formats: Sequence[Format], notes: Notes, find_strays: 
     kind = next(kind for kind in formats if kind.fits(source))
     if not kind.has_sheets:
         workbooks.refuse_sheet(source.name, source.sheet)
-    name, read = source.name, kind.read(source, notes)
-    return tidied(read, name, notes, find_strays=find_strays) if isinstance(read, Cells) else read
+    read = kind.read(source, notes)
+    if isinstance(read, Cells):
+        return tidied(read, source.name, notes, find_strays=find_strays)
+    return read

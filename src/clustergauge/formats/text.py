@@ -49,14 +49,14 @@ def stream_text(path: StrPath, *, encoding: str | None, notes: Notes) -> Iterato
 def _as_text(
     blocks: Iterable[bytes], name: str, encoding: str | None, notes: Notes, errors: str
 ) -> Iterator[str]:
-    """A file is one block, or several if it is streamed. ASCII leaves the encoding open."""
+    """A file is one block, or several if it is streamed."""
     import chardet
 
-    decoder = None if encoding is None else _decoder(encoding, errors)
+    decoder = _decoder(encoding, errors) if encoding else None
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
-    is_open = decoder is None
+    is_settled = decoder is not None
     for number, block in enumerate(itertools.chain(blocks, [b""])):
-        if decoder is None or (is_open and block):
+        if decoder is None or not is_settled:
             encoding = chardet.detect(
                 block,
                 max_bytes=len(block) + 1,
@@ -66,18 +66,21 @@ def _as_text(
             )["encoding"]
             if encoding is None:
                 raise InputError(f"{name} does not look like text. If it is, give its --encoding.")
-            decoder, is_open = _decoder(encoding, errors), encoding == "ascii"
-            if not encoding.startswith(("ascii", "utf-8")):
-                notes.add(f"Read {name} as {encoding}. If letters look wrong, give --encoding.")
+            decoder = _decoder(encoding, errors)
         try:
-            text = line_ends.decode(decoder.decode(block, final=not block), final=not block)
+            text = decoder.decode(block, final=not block)
         except UnicodeError as error:
             raise InputError(
                 f"{name} is not in {encoding} ({error}). Give its --encoding."
             ) from error
+        # Plain ASCII is UTF-8 as much as anything, and says nothing about the blocks to come.
+        if not is_settled and not (text.isascii() and len(text) == len(block)):
+            is_settled = True
+            if encoding not in ("utf-8", "utf-8-sig"):
+                notes.add(f"Read {name} as {encoding}. If letters look wrong, give --encoding.")
         if errors == "replace" and "\ufffd" in text:
             notes.add(f"Some bytes of {name} are not {encoding}. Check its --encoding.")
-        yield text if number else text.removeprefix("\ufeff")
+        yield line_ends.decode(text if number else text.removeprefix("\ufeff"), final=not block)
 
 
 def _decoder(encoding: str, errors: str) -> codecs.IncrementalDecoder:

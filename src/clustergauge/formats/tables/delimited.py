@@ -1,17 +1,25 @@
-"""Reads CSV and its kin. The first rows settle the separator, the header and the columns' types."""
+"""Reads CSV and its kin. The first rows settle the dialect, and then Polars parses all at once."""
+
+from __future__ import annotations
 
 import itertools
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from clustergauge.errors import InputError, Notes
+import numpy as np
+
+from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.files import Source
-from clustergauge.formats.tables.delimited_body import Body, rows_and_ends, split_rows
 from clustergauge.formats.tables.layout import HEAD_ROWS, Cells, Layout, Row, find_layout
 from clustergauge.formats.tables.numbers import looks_like_number, spelled_twice
 from clustergauge.formats.tables.table import column_names
 from clustergauge.formats.text import source_text
+
+if TYPE_CHECKING:
+    import polars as pl
 
 MAX_COLUMNS = 100_000
 # On a tie the earlier wins, since commas also occur inside numbers.
@@ -37,7 +45,7 @@ def read_delimited(source: Source, notes: Notes) -> Cells:
 
 def split_cells(text: str, name: str, notes: Notes) -> Cells:
     text, separator = _find_dialect(text)
-    head = list(rows_and_ends("".join(_first_lines(text)), separator))
+    head = list(_rows_and_ends("".join(_first_lines(text)), separator))
     rows = [[cell.strip() for cell in row] for row, _ in head]
     if not any(map(any, rows)):
         more = f" in its first {HEAD_ROWS} rows" if len(rows) == HEAD_ROWS else ""
@@ -55,43 +63,12 @@ def split_cells(text: str, name: str, notes: Notes) -> Cells:
     if not (layout.start == 1 and layout.header and len(rows[0]) == width):
         above = text[: head[layout.start - 1][1] if layout.start else 0]
         text = text.replace(above, separator.join(['""'] * width) + "\n", 1)
-    body = Body(name, separator, width, first_row=layout.start)
+    body = _Body(name, separator, width, first_row=layout.start)
     content = body.requoted(text).encode()
     del text
     frame = body.parse(content, numeric, mark, notes)
     frame.columns = column_names(layout.header, width)
     return Cells(frame, layout, mark, doubt=separator in (";", _ONE_COLUMN))
-
-
-def _numeric_columns(
-    sample: list[Row], width: int, separator: str
-) -> tuple[dict[int, type], str | None]:
-    """The columns that begin with numbers as programs write them, and the decimal mark that they
-    show. Read as people write them, as the other columns are later, they take ten times as long."""
-    columns = ["".join(f"{row[i]}\n" for row in sample if i < len(row)) for i in range(width)]
-    if width == 1 and re.search("(?i)na", columns[0]):
-        return {}, None  # as a number, NA could not be told from a blank line
-    # Where decimal commas are likely, 1.234 has to wait until the whole table has been seen.
-    commas = separator == ";" or any("," in cells for cells in columns)
-    numeric: dict[int, type] = {}
-    decimals: dict[str, list[int]] = {}
-    for index, cells in enumerate(columns):
-        if _INTEGERS.fullmatch(cells):
-            # The first column may have ids such as 007 further down.
-            if index and cells.strip("NA\n"):
-                numeric[index] = int
-            continue
-        mark = "," if "," in cells else "."
-        unsure = commas or (separator in "\t|" and _SMALL_WHOLE.search(cells))
-        shown = _NO_THOUSANDS[mark].search(cells) if unsure else mark in cells
-        if shown and _DECIMALS[mark].fullmatch(cells):
-            decimals.setdefault(mark, []).append(index)
-    if len(decimals) != 1:
-        return numeric, None
-    [(mark, found)] = decimals.items()
-    if mark != separator:
-        numeric |= {index: float for index in found if not spelled_twice(columns[index].split())}
-    return numeric, mark
 
 
 def _find_dialect(text: str) -> tuple[str, str]:
@@ -179,3 +156,180 @@ def _fit_header(layout: Layout, sample: list[Row]) -> tuple[Layout, int]:
     if header and any(any(row[len(header) :]) for row in sample):
         return layout, len(header)
     return layout, max(len(header), usual)
+
+
+def _numeric_columns(
+    sample: list[Row], width: int, separator: str
+) -> tuple[dict[int, type], str | None]:
+    """The columns that begin with numbers as programs write them, and the decimal mark that they
+    show. Read as people write them, as the other columns are later, they take ten times as long."""
+    columns = ["".join(f"{row[i]}\n" for row in sample if i < len(row)) for i in range(width)]
+    if width == 1 and re.search("(?i)na", columns[0]):
+        return {}, None  # as a number, NA could not be told from a blank line
+    # Where decimal commas are likely, 1.234 has to wait until the whole table has been seen.
+    commas = separator == ";" or any("," in cells for cells in columns)
+    numeric: dict[int, type] = {}
+    decimals: dict[str, list[int]] = {}
+    for index, cells in enumerate(columns):
+        if _INTEGERS.fullmatch(cells):
+            # The first column may have ids such as 007 further down.
+            if index and cells.strip("NA\n"):
+                numeric[index] = int
+            continue
+        mark = "," if "," in cells else "."
+        unsure = commas or (separator in "\t|" and _SMALL_WHOLE.search(cells))
+        shown = _NO_THOUSANDS[mark].search(cells) if unsure else mark in cells
+        if shown and _DECIMALS[mark].fullmatch(cells):
+            decimals.setdefault(mark, []).append(index)
+    if len(decimals) != 1:
+        return numeric, None
+    [(mark, found)] = decimals.items()
+    if mark != separator:
+        numeric |= {index: float for index in found if not spelled_twice(columns[index].split())}
+    return numeric, mark
+
+
+def split_rows(text: str, separator: str) -> Iterator[Row]:
+    """Ragged rows of cells. Unlike the csv module, this has no process-wide limit on a cell."""
+    return (row for row, _ in _rows_and_ends(text, separator))
+
+
+def _rows_and_ends(text: str, separator: str) -> Iterator[tuple[Row, int]]:
+    row: Row = []
+    for cell in _cell_pattern(separator).finditer(text):
+        if row or cell.start() < len(text):
+            row.append(_content_of(cell))
+        if row and cell["end"] != separator:
+            yield row, cell.end()
+            row = []
+
+
+def _cell_pattern(separator: str) -> re.Pattern[str]:
+    """As in a spreadsheet, a quotation mark means something only where it opens a cell."""
+    ends = re.escape(separator) + "\n"
+    quoted = '(?: *"(?P<quoted>(?:[^"]++|"")*+)(?P<closed>")?)?'
+    return re.compile(f"{quoted}(?P<plain>[^{ends}]*)(?P<end>[{ends}]?)")
+
+
+def _content_of(cell: re.Match[str]) -> str:
+    return (cell["quoted"] or "").replace('""', '"') + cell["plain"]
+
+
+@dataclass(frozen=True)
+class _Body:
+    """The rows of data, below a row of full width that a spreadsheet would number `first_row`."""
+
+    name: str
+    separator: str
+    width: int
+    first_row: int
+
+    def requoted(self, text: str) -> str:
+        """Quotes cells such as 5" disk in the standard way, which alone Polars understands."""
+        ends = re.escape(self.separator) + "\n"
+        standard = re.compile(f'(?:[^"]*+(?<![^{ends}])(?:"[^"]*+")++(?![^{ends}]))*+')
+        cell_at = _cell_pattern(self.separator).match
+        parts, done = [], 0
+        last = text.rfind('"') + 1
+        while (match := standard.match(text, done, last + 1)) and match.end() < last:
+            quote = text.index('"', match.end())
+            start = max(text.rfind(end, done, quote) for end in (self.separator, "\n")) + 1
+            cell = cell_at(text, start)
+            assert cell is not None
+            if self._swallows_rows(cell):
+                row = self.first_row + sum(1 for _ in split_rows(text[: start + 1], self.separator))
+                raise InputError(
+                    f"Row {row - 1} of {self.name} opens a quotation mark and does not close it, "
+                    "so the rows below it would be lost. Close or remove the mark."
+                )
+            parts += [text[done:start], '"', _content_of(cell).replace('"', '""'), '"']
+            done = cell.end("plain")
+        return "".join([*parts, text[done:]])
+
+    def _swallows_rows(self, cell: re.Match[str]) -> bool:
+        """Whether a quotation runs to the end of the file, or over rows into the next one."""
+        if cell["quoted"] is None or (cell["closed"] and not cell["plain"].strip()):
+            return False
+        inner_lines = cell["quoted"].split("\n")[1:-1]
+        fewest = max(self.width - 1, 2)
+        return not cell["closed"] or any(
+            line.count(self.separator) >= fewest for line in inner_lines
+        )
+
+    def parse(
+        self, content: bytes, numeric: Mapping[int, type], mark: str | None, notes: Notes
+    ) -> pl.DataFrame:
+        """The `numeric` columns are cast as they stream by. Cells that are no numbers after all
+        are kept aside, and their columns come back as text."""
+        import polars as pl
+
+        # Polars casts only decimal points, so the two marks change places for the parse.
+        swapped = mark == "," and self.separator not in ".,"
+        names = [str(index) for index in range(self.width)]
+        scan = pl.scan_csv(
+            content.translate(bytes.maketrans(b".,", b",.")) if swapped else content,
+            has_header=False,
+            separator=self.separator,
+            schema=dict.fromkeys(names, pl.String),
+            truncate_ragged_lines=True,
+        )
+        wanted = []
+        for index, name in enumerate(names):
+            cells = pl.col(name)
+            if index in numeric:
+                number = cells.cast(numeric[index], strict=False)
+                wanted.append(number.alias(f"number {name}"))
+                cells = pl.when(number.is_null()).then(cells)
+            wanted.append(cells)
+        try:
+            read = scan.select(wanted).collect(engine="streaming").slice(1).to_dict()
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"{self.name} cannot be read as a table. Save it again as CSV or .xlsx."
+            ) from error
+        frame = pl.DataFrame(
+            [_column(read[name], read.get(f"number {name}"), swapped) for name in names]
+        )
+        separators = np.count_nonzero(np.frombuffer(content, np.uint8) == ord(self.separator))
+        if separators != (frame.height + 1) * (self.width - 1) or frame.to_series(-1).has_nulls():
+            self._check_widths(content, notes)
+        return frame
+
+    def _check_widths(self, content: bytes, notes: Notes) -> None:
+        """Polars cuts and pads ragged rows silently, though their cells may have slipped."""
+        codes = np.frombuffer(content, dtype=np.uint8)
+        quotes = np.flatnonzero(codes == ord('"'))
+        separators, line_ends = (
+            found[np.searchsorted(quotes, found) % 2 == 0]
+            for found in (np.flatnonzero(codes == ord(mark)) for mark in (self.separator, "\n"))
+        )
+        ends = np.append(line_ends, len(content))
+        before = np.append(0, np.searchsorted(separators, ends))
+        widths = np.diff(before) + 1
+        padding = f' \t"{self.separator}'.encode()
+
+        def has_more_cells(row: int, than: int) -> bool:
+            return bool(content[separators[before[row] + than - 1] : ends[row]].strip(padding))
+
+        for row in np.flatnonzero(widths > self.width).tolist():
+            if has_more_cells(row, than=self.width):
+                raise InputError(
+                    f"Row {self.first_row + row} of {self.name} has {widths[row]} cells, but the "
+                    f"table has {counted(self.width, 'column')}. Put quotes around any cell that "
+                    f"holds {self.separator!r}, or give every column a name."
+                )
+        narrow = np.flatnonzero((widths > 1) & (widths < self.width)).tolist()
+        if short := [row for row in narrow if has_more_cells(row, than=1)]:
+            notes.warn(
+                f"{counted(len(short), 'row')} of {self.name}, first row "
+                f"{self.first_row + short[0]}, had fewer than {self.width} cells. The last cells "
+                "were taken as empty: check that no others are missing."
+            )
+
+
+def _column(text: pl.Series, numbers: pl.Series | None, swapped: bool) -> pl.Series:
+    if numbers is not None:
+        if (text == "NA").all():
+            return numbers
+        text = text.fill_null(numbers.cast(str))
+    return text.str.replace_many({".": ",", ",": "."}) if swapped else text

@@ -48,6 +48,7 @@ LAST_ROWS = 10
 END_ROWS = 2 * LAST_ROWS
 # Captions stand at either edge, and some hundred sums are as good a proof as thousands.
 _FIRST_COLUMNS, _LAST_COLUMNS = 192, 64
+_MOMENTS = 7  # the fields of `Runs` from `filled` on
 
 
 class Runs(NamedTuple):
@@ -93,8 +94,6 @@ def digest_scanned(
     row_names: pl.Series | None = None,
 ) -> Digest:
     """Like `digest`, from what `scan_text` gave."""
-    import polars as pl
-
     evidence = evidence_of(frame, scans)
     mark = shared_mark(evidence.values(), origin) or "."
     blank = _blank_rows(frame)
@@ -102,23 +101,22 @@ def digest_scanned(
     every = range(frame.width)
     edges = sorted({*every[:_FIRST_COLUMNS], *every[-_LAST_COLUMNS:]})
     columns = [_Column(frame.to_series(index), scans, mark, blank) for index in edges]
-    names = pl.Series([], dtype=pl.String) if row_names is None else row_names
-    texts = [column.text for column in columns] + [
-        without_rows(names, blank) if len(names) else None
-    ]
+    names = None if row_names is None else without_rows(row_names, blank)
+    texts = [*(column.text for column in columns), names]
     captions = [_caption_rows(text) for text in texts]
-    ends = np.arange(len(rows))
+    order = range(len(rows))
     apart = np.concatenate(
-        [ends[:END_ROWS], ends[-END_ROWS:], _worded_rows(columns)]
+        [np.array([*order[:END_ROWS], *order[-END_ROWS:]], dtype=np.intp), _worded_rows(columns)]
         + [hits for hits in captions if len(hits) <= MOST_CAPTIONS]
     )
+    # A run starts at each row that is set apart, and after it.
     starts = np.setdiff1d(np.union1d(apart, apart + 1), [len(rows)])
     text = np.full((len(starts), len(texts)), None, dtype=object)
     for index, cells in enumerate(texts):
         if cells is not None:
             text[:, index] = cells.gather(starts).to_list()
     sizes = np.diff(starts, append=len(rows))
-    moments = np.zeros((7, len(starts), len(columns)))
+    moments = np.zeros((_MOMENTS, len(starts), len(columns)))
     for index, column in enumerate(columns if len(rows) else ()):
         moments[:, :, index] = column.moments(starts, sizes)
     is_caption = np.column_stack([np.isin(starts, hits) for hits in captions])
@@ -167,7 +165,6 @@ class _Column:
             self.values, self.failed = self.numbers.values, self.numbers.failed
 
     def moments(self, starts: Positions, sizes: Positions) -> Floats:
-        """The fields of `Runs` from `filled` on."""
         import polars as pl
 
         def counts(mask: NDArray[Any]) -> Positions:
@@ -193,9 +190,8 @@ def _blank_rows(frame: pl.DataFrame) -> Positions:
     blank = np.ones(frame.height, dtype=bool)
     for index in range(frame.width):
         cells = frame.to_series(index)
-        blank &= (
-            np.isnan(cells.to_numpy()) if cells.dtype.is_float() else cells.is_null().to_numpy()
-        )
+        is_float = cells.dtype.is_float()
+        blank &= np.isnan(cells.to_numpy()) if is_float else cells.is_null().to_numpy()
         if not blank.any():
             break
     return np.flatnonzero(blank)

@@ -10,8 +10,7 @@ from typing import Any
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.files import Source, plain_suffix
-from clustergauge.formats.tables.delimited import split_cells
-from clustergauge.formats.tables.delimited_body import split_rows
+from clustergauge.formats.tables.delimited import split_cells, split_rows
 from clustergauge.formats.tables.layout import HEAD_ROWS, Cells
 from clustergauge.formats.tables.table import Table
 from clustergauge.formats.text import source_text

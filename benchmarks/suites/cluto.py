@@ -1,6 +1,7 @@
 """CLUTO's optimiser on re0: the criterion values that it reaches, and its speed."""
 
 import os
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from benchmarks.harness import Row, best_time, speed_row
 from clustergauge.data.documents.reading import as_documents
 from clustergauge.measures.cluto import criterion_values
-from clustergauge.models.cluto import optimise
+from clustergauge.models.cluto import Cluto
 from clustergauge.runtime.threads import runner_for
 
 DATA = Path(os.environ.get("CLUSTERGAUGE_REFERENCE_DATA", "../shared/data"))
@@ -30,7 +31,7 @@ def quality():
     documents = as_documents(RE0)
     for method, criterion, recorded, target in RUNS:
         runs = [
-            optimise(documents, [13], method=method, criterion=criterion, random_state=seed)[13]
+            Cluto(name=method, criterion=criterion, random_state=seed).optimise(documents, [13])[13]
             for seed in range(5)
         ]
         mean = np.mean([criterion_values(documents, labels)[criterion] for labels in runs])
@@ -54,11 +55,8 @@ def sweep_speed():
         warm_up=False,
     )
     for method, threads in [("rb", None), ("rb", 1), ("rbr", None), ("direct", None)]:
-        ours, _ = best_time(
-            lambda method=method, threads=threads: optimise(
-                documents, range(1, 21), method=method, runner=runner_for(threads)
-            )
-        )
+        family = Cluto(name=method, threads=runner_for(threads))
+        ours, _ = best_time(partial(family.optimise, documents, range(1, 21)))
         work = f"re0, k = 1..20, {method}{' on one thread' if threads else ''}, against KMeans"
         if (method, threads) == ("rb", None):
             yield speed_row(work, ours, peer, 10)

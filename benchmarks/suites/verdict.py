@@ -1,6 +1,5 @@
 """How well the automatic choice finds clusters, says that there are none, and how fast."""
 
-import copy
 import csv
 import functools
 import itertools
@@ -15,13 +14,14 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import clustergauge as cg
 from benchmarks.harness import Row, best_time, speed_row
-from clustergauge.data.scaling import scaled
+from clustergauge.data.prepare import prepare
 from clustergauge.errors import Notes
-from clustergauge.runtime.threads import one_blas_thread, runner_for
-from clustergauge.selection.auto.gaps import Thresholds
-from clustergauge.selection.auto.proposals import label_every_row
-from clustergauge.selection.auto.sample import Sample
-from clustergauge.selection.auto.verdict import Inquiry
+from clustergauge.runtime.threads import one_blas_thread
+from clustergauge.selection.decision import decide
+from clustergauge.selection.evidence import Evidence
+from clustergauge.selection.options import SearchOptions
+from clustergauge.selection.sample import Sample
+from clustergauge.selection.separation import Thresholds
 
 SETS = Path(os.environ.get("CLUSTERGAUGE_REFERENCE_DATA", "../shared/data")) / "validity/ksets"
 GRID = [Thresholds(*t) for t in itertools.product((3, 5, 8), (10, 14, 20), (1.6, 2.2, 3.0))]
@@ -85,18 +85,23 @@ def public_sets():
     yield Row("an accepted k", str(hits), "30", hits >= 30)
 
 
+def _evidence(X):
+    """The prepared rows, and the table of evidence that `choose_k(X)` decides from."""
+    options, notes = SearchOptions.of({"X": X, **cg.choose_k.__kwdefaults__}), Notes()
+    dataset = prepare(X, options.data, runner=options.threads, notes=notes)
+    options = options.fitted_to(dataset, dataset, notes)
+    return dataset.points.values, Evidence(Sample.bounded(dataset, 0), options, notes)
+
+
 def each_battery_left_out():
     """Tunes the three thresholds on five batteries and scores the sixth, for each in turn."""
-    runner, table = runner_for(None), []
+    table = []
     for name, (X, _, _) in _public_sets().items():
         with one_blas_thread():
-            sample = Sample.of(scaled(X, None, None, Notes()), 0)
-            inquiry = Inquiry(sample, range(1, 21), 0, runner)
-            inquiry.verdict()
-            chosen = [with_thresholds(inquiry, limits).verdict().chosen for limits in GRID]
-            different = list(dict.fromkeys(chosen))
-            scores = [_scored(name, own) for own in label_every_row(sample, different, runner)]
-        table.append([scores[different.index(proposal)][0] for proposal in chosen])
+            rows, evidence = _evidence(X)
+            chosen = [decide(evidence, thresholds).choice for thresholds in GRID]
+            scores = {one: _scored(name, one.model.predict(rows))[0] for one in set(chosen)}
+        table.append([scores[one] for one in chosen])
     table, held_out = np.array(table), np.empty(len(table))
     batteries = np.array([name.partition("-")[0] for name in _public_sets()])
     for battery in set(batteries):
@@ -164,11 +169,3 @@ def speed():
 
 
 CASES = [public_sets, each_battery_left_out, unclustered_data, many_columns, speed]
-
-
-def with_thresholds(inquiry, thresholds):
-    """The same inquiry under other thresholds, keeping all that has been measured."""
-    other = copy.copy(inquiry)
-    vars(other).pop("limits", None)
-    other.thresholds = thresholds
-    return other

@@ -1,6 +1,7 @@
 """k = 1, and the Hopkins statistic."""
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.sparse import csr_array
 from scipy.spatial.distance import cdist
@@ -78,3 +79,10 @@ def test_hopkins_on_bad_input():
         cg.hopkins(np.eye(9), n_probes=10)
     with pytest.raises(cg.InputError, match="row 1"):
         cg.hopkins([[0, 1], [np.nan, 2], [3, 4]])
+
+
+def test_hopkins_warns_of_what_it_leaves_out():
+    rows = np.random.default_rng(0).random((50, 2))
+    frame = pd.DataFrame(np.vstack([rows, [np.nan, 0.5]]), columns=["a", "b"])
+    with pytest.warns(cg.ClusterGaugeWarning, match="1 row"):
+        assert cg.hopkins(frame) == cg.hopkins(rows)

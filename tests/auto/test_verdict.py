@@ -9,8 +9,7 @@ from sklearn.datasets import make_blobs, make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import clustergauge as cg
-from clustergauge.selection import automatic
-from clustergauge.selection.auto import sample
+from clustergauge.selection import sample
 
 CENTRES = [(0, 0), (9, 1), (1, 10), (12, 12)]
 X, TRUTH = make_blobs([70, 50, 40, 30], centers=CENTRES, random_state=0)
@@ -130,8 +129,7 @@ def test_awkward_forms_of_the_same_clusters(rows):
 @pytest.mark.parametrize("shape", ["rings", "slanted", "moons in 30 columns", "wide"])
 def test_rows_outside_the_sample_are_labelled(monkeypatch, shape):
     rows, truth = SHAPES[shape]()
-    for module in (sample, automatic):
-        monkeypatch.setattr(module, "MOST_ROWS", len(rows) * 3 // 4)
+    monkeypatch.setattr(sample, "MOST_ROWS", len(rows) * 3 // 4)
     choice = cg.choose_k(rows, k=6)
     assert adjusted_rand_score(truth, choice.labels) > 0.97
     assert choice.clusters["size"].sum() == len(rows)

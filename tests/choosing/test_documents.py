@@ -105,3 +105,7 @@ def test_the_command_on_a_cluto_file_and_a_text_column(cli, examples, tmp_path):
         "id,body\n" + "".join(f"{row},{text}\n" for row, text in enumerate(as_texts(COUNTS)))
     )
     assert "Recommended: k = 5, by rbr" in cli("choose-k", table, "--text", "body").out
+
+
+def test_a_column_of_texts(examples):
+    assert cg.choose_k(examples / "articles.csv", text="body", k=7).k == 4

@@ -1,6 +1,7 @@
 """Ranges of k, and scaling."""
 
 import itertools
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -10,6 +11,9 @@ from sklearn.preprocessing import scale
 from clustergauge.data.k_range import as_k_values
 from clustergauge.data.scaling import scaled
 from clustergauge.errors import InputError, Notes
+from clustergauge.measures.catalog import catalog
+from clustergauge.rules.criteria import CRITERIA, CriterionName, find_criterion
+from clustergauge.selection.stopping import IndexName
 
 
 @pytest.mark.parametrize(
@@ -56,3 +60,9 @@ def test_columns_in_different_units_are_standardised(factor):
     assert result[:, :-1] == pytest.approx(scale(wine.data))
     assert not result[:, -1].any()
     assert "'proline' spreads" in notes[0]
+
+
+def test_the_types_list_every_name_of_a_curve():
+    indices = [m.name for m in catalog().values() if m.compares_k and m.better != "neither"]
+    assert set(get_args(IndexName)) == {"bic", "aic", *indices}
+    assert {find_criterion(name).name for name in get_args(CriterionName)} == set(CRITERIA)

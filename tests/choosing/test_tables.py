@@ -253,3 +253,12 @@ def test_saved_labels_tell_noise_from_rows_left_out(cli, tmp_path, names):
     assert "Wrote the recommended labels" in outcome.out
     lines = (tmp_path / "out.csv").read_text().splitlines()[1:]
     assert [line.split(",")[1] or None for line in lines] == given
+
+
+def test_a_file_is_read_as_the_command_reads_it(tmp_path):
+    frame = pd.DataFrame({"id": [f"é{i}" for i in range(len(X))], "x": X[:, 0], "y": X[:, 1]})
+    frame.loc[3, "x"] = None
+    frame.to_csv(data := tmp_path / "data.csv", index=False, encoding="cp850")
+    result = cg.choose_k(data, algorithm="ward", k=8, encoding="cp850")
+    assert (result.k, result.unlabelled_rows.tolist()) == (4, [3])
+    assert list(result.row_ids["id"]) == frame["id"].tolist()

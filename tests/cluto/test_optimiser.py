@@ -10,9 +10,13 @@ from clustergauge.data.documents.reading import as_documents
 from clustergauge.errors import InputError
 from clustergauge.measures.cluto import criterion_values
 from clustergauge.models import cluto
-from clustergauge.models.cluto import METHODS, optimise
+from clustergauge.models.cluto import METHODS, Cluto
 from clustergauge.models.cluto_kernel import TERMS
 from clustergauge.runtime.threads import Runner
+
+
+def optimise(documents, ks, method="rb", **settings):
+    return Cluto(name=method, **settings).optimise(documents, ks)
 
 
 def counts(n, seed=0):
@@ -85,7 +89,7 @@ def test_labels_depend_on_the_seed_alone(method, monkeypatch):
     documents = as_documents(counts(200))
     alone = optimise(documents, [5], method=method)[5]
     monkeypatch.setattr(cluto, "_WORK_PER_TASK", 1)
-    assert (optimise(documents, range(1, 8), method=method, runner=Runner(3))[5] == alone).all()
+    assert (optimise(documents, range(1, 8), method=method, threads=Runner(3))[5] == alone).all()
     assert (optimise(documents, [5], method=method, random_state=1)[5] != alone).any()
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from sklearn.isotonic import isotonic_regression
 
 import clustergauge as cg
-from clustergauge.rules import gap, recommendation, variance
+from clustergauge.rules import bends, gap, recommendation, variance
 from clustergauge.rules.choice import best
 from clustergauge.rules.criteria import find_criterion
 
@@ -49,7 +49,7 @@ def test_the_unit_of_the_criterion_moves_no_answer(curve, criterion, unit):
 @given(st.lists(st.integers(-50, 50).map(float), min_size=1))
 def test_gains_are_pooled_as_by_isotonic_regression(gains):
     expected = isotonic_regression(gains, increasing=False)
-    assert recommendation._never_rising(gains) == pytest.approx(expected.tolist())
+    assert bends._never_rising(gains) == pytest.approx(expected.tolist())
 
 
 @pytest.mark.parametrize("top", [6, 10, 20, 40])
@@ -115,5 +115,5 @@ def test_one_dip_of_a_climbing_silhouette_is_no_peak(tail, k):
     criterion = find_criterion("i2")
     curve = dict(enumerate([10, 20, 30, 32, 34, 36, 38, 39.5, 41, 42.5], 1))
     silhouettes = dict(enumerate([0.04, 0.08, 0.085, 0.09, 0.1, 0.107, *tail], 2))
-    ratio, silhouette = recommendation.gain_ratio(curve, criterion), best("silhouette", silhouettes)
-    assert recommendation.from_sweep(ratio, silhouette, criterion, topical=True).k == k
+    ratio, silhouette = bends.gain_ratio(curve, criterion), best("silhouette", silhouettes)
+    assert recommendation.from_sweep(ratio, silhouette, criterion, topical=True).choice == k

@@ -17,8 +17,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 import clustergauge as cg
 from clustergauge.data.large import tables as large_tables
 from clustergauge.data.large.chunks import ChunkedRows
-from clustergauge.selection import every_row, reading, request
-from clustergauge.selection.auto import sample
+from clustergauge.selection import labelling, options, sample
 
 X, TRUTH = make_blobs(900, centers=[(0, 0), (12, 1), (1, 13)], random_state=0)
 IN_OTHER_UNITS = X * [1, 1000]
@@ -27,7 +26,7 @@ IN_OTHER_UNITS = X * [1, 1000]
 @pytest.fixture
 def too_large_to_fetch(monkeypatch):
     monkeypatch.setattr(large_tables, "MOST_LOADED_VALUES", 0)
-    monkeypatch.setattr(reading, "MOST_FETCHED_ROWS", 300)
+    monkeypatch.setattr(sample, "MOST_FETCHED_ROWS", 300)
     monkeypatch.setattr(sample, "MOST_ROWS", 200)
     monkeypatch.delattr(ChunkedRows, "in_memory")
 
@@ -44,9 +43,9 @@ def assert_same(found, expected):
 @pytest.mark.parametrize("algorithm", ["kmeans", "ward", "gmm"])
 def test_a_small_frame_gives_the_local_result(cluster, algorithm):
     frame = pd.DataFrame(IN_OTHER_UNITS, columns=["age", "pay"])
-    options = {"algorithm": algorithm, "k": "2-4", "n_trials": 1}
-    found = cg.choose_k(dd.from_pandas(frame, npartitions=2), scheduler=cluster, **options)
-    assert_same(found, cg.choose_k(frame, **options))
+    asked = {"algorithm": algorithm, "k": "2-4", "n_trials": 1}
+    found = cg.choose_k(dd.from_pandas(frame, npartitions=2), scheduler=cluster, **asked)
+    assert_same(found, cg.choose_k(frame, **asked))
 
 
 def test_a_function_is_called_on_the_workers(cluster):
@@ -89,7 +88,7 @@ def test_the_command_judges_labellings_in_parquet(cluster, cli, tmp_path, too_la
 
 def test_a_report_takes_no_further_pass(too_large_to_fetch, monkeypatch, tmp_path):
     found = cg.choose_k(da.from_array(X, 400), algorithm="ward", k="2-4")
-    monkeypatch.delattr(every_row, "label_chunks")
+    monkeypatch.delattr(labelling, "predict_rows")
     found.to_html(tmp_path / "report.html")
     assert "k = 4, by ward" in (tmp_path / "report.html").read_text(encoding="utf-8")
 
@@ -109,8 +108,8 @@ def test_texts_are_clustered_on_the_client_and_it_is_said(cluster, examples):
 
 
 def test_a_long_sweep_estimates_the_silhouette_and_says_so(monkeypatch):
-    monkeypatch.setattr(request, "MOST_FETCHED_ROWS", 1000)
-    monkeypatch.setattr(request, "_EXACT_SWEEP_ROWS", 1000)
+    monkeypatch.setattr(sample, "MOST_FETCHED_ROWS", 1000)
+    monkeypatch.setattr(options, "_EXACT_SWEEP_ROWS", 1000)
     rows = make_blobs(6000, centers=[(0, 0), (12, 1), (1, 13)], random_state=0)[0]
     estimated, exact = (
         cg.choose_k(rows, algorithm="kmeans", k="2-4", n_trials=1, exact=e) for e in (False, True)
@@ -118,3 +117,9 @@ def test_a_long_sweep_estimates_the_silhouette_and_says_so(monkeypatch):
     assert [any("Estimated" in note for note in r.notes) for r in (estimated, exact)] == [1, 0]
     expected = exact.rules["silhouette"].scores
     assert estimated.rules["silhouette"].scores == pytest.approx(expected, abs=0.004)
+
+
+def test_rows_outside_the_sample_join_their_nearest_under_any_metric(too_large_to_fetch):
+    chunks = da.from_array(X, 400)
+    found = cg.choose_k(chunks, algorithm=KMeans(), k="2-4", metric="chebyshev")
+    assert adjusted_rand_score(TRUTH, found.labels) == 1

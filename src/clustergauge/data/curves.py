@@ -9,11 +9,14 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.data import frames
+from clustergauge.data.frames.columns import is_frame
 from clustergauge.data.k_range import whole_k
+from clustergauge.data.specs import file_and_part
+from clustergauge.data.tables import as_polars, find_column, number_column
 from clustergauge.errors import InputError, Notes, counted, listed
+from clustergauge.formats.readers import read_table
 from clustergauge.formats.tables.numbers import looks_like_number
-from clustergauge.formats.tables.origin import origin_of
+from clustergauge.formats.tables.table import Table
 
 MAX_POINTS = 10_000
 _LARGEST = 1e150
@@ -44,10 +47,12 @@ def as_curve(values: Any, notes: Notes, role: str = "The curve") -> dict[int, fl
     return {k: value for k, value in sorted(curve.items()) if not math.isnan(value)}
 
 
-def as_references(reference: Any, notes: Notes) -> dict[int, list[float]]:
+def as_references(reference: Any, notes: Notes, encoding: str | None) -> dict[int, list[float]]:
     """From one curve, a list of curves, or a table with a column of values for each reference."""
-    if (frame := as_table(reference, notes)) is not None:
-        table = CurveTable(frame, None, notes)
+    file, sheet = file_and_part(reference) if isinstance(reference, str) else ("", "")
+    found = as_table(file or reference, notes, sheet=(file and sheet) or None, encoding=encoding)
+    if found is not None:
+        table = CurveTable(found, None, notes)
         given = [table.values(name) for name in table.value_columns]
     elif isinstance(reference, list | tuple) and all(isinstance(r, Mapping) for r in reference):
         given = list(reference)
@@ -60,12 +65,17 @@ def as_references(reference: Any, notes: Notes) -> dict[int, list[float]]:
     return {k: [curve[k] for curve in curves] for k in shared}
 
 
-def as_table(values: Any, notes: Notes) -> Any:
-    """The frame in a frame, a file or a mapping of columns. None for anything else."""
+def as_table(
+    values: Any, notes: Notes, *, sheet: str | int | None, encoding: str | None
+) -> Table | None:
+    """The table in a file, a frame or a mapping of columns. None for anything else."""
     if isinstance(values, str | os.PathLike):
-        from clustergauge.formats.tables.reading import read_table
+        return read_table(values, sheet=sheet, encoding=encoding, notes=notes)
+    frame = _as_frame(values, notes)
+    return None if frame is None else Table(as_polars(frame))
 
-        return read_table(values, notes=notes)
+
+def _as_frame(values: Any, notes: Notes) -> Any:
     if isinstance(values, Mapping) and any(_names_k(key) for key in values):
         import polars as pl
 
@@ -73,7 +83,7 @@ def as_table(values: Any, notes: Notes) -> Any:
             return pl.DataFrame({str(key): list(values[key]) for key in values}, strict=False)
         except (TypeError, pl.exceptions.PolarsError) as error:
             raise InputError(f"The curve's columns must be lists of one length. {_HOW}") from error
-    if not frames.is_frame(values):
+    if not is_frame(values):
         return None
     index = getattr(values, "index", None)
     if index is None or any(map(_names_k, values.columns)):
@@ -90,16 +100,14 @@ def as_table(values: Any, notes: Notes) -> Any:
 class CurveTable:
     """A table with a row for each k: a column that gives k, and columns of values."""
 
-    def __init__(self, frame: Any, k_column: str | None, notes: Notes) -> None:
-        self._frame, self._notes, self._origin = frame, notes, origin_of(frame)
-        names = [str(name) for name in frame.columns]
-        self._k_column = (
-            self._find_k(names) if k_column is None else frames.find_column(frame, k_column)
-        )
+    def __init__(self, table: Table, k_column: str | None, notes: Notes) -> None:
+        self._table, self._notes, self._origin = table, notes, table.origin
+        names = table.frame.columns
+        self._k_column = self._find_k(names) if k_column is None else find_column(table, k_column)
         self.value_columns = [name for name in names if name != self._k_column]
         if self._origin.has_header and self.value_columns[1:]:  # a saved index has no name
             self.value_columns = [n for n in self.value_columns if not _SAVED_INDEX.fullmatch(n)]
-        if numeric := [name for name in self.value_columns if _has_a_number(frame, name)]:
+        if numeric := [name for name in self.value_columns if _has_a_number(table, name)]:
             self.value_columns = numeric  # the others hold remarks
         if len(self.value_columns) > 2 and all(map(str.isdecimal, self.value_columns)):
             raise InputError(_ACROSS)
@@ -107,7 +115,7 @@ class CurveTable:
     def pick(self, column: str | None, is_wanted: Callable[[str], bool]) -> str:
         """The column named, or else the only one that `is_wanted`, or else the only one."""
         if column is not None:
-            found = frames.find_column(self._frame, column)
+            found = find_column(self._table, column)
             if found == self._k_column:
                 raise InputError(f"The column {found!r} holds k. Name the criterion's column.")
             return found
@@ -122,12 +130,12 @@ class CurveTable:
         return choices[0]
 
     def values(self, column: str) -> dict[int, float] | list[float]:
-        values = frames.number_column(self._frame, column).tolist()
+        values = number_column(self._table, column).tolist()
         if self._k_column is None:
             self._doubt_blank_lines()
             return list(values)
         rows: dict[int, int] = {}
-        for row, k in enumerate(frames.number_column(self._frame, self._k_column).tolist()):
+        for row, k in enumerate(number_column(self._table, self._k_column).tolist()):
             if math.isnan(k) and math.isnan(values[row]):
                 continue
             if not (k >= 1 and float(k).is_integer()):
@@ -157,7 +165,7 @@ class CurveTable:
         if len(names) == 1:
             return None
         if not self._origin.has_header:
-            if len(self._frame) <= 2 < len(names):
+            if len(self._table.frame) <= 2 < len(names):
                 raise InputError(_ACROSS)
             return names[0]
         raise InputError(
@@ -166,11 +174,8 @@ class CurveTable:
         )
 
 
-def _has_a_number(frame: Any, name: str) -> bool:
-    import narwhals as nw
-
-    columns = nw.from_native(frame, eager_only=True).iter_columns()
-    cells = next(column for column in columns if str(column.name) == name)
+def _has_a_number(table: Table, name: str) -> bool:
+    cells = table.frame.get_column(name)
     return cells.dtype.is_numeric() or any(looks_like_number(str(cell)) for cell in cells)
 
 

@@ -1,1 +1,1 @@
-"""Make candidate partitions."""
+"""Families of clusterers. Each one's `sweep` gives clusterings whose models can `predict`."""

@@ -5,6 +5,7 @@ import math
 import operator
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 
@@ -12,13 +13,15 @@ from clustergauge.data.documents.vectors import Documents
 from clustergauge.errors import InputError, counted
 from clustergauge.models import cluto_kernel
 from clustergauge.models.cluto_kernel import INTERNAL, OVERALL, SIZE, WITHIN
+from clustergauge.models.family import Clustering, Family, View
+from clustergauge.models.model import Model, centroid_model
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner
 
-METHODS = ("rb", "rbr", "direct")
-SPLITS = ("best", "large")
+Split = Literal["best", "large"]
 
+METHODS = ("rb", "rbr", "direct")
 MAX_CENTROID_CELLS = 250_000_000
 
 # Non-zeros times clusters. Less than this costs less than handing it to a thread.
@@ -27,42 +30,54 @@ _WORK_PER_TASK = 400_000
 _merit_of = operator.attrgetter("merit")
 
 
-def optimise(
-    documents: Documents,
-    ks: Iterable[int],
-    *,
-    method: str = "rb",
-    criterion: str = "i2",
-    n_trials: int = 10,
-    n_iter: int = 10,
-    split: str = "best",
-    random_state: int = 0,
-    runner: Runner | None = None,
-) -> dict[int, Ints]:
-    """Labels for each k, numbered as CLUTO does, from the tightest cluster down.
+@dataclass(frozen=True, kw_only=True)
+class Cluto(Family):
+    """The method `name`, which optimises `criterion` on this machine's `threads`.
 
-    The labels for one k depend neither on the other values of k nor on the number of threads.
+    Clusters are numbered as CLUTO does, from the tightest down. The labels for one k depend
+    neither on the other values of k nor on the number of threads.
     """
-    wanted = sorted({int(k) for k in ks})
-    _check_work(documents, wanted, method, criterion)
-    terms = cluto_kernel.TERMS[criterion]
-    search = _Search(documents, *terms, n_trials, n_iter, random_state, runner or Runner())
-    solutions = []
-    if method == "direct":
-        with Progress("Clustering", len(wanted)) as progress:
-            for k in wanted:
-                solutions.append(search.direct(k))
-                progress.advance()
-    else:
-        last = max(wanted, default=0)
-        with Progress("Bisecting", last) as progress:
-            for groups in itertools.islice(search.bisections(split), last):
-                if len(groups) == wanted[len(solutions)]:
-                    solutions.append(_join(groups, documents.n))
-                progress.advance()
-    if method == "rbr":
-        solutions = list(search.runner.map(search.refine, solutions, "Refining"))
-    return {k: _in_cluto_order(solution) for k, solution in zip(wanted, solutions, strict=True)}
+
+    name: str = "rb"
+    criterion: str = "i2"
+    n_trials: int = 10
+    n_iter: int = 10
+    split: Split = "best"
+    threads: Runner = field(default_factory=Runner)
+
+    takes = "documents"
+
+    def sweep(self, view: View, ks: Sequence[int]) -> dict[int, Clustering]:
+        assert view.data.documents is not None
+        found = self.optimise(view.data.documents, ks)
+        return {k: self._clustering(view, codes) for k, codes in found.items()}
+
+    def model_of(self, view: View, codes: Ints) -> Model:
+        return centroid_model(view.data.vectors, codes, by_angle=True)
+
+    def optimise(self, documents: Documents, ks: Iterable[int]) -> dict[int, Ints]:
+        wanted = sorted({int(k) for k in ks})
+        _check_work(documents, wanted, self.name, self.criterion)
+        terms = cluto_kernel.TERMS[self.criterion]
+        optimiser = _Optimiser(
+            documents, *terms, self.n_trials, self.n_iter, self.random_state, self.threads
+        )
+        solutions = []
+        if self.name == "direct":
+            with Progress("Clustering", len(wanted)) as progress:
+                for k in wanted:
+                    solutions.append(optimiser.direct(k))
+                    progress.advance()
+        else:
+            last = max(wanted, default=0)
+            with Progress("Bisecting", last) as progress:
+                for groups in itertools.islice(optimiser.bisections(self.split), last):
+                    if len(groups) == wanted[len(solutions)]:
+                        solutions.append(_join(groups, documents.n))
+                    progress.advance()
+        if self.name == "rbr":
+            solutions = list(self.threads.map(optimiser.refine, solutions, "Refining"))
+        return {k: _in_cluto_order(solution) for k, solution in zip(wanted, solutions, strict=True)}
 
 
 @dataclass(frozen=True)
@@ -99,7 +114,7 @@ class _Problem:
 
 
 @dataclass(frozen=True)
-class _Search:
+class _Optimiser:
     documents: Documents
     internal: int
     external: bool

@@ -4,29 +4,48 @@ SciPy's version holds all distances. Working from centroids needs memory for the
 """
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from clustergauge.errors import InputError
-from clustergauge.models.sweep import Fit
+from clustergauge.models.family import Clustering, Family, View, dense_rows
+from clustergauge.models.model import Model, centroid_model
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import vector_kernel
 from clustergauge.runtime.progress import Progress
-from clustergauge.tallies.components import components
+from clustergauge.tallies.spanning import components
 
 MAX_ROWS = 100_000
 _WORK_PER_CALL = 10**8  # keeps Ctrl-C answered
 
 
-def ward(rows: Floats, ks: Sequence[int]) -> dict[int, Fit]:
-    n = len(rows)
-    if n > MAX_ROWS:
-        raise InputError(
-            f"ward takes up to {MAX_ROWS:,} rows, as its time grows with their square, and the "
-            f"data has {n:,}. Use kmeans, or a sample of the rows."
-        )
-    pairs = _merges(rows)
-    return {k: Fit(components(pairs[: n - k].T, n)) for k in ks}
+@dataclass(frozen=True, kw_only=True)
+class Ward(Family):
+    """A new row joins the nearest centroid."""
+
+    name: str = "ward"
+
+    def sweep(self, view: View, ks: Sequence[int]) -> dict[int, Clustering]:
+        rows = dense_rows(view.rows, self.name)
+        if len(rows) > MAX_ROWS:
+            raise InputError(
+                f"ward takes up to {MAX_ROWS:,} rows, as its time grows with their square, and the "
+                f"data has {len(rows):,}. Use kmeans, or a sample of the rows."
+            )
+        if self.runner.remote:  # one tree serves every k, so it is one task
+            (cuts,) = self._fit_each(ward_cuts, rows, [ks], "Ward's linkage")
+        else:
+            cuts = ward_cuts(rows, ks)
+        return {k: self._clustering(view, codes) for k, codes in cuts.items()}
+
+    def model_of(self, view: View, codes: Ints) -> Model:
+        return centroid_model(view.data.vectors, codes)
+
+
+def ward_cuts(rows: Floats, ks: Sequence[int]) -> dict[int, Ints]:
+    pairs, n = _merges(rows), len(rows)
+    return {k: components(pairs[: n - k].T, n) for k in ks}
 
 
 def _merges(rows: Floats) -> Ints:

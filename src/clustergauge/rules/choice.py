@@ -13,12 +13,26 @@ _TIE = 1e-9
 
 @dataclass(frozen=True)
 class RuleChoice:
-    """One rule's answer: its `k`, or None with the `reason`.
+    """One stopping rule's answer.
 
-    `scores` maps each k to the value that the rule looked at, and `series` holds further curves,
-    such as a band or standard errors. `warning` is set when the answer lies at the edge of the
-    range searched, and `caveat` when the rule should never be read without one. `selections`
-    holds the answers of other published ways to read the same scores.
+    Attributes
+    ----------
+    name : str
+        The rule's name.
+    k : int or None
+        Its answer, if it has one.
+    scores : dict of int to float
+        For each k, the value that the rule looked at.
+    reason : str or None
+        Why it has no answer.
+    warning : str or None
+        Set when the answer lies at the edge of the range searched.
+    caveat : str or None
+        Set when the rule should never be read without one.
+    series : mapping of str to dict
+        Further curves over k, such as a band or standard errors.
+    selections : mapping of str to int
+        The answers of other published ways to read the same scores.
     """
 
     name: str
@@ -31,6 +45,7 @@ class RuleChoice:
     selections: Mapping[str, int] = field(default_factory=dict)
 
     def to_dict(self) -> dict[str, Any]:
+        """Its answer and scores, and whichever other fields are set."""
         extras = {
             "reason": self.reason,
             "warning": self.warning,

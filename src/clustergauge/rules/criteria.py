@@ -1,8 +1,17 @@
-"""The criteria whose curves the rules read."""
+"""The criteria, and the curves of them that the rules read."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Literal
 
 from clustergauge.errors import InputError, unknown_name
+from clustergauge.rules.choice import Curve
+from clustergauge.rules.gap import References
+
+CriterionName = Literal[
+    "i1", "i2", "e1", "h1", "h2", "wss",
+    "cluto_i1", "cluto_i2", "cluto_e1", "cluto_h1", "cluto_h2",
+    "inertia", "sse", "wcss", "tot.withinss",
+]  # fmt: skip
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,26 @@ class Criterion:
     @property
     def sign(self) -> int:
         return 1 if self.rises else -1
+
+
+@dataclass(frozen=True)
+class Curves:
+    """The criterion over k, and whatever else is known about the same partitions."""
+
+    criterion: Criterion
+    values: Curve
+    n: int | None = None
+    n_features: int | None = None
+    within: Curve | None = None  # sums of squares
+    total: float | None = None  # the sum of squares at k = 1
+    h1: Curve | None = None
+    references: References | None = None
+
+    def up_to(self, end: int) -> "Curves":
+        def cut(curve: Curve | None) -> Curve:
+            return {k: value for k, value in (curve or {}).items() if k <= end}
+
+        return replace(self, values=cut(self.values), within=cut(self.within), h1=cut(self.h1))
 
 
 CRITERIA = {

@@ -1,15 +1,17 @@
-"""The gap between a curve and the curves of data without clusters."""
+"""The gap statistic: the gap between a curve and the curves of data without clusters."""
 
 import math
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
+from typing import Literal, get_args
 
 from clustergauge.rules.choice import Curve, RuleChoice, decide, no_answer
 
 # The names are those of maxSE in R's cluster package. The first is the original rule.
-SELECTIONS = ("Tibs2001SEmax", "firstSEmax", "globalSEmax", "firstmax", "globalmax")
+GapSelection = Literal["Tibs2001SEmax", "firstSEmax", "globalSEmax", "firstmax", "globalmax"]
+SELECTIONS: tuple[GapSelection, ...] = get_args(GapSelection)
 
 References = Mapping[int, Sequence[float]]  # for each k, the criterion on every reference
 

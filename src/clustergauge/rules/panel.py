@@ -1,15 +1,23 @@
-"""Runs every rule that the curves at hand allow, and says why the others cannot run."""
+"""Runs every rule that the curves at hand allow, and lays out their answers for a result."""
 
 import math
 import numbers
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
 
 from clustergauge.data.options import check_count, check_name
-from clustergauge.errors import InputError, Notes
-from clustergauge.rules import gap, pedersen, pk, senseclusters, shape, variance
-from clustergauge.rules.choice import Curve, RuleChoice, no_answer
-from clustergauge.rules.criteria import Criterion
-from clustergauge.rules.recommendation import Recommendation
+from clustergauge.errors import InputError
+from clustergauge.rules import bends, gap, pk, senseclusters, variance
+from clustergauge.rules.choice import Curve, RuleChoice, best, decide, no_answer
+from clustergauge.rules.criteria import Curves
+from clustergauge.runtime.arrays import Column
+
+Compat = Literal["senseclusters"]
+Rules = Mapping[str, RuleChoice]
+
+# Tibshirani and Walther's threshold.
+STRONG_PREDICTION = 0.8
 
 _NEEDS_N = "it needs the number of rows, n"
 _NEEDS_SQUARES = "it needs sums of squares, or an I1 curve and n"
@@ -17,62 +25,38 @@ _VARIANCE_RULES = ("calinski_harabasz", "ch_second_difference", "hartigan", "krz
 
 
 @dataclass(frozen=True)
-class Curves:
-    """The criterion over k, and whatever else is known about the same partitions."""
-
-    criterion: Criterion
-    values: Curve
-    n: int | None = None
-    n_features: int | None = None
-    within: Curve | None = None  # sums of squares
-    total: float | None = None  # the sum of squares at k = 1
-    h1: Curve | None = None
-    references: gap.References | None = None
-
-    def up_to(self, end: int) -> "Curves":
-        def cut(curve: Curve | None) -> Curve:
-            return {k: value for k, value in (curve or {}).items() if k <= end}
-
-        return replace(self, values=cut(self.values), within=cut(self.within), h1=cut(self.h1))
-
-
-@dataclass(frozen=True)
 class RuleOptions:
+    """`stopping_rules` says what each option means."""
+
     pk1_threshold: float
-    gap_selection: str
-    compat: str | None
+    gap_selection: gap.GapSelection
+    compat: Compat | None
     delta: int | None
     precision: int | None
 
-
-def rule_options(
-    pk1_threshold: float,
-    gap_selection: str,
-    compat: str | None,
-    delta: int | None,
-    precision: int | None,
-) -> RuleOptions:
-    if compat is not None:
-        compat = check_name("compat mode", compat, ["senseclusters"])
-    for name, value, most in (
-        ("delta", delta, senseclusters.MAX_DELTA),
-        ("precision", precision, 15),
-    ):
-        if value is not None and compat is None:
-            raise InputError(
-                f'{name} belongs to compat="senseclusters" (--compat senseclusters). '
-                "Add that, or leave it out to work at full precision."
-            )
-        if value is not None:
-            check_count(name, value, 0, most)
-    if not isinstance(pk1_threshold, numbers.Real) or not math.isfinite(pk1_threshold):
-        raise InputError(f"pk1_threshold is {pk1_threshold!r}. Give a number, such as -0.7.")
-    selection = check_name("gap selection", gap_selection, gap.SELECTIONS)
-    return RuleOptions(pk1_threshold, selection, compat, delta, precision)
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "RuleOptions":
+        """Checked, from the arguments of a public function."""
+        compat, threshold = given["compat"], given["pk1_threshold"]
+        if compat is not None:
+            compat = check_name("compat mode", compat, get_args(Compat))
+        for name, most in (("delta", senseclusters.MAX_DELTA), ("precision", 15)):
+            if given[name] is None:
+                continue
+            if compat is None:
+                raise InputError(
+                    f'{name} belongs to compat="senseclusters" (--compat senseclusters). '
+                    "Add that, or leave it out to work at full precision."
+                )
+            check_count(name, given[name], 0, most)
+        if not isinstance(threshold, numbers.Real) or not math.isfinite(threshold):
+            raise InputError(f"pk1_threshold is {threshold!r}. Give a number, such as -0.7.")
+        selection = check_name("gap selection", given["gap_selection"], gap.SELECTIONS)
+        return cls(given["pk1_threshold"], selection, compat, given["delta"], given["precision"])
 
 
 def apply_rules(curves: Curves, options: RuleOptions) -> dict[str, RuleChoice]:
-    """In compat mode, `curves` must have been through `as_senseclusters_reads`."""
+    """In compat mode, `curves` must have been through `senseclusters.as_printed`."""
     values, rises = curves.values, curves.criterion.rises
     if options.compat:
         program = senseclusters.SenseClusters(
@@ -93,40 +77,61 @@ def apply_rules(curves: Curves, options: RuleOptions) -> dict[str, RuleChoice]:
         ]
         if curves.references is not None:
             answers.append(_gap(curves, curves.references, options.gap_selection))
-    answers += [shape.knee(values, rises=rises), shape.elbow(values, rises=rises)]
+    answers += [bends.knee(values, rises=rises), bends.elbow(values, rises=rises)]
     answers += [*_variance_rules(curves), *_h1_rules(curves)]
     return {answer.name: answer for answer in answers}
 
 
-def as_senseclusters_reads(curves: Curves, end: int | None, notes: Notes) -> Curves:
-    """Three digits of the criterion, as far as `end`, where the delta rule stopped."""
-    if min(curves.values.values()) <= 0:
-        raise InputError("SenseClusters' rules divide by the criterion, which must be above 0.")
-    curves = replace(curves, values=senseclusters.printed(curves.values))
-    if end is None:
-        notes.warn(
-            f"The delta rule had not ended the sweep by k = {max(curves.values)}. SenseClusters "
-            "would go on, and its answers change with the sweep's length."
-        )
-        return curves
-    notes.add(f"SenseClusters' delta rule ends the sweep at k = {end}; its answers depend on that.")
-    return curves.up_to(end)
+def resampling_rules(agreement: Curve, strength: Curve) -> dict[str, RuleChoice]:
+    """Stability is the k at which clusterings of different resamples agree best; it leans low.
+
+    Prediction strength is the largest k whose weakest cluster the other half still predicts.
+    """
+    name = "prediction_strength"
+    if strong := [k for k, value in strength.items() if value > STRONG_PREDICTION]:
+        predicted = decide(name, strength, max(strong), lowest=1)
+    else:
+        predicted = no_answer(name, f"no k is above {STRONG_PREDICTION}", strength)
+    return {"stability": best("stability", agreement), name: predicted}
 
 
-def senseclusters_answer(rules: dict[str, RuleChoice]) -> Recommendation:
-    if (k := rules["pk3"].k) is None:
-        return Recommendation(None, "The sweep ended too early for PK3; try a smaller delta.")
-    return Recommendation(k, "That is the answer of PK3, which SenseClusters gives by default.")
+def rule_content(curves: Curves | None, rules: Rules) -> dict[str, Any]:
+    """The part of a result's JSON that the rules make."""
+    return {
+        "criterion": curves and curves.criterion.name,
+        "curve": curves.values if curves else {},
+        "rules": {name: rule.to_dict() for name, rule in rules.items()},
+    }
 
 
-def check_for_senseclusters(criterion: Criterion, ks: list[int]) -> None:
-    if criterion.name not in ("i1", "i2", "e1", "h1", "h2"):
-        raise InputError("SenseClusters reads only the criteria i1, i2, e1, h1 and h2. Name one.")
-    if ks != list(range(1, len(ks) + 1)) or len(ks) < 2:
-        raise InputError(
-            "SenseClusters reads k = 1, 2, 3 and so on without gaps. "
-            "Give such a range, or leave compat out."
-        )
+def rule_tables(curves: Curves | None, rules: Rules) -> dict[str, dict[str, Column]]:
+    criterion = {curves.criterion.name: curves.values} if curves else {}
+    scores = {name: rule.scores for name, rule in rules.items()}
+    return {"rules": answers_table(rules), "scores": scores_table(criterion | scores)}
+
+
+def answers_table(rules: Rules) -> dict[str, Column]:
+    return {
+        "rule": list(rules),
+        "k": [rule.k for rule in rules.values()],
+        "remark": [_remark(rule) for rule in rules.values()],
+    }
+
+
+def scores_table(curves: Mapping[str, Curve]) -> dict[str, Column]:
+    """A row for each k and a column for each curve that has values."""
+    ks = sorted({k for curve in curves.values() for k in curve})
+    return {"k": ks} | {name: [curve.get(k) for k in ks] for name, curve in curves.items() if curve}
+
+
+def _remark(rule: RuleChoice) -> str:
+    if rule.k is None:
+        return f"no answer: {rule.reason}"
+    remarks = [rule.warning] if rule.warning else []
+    if rule.caveat:
+        remarks.append("its knee, which cannot be 2; not used for the recommendation")
+    remarks += [f"{name} says {k}" for name, k in rule.selections.items() if k != rule.k]
+    return "; ".join(remarks)
 
 
 def _gap(curves: Curves, references: gap.References, selection: str) -> RuleChoice:
@@ -153,9 +158,9 @@ def _variance_rules(curves: Curves) -> list[RuleChoice]:
 
 def _h1_rules(curves: Curves) -> list[RuleChoice]:
     if not curves.h1:
-        return [no_answer(name, "it needs an H1 curve") for name in pedersen.NAMES]
+        return [no_answer(name, "it needs an H1 curve") for name in variance.PEDERSEN_RULES]
     if curves.n is None:
-        adapted = [no_answer(name, _NEEDS_N) for name in pedersen.NAMES[1:]]
+        adapted = [no_answer(name, _NEEDS_N) for name in variance.PEDERSEN_RULES[1:]]
     else:
-        adapted = pedersen.pedersen_rules(curves.h1, curves.n)
-    return [pedersen.knee_of_inverse(curves.h1), *adapted]
+        adapted = variance.pedersen_rules(curves.h1, curves.n)
+    return [variance.knee_of_inverse(curves.h1), *adapted]

@@ -1,18 +1,19 @@
-"""The one k that we recommend. docs/choose-k.md gives the method and the evidence for it.
+"""The one k that we recommend from the rules' answers.
 
 The published rules are not counted as votes: most read the same curve in much the same way, and
 err low together.
 """
 
 import math
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Generic, TypeVar
 
-from clustergauge.rules.choice import Curve, RuleChoice, best, no_answer, peak, rounding_error
+from clustergauge.rules.choice import RuleChoice, peak
 from clustergauge.rules.criteria import Criterion
 
-# Added to every gain, as a share of the largest, so that two tiny gains have no large ratio.
-_GAIN_FLOOR = 0.01
+Choice = TypeVar("Choice", covariant=True)
+
 _CLEAR_RATIO = 2.0
 # The silhouette has a peak once it ends this far below its best.
 _PEAK_FALL = 0.05
@@ -21,70 +22,49 @@ _GOOD_SILHOUETTE = 0.5
 
 
 @dataclass(frozen=True)
-class Recommendation:
-    """`reason` is a sentence. `doubt` is another, where the range searched may be to blame."""
+class Decision(Generic[Choice]):
+    """What is recommended, a k or a clustering, and in a sentence the `reason`.
 
-    k: int | None
+    `doubt` is another sentence, where the range searched may be to blame, and `warning` one more,
+    where there was nothing to go by. `runners_up` maps "coarser" or "finer" to another level.
+    """
+
+    choice: Choice
     reason: str
     doubt: str | None = None
+    warning: str | None = None
+    runners_up: Mapping[str, Choice] = field(default_factory=dict)
 
 
-def gain_ratio(curve: Curve, criterion: Criterion) -> RuleChoice:
-    """The k at which the gain from one more cluster drops by the largest factor.
-
-    Unlike a knee it is not drawn to the first, large gains, and unlike an elbow it hardly
-    depends on the range. Sums of squares shrink by factors, so their logarithm is used.
-    """
-    if len(curve) < 3:
-        return no_answer("gain_ratio", "it needs 3 values of k")
-    if criterion.name == "wss":
-        least = rounding_error(curve) or 1.0
-        curve = {k: math.log(max(value, least) / least) for k, value in curve.items()}
-    ks = list(curve)
-    gains = _never_rising(
-        [criterion.sign * (curve[b] - curve[a]) / (b - a) for a, b in pairwise(ks)]
-    )
-    if gains[0] <= rounding_error(curve):
-        return no_answer("gain_ratio", "the criterion does not improve with k")
-    gains = [max(gain, 0) + _GAIN_FLOOR * gains[0] for gain in gains]
-    scores = {}
-    for place, (before, after) in enumerate(pairwise(gains), start=1):
-        later = len(gains) - place  # a drop with few gains after it may be a bad run
-        scores[ks[place]] = (before / after) ** (later / (later + 1))
-    if max(scores.values()) <= 1 + 1e-6:
-        return no_answer("gain_ratio", "the gains do not shrink anywhere in this range", scores)
-    return best("gain_ratio", scores)
-
-
-def from_curve(ratio: RuleChoice, criterion: Criterion) -> Recommendation:
+def from_curve(ratio: RuleChoice, criterion: Criterion) -> Decision[int | None]:
     if ratio.k is None:
-        return Recommendation(None, f"The gain ratio has no answer: {ratio.reason}.")
+        return Decision(None, f"The gain ratio has no answer: {ratio.reason}.")
     score = ratio.scores[ratio.k]
     reason = (
         f"After it, the gain in {criterion.title} from one more cluster drops most sharply "
         f"(gain ratio {score:.1f})."
     )
     if score >= _CLEAR_RATIO:
-        return Recommendation(ratio.k, reason)
+        return Decision(ratio.k, reason)
     reason += " That is a mild drop, so other values of k are defensible too."
-    return Recommendation(ratio.k, reason, doubt_about(ratio))
+    return Decision(ratio.k, reason, _doubt_about(ratio))
 
 
-def from_silhouette(silhouette: RuleChoice) -> Recommendation:
+def from_silhouette(silhouette: RuleChoice) -> Decision[int | None]:
     if silhouette.k is None:
-        return Recommendation(None, f"The silhouette has no answer: {silhouette.reason}.")
+        return Decision(None, f"The silhouette has no answer: {silhouette.reason}.")
     reason = f"It has the best silhouette ({silhouette.scores[silhouette.k]:.3f})."
-    return Recommendation(silhouette.k, reason, doubt_about(silhouette))
+    return Decision(silhouette.k, reason, _doubt_about(silhouette))
 
 
-def from_bic(bic: RuleChoice) -> Recommendation:
+def from_bic(bic: RuleChoice) -> Decision[int | None]:
     reason = "Its mixture fits best for its number of parameters (the lowest BIC)."
-    return Recommendation(bic.k, reason, doubt_about(bic))
+    return Decision(bic.k, reason, _doubt_about(bic))
 
 
 def from_sweep(
     ratio: RuleChoice, silhouette: RuleChoice, criterion: Criterion, *, topical: bool
-) -> Recommendation:
+) -> Decision[int | None]:
     """Join the two views of a sweep over consecutive k.
 
     For documents (`topical`) a peak of the silhouette is the surest sign, as splitting one topic
@@ -105,24 +85,23 @@ def from_sweep(
         return from_silhouette(silhouette)
     if peaked and scores.get(ratio.k, 0) < scores[top] / 2:
         return from_silhouette(silhouette)
-    choice = from_curve(ratio, criterion)
+    decision = from_curve(ratio, criterion)
     if peaked or top <= ratio.k:
-        return choice
+        return decision
     rising = f" The silhouette has not fallen off by k = {last}, so finer clusters may exist."
-    return replace(choice, reason=choice.reason + rising)
+    return replace(decision, reason=decision.reason + rising)
 
 
-def doubt_about(rule: RuleChoice) -> str | None:
+def from_senseclusters(pk3: RuleChoice) -> Decision[int | None]:
+    if pk3.k is None:
+        return Decision(None, "The sweep ended too early for PK3; try a smaller delta.")
+    return Decision(pk3.k, "That is the answer of PK3, which SenseClusters gives by default.")
+
+
+def from_index(rule: RuleChoice, index: Criterion) -> Decision[int | None]:
+    reason = f"It has the {'highest' if index.rises else 'lowest'} {index.title}."
+    return Decision(rule.k, reason, _doubt_about(rule))
+
+
+def _doubt_about(rule: RuleChoice) -> str | None:
     return rule.warning and f"The recommended k = {rule.k} is {rule.warning}."
-
-
-def _never_rising(values: list[float]) -> list[float]:
-    """The nearest sequence that never rises: each rise is pooled with the values before it."""
-    pools: list[tuple[float, int]] = []
-    for value in values:
-        total, count = value, 1
-        while pools and pools[-1][0] / pools[-1][1] < total / count:
-            earlier_total, earlier_count = pools.pop()
-            total, count = total + earlier_total, count + earlier_count
-        pools.append((total, count))
-    return [total / count for total, count in pools for _ in range(count)]

@@ -1,18 +1,44 @@
 """The answers of SenseClusters 1.03, for people who must reproduce them.
 
 That program reads three printed digits of each criterion, rounds every step, and answers 1
-where a rule has no answer. docs/stopping-rules.md lists how it departs from our rules.
+where a rule has no answer.
 """
 
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+from clustergauge.errors import InputError, Notes
 from clustergauge.rules import gap, pk
 from clustergauge.rules.choice import Curve, RuleChoice, decide, no_answer, too_short
-from clustergauge.rules.criteria import Criterion
+from clustergauge.rules.criteria import Criterion, Curves
 
 MAX_DELTA = 9  # the program misreads larger ones
+
+
+def check_curve(criterion: Criterion, ks: list[int]) -> None:
+    if criterion.name not in ("i1", "i2", "e1", "h1", "h2"):
+        raise InputError("SenseClusters reads only the criteria i1, i2, e1, h1 and h2. Name one.")
+    if ks != list(range(1, len(ks) + 1)) or len(ks) < 2:
+        raise InputError(
+            "SenseClusters reads k = 1, 2, 3 and so on without gaps. "
+            "Give such a range, or leave compat out."
+        )
+
+
+def as_printed(curves: Curves, end: int | None, notes: Notes) -> Curves:
+    """Three digits of the criterion, as far as `end`, where the delta rule stopped."""
+    if min(curves.values.values()) <= 0:
+        raise InputError("SenseClusters' rules divide by the criterion, which must be above 0.")
+    curves = replace(curves, values=printed(curves.values))
+    if end is None:
+        notes.warn(
+            f"The delta rule had not ended the sweep by k = {max(curves.values)}. SenseClusters "
+            "would go on, and its answers change with the sweep's length."
+        )
+        return curves
+    notes.add(f"SenseClusters' delta rule ends the sweep at k = {end}; its answers depend on that.")
+    return curves.up_to(end)
 
 
 def printed(curve: Curve) -> Curve:

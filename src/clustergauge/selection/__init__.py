@@ -1,1 +1,1 @@
-"""How many clusters: from data, or from a criterion's curve over k."""
+"""How many clusters are there? `search` has the steps of the one search, in order."""

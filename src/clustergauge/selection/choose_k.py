@@ -1,183 +1,190 @@
 """How many clusters does the data hold?"""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import asdict
-from typing import Any
+from collections.abc import Callable, Iterable
+from typing import Any, Protocol
 
-from clustergauge.data import matrices
-from clustergauge.data.k_range import as_k_values
-from clustergauge.data.metrics import MetricLike, check_metric
-from clustergauge.data.options import check_count, check_name
-from clustergauge.errors import InputError, Notes, counted
+from clustergauge.data.metrics import MetricLike
+from clustergauge.data.options import (
+    ColumnModel,
+    ColumnNames,
+    Missing,
+    RowModel,
+    Scale,
+    Similarity,
+    StopWords,
+)
+from clustergauge.data.partition import NoisePolicy
 from clustergauge.measures.catalog import MeasureNames
-from clustergauge.models import cluto
-from clustergauge.rules import panel, pk
-from clustergauge.rules.criteria import find_criterion
-from clustergauge.rules.gap import SELECTIONS
-from clustergauge.runtime.threads import runner_for
-from clustergauge.scoring.options import check_options
-from clustergauge.selection import automatic, request
-from clustergauge.selection.algorithms import NAMES, Search, find_algorithm
-from clustergauge.selection.findings import Extras, Findings
-from clustergauge.selection.named import named_search
-from clustergauge.selection.reading import Reading, opened
+from clustergauge.models.cluto import Split
+from clustergauge.models.registry import AlgorithmName
+from clustergauge.rules.criteria import CriterionName
+from clustergauge.rules.gap import GapSelection
+from clustergauge.rules.panel import Compat
+from clustergauge.rules.pk import PK1_THRESHOLD
+from clustergauge.selection.options import SearchOptions
 from clustergauge.selection.result import ChoiceOfK
-from clustergauge.selection.search import Drawn, Judge
+from clustergauge.selection.search import search
 
-_DEFAULT_K = range(1, 21)
-_MAX_REPEATS = 10_000
+
+class EstimatorLike(Protocol):
+    """A scikit-learn estimator or pipeline."""
+
+    def get_params(self) -> Any: ...
 
 
 def choose_k(
     X: Any,
     *,
-    algorithm: Any = None,
+    algorithm: AlgorithmName | EstimatorLike | type | Callable[[Any, int], Any] | None = None,
     k: int | str | Iterable[int] | None = None,
     labelings: Any = None,
-    criterion: str | None = None,
+    criterion: CriterionName | None = None,
     measures: MeasureNames = None,
     stability: bool = False,
     n_resamples: int = 10,
     gap: bool = False,
     n_references: int = 20,
-    gap_selection: str = SELECTIONS[0],
-    pk1_threshold: float = pk.PK1_THRESHOLD,
-    compat: str | None = None,
+    gap_selection: GapSelection = "Tibs2001SEmax",
+    pk1_threshold: float = PK1_THRESHOLD,
+    compat: Compat | None = None,
     delta: int | None = None,
     precision: int | None = None,
-    scale: str | bool | None = "auto",
+    scale: Scale | bool | None = "auto",
     metric: MetricLike | None = None,
-    missing: str | None = None,
-    columns: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
-    noise: str | None = None,
+    missing: Missing | None = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    noise: NoisePolicy | None = None,
     noise_label: object = -1,
-    row_model: str | None = None,
-    column_model: str | None = None,
-    similarity: str | None = None,
-    stop_words: Any = None,
+    row_model: RowModel | None = None,
+    column_model: ColumnModel | None = None,
+    similarity: Similarity | None = None,
+    stop_words: StopWords = None,
     n_trials: int = 10,
     n_iter: int = 10,
-    split: str = "best",
+    split: Split = "best",
     exact: bool = False,
     tolerance: float | None = None,
     random_state: int = 0,
     n_jobs: int | None = None,
     scheduler: Any = None,
+    text: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
 ) -> ChoiceOfK:
-    """Cluster `X` for each `k` (1 to 20 by default), and recommend one.
+    """Cluster the data for each k, and recommend one clustering.
 
-    `X` is an array, a data frame, a sparse matrix, a list of texts, a Dask array or frame, or the
-    path of a table, an array or a CLUTO file.
-    `algorithm` is "auto" (the default for dense data), which chooses the algorithm too, "kmeans",
-    "ward", "gmm", "rb", "rbr" (the default for text and sparse data), "direct", a scikit-learn
-    estimator or a function (X, k) -> labels.
-    To choose among clusterings made elsewhere, pass `labelings`, as a list or by name.
+    For a table it chooses the algorithm too: it takes the finest clustering in which the data
+    thins out between every two neighbouring clusters. k = 1 means that there are no clusters.
 
-    The result has the recommended `k`, its `labels` and the `reason`; k = 1 means "no clusters".
-    Its `rules` say what each stopping rule made of the `criterion` ("i2" for documents, otherwise
-    "wss"), and where the silhouette and each of `measures` is best. `stability=True` clusters both
-    halves of `n_resamples` random splits, and adds each cluster's stability and two rules.
-    `gap=True` adds the gap statistic, which repeats the search `n_references` times.
-    `scale="auto"` standardises columns of very different spread.
+    Parameters
+    ----------
+    X : array, frame, sparse matrix, list of texts, Dask collection or path
+        The data, a row or text for each item. A path may name a table, an array, a CLUTO file or
+        texts. Data too large to load is searched on a sample, and then every row is labelled.
+    algorithm : str, estimator or callable, optional
+        "auto", the default for dense data, tries "kmeans", "gmm", "hdbscan", "single" and "graph"
+        on up to 5,000 rows. Each can be named alone, and so can "ward" and CLUTO's "rb", "direct"
+        and "rbr", which is the default for texts and sparse data. Or give a scikit-learn
+        estimator with `n_clusters` or `n_components`, or a function ``(X, k) -> labels``.
+    k : int, str or iterable of int, optional
+        The values to try: a range, a list, text such as "2-10", or a number that means 1 up to it.
+        The default is 1 to 20.
+    labelings : list, mapping or frame, optional
+        Clusterings made elsewhere, to choose among in place of running an algorithm. Each is an
+        array of labels, a column of X, FILE or FILE:COLUMN.
+    criterion : {"wss", "i1", "i2", "e1", "h1", "h2"}, optional
+        The curve that the stopping rules read, and what CLUTO's methods optimise. The default is
+        "i2" for documents, and otherwise "wss", the sum of squares within clusters.
+    measures : str or list of str, optional
+        Internal measures whose best k is reported beside the silhouette's, or "all".
+    stability : bool, default False
+        Cluster both halves of random splits, and add each cluster's stability and two rules.
+    n_resamples : int, default 10
+        The number of splits for `stability`.
+    gap : bool, default False
+        Add the gap statistic, which repeats the search on data without clusters.
+    n_references : int, default 20
+        The number of such repeats for `gap`.
+    gap_selection : {"Tibs2001SEmax", "firstSEmax", "globalSEmax", "firstmax", "globalmax"}
+        How the gap curve is read. The names are those of R's `maxSE`; the first is the default.
+    pk1_threshold : float, default -0.7
+        PK1 answers the last k whose score is not above this.
+    compat : {"senseclusters"}, optional
+        Give that program's answers, defects and all.
+    delta : int, optional
+        With `compat`: the sweep ends at a gain of this many units of the third digit.
+    precision : int, optional
+        With `compat`: the decimals kept at each step, 4 by default.
+    scale : {"auto", "standard", "none"} or bool, default "auto"
+        Whether to standardise a table's columns. "auto" does if their spreads differ widely.
+    metric : str or callable, optional
+        The distance of the measures: Euclidean by default, and cosine for documents.
+        "precomputed" works with estimators, functions and ready labellings.
+    missing : {"error", "drop", "impute"}, optional
+        What to do with missing values. By default their rows are dropped from a table, and are an
+        error in an array.
+    columns : list of str, optional
+        The columns of a table to cluster on. By default, all numbers but ids, dates and labels.
+    ignore : list of str, optional
+        Columns of a table to leave out.
+    noise : {"drop", "cluster", "singletons"}, optional
+        How the measures count noise. By default each noise row counts as 0 in the silhouette, and
+        candidates that leave out different rows are ranked by nothing else.
+    noise_label : object, default -1
+        The label that marks noise in ready labellings, and in those of an estimator or function.
+    row_model : {"none", "maxtf", "sqrt", "log"}, optional
+        How the counts within a document are weighted.
+    column_model : {"none", "idf"}, optional
+        How words are weighted. The default is "idf" for texts and for sparse counts.
+    similarity : {"cosine", "correlation", "graph"}, optional
+        How documents are compared. "graph" says that X holds their similarities.
+    stop_words : "english", "none", path or list of str, optional
+        The words to leave out of texts.
+    n_trials : int, default 10
+        Random starts for each fit of "kmeans" or "gmm", or each split of CLUTO's methods.
+    n_iter : int, default 10
+        Passes in a trial of CLUTO's methods.
+    split : {"best", "large"}, default "best"
+        The cluster that "rb" and "rbr" halve next.
+    exact : bool, default False
+        Never estimate a measure. Otherwise silhouettes are estimated above 50,000 rows.
+    tolerance : float, optional
+        Estimate silhouettes to within this, at 95% confidence.
+    random_state : int, default 0
+        The seed of every sample and random start.
+    n_jobs : int, optional
+        The number of threads; every core by default. Results do not depend on it.
+    scheduler : str or distributed.Client, optional
+        A Dask cluster on whose workers the candidates are made.
+    text : str, optional
+        The column of a table that holds the documents to cluster.
+    sheet : str or int, optional
+        The sheet to read, where X is a workbook.
+    encoding : str, optional
+        The encoding of text files, where it is not recognised.
 
-    With a `scheduler`, a Dask address or client, the candidates are made on its workers. Data too
-    large to load is searched on a sample, and then every row is labelled. On many rows the
-    silhouette is estimated to within `tolerance`, unless `exact=True`.
+    Returns
+    -------
+    ChoiceOfK
+        The recommended `k`, its `labels` and the `reason`, with the other `candidates` and what
+        each of the stopping `rules` said.
 
-    docs/choose-k.md explains the recommendation and the other options.
+    See Also
+    --------
+    stopping_rules : The same rules, from a criterion's curve alone.
+    compare : Whether one ready labelling scores better than another.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> from sklearn.datasets import make_blobs, make_moons
+    >>> moons, _ = make_moons(300, noise=0.05, random_state=0)
+    >>> choice = cg.choose_k(moons)
+    >>> choice.k, choice.algorithm
+    (2, 'hdbscan')
+    >>> blobs, _ = make_blobs(200, centers=[(0, 0), (9, 1), (1, 10)], random_state=0)
+    >>> cg.choose_k(blobs, algorithm="kmeans", k=range(1, 9)).k
+    3
     """
-    ks = list(_DEFAULT_K) if k is None else as_k_values(k)
-    rule_options = panel.rule_options(pk1_threshold, gap_selection, compat, delta, precision)
-    asked = request.asked_measures(measures)
-    check_count("n_trials", n_trials, 1, _MAX_REPEATS)
-    check_count("n_iter", n_iter, 1, _MAX_REPEATS)
-    check_count("n_references", n_references, 1, _MAX_REPEATS)
-    check_count("n_resamples", n_resamples, 2, _MAX_REPEATS)
-    split = check_name("split", split, cluto.SPLITS)
-    ready = {} if labelings is None else request.ready_labelings(labelings)
-    if ready and (algorithm is not None or k is not None or gap or compat or stability):
-        raise InputError(
-            "Ready labellings are judged as they are, so algorithm, k, stability, gap and compat "
-            "do not apply. Leave those out, or leave out the labellings."
-        )
-    options = check_options(
-        n_jobs=n_jobs,
-        scheduler=scheduler,
-        data=[X, *ready.values()],
-        noise=noise,
-        exact=exact,
-        tolerance=tolerance,
-        random_state=random_state,
-    )
-    notes, runner, threads = Notes(), options.runner, runner_for(n_jobs)
-    X = opened(X, notes, runner)
-
-    named = None if criterion is None else find_criterion(criterion)
-    weighting = {"row_model": row_model, "similarity": similarity, "stop_words": stop_words}
-    weighting["column_model"] = column_model or ("none" if compat else None)
-    reading = Reading(
-        scale, metric, missing, columns, ignore, noise_label, weighting, options.random_state
-    )
-    by_angle = reading.means_documents(X) or (named is not None and named.name != "wss")
-    if isinstance(algorithm, str):
-        algorithm = check_name("algorithm", algorithm, NAMES)
-        by_angle = by_angle or algorithm in cluto.METHODS
-    asked_auto = isinstance(algorithm, str) and algorithm == "auto"
-    if asked_auto or (algorithm is None and not ready):
-        by_angle = by_angle or matrices.is_sparse(X)
-        algorithm = "rb" if compat else "rbr" if by_angle else "auto"
-    subject = reading.subject(X, ready, notes, runner, by_angle=by_angle)
-    if isinstance(algorithm, str) and algorithm == "auto":
-        algorithm = automatic.auto_or_kmeans(subject, notes)
-    elif asked_auto:
-        notes.add(f"For documents, sparse rows and CLUTO's criteria, auto is {algorithm}.")
-    is_auto = isinstance(algorithm, str) and algorithm == "auto"
-
-    searched = subject if ready else subject.sample or subject
-    judged_by = named or request.default_criterion(searched)
-    # Sums of squares would contradict any other metric, so there the silhouette decides.
-    fits_metric = by_angle or check_metric(metric).name in ("euclidean", "sqeuclidean")
-    is_sweep = not ready and fits_metric and ks[-1] - ks[0] == len(ks) - 1
-    used = request.with_silhouette(asked, notes)
-    options = request.scoring_options(options, threads, searched, used, is_auto=is_auto)
-    judge = Judge(subject, judged_by, used, options, rule_options, noise_label, notes)
-    settings: dict[str, Any] = {"criterion": judged_by and judged_by.name}
-    if ready:
-        drawn = [Drawn(name, partition) for name, partition in subject.labelings.items()]
-        findings = Findings.of(judge.judge(drawn, is_sweep=False), notes)
-    else:
-        ks = request.within_reach(ks, searched, notes, split_equal_rows=bool(compat))
-        optimised = "i1" if judged_by is None or judged_by.name == "wss" else judged_by.name
-        search = Search(optimised, n_trials, n_iter, split, options.random_state, threads, runner)
-        if (gap or compat) and (judged_by is None or (gap and subject.is_graph)):
-            raise InputError("Gap and compat need vectors, but X holds distances or a graph.")
-        extras = Extras(n_references if gap else None, n_resamples if stability else None)
-        if is_auto:
-            findings = automatic.choose_automatically(judge, ks, search, extras)
-            settings |= {"algorithm": "auto", "k": ks}
-        else:
-            method = find_algorithm(algorithm, search)
-            findings, ks = named_search(
-                judge, method, ks, search, extras, is_sweep=is_sweep, open_ended=k is None
-            )
-            settings |= {"algorithm": method.name, "k": ks, "n_trials": n_trials}
-            settings |= {"n_iter": n_iter, "split": split} if method.takes == "documents" else {}
-        settings |= {name: count for name, count in asdict(extras).items() if count}
-
-    settings |= {"scale": scale, "missing": missing, "noise": noise, "noise_label": noise_label}
-    settings |= (
-        searched.documents.settings
-        if searched.documents
-        else {"metric": subject.points.metric.name}
-    )
-    settings |= {"exact": True} if exact else {} if tolerance is None else {"tolerance": tolerance}
-    settings |= {"random_state": options.random_state, **asdict(rule_options)}
-    # Past the number of different rows there is no larger k to try.
-    room = findings.chosen.k < min(subject.count_distinct(findings.chosen.k + 1), subject.n - 1)
-    if findings.doubt and room:
-        (notes.add if ready else notes.warn)(findings.doubt)
-    if subject.rows is not None:
-        left_out = counted(subject.n_rows - subject.n, "row")
-        notes.add(f"In the result's labels, -1 marks the {left_out} left out.")
-    return findings.result(subject, notes, settings)
+    return search(X, SearchOptions.of(locals()))

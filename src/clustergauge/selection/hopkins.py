@@ -1,18 +1,15 @@
 """The Hopkins statistic: how far the data is from uniform."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from clustergauge.data.dataset import check_dataset
-from clustergauge.data.large.tables import opened
-from clustergauge.data.options import check_count, check_seed
+from clustergauge.data.options import ColumnNames, DataOptions, Missing, check_count, check_seed
+from clustergauge.data.prepare import prepare
 from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.threads import Runner, runner_for
-from clustergauge.tallies.distances.forms import SQUARED
-from clustergauge.tallies.distances.metric import coordinate_matrix
+from clustergauge.tallies.neighbours import NeighbourSearch
 
 _MOST_PROBES = 500
 _TILE_VALUES = 1 << 20
@@ -22,35 +19,67 @@ def hopkins(
     X: Any,
     *,
     n_probes: int | None = None,
-    missing: str | None = None,
-    columns: Sequence[str] | None = None,
-    ignore: Sequence[str] | None = None,
+    missing: Missing | None = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
     random_state: int = 0,
     n_jobs: int | None = None,
 ) -> float:
     """The Hopkins statistic: about 0.5 for uniform data, near 1 for lumpy, near 0 for a grid.
 
-    It compares how far `n_probes` rows lie from their nearest other row with how far as many
-    uniform points in the data's box lie from theirs, each to the power of the number of columns
-    that vary. By default a tenth of the rows are probed, and at most 500. One Gaussian also scores
-    high, so it does not show that there are several clusters; `choose_k` tests that.
+    It compares how far some rows lie from their nearest other row with how far as many uniform
+    points in the data's box lie from theirs, each to the power of the number of columns that vary.
+    One Gaussian also scores high, so it does not show that there are several clusters; `choose_k`
+    tests that.
+
+    Parameters
+    ----------
+    X : array, frame or path
+        Dense data that fits in memory, a row for each item.
+    n_probes : int, optional
+        The number of rows to probe. By default a tenth of them, and at most 500.
+    missing : {"error", "drop", "impute"}, optional
+        What to do with missing values. By default their rows are dropped from a table, with a
+        warning, and are an error in an array.
+    columns : list of str, optional
+        The columns of a table to use. By default, all numbers but ids, dates and labels.
+    ignore : list of str, optional
+        Columns of a table to leave out.
+    random_state : int, default 0
+        The seed of the probes.
+    n_jobs : int, optional
+        The number of threads; every core by default.
+
+    Returns
+    -------
+    float
+        From 0 to 1. It is NaN, with a warning, if all rows are equal.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> import numpy as np
+    >>> uniform = np.random.default_rng(0).random((5000, 2))
+    >>> round(cg.hopkins(uniform), 1)
+    0.5
     """
-    runner = runner_for(n_jobs)
-    X = opened(X, Notes(), runner)
-    points = check_dataset(
-        X, {}, Notes(), runner, missing=missing, columns=columns, ignore=ignore
-    ).points
+    runner, notes = runner_for(n_jobs), Notes()
+    options = DataOptions(missing=missing, columns=columns, ignore=ignore)
+    points = prepare(X, options, runner=runner, notes=notes).points
     if points is None or points.is_sparse or points.is_chunked:
         raise InputError("The Hopkins statistic needs X as a dense array or a table, in memory.")
     if n_probes is not None:
         check_count("n_probes", n_probes, 1, points.n)
-    value = hopkins_of(points.values, n_probes, check_seed(random_state), runner)
+    notes.warn_of_changes()
+    value = hopkins_statistic(points.values, n_probes, check_seed(random_state), runner)
     if np.isnan(value):
         warn("hopkins is undefined: all rows are equal.", UndefinedMeasureWarning)
     return value
 
 
-def hopkins_of(values: Floats, n_probes: int | None, random_state: int, runner: Runner) -> float:
+def hopkins_statistic(
+    values: Floats, n_probes: int | None, random_state: int, runner: Runner
+) -> float:
     from scipy.special import expit, logsumexp
 
     low = values.min(axis=0).astype(float)
@@ -64,14 +93,12 @@ def hopkins_of(values: Floats, n_probes: int | None, random_state: int, runner: 
     own = rng.choice(n, count, replace=False)
     uniform = rng.random((count, len(low))) * (extents / unit)
     probes = np.ascontiguousarray(np.concatenate([(values[own] - low) / unit, uniform]))
+    skip = np.append(own, np.full(count, -1))  # a probed row is not its own neighbour
     step = max(1, _TILE_VALUES // max(len(probes), len(low)))
 
     def nearest(start: int) -> Floats:
         rows = np.ascontiguousarray((values[start : start + step] - low) / unit)
-        squares = coordinate_matrix(probes, rows, SQUARED)
-        here = np.flatnonzero((start <= own) & (own < start + step))
-        squares[here, own[here] - start] = np.inf
-        return np.asarray(squares.min(axis=1))
+        return NeighbourSearch.of_coordinates(rows).query(probes, skip=skip - start).distances[:, 0]
 
     squares = np.full(len(probes), np.inf)
     for found in runner.map(nearest, range(0, n, step), "Hopkins statistic"):

@@ -1,52 +1,61 @@
 """What a search for k returns."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from clustergauge.reports import rule_tables
+import numpy as np
+from numpy.typing import ArrayLike
+
 from clustergauge.results import Result
 from clustergauge.rules.choice import Curve, RuleChoice
-from clustergauge.rules.panel import Curves
-from clustergauge.runtime.arrays import AnyArray, Column, Ints
+from clustergauge.rules.criteria import Curves
+from clustergauge.rules.panel import rule_content, rule_tables
+from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
 from clustergauge.runtime.lazy import lazy
-from clustergauge.selection.every_row import LabelsOnDemand
-from clustergauge.selection.maps import Maps
-from clustergauge.selection.profile import Profile
+from clustergauge.scoring.row_sample import RowSample
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Candidate:
-    """One clustering that was considered.
+    """One clustering that `choose_k` considered.
 
-    `k` counts its clusters without noise, and `labels` has an entry for every row of X, with -1
-    for rows that were left out. `coverage` is the share of the rows in use that are in a cluster.
-    `scores` holds what it was ranked by, so the silhouette counts each noise row as 0.
-    `gaps` says whether one parts every two neighbouring clusters; only "auto" looks.
+    Attributes
+    ----------
+    algorithm : str
+        The algorithm that made it, or the name of a ready labelling.
+    k : int
+        Its number of clusters, without noise.
+    labels : ndarray
+        A label for every row of X, with -1 for rows that were left out. For data that stays in
+        chunks, those of any but the recommended candidate cost a pass over it.
+    sizes : ndarray
+        The number of rows in each cluster, in the order of the labels.
+    coverage : float
+        The share of the rows in use that are in a cluster.
+    scores : mapping of str to float
+        What it was ranked by, so the silhouette counts each noise row as 0.
+    gaps : bool or None
+        Whether a gap parts every two neighbouring clusters. Only "auto", "hdbscan", "single" and
+        "graph" look.
     """
 
     algorithm: str
     k: int
-    _labels: AnyArray | LabelsOnDemand = field(repr=False)
     sizes: AnyArray = field(repr=False)
     coverage: float
     scores: Mapping[str, float]
-    _names: AnyArray = field(repr=False)  # of the clusters, in the order of `sizes`
     gaps: bool | None = None
+    _labels: ArrayLike = field(repr=False)
+    _names: AnyArray = field(repr=False)  # of the clusters, in the order of `sizes`
+    _map_codes: Ints = field(repr=False)  # for the result's row sample: places in `_names`, or -1
 
     @lazy
     def labels(self) -> AnyArray:
-        """For data in chunks, those of any but the recommended candidate cost a pass over it."""
-        return self._labels.fetch() if isinstance(self._labels, LabelsOnDemand) else self._labels
-
-    @property
-    def _merit(self) -> float:
-        """The silhouette, with an undefined one below all others."""
-        silhouette = self.scores.get("silhouette", math.nan)
-        return -math.inf if math.isnan(silhouette) else silhouette
+        return np.asarray(self._labels)
 
     def to_dict(self) -> dict[str, Any]:
+        """Its fields, without the labels."""
         names = ("algorithm", "k", "sizes", "coverage", "scores")
         return {name: getattr(self, name) for name in names} | (
             {} if self.gaps is None else {"gaps": self.gaps}
@@ -55,11 +64,19 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Tendency:
-    """The test for k = 1. The data is `clustered` if gaps part it, or if `p_value` is under 0.01.
+    """The test for k = 1.
 
-    `p_value` is that of being no lumpier than unclustered data with the same correlation and
-    skew. `gaps` is None where none were looked for. `hopkins` is for information: it does not
-    decide, as a single Gaussian scores high too. It is NaN for documents.
+    Attributes
+    ----------
+    clustered : bool
+        Whether gaps part the data, or `p_value` is under 0.01.
+    gaps : bool or None
+        Whether gaps part the data. None where none were looked for.
+    p_value : float
+        Of being no lumpier than unclustered data with the same correlation and skew.
+    hopkins : float
+        The Hopkins statistic. It does not decide, as a single Gaussian scores high too. It is NaN
+        for documents.
     """
 
     clustered: bool
@@ -68,18 +85,69 @@ class Tendency:
     hopkins: float
 
     def to_dict(self) -> dict[str, Any]:
+        """Its fields."""
         return asdict(self)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class ChoiceOfK(Result):
-    """The recommended `k`, with its `labels`, the `algorithm` that made them, and the `reason`.
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """`means` has a row per cluster, and a column for each of the table's `columns`. `explained`
+    is the share of a column's variance that lies between the clusters."""
 
-    `rules` maps each rule's name to its answer, and `curve` holds the criterion that they read.
-    `candidates` lists the clusterings that were considered: for "auto", the sweep that the rules
-    read and the best of each family. `runners_up` maps "coarser" or "finer" to another level,
-    where the data has one. `tendency` is the test for k = 1, if it was made. `clusters` is a table
-    of each `cluster`, its `size` and, if asked for, its `stability`.
+    clusters: AnyArray
+    columns: Sequence[str]
+    means: Floats
+    explained: Floats
+
+    def table(self) -> dict[str, Column]:
+        """A line per column, the most telling first."""
+        order = np.argsort(-self.explained, kind="stable")
+        means = zip(self.clusters.tolist(), self.means, strict=True)
+        return {
+            "column": [self.columns[place] for place in order],
+            **{f"cluster {name}": row[order] for name, row in means},
+            "explained": self.explained[order],
+        }
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ChoiceOfK(Result):
+    """The clustering that `choose_k` recommends, and the evidence for it.
+
+    `to_pandas` and `to_polars` give the tables "rules", "scores", "candidates" and "clusters", and
+    for a table in memory "means".
+
+    Attributes
+    ----------
+    k : int
+        The recommended number of clusters. 1 means that there are none.
+    labels : ndarray
+        A label for every row of X, with -1 for rows that were left out.
+    algorithm : str
+        The algorithm that made the labels, or the name of a ready labelling.
+    reason : str
+        Why this clustering was recommended.
+    rules : mapping of str to RuleChoice
+        Each rule's answer and scores, by name.
+    curve : dict of int to float
+        The criterion over k, which the rules read.
+    candidates : list of Candidate
+        The clusterings that were considered. For "auto" they are the sweep that the rules read,
+        the runners-up and the best of each family.
+    runners_up : mapping of str to Candidate
+        A "coarser" or "finer" level, where the data has one.
+    tendency : Tendency or None
+        The test for k = 1, if it was made.
+    clusters : mapping of str to ndarray
+        A table of each "cluster", its "size" and, if asked for, its "stability".
+    row_ids : mapping of str to array-like
+        Where X is a file, its id columns or its row numbers, with an entry for each label.
+    unlabelled_rows : ndarray
+        The positions of the rows whose -1 means "left out", and not "noise".
+    notes : list of str
+        What was done to the input, and any doubts.
+    settings : dict
+        The options in force.
     """
 
     _kind = "choose-k"
@@ -90,12 +158,13 @@ class ChoiceOfK(Result):
     runners_up: Mapping[str, Candidate]
     tendency: Tendency | None
     clusters: Mapping[str, AnyArray]
+    row_ids: Mapping[str, Column]
+    unlabelled_rows: Ints
     notes: list[str]
     settings: dict[str, Any]
     _chosen: Candidate
     _curves: Curves | None
-    _maps: Maps | None
-    _unlabelled: Ints  # the rows whose -1 means "left out", and not "noise"
+    _row_sample: RowSample | None
     _profile: Profile | None
 
     @property
@@ -114,6 +183,10 @@ class ChoiceOfK(Result):
     def curve(self) -> Curve:
         return self._curves.values if self._curves else {}
 
+    @property
+    def _unlabelled(self) -> Ints:  # SHIM
+        return self.unlabelled_rows
+
     def _content(self) -> dict[str, Any]:
         return {
             "k": self.k,
@@ -124,15 +197,13 @@ class ChoiceOfK(Result):
             **self._means(),
             "runners_up": {name: level.to_dict() for name, level in self.runners_up.items()},
             "tendency": self.tendency and self.tendency.to_dict(),
-            **rule_tables.curve_content(self._curves, self.rules),
+            **rule_content(self._curves, self.rules),
             "candidates": [candidate.to_dict() for candidate in self.candidates],
         }
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
-        criterion = {self._curves.criterion.name: self.curve} if self._curves else {}
         return {
-            "rules": rule_tables.answers_table(self.rules),
-            "scores": rule_tables.scores_table(criterion | rule_tables.scores_of(self.rules)),
+            **rule_tables(self._curves, self.rules),
             "candidates": self._candidates_table(),
             "clusters": self.clusters,
             **self._means(),

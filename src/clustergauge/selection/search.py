@@ -1,208 +1,177 @@
-"""The steps of a search for k: draw partitions, judge them, and recommend one."""
+"""The one search for k, whether by "auto", by one algorithm or among ready labellings."""
 
-import math
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+import contextlib
+from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from clustergauge.data.k_range import MAX_VALUES, describe_k_values
-from clustergauge.data.labels import as_label_column, encode_labels
-from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.dataset import Dataset
+from clustergauge.data.partition import Partition
+from clustergauge.data.prepare import prepare, with_unit_vectors
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.measures.declaration import Measure
-from clustergauge.rules import panel, recommendation, senseclusters
-from clustergauge.rules.choice import Curve, RuleChoice, best, no_answer
-from clustergauge.rules.criteria import Criterion
-from clustergauge.rules.recommendation import Recommendation
-from clustergauge.runtime.progress import Progress
-from clustergauge.scoring.options import Options
-from clustergauge.selection.algorithms import Algorithm, unclustered_like
-from clustergauge.selection.curves import curves_of, measure_all
-from clustergauge.selection.result import Candidate
-from clustergauge.selection.subject import Subject
-
-_UNEVEN_COVERAGE = "the candidates leave out different rows; pass noise= to compare them anyway"
-
-
-@dataclass(frozen=True, eq=False)
-class Drawn:
-    """A partition of the subject's rows, before it is judged."""
-
-    algorithm: str
-    partition: Partition
-    bic: float | None = None
-
-    @property
-    def k(self) -> int:
-        return self.partition.n_clusters
+from clustergauge.models.family import Clustering, Family
+from clustergauge.rules.recommendation import Decision
+from clustergauge.runtime.arrays import AnyArray
+from clustergauge.runtime.threads import one_blas_thread
+from clustergauge.selection import labelling, sample
+from clustergauge.selection.decision import decide, shortlist, tendency, working_thresholds
+from clustergauge.selection.evidence import Evidence
+from clustergauge.selection.options import SearchOptions
+from clustergauge.selection.result import ChoiceOfK
+from clustergauge.selection.sample import Sample
+from clustergauge.selection.stability import measure_stability
+from clustergauge.selection.sweeps import ScoredSweep
 
 
-@dataclass(frozen=True, eq=False)
-class Judgement:
-    """`by_k` holds the candidate that stands for each k: of several, the best by silhouette."""
+def search(X: Any, options: SearchOptions) -> ChoiceOfK:
+    """Sample, cluster each view with each family, gather evidence, decide, and label every row."""
+    notes = Notes()
+    dataset, held = _read(X, options, notes)
+    options = options.fitted_to(dataset, held, notes)
+    # A user's estimator keeps its threads. Our own fits are small, and spread over ours.
+    with contextlib.nullcontext() if isinstance(options.algorithm, Family) else one_blas_thread():
+        evidence = Evidence(_sample(dataset, held, options), options, notes)
+        decision = decide(evidence)
+        return _result(dataset, held, evidence, decision)
 
-    candidates: list[Candidate]
-    by_k: dict[int, Candidate]
-    rules: dict[str, RuleChoice]
-    curves: panel.Curves | None
-    choice: Recommendation
 
-
-@dataclass(frozen=True)
-class Judge:
-    """What stays the same through one search. Without coordinates there is no `criterion`."""
-
-    subject: Subject
-    criterion: Criterion | None
-    measures: Sequence[Measure]
-    options: Options
-    rule_options: panel.RuleOptions
-    noise_label: object
-    notes: Notes
-
-    def draw(self, algorithm: Algorithm, ks: Sequence[int]) -> list[Drawn]:
-        drawn, missed = [], []
-        for k, fit in algorithm.fit(self.subject, ks).items():
-            role = f"The result of {algorithm.name} for k = {k}"
-            labels = as_label_column(fit.labels, role)
-            if len(labels) != self.subject.n:
-                raise InputError(
-                    f"{role} has {counted(len(labels), 'label')}, but it was given "
-                    f"{counted(self.subject.n, 'row')}. Return one label a row."
-                )
-            partition = encode_labels(labels, role, self.notes)
-            if partition.n != self.subject.n:
-                raise InputError(f"{role} has missing labels. Mark unclustered rows with -1.")
-            if algorithm.takes == "anything":
-                partition = partition.with_noise_label(self.noise_label)
-            drawn.append(Drawn(algorithm.name, partition, fit.bic))
-            missed += [k] * (drawn[-1].k != k)
-        if missed:
-            self.notes.add(
-                f"For k = {describe_k_values(missed)}, {algorithm.name} made another number of "
-                "clusters. Each result counts under the number that it has."
+def _read(X: Any, options: SearchOptions, notes: Notes) -> tuple[Dataset, Dataset]:
+    """The dataset, and as much of it as is held in memory."""
+    if X is None:
+        raise InputError("X is None. Give the data, or for a curve alone use stopping_rules.")
+    reading, by_angle = options.data, options.by_angle
+    if by_angle:
+        _check_angles(options)
+        reading = replace(reading, metric="cosine")
+    chooses_algorithm = options.algorithm in (None, "auto") and not options.labelings
+    dataset = prepare(
+        X,
+        reading,
+        runner=options.workers,
+        notes=notes,
+        labelings=options.labelings,
+        by_angle=by_angle or chooses_algorithm,
+    ).with_local_labels()
+    held = sample.fetch(dataset, options.random_state)
+    is_whole = held.n == dataset.n
+    if held.documents is not None:
+        _check_angles(options)
+    elif by_angle:
+        if options.labelings and not is_whole:
+            raise InputError(
+                "CLUTO's criteria need all rows at once, and these are read in chunks. Load "
+                "them first, or leave out the criterion and the weighting."
             )
-        return drawn
-
-    def draw_until_delta(
-        self, algorithm: Algorithm, ks: Sequence[int], *, open_ended: bool
-    ) -> tuple[list[Drawn], int | None]:
-        """Sweep as SenseClusters does. Returns the k at which its delta rule stopped, if it did."""
-        assert self.criterion is not None
-        panel.check_for_senseclusters(self.criterion, list(ks))
-        limit = min(self.subject.n, MAX_VALUES) if open_ended else ks[-1]
-        drawn = self.draw(algorithm, ks)
-        while True:
-            curve = senseclusters.printed(self._criterion_curve(drawn))
-            end = senseclusters.end_of_sweep(curve, self.criterion, self.rule_options.delta)
-            if end is not None or len(drawn) >= limit:
-                return drawn[:end], end
-            drawn += self.draw(algorithm, range(len(drawn) + 1, min(2 * len(drawn), limit) + 1))
-
-    def references(
-        self, algorithm: Algorithm, ks: Sequence[int], count: int, random_state: int
-    ) -> dict[int, list[float]]:
-        """The criterion that the algorithm reaches on data without clusters."""
-        values = defaultdict(list)
-        with Progress("Clustering references for gap", count) as progress:
-            for reference in unclustered_like(self.subject, count, random_state):
-                judge = replace(self, subject=reference, notes=Notes())
-                drawn = judge.draw(algorithm, [k for k in ks if k <= reference.n])
-                for k, value in judge._criterion_curve(drawn).items():
-                    values[k].append(value)
-                progress.advance()
-        return dict(values)
-
-    def judge(
-        self,
-        drawn: Sequence[Drawn],
-        *,
-        is_sweep: bool,
-        references: Mapping[int, Sequence[float]] | None = None,
-        delta_end: int | None = None,
-        also: Sequence[Drawn] = (),
-    ) -> Judgement:
-        """Those in `also` are scored in the same pass, but take no part in the rules."""
-        comparable = self.options.noise is not None or _cover_the_same_rows(drawn)
-        ranked = [m for m in self.measures if comparable or m.name == "silhouette"]
-        candidates = self._candidates([*drawn, *also], ranked)
-        # Of several with one k the last wins, so the best and then the first given come last.
-        order = sorted(range(len(drawn)), key=lambda at: (drawn[at].k, candidates[at]._merit, -at))
-        place_of = {drawn[at].k: at for at in order if drawn[at].k}
-        if not place_of:
-            raise InputError("Every candidate calls every row noise, so there is none to choose.")
-        by_k = {k: candidates[at] for k, at in place_of.items()}
-
-        rules = {m.name: no_answer(m.name, _UNEVEN_COVERAGE) for m in self.measures}
-        rules |= {m.name: _best_value(m.name, by_k, m.better == "higher") for m in ranked}
-        if drawn[0].bic is not None:
-            rules["bic"] = _best_value("bic", by_k, higher=False)
-        silhouette = rules.get("silhouette") or no_answer("silhouette", "it was not computed")
-        choice, curves = recommendation.from_silhouette(silhouette), None
-        if not comparable:
-            self.notes.add(
-                "The candidates leave out different rows, so they were ranked by the silhouette "
-                "alone, with 0 for each noise row. Pass noise= to apply the other rules too."
-            )
-        elif self.criterion is not None:
-            partitions = {k: drawn[at].partition for k, at in place_of.items()}
-            curves, from_one = curves_of(self.subject, partitions, self.criterion, self.options)
-            curves = replace(curves, references=references) if curves.values else None
-        if curves is not None:
-            if self.rule_options.compat:
-                curves = panel.as_senseclusters_reads(curves, delta_end, self.notes)
-            ratio = recommendation.gain_ratio(from_one, curves.criterion)
-            rules = {ratio.name: ratio} | rules | panel.apply_rules(curves, self.rule_options)
-            if self.rule_options.compat:
-                choice = panel.senseclusters_answer(rules)
-            elif "bic" in rules and rules["bic"].k and self.subject.documents is None:
-                choice = recommendation.from_bic(rules["bic"])
-            elif not silhouette.scores:
-                choice = recommendation.from_curve(ratio, curves.criterion)
-            elif is_sweep:
-                topical = self.subject.documents is not None or self.subject.points.is_sparse
-                choice = recommendation.from_sweep(
-                    ratio, silhouette, curves.criterion, topical=topical
-                )
-        return Judgement(candidates, by_k, rules, curves, choice)
-
-    def _criterion_curve(self, drawn: Sequence[Drawn]) -> Curve:
-        assert self.criterion is not None
-        partitions = {one.k: one.partition for one in drawn if one.k}
-        return curves_of(self.subject, partitions, self.criterion, self.options)[0].values
-
-    def _candidates(self, drawn: Sequence[Drawn], measures: Sequence[Measure]) -> list[Candidate]:
-        partitions = {at: one.partition for at, one in enumerate(drawn)}
-        measured = measure_all(self.subject, partitions, measures, self.options, self.notes)
-        candidates = []
-        for at, one in enumerate(drawn):
-            partition, scores = one.partition, measured[at]
-            clusters = partition.with_noise("drop")
-            candidates.append(
-                Candidate(
-                    one.algorithm,
-                    one.k,
-                    self.subject.labels_of(partition.codes, partition.names),
-                    clusters.sizes,
-                    clusters.n / self.subject.n,
-                    scores if one.bic is None else scores | {"bic": one.bic},
-                    clusters.names,
-                )
-            )
-        return candidates
+        held = with_unit_vectors(held, reading, notes)
+    return held if is_whole else dataset, held
 
 
-def _cover_the_same_rows(drawn: Sequence[Drawn]) -> bool:
-    masks = (one.partition.with_noise("drop").codes == LEFT_OUT for one in drawn)
-    first = next(masks)
-    return all(np.array_equal(first, mask) for mask in masks)
+def _check_angles(options: SearchOptions) -> None:
+    if options.data.metric is not None and options.data.distance.name != "cosine":
+        raise InputError(
+            f"metric is {options.data.metric!r}, but documents and CLUTO's methods are compared by "
+            "angle. Leave it out, or for a table use kmeans, ward or gmm and the criterion wss."
+        )
 
 
-def _best_value(name: str, by_k: Mapping[int, Candidate], higher: bool) -> RuleChoice:
-    scores: dict[int, Any] = {k: candidate.scores[name] for k, candidate in by_k.items()}
-    if math.isnan(scores.get(1, 0)):
-        del scores[1]
-    return best(name, scores, higher=higher, lowest=1 if name == "bic" else 2)
+def _sample(dataset: Dataset, held: Dataset, options: SearchOptions) -> Sample:
+    if options.by_separation:  # only rows in memory can have unit vectors
+        return Sample.bounded(held if held.documents else dataset, options.random_state)
+    return Sample.as_given(dataset if options.labelings else held)
+
+
+def _result(
+    dataset: Dataset, held: Dataset, evidence: Evidence, decision: Decision[Clustering]
+) -> ChoiceOfK:
+    options, notes, chosen = evidence.options, evidence.notes, decision.choice
+    sweep, others = shortlist(evidence, decision)
+    listed, scored = [*sweep, *others], evidence.scored(sweep, others)
+    if decision.warning:
+        notes.warn(decision.warning)
+    scores, separated = dict(scored.scores), {}
+    if options.by_separation:
+        limits = working_thresholds(evidence)
+        separated = {one: evidence.is_separated(one, limits) for one in listed}
+        scores = {one: {"information": evidence.information(one), **scores[one]} for one in listed}
+        _note_bounded_sample(dataset, evidence.sample, notes)
+        _note_rival_silhouette(chosen, scored, separated, notes)
+
+    on_sample, rules = evidence.partitions(listed), scored.rules
+    on_every_row = labelling.label_every_row(dataset, evidence, on_sample, chosen)
+    row_sample = labelling.sample_for_maps(dataset, on_every_row[chosen])
+    candidates = labelling.make_candidates(dataset, on_every_row, row_sample, scores, separated)
+    clusters = {"cluster": candidates[chosen]._names, "size": candidates[chosen].sizes}
+    if options.n_resamples:
+        jaccard, resampled = measure_stability(chosen, on_sample[chosen], evidence)
+        clusters["stability"] = _by_cluster(jaccard, on_sample[chosen], on_every_row[chosen])
+        rules = rules | resampled
+    if not options.by_separation and evidence.sample.data.n < dataset.n:
+        labelling.note_fetched_sample(dataset, held, chosen, notes)
+    _note_limits(dataset, held, decision, candidates[chosen].k, evidence)
+    return ChoiceOfK(
+        reason=decision.reason,
+        rules=rules,
+        candidates=list(candidates.values()),
+        runners_up={name: candidates[level] for name, level in decision.runners_up.items()},
+        tendency=tendency(evidence),
+        clusters=clusters,
+        notes=list(notes),
+        settings=options.settings(held, evidence.ks),
+        row_ids=dataset.ids,
+        unlabelled_rows=dataset.rows_without_label(on_every_row[chosen]),
+        _chosen=candidates[chosen],
+        _curves=scored.curves,
+        _row_sample=row_sample,
+        _profile=labelling.profile(dataset, on_every_row[chosen], candidates[chosen]._names),
+    )
+
+
+def _by_cluster(values: AnyArray, sampled: Partition, whole: Partition) -> AnyArray:
+    """Values for the sample's clusters, with NaN for any cluster that only other rows fell in."""
+    if sampled.k == whole.k:
+        return values
+    by_name = dict(zip(sampled.with_noise("drop").names.tolist(), values, strict=True))
+    return np.array([by_name.get(name, np.nan) for name in whole.with_noise("drop").names.tolist()])
+
+
+def _note_bounded_sample(dataset: Dataset, drawn: Sample, notes: Notes) -> None:
+    if dataset.n > sample.MOST_ROWS:
+        notes.add(
+            f"The search, the scores and the rules used a random sample of {sample.MOST_ROWS:,} "
+            f"rows. Then all {dataset.n:,} were labelled."
+        )
+    if drawn.n_copies:
+        notes.add(f"The search and the scores left out {counted(drawn.n_copies, 'copied row')}.")
+    if (width := drawn.data.vectors.d) > sample.MOST_COLUMNS:
+        notes.add(
+            f"The search used the first {drawn.views[0].data.vectors.d} principal components of "
+            f"the {width:,} columns."
+        )
+
+
+def _note_rival_silhouette(
+    chosen: Clustering, scored: ScoredSweep, separated: Mapping[Clustering, bool], notes: Notes
+) -> None:
+    own, rule = scored.scores[chosen]["silhouette"], scored.rules["silhouette"]
+    if rule.k is None:
+        return
+    rival, top = scored.by_k[rule.k], rule.scores[rule.k]
+    if separated[chosen] and not separated[rival] and top > own + 0.05:
+        notes.add(
+            f"The silhouette prefers {rival.algorithm} with k = {rule.k} ({top:.2f} against "
+            f"{own:.2f}). It favours round clusters, and some of those have no gap between them."
+        )
+
+
+def _note_limits(
+    dataset: Dataset, held: Dataset, decision: Decision[Clustering], k: int, evidence: Evidence
+) -> None:
+    notes = evidence.notes
+    # Past the number of different rows there is no larger k to try.
+    if decision.doubt and k < min(held.count_distinct(k + 1), dataset.n - 1):
+        (notes.add if evidence.options.labelings else notes.warn)(decision.doubt)
+    if dataset.rows is not None:
+        left_out = counted(dataset.n_rows - dataset.n, "row")
+        notes.add(f"In the result's labels, -1 marks the {left_out} left out.")

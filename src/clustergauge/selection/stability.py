@@ -1,102 +1,91 @@
 """Would the same clusters come out of other rows? Each resample splits the rows into halves."""
 
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clustergauge.data.partition import Partition
-from clustergauge.errors import InputError, Notes
+from clustergauge.data.rows import Rows, given_distances
+from clustergauge.errors import InputError
 from clustergauge.measures.pair_counting import adjusted_rand
-from clustergauge.models import cluto
-from clustergauge.models.centres import means_of, nearest_centre
-from clustergauge.rules import resampled
+from clustergauge.models.family import Clustering, View
+from clustergauge.models.model import predict_each
 from clustergauge.rules.choice import Curve, RuleChoice
+from clustergauge.rules.panel import resampling_rules
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner
-from clustergauge.selection.algorithms import Algorithm
-from clustergauge.selection.search import Judge
-from clustergauge.selection.subject import Subject
-from clustergauge.tallies.distances.metric import Distance, block_of, nearest_queries
-from clustergauge.tallies.external.contingency import contingency_of
+from clustergauge.selection.evidence import Evidence
+from clustergauge.tallies.contingency import contingency_of
 
 _MOST_ROWS = 5000
 _FEWEST_ROWS = 8
-_BY_CENTROID = ("kmeans", "ward", *cluto.METHODS)
 # Each half is compared with the halves of this many earlier splits.
 _SPLITS_COMPARED = 3
 _ALONE = Runner()
 
 
 @dataclass(frozen=True)
-class Stability:
-    """`jaccard` has a value for each cluster of the chosen partition, noise aside."""
-
-    jaccard: Floats
-    rules: dict[str, RuleChoice]
-
-
-@dataclass(frozen=True)
 class _Half:
-    """Some rows, and their partition at each k."""
+    """Some rows, and their clustering at each k."""
 
     rows: Ints
-    by_k: Mapping[int, Partition]
+    by_k: Mapping[int, Clustering]
 
 
 def measure_stability(
-    judge: Judge,
-    algorithm: Algorithm,
-    ks: Sequence[int],
-    chosen: Partition,
-    n_resamples: int,
-    random_state: int,
-) -> Stability:
-    subject, rng = judge.subject, np.random.default_rng(random_state)
-    if subject.is_graph:
+    chosen: Clustering, partition: Partition, evidence: Evidence
+) -> tuple[Floats, dict[str, RuleChoice]]:
+    """The mean Jaccard overlap of each cluster of `partition`, noise aside, and two rules for k.
+
+    The halves are of the view that `chosen` was made from, and its family clusters them.
+    """
+    data, n_resamples = chosen.view.data, evidence.options.n_resamples
+    assert n_resamples is not None
+    if data.is_graph:
         raise InputError("Stability needs vectors or distances, but X is a graph. Leave it out.")
-    if subject.n < _FEWEST_ROWS:
+    if data.n < _FEWEST_ROWS:
         raise InputError(f"Stability needs {_FEWEST_ROWS} rows or more, as it halves them.")
-    if subject.n > _MOST_ROWS:
-        judge.notes.add(f"Each resample for stability drew {_MOST_ROWS:,} of the rows.")
-    pool = rng.choice(subject.n, min(subject.n, _MOST_ROWS), replace=False)
-    clusters = chosen.with_noise("drop")
+    if data.n > _MOST_ROWS:
+        evidence.notes.add(f"Each resample for stability drew {_MOST_ROWS:,} of the rows.")
+    rng = np.random.default_rng(evidence.options.random_state)
+    pool = rng.choice(data.n, min(data.n, _MOST_ROWS), replace=False)
+    clusters = partition.with_noise("drop")
     splits: list[list[_Half]] = []
     overlaps, agreement, strength = [], defaultdict(list), defaultdict(list)
     with Progress("Resampling", n_resamples) as progress:
         for _ in range(n_resamples):
             sides = np.array_split(rng.permutation(pool), 2)
-            halves = [_clustered(judge, algorithm, ks, np.sort(rows)) for rows in sides]
+            halves = [_clustered(chosen, evidence.ks, np.sort(rows)) for rows in sides]
             for half, other in (halves, halves[::-1]):
                 if clusters.k in half.by_k:
-                    overlaps.append(_best_overlaps(clusters, half.rows, half.by_k[clusters.k]))
-                predict = _predictor(subject, other.rows, half.rows, algorithm.name)
-                for k in half.by_k.keys() & other.by_k.keys():
-                    strength[k].append(_kept_together(half.by_k[k], predict(other.by_k[k])))
-            for earlier in splits[-_SPLITS_COMPARED:]:
+                    found = half.by_k[clusters.k].partition
+                    overlaps.append(_best_overlaps(clusters, half.rows, found))
+                for k, value in _prediction_strength(data.vectors, half, other).items():
+                    strength[k].append(value)
+            for earlier in splits:
                 for one, another in zip(halves, earlier, strict=True):
                     for k, value in _agreement(one, another).items():
                         agreement[k].append(value)
-            splits.append(halves)
+            splits = [*splits, halves][-_SPLITS_COMPARED:]
             progress.advance()
     # A half in which the algorithm could not make k clusters has recovered none of them.
     seen = np.isfinite(overlaps).reshape(-1, clusters.k).sum(0) + 2 * n_resamples - len(overlaps)
     totals = np.nansum(np.reshape(overlaps, (-1, clusters.k)), axis=0)
-    rules = [
-        resampled.stability(_means(agreement)),
-        resampled.prediction_strength(_means(strength)),
-    ]
-    return Stability(totals / np.where(seen, seen, np.nan), {rule.name: rule for rule in rules})
+    rules = resampling_rules(_means(agreement), _means(strength))
+    return totals / np.where(seen, seen, np.nan), rules
 
 
-def _clustered(judge: Judge, algorithm: Algorithm, ks: Sequence[int], rows: Ints) -> _Half:
-    part = judge.subject.take(rows)
+def _clustered(like: Clustering, ks: Sequence[int], rows: Ints) -> _Half:
+    if like.view.projection is not None:  # a transformed view has its rows in random order
+        rows = rows[np.random.default_rng(like.family.random_state).permutation(len(rows))]
+    part = like.view.data.take(rows)
     most = min(part.count_distinct(max(ks)), part.n - 1)
     within = [k for k in ks if k <= most]
-    drawn = replace(judge, subject=part, notes=Notes()).draw(algorithm, within) if within else []
-    return _Half(rows, {one.k: one.partition for one in drawn if one.k})
+    found = like.family.sweep(View(part), within) if within else {}
+    return _Half(rows, {one.k: one for one in found.values() if one.k})
 
 
 def _best_overlaps(clusters: Partition, rows: Ints, found: Partition) -> Floats:
@@ -111,28 +100,28 @@ def _best_overlaps(clusters: Partition, rows: Ints, found: Partition) -> Floats:
 
 
 def _agreement(one: _Half, other: _Half) -> Curve:
+    """The adjusted Rand index of two halves, on the rows that they share."""
     _, here, there = np.intersect1d(one.rows, other.rows, return_indices=True)
-    return {
-        k: adjusted_rand(contingency_of(one.by_k[k].take(here), other.by_k[k].take(there), _ALONE))
+    shared = {
+        k: (one.by_k[k].partition.take(here), other.by_k[k].partition.take(there))
         for k in one.by_k.keys() & other.by_k.keys()
         if k > 1 and len(here) > 1
     }
+    return {k: adjusted_rand(contingency_of(*pair, _ALONE)) for k, pair in shared.items()}
 
 
-def _predictor(
-    subject: Subject, known: Ints, new: Ints, algorithm: str
-) -> Callable[[Partition], Ints]:
-    """Labels the `new` rows from a partition of the `known` ones: by the nearest centroid for
-    algorithms that are built on centroids, and otherwise by the nearest row."""
-    points = subject.points
-    distance = Distance.of(points)
-    if algorithm in _BY_CENTROID:
-        fitted, asked = (distance.coordinates(points.rows(rows)) for rows in (known, new))
-        if isinstance(fitted, np.ndarray):  # far from zero, products would cancel
-            fitted, asked = fitted - fitted[0], asked - fitted[0]
-        return lambda partition: nearest_centre(asked, means_of(fitted, partition.codes))
-    nearest = nearest_queries(distance.strips(block_of(points, new), block_of(points, known)))
-    return lambda partition: partition.codes[nearest]
+def _prediction_strength(points: Rows, half: _Half, other: _Half) -> Curve:
+    """How well the other half's models keep this half's clusters together."""
+    ks = list(half.by_k.keys() & other.by_k.keys())
+    if points.has_coordinates:
+        rows = points.rows(half.rows)
+    else:
+        rows = given_distances(points.values, half.rows, other.rows)
+    predicted = predict_each([other.by_k[k].model for k in ks], rows)
+    return {
+        k: _kept_together(half.by_k[k].partition, codes)
+        for k, codes in zip(ks, predicted, strict=True)
+    }
 
 
 def _kept_together(own: Partition, predicted: Ints) -> float:

@@ -1,19 +1,43 @@
 """The stopping rules, from a criterion's curve alone."""
 
 import numbers
-from dataclasses import asdict, replace
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Literal
 
 from clustergauge.data.curves import CurveTable, as_curve, as_references, as_table
 from clustergauge.data.k_range import describe_k_values
 from clustergauge.errors import InputError, Notes
 from clustergauge.measures.catalog import catalog
-from clustergauge.rules import gap, panel, pk, senseclusters
+from clustergauge.results import Result
+from clustergauge.rules import recommendation, senseclusters
+from clustergauge.rules.bends import gain_ratio
 from clustergauge.rules.choice import Curve, RuleChoice, best
-from clustergauge.rules.criteria import CRITERIA, Criterion, criterion_called, find_criterion
-from clustergauge.rules.panel import Curves
-from clustergauge.rules.recommendation import Recommendation, doubt_about, from_curve, gain_ratio
-from clustergauge.selection.stopping_result import StoppingResult
+from clustergauge.rules.criteria import (
+    CRITERIA,
+    Criterion,
+    CriterionName,
+    Curves,
+    criterion_called,
+    find_criterion,
+)
+from clustergauge.rules.gap import GapSelection
+from clustergauge.rules.panel import Compat, RuleOptions, apply_rules, rule_content, rule_tables
+from clustergauge.rules.pk import PK1_THRESHOLD
+from clustergauge.rules.recommendation import Decision
+from clustergauge.runtime.arrays import Column
+
+# Curves with a best value: two information criteria, and the measures that compare different k.
+IndexName = Literal[
+    "bic", "aic", "calinski_harabasz", "davies_bouldin", "davies_bouldin_rms", "xie_beni", "pbm",
+    "wemmert_gancarski", "dbcv", "c_index", "baker_hubert_gamma", "point_biserial", "dunn",
+    "silhouette", "silhouette_macro", "modularity_affinity", "senseclusters_recall",
+    "senseclusters_f", "adjusted_mutual_information", "variation_of_information",
+    "maximum_matching", "f_measure", "f_measure_class_weighted", "normalized_clustering_accuracy",
+    "pair_sets_index", "adjusted_rand", "jaccard", "fowlkes_mallows", "pair_f1",
+    "hubert_external_normalized", "c_npmi", "c_uci", "c_v", "u_mass", "internal_coherence",
+    "external_coherence", "external_coherence_per_pair",
+]  # fmt: skip
 
 # Three printed digits can put I1 this far above its bound.
 _PRINTING_ERROR = 1.005
@@ -21,45 +45,126 @@ _PRINTING_ERROR = 1.005
 _TURN = 0.25
 
 
+@dataclass(frozen=True, eq=False, repr=False)
+class StoppingResult(Result):
+    """What the stopping rules said of one curve.
+
+    `to_pandas` and `to_polars` give the tables "rules" and "scores".
+
+    Attributes
+    ----------
+    k : int or None
+        The recommended number of clusters, or None if the curve suggests none.
+    reason : str
+        Why it was recommended.
+    rules : mapping of str to RuleChoice
+        Each rule's answer and scores, by name.
+    curve : dict of int to float
+        The values that the rules read.
+    notes : list of str
+        What was done to the input, and any doubts.
+    settings : dict
+        The options in force.
+    """
+
+    _kind = "stop"
+
+    k: int | None
+    reason: str
+    rules: Mapping[str, RuleChoice]
+    notes: list[str]
+    settings: dict[str, Any]
+    _curves: Curves
+
+    @property
+    def curve(self) -> Curve:
+        return self._curves.values
+
+    def _content(self) -> dict[str, Any]:
+        return {"k": self.k, "reason": self.reason, **rule_content(self._curves, self.rules)}
+
+    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
+        return rule_tables(self._curves, self.rules)
+
+
 def stopping_rules(
     values: Any,
     *,
     n: int | None = None,
-    criterion: str | None = None,
+    criterion: CriterionName | IndexName | None = None,
     n_features: int | None = None,
     column: str | None = None,
     k_column: str | None = None,
     reference: Any = None,
-    gap_selection: str = gap.SELECTIONS[0],
-    pk1_threshold: float = pk.PK1_THRESHOLD,
-    compat: str | None = None,
+    gap_selection: GapSelection = "Tibs2001SEmax",
+    pk1_threshold: float = PK1_THRESHOLD,
+    compat: Compat | None = None,
     delta: int | None = None,
     precision: int | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
 ) -> StoppingResult:
     """Choose the number of clusters from a criterion's values over k. No data is needed.
 
-    `values` maps k to the criterion, or is a table or its path, with a row for each k, of which
-    `column` is read. `criterion` is "i1", "i2", "e1", "h1", "h2" or "wss" (the sum of squares
-    within clusters, or inertia); without it only the rules for any curve run. Some rules need `n`,
-    the number of rows clustered, and Krzanowski-Lai needs `n_features`. Gap runs when `reference`
-    gives the criterion's curve on data without clusters, or a list of such curves.
+    The recommended k is where the gain from one more cluster drops most sharply.
 
-    `criterion` may also be "bic", "aic" or a measure that compares different k, such as
-    "silhouette". Such a curve has a best value, and that is the one rule.
+    Parameters
+    ----------
+    values : mapping, list, frame or path
+        The criterion by k, or a table with a row for each k. A bare list starts at k = 1.
+    n : int, optional
+        The number of rows that were clustered, which some rules need.
+    criterion : str, optional
+        "i1", "i2", "e1", "h1", "h2" or "wss" (the sum of squares within clusters, or inertia).
+        Without it only the rules for any curve run, unless the column's name says which it is.
+        It may also be "bic", "aic" or a measure that compares different k, such as "silhouette".
+        Such a curve has a best value, and that is the one rule.
+    n_features : int, optional
+        The number of columns that were clustered, which Krzanowski-Lai needs.
+    column : str, optional
+        The table's column of values, if it has several.
+    k_column : str, optional
+        The table's column of k, if its name does not show that.
+    reference : mapping, list of mappings, frame or path, optional
+        The criterion's curves on data without clusters, for the gap statistic. A table has a
+        column for each, and may be FILE:SHEET.
+    gap_selection : {"Tibs2001SEmax", "firstSEmax", "globalSEmax", "firstmax", "globalmax"}
+        How the gap curve is read. The names are those of R's `maxSE`; the first is the default.
+    pk1_threshold : float, default -0.7
+        PK1 answers the last k whose score is not above this.
+    compat : {"senseclusters"}, optional
+        Give that program's answers, defects and all.
+    delta : int, optional
+        With `compat`: the sweep ends at a gain of this many units of the third digit.
+    precision : int, optional
+        With `compat`: the decimals kept at each step, 4 by default.
+    sheet : str or int, optional
+        The sheet to read, where `values` is a workbook.
+    encoding : str, optional
+        The encoding of text files, where it is not recognised.
 
-    The result's `k` is where the gain from one more cluster drops most sharply. Each entry of its
-    `rules` has a `k`, or the `reason` why it has none, and its `scores` over k.
+    Returns
+    -------
+    StoppingResult
+        The recommended `k` and the `reason`. Each entry of its `rules` has a `k`, or the `reason`
+        why it has none, and its `scores` over k.
 
-    `compat="senseclusters"` gives that program's answers, with its `delta` and `precision`.
+    See Also
+    --------
+    choose_k : Clusters the data for each k, and then applies these rules.
 
-    >>> stopping_rules({1: 30.7, 2: 70.8, 3: 76.7, 4: 81.8, 5: 85.6}, n=321, criterion="i1").k
-    2
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> curve = {1: 30.7, 2: 70.8, 3: 76.7, 4: 81.8, 5: 85.6}
+    >>> result = cg.stopping_rules(curve, n=321, criterion="i1")
+    >>> result.k, result.rules["knee"].k
+    (2, 2)
     """
-    notes = Notes()
-    options = panel.rule_options(pk1_threshold, gap_selection, compat, delta, precision)
+    options, notes = RuleOptions.of(locals()), Notes()
     named = None if criterion is None else _called(criterion) or find_criterion(criterion)
-    if (frame := as_table(values, notes)) is not None:
-        table = CurveTable(frame, k_column, notes)
+    if (given := as_table(values, notes, sheet=sheet, encoding=encoding)) is not None:
+        table = CurveTable(given, k_column, notes)
         column = table.pick(column, lambda name: bool(named) and _called(name) == named)
         named = _agree(named, column, notes)
         values = table.values(column)
@@ -68,35 +173,34 @@ def stopping_rules(
     curve = as_curve(values, notes)
     curves = _known_curves(curve, named, _count("n", n), _count("n_features", n_features), notes)
     if reference is not None:
-        curves = replace(curves, references=as_references(reference, notes))
+        curves = replace(curves, references=as_references(reference, notes, encoding))
     if options.compat:
         curves = _cut_as_senseclusters(curves, delta, notes)
 
-    rules, choice = _best_value(curves) if _is_index(named) else _bend(curves, options)
-    if choice.doubt:
-        notes.warn(choice.doubt)
+    rules, decision = _best_value(curves) if _is_index(named) else _bend(curves, options)
+    if decision.doubt:
+        notes.warn(decision.doubt)
     settings = {"criterion": named and named.name, "n": n, "n_features": n_features}
     settings |= {"column": column, **asdict(options)}
-    return StoppingResult(choice.k, choice.reason, rules, list(notes), settings, curves)
+    return StoppingResult(decision.choice, decision.reason, rules, list(notes), settings, curves)
 
 
 def _bend(
-    curves: Curves, options: panel.RuleOptions
-) -> tuple[dict[str, RuleChoice], Recommendation]:
+    curves: Curves, options: RuleOptions
+) -> tuple[dict[str, RuleChoice], Decision[int | None]]:
     ratio = gain_ratio(curves.values, curves.criterion)
-    rules = {ratio.name: ratio} | panel.apply_rules(curves, options)
+    rules = {ratio.name: ratio} | apply_rules(curves, options)
     if options.compat:
-        return rules, panel.senseclusters_answer(rules)
-    return rules, from_curve(ratio, curves.criterion)
+        return rules, recommendation.from_senseclusters(rules["pk3"])
+    return rules, recommendation.from_curve(ratio, curves.criterion)
 
 
-def _best_value(curves: Curves) -> tuple[dict[str, RuleChoice], Recommendation]:
+def _best_value(curves: Curves) -> tuple[dict[str, RuleChoice], Decision[int | None]]:
     index = curves.criterion
     if curves.references is not None:
         raise InputError(f"Gap does not apply to {index.title}. Leave out the reference.")
     rule = best(index.name, curves.values, higher=index.rises)
-    reason = f"It has the {'highest' if index.rises else 'lowest'} {index.title}."
-    return {rule.name: rule}, Recommendation(rule.k, reason, doubt_about(rule))
+    return {rule.name: rule}, recommendation.from_index(rule, index)
 
 
 def _called(name: object) -> Criterion | None:
@@ -192,10 +296,10 @@ def _check_values(curve: Curve, criterion: Criterion, n: int | None) -> None:
 
 
 def _cut_as_senseclusters(curves: Curves, delta: int | None, notes: Notes) -> Curves:
-    panel.check_for_senseclusters(curves.criterion, list(curves.values))
+    senseclusters.check_curve(curves.criterion, list(curves.values))
     printed = senseclusters.printed(curves.values)
     end = senseclusters.end_of_sweep(printed, curves.criterion, delta)
     # A file that the program wrote with delta 0 runs past the default's end, and does not say so.
     if delta is None and senseclusters.end_of_sweep(printed, curves.criterion, 0) == max(printed):
         end = max(printed)
-    return panel.as_senseclusters_reads(curves, end, notes)
+    return senseclusters.as_printed(curves, end, notes)

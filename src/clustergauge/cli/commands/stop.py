@@ -1,16 +1,13 @@
 """`clustergauge stop`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
-from clustergauge.cli.flags import Encoding, Sheet
-from clustergauge.cli.groups import with_groups
-from clustergauge.cli.output import Output
+from clustergauge.cli.flags import Encoding, Output, Sheet, with_groups
 from clustergauge.cli.rule_flags import RuleFlags
-from clustergauge.cli.specs import file_and_part, input_files
-from clustergauge.errors import Notes
+from clustergauge.cli.specs import input_files
 
 
 @with_groups
@@ -45,23 +42,19 @@ def command(
     output: Output,
 ) -> None:
     """Choose the number of clusters from a criterion's curve over k."""
-    from clustergauge.formats.tables.reading import read_table
     from clustergauge.selection.stopping import stopping_rules
 
     output.check(input_files(curve, reference))
-    notes = Notes()
-    file, its_sheet = file_and_part(reference or "")
+    keywords: dict[str, Any] = {"criterion": criterion, **vars(rules)}  # checked by the function
     result = stopping_rules(
-        read_table(curve, sheet=sheet, encoding=encoding, notes=notes),
+        curve,
         n=n,
-        criterion=criterion,
         n_features=n_features,
         column=column,
         k_column=k_column,
-        reference=reference
-        and read_table(
-            file or reference, sheet=(file and its_sheet) or None, encoding=encoding, notes=notes
-        ),
-        **vars(rules),
+        reference=reference or None,
+        sheet=sheet,
+        encoding=encoding,
+        **keywords,
     )
-    output.emit(result, notes)
+    output.emit(result)

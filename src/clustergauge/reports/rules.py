@@ -1,16 +1,20 @@
-"""The curves behind a choice of k, each with the pick that it led to."""
+"""The stopping rules' answers and curves, as tables and charts, for both results that hold them."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from clustergauge.measures.catalog import catalog
 from clustergauge.reports.views.charts import Curves, Intervals, Line
-from clustergauge.reports.views.document import Block, Chart, Heading
-from clustergauge.rules import panel, resampled, variance
+from clustergauge.reports.views.document import Block, Chart, Heading, Paragraph, Table
+from clustergauge.rules import criteria, variance
+from clustergauge.rules.bends import knee
 from clustergauge.rules.choice import Curve, RuleChoice
-from clustergauge.rules.shape import knee
+from clustergauge.rules.panel import STRONG_PREDICTION, Rules, answers_table, scores_table
 
-Rules = Mapping[str, RuleChoice]
+_PEDERSEN = ("pedersen_ch", "pedersen_nch")
+# The rest are in the result's data; more columns would not fit a terminal.
+_SHOWN_BY_K = ("pk1", "pk2", "pk3", "knee", "gap", "calinski_harabasz", "hartigan")
 
 _READINGS = {
     "gain_ratio": "The gain up to k over the gain after it. The highest wins.",
@@ -40,7 +44,41 @@ _READINGS = {
 _WITH_KNEE = {"silhouette": True, "calinski_harabasz": True, "davies_bouldin": False, "bic": False}
 
 
-def criterion_chart(curves: panel.Curves, rules: Rules, k: int | None) -> Chart:
+def answer_blocks(rules: Rules) -> list[Block]:
+    ran = {name: rule for name, rule in rules.items() if rule.scores or rule.k}
+    idle = defaultdict(list)
+    for name, rule in rules.items():
+        if name not in ran:
+            idle[rule.reason].append(name)
+    blocks: list[Block] = [Table("What each rule said", answers_table(ran))] if ran else []
+    if idle:
+        reasons = "; ".join(
+            f"{', '.join(names)} ({_said_of(names, reason)})" for reason, names in idle.items()
+        )
+        blocks.append(Paragraph(f"Not run: {reasons}."))
+    return blocks
+
+
+def _said_of(names: list[str], reason: str | None) -> str:
+    return str(reason).replace("it needs", "they need") if len(names) > 1 else str(reason)
+
+
+def curve_blocks(curves: criteria.Curves, rules: Rules, first: Mapping[str, Curve]) -> list[Block]:
+    """The criterion beside the curves in `first` and the main rules' scores."""
+    shown = {name: rules[name].scores for name in _SHOWN_BY_K if name in rules}
+    columns = {curves.criterion.name: curves.values, **first, **shown}
+    blocks: list[Block] = [Table("Scores by k", scores_table(columns))]
+    if rules[_PEDERSEN[0]].scores:
+        columns = {"h1": curves.h1 or {}, "1/h1": rules["knee_inverse_h1"].series["inverse_h1"]}
+        for name in _PEDERSEN:
+            change = f"{name.removeprefix('pedersen_')} change"
+            columns |= {name: rules[name].scores, change: rules[name].series["change"]}
+        caption = f"A change runs from k to k + 1. {rules[_PEDERSEN[0]].caveat}"
+        blocks.append(Table("Pedersen's CH and nCH", scores_table(columns), caption, max_rows=None))
+    return blocks
+
+
+def criterion_chart(curves: criteria.Curves, rules: Rules, k: int | None) -> Chart:
     criterion = curves.criterion
     title = criterion.title.removeprefix("the ")
     marks = {} if k is None else {f"recommended: {k}": k}
@@ -76,11 +114,11 @@ def votes_chart(rules: Rules, k: int | None) -> Iterator[Chart]:
 
 
 def rule_charts(
-    rules: Rules, curves: panel.Curves | None, pk1_threshold: float | None
+    rules: Rules, curves: criteria.Curves | None, pk1_threshold: float | None
 ) -> Iterator[Block]:
     thresholds: dict[str, float] = {
         "hartigan": variance.HARTIGAN_THRESHOLD,
-        "prediction_strength": resampled.STRONG_PREDICTION,
+        "prediction_strength": STRONG_PREDICTION,
     }
     if curves is not None and pk1_threshold is not None:
         thresholds["pk1"] = curves.criterion.sign * pk1_threshold

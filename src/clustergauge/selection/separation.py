@@ -1,8 +1,11 @@
-"""Is every pair of neighbouring clusters parted by a gap, or has a partition cut through one?
+"""Does a valley of density part every two neighbouring clusters, or has a partition cut one?
 
-There are three ways to see a gap, and any one will do. Each is blind where another sees.
+There are three ways to see a valley, and any one will do. Each is blind where another sees.
+Their evidence is a log-likelihood ratio: of a valley with fewer rows than the flank beside it,
+against one even density over both. The weaker flank counts, so a slope or a tail scores nothing.
 """
 
+import functools
 import heapq
 import math
 from collections.abc import Iterator
@@ -10,12 +13,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from clustergauge.models.neighbours import LINKED_NEIGHBOURS, MOST_NEIGHBOURS, Neighbours
-from clustergauge.rules.valley import empty_stretch_evidence, valley_evidence
+from clustergauge.models.family import Clustering
+from clustergauge.models.neighbour_graph import LINKED_NEIGHBOURS, MOST_NEIGHBOURS, NeighbourGraph
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import lazy
-from clustergauge.selection.auto.proposals import Proposal
-from clustergauge.tallies.distances.forms import ROOT
+from clustergauge.tallies.distances import ROOT
 from clustergauge.tallies.distances.metric import coordinate_matrix
 
 _FEWEST_ROWS = 3
@@ -28,11 +30,15 @@ _PROBE_ROWS = 100
 _HOLLOW_NEIGHBOURS = 5
 _FACING_ROWS = 600
 _AMPLE_EVIDENCE = 8.0
+_SHRINK = 1.3
+_MOST_PLACES = 25
+# How far from the valley a flank may start, in widths of the valley.
+_FLANK_OFFSETS = np.arange(5) / 2
 
 
 @dataclass(frozen=True)
 class Thresholds:
-    """What counts as a gap. A boundary that winds between single rows finds small gaps by
+    """What counts as a valley. A boundary that winds between single rows finds small ones by
     chance, so `contact` asks for more evidence than `axis`, whose boundary is flat."""
 
     axis: float = 5.0
@@ -40,49 +46,55 @@ class Thresholds:
     peak: float = 2.2
 
 
-class Gaps:
+THRESHOLDS = Thresholds()
+
+
+class Separation:
     """Tests partitions of one sample, and remembers what it has measured."""
 
-    def __init__(self, graph: Neighbours) -> None:
+    def __init__(self, graph: NeighbourGraph) -> None:
         self.graph = graph
         pairs, lengths = graph.edges(LINKED_NEIGHBOURS)
-        densest_first = np.argsort(graph.reach(pairs, lengths, 5), kind="stable")
+        densest_first = np.argsort(graph.mutual_reachability(pairs, lengths, 5), kind="stable")
         self.pairs, self.lengths = pairs[densest_first], lengths[densest_first]
-        self._borders: dict[Proposal, list[_Border]] = {}
+        self._information: dict[Clustering, float] = {}
+        self._borders: dict[Clustering, list[_Border]] = {}
 
-    def information(self, proposal: Proposal) -> float:
+    def information(self, clustering: Clustering) -> float:
         """What a row's cluster tells about its neighbours' clusters, in nats.
 
         It rises with the number of clusters, and falls with every link that they cut.
         """
         from scipy.special import entr
 
-        labels, k = proposal.labels, proposal.k
-        cells = labels[:, None] * k + labels[self.graph.indices[:, :LINKED_NEIGHBOURS]]
-        joint = np.bincount(cells.ravel(), minlength=k * k).reshape(k, k) / cells.size
-        margins = entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum()
-        return round(float(margins - entr(joint).sum()), 12)
+        if clustering not in self._information:
+            labels, k = clustering.partition.codes.astype(np.int64), clustering.k
+            cells = labels[:, None] * k + labels[self.graph.indices[:, :LINKED_NEIGHBOURS]]
+            joint = np.bincount(cells.ravel(), minlength=k * k).reshape(k, k) / cells.size
+            margins = entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum()
+            self._information[clustering] = round(float(margins - entr(joint).sum()), 12)
+        return self._information[clustering]
 
-    def separate(self, proposal: Proposal, limits: Thresholds) -> bool:
-        if proposal.k == 1 or np.bincount(proposal.labels).min() < _FEWEST_ROWS:
+    def is_separated(self, clustering: Clustering, limits: Thresholds) -> bool:
+        if clustering.k == 1 or clustering.partition.sizes.min() < _FEWEST_ROWS:
             return False
-        if proposal not in self._borders:
-            self._borders[proposal] = list(self._find_borders(proposal.labels))
-        flat = proposal.model is not None
+        if clustering not in self._borders:
+            self._borders[clustering] = list(self._find_borders(clustering.partition.codes))
+        flat = clustering.fitted is not None  # centres and Gaussians have smooth borders
         return all(
             (flat and border.axis > limits.axis and border.is_straight)
             or border.peak > limits.peak
             or border.parted_at_contacts(limits.contact)
-            for border in self._borders[proposal]
+            for border in self._borders[clustering]
         )
 
-    def is_solid(self, proposal: Proposal) -> bool:
-        rows, labels = self.graph.rows, proposal.labels
-        return not any(_is_hollow(rows[labels == cluster]) for cluster in range(proposal.k))
+    def is_solid(self, clustering: Clustering) -> bool:
+        rows, labels = self.graph.rows, clustering.partition.codes
+        return not any(_is_hollow(rows[labels == cluster]) for cluster in range(clustering.k))
 
     def _find_borders(self, labels: Ints) -> Iterator["_Border"]:
         """The most linked pair of clusters comes first, as it is the likeliest to fail."""
-        ends = labels[self.pairs]
+        ends = labels[self.pairs].astype(np.int64)
         crossing = np.flatnonzero(ends[:, 0] != ends[:, 1])
         keys = ends[crossing].min(axis=1) * len(labels) + ends[crossing].max(axis=1)
         found, counts = np.unique(keys, return_counts=True)
@@ -102,13 +114,14 @@ class Gaps:
 class _Border:
     """Two clusters, and the places of the edges between them, densest first."""
 
-    def __init__(self, gaps: Gaps, labels: Ints, edges: Ints) -> None:
-        self._gaps, self._graph, self._labels, self._edges = gaps, gaps.graph, labels, edges
-        self._contacts, self._untried = list[float](), gaps.pairs[edges]
+    def __init__(self, separation: Separation, labels: Ints, edges: Ints) -> None:
+        self._separation, self._graph = separation, separation.graph
+        self._labels, self._edges = labels, edges
+        self._contacts, self._untried = list[float](), separation.pairs[edges]
 
     @lazy
     def _members(self) -> list[Ints]:
-        ends = np.sort(self._labels[self._gaps.pairs[self._edges[0]]])
+        ends = np.sort(self._labels[self._separation.pairs[self._edges[0]]])
         return [np.flatnonzero(self._labels == cluster) for cluster in ends]
 
     @lazy
@@ -137,8 +150,8 @@ class _Border:
     @lazy
     def peak(self) -> float:
         """How many times denser the lower of the two peaks is than the densest pass between."""
-        pairs, lengths = self._gaps.pairs[self._edges], self._gaps.lengths[self._edges]
-        radius = self._graph.reach(pairs, lengths, MOST_NEIGHBOURS).min()
+        pairs, lengths = self._separation.pairs[self._edges], self._separation.lengths[self._edges]
+        radius = self._graph.mutual_reachability(pairs, lengths, MOST_NEIGHBOURS).min()
         clusters = (self._graph.rows[members] for members in self._members)
         within = (coordinate_matrix(rows[:_PROBE_ROWS], rows, ROOT) <= radius for rows in clusters)
         peaks = [np.quantile(near.sum(axis=1) - 1, 0.9) for near in within]
@@ -164,7 +177,7 @@ class _Border:
             cost, row = heapq.heappop(queue)
             if cost == costs[row]:
                 reached.append(row)
-                for other, step in self._gaps.links[row]:
+                for other, step in self._separation.links[row]:
                     if inside[other] and cost + step < costs.get(other, math.inf):
                         costs[other] = cost + step
                         heapq.heappush(queue, (cost + step, other))
@@ -234,3 +247,53 @@ def _direction(one: Floats, other: Floats) -> Floats:
         ridge = np.trace(spread) / (len(one) + len(other)) + 1e-24
         direction = np.linalg.solve(spread + ridge * np.eye(len(direction)), direction)
     return direction / (np.linalg.norm(direction) or 1.0)
+
+
+def valley_evidence(low: Floats, high: Floats, narrowest: float) -> float:
+    """The most evidence over windows between the two groups' medians, down to the share
+    `narrowest` of the way. Flanks are as wide as the valley, and a value on the other group's
+    side counts as lying in the valley."""
+    from scipy.special import xlogy
+
+    low, high = np.sort(low), np.sort(high)
+    first, last = float(low[len(low) // 2]), float(high[len(high) // 2])
+    if last <= first:
+        return 0.0
+    places, fractions = _windows(narrowest)
+    widths = (last - first) / fractions
+    starts = first + (last - first - widths) * places
+    valley = len(low) - low.searchsorted(starts, "right") + high.searchsorted(starts + widths)
+    offsets = _FLANK_OFFSETS[:, None] * widths
+    ends, beginnings = starts - offsets, starts + widths + offsets
+    flank = np.minimum(
+        (low.searchsorted(ends, "right") - low.searchsorted(ends - widths)).max(axis=0),
+        (high.searchsorted(beginnings + widths) - high.searchsorted(beginnings)).max(axis=0),
+    )
+    both = flank + valley
+    evidence = xlogy(flank, flank) + xlogy(valley, valley) - xlogy(both, both / 2)
+    return float(evidence[flank > valley].max(initial=0.0))
+
+
+@functools.cache
+def _windows(narrowest: float) -> Floats:
+    """Two rows: where each window lies, from 0 to 1, and how many of it would fill the way."""
+    windows = []
+    for step in range(int(-math.log(narrowest) / math.log(_SHRINK)) + 1):
+        count = min(_MOST_PLACES, 1 + int(4 * (_SHRINK**step - 1)))
+        windows += [(place, _SHRINK**step) for place in np.linspace(0, 1, count)]
+    return np.array(windows).T
+
+
+def empty_stretch_evidence(low: Floats, high: Floats) -> float:
+    """The evidence in an empty stretch between the groups, with each whole group as a flank.
+
+    It grows with the stretch, so it can tell apart groups that have only a few values each.
+    """
+    stretch = float(high.min() - low.max())
+    if stretch <= 0:
+        return 0.0
+    extents = [max(float(np.ptp(group)), 1e-9 * stretch) for group in (low, high)]
+    return min(
+        (len(group) - 2) * math.log1p(stretch / extent)
+        for group, extent in zip((low, high), extents, strict=True)
+    )

@@ -1,0 +1,135 @@
+"""Models as plain data. Their `predict` is the one way in which a row is assigned to a cluster."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import numpy as np
+
+from clustergauge.data.rows import Rows
+from clustergauge.runtime.arrays import Floats, Ints, Sparse
+from clustergauge.tallies.distances.metric import unit_rows
+from clustergauge.tallies.neighbours import NeighbourSearch
+from clustergauge.tallies.pca import PCA
+
+Value = TypeVar("Value")
+
+
+class Memo:
+    """Remembers what was derived from an array, so that models with a step in common share it."""
+
+    def __init__(self) -> None:
+        self._results: dict[tuple[Any, int], tuple[Any, Any]] = {}
+
+    def apply(self, step: Callable[[Any], Value], rows: Any) -> Value:
+        key = step, id(rows)
+        if key not in self._results:
+            self._results[key] = step(rows), rows  # kept alive, so that the id is not reused
+        result: Value = self._results[key][0]
+        return result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Memo, ()  # ids mean nothing in another process
+
+
+class Model(ABC):
+    """Assigns rows to the clusters of one clustering."""
+
+    @abstractmethod
+    def predict(self, rows: Floats | Sparse, memo: Memo | None = None) -> Ints:
+        """Each row's cluster, as a code of the clustering's partition."""
+
+
+def predict_each(models: Sequence[Model], rows: Floats | Sparse) -> list[Ints]:
+    """The same rows under several models, which project them and seek neighbours only once."""
+    memo = Memo()
+    return [model.predict(rows, memo) for model in models]
+
+
+@dataclass(frozen=True, eq=False)
+class Centroids(Model):
+    """A row joins the nearest of the `centres`. Rows should lie near the origin, or products
+    cancel."""
+
+    centres: Floats
+
+    def predict(self, rows: Floats | Sparse, memo: Memo | None = None) -> Ints:
+        scores = rows @ self.centres.T
+        scores -= (self.centres**2).sum(axis=1) / 2
+        return np.asarray(scores.argmax(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Exemplars(Model):
+    """A row joins the cluster of the nearest of the labelled rows that `search` holds.
+
+    Under precomputed distances, a new row is given as its distances to those rows.
+    """
+
+    search: NeighbourSearch
+    codes: Ints
+
+    def predict(self, rows: Floats | Sparse, memo: Memo | None = None) -> Ints:
+        if self.search.distance.metric.name == "precomputed":
+            return np.asarray(self.codes[rows.argmin(axis=1)])
+        return np.asarray(self.codes[(memo or Memo()).apply(self.search.nearest, rows)])
+
+
+@dataclass(frozen=True, eq=False)
+class Projection:
+    """A fitted change of coordinates. Its steps are its fields, in order.
+
+    A row that would lie more than `limit` units from the origin is drawn in to that distance.
+    """
+
+    by_angle: bool = False
+    origin: Floats | None = None
+    unit: float = 1.0
+    limit: float | None = None
+    pca: PCA | None = None
+
+    def apply(self, rows: Floats | Sparse) -> Floats | Sparse:
+        if isinstance(rows, np.ndarray):
+            rows = rows.astype(np.float64, copy=False)
+        elif self.origin is not None:
+            rows = rows.toarray()
+        if self.by_angle:
+            rows = unit_rows(rows)
+        if self.origin is not None:
+            rows = rows - self.origin
+        if self.limit is not None:
+            sizes = np.maximum(rows.max(axis=1), -rows.min(axis=1))[:, None]
+            rows = rows / np.maximum(sizes / self.limit, self.unit)
+        elif self.unit != 1:
+            rows = rows / self.unit
+        return rows if self.pca is None else self.pca.transform(rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Projected(Model):
+    """A `model` that was fitted in other coordinates."""
+
+    projection: Projection
+    model: Model
+
+    def predict(self, rows: Floats | Sparse, memo: Memo | None = None) -> Ints:
+        memo = memo or Memo()
+        return self.model.predict(memo.apply(self.projection.apply, rows), memo)
+
+
+def cluster_means(rows: Floats | Sparse, codes: Ints) -> Floats:
+    """A row for each code from 0 up. Every one of them must be in use."""
+    from scipy.sparse import csc_array
+
+    members = csc_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
+    sums = members @ rows
+    dense = sums if isinstance(sums, np.ndarray) else sums.toarray()
+    return np.asarray(dense / np.bincount(codes)[:, None])
+
+
+def centroid_model(points: Rows, codes: Ints, *, by_angle: bool = False) -> Model:
+    """The nearest mean of a partition's clusters; `by_angle`, among rows of length one."""
+    origin = None if points.is_sparse or by_angle else points.values[0].astype(float)
+    projection = Projection(by_angle, origin, 1.0 if by_angle else 1 / points.scale)
+    return Projected(projection, Centroids(cluster_means(projection.apply(points.values), codes)))

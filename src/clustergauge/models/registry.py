@@ -1,0 +1,29 @@
+"""The families that can be asked for by name, and those that "auto" tries."""
+
+import functools
+from typing import TYPE_CHECKING, Literal, get_args
+
+if TYPE_CHECKING:
+    from clustergauge.models.family import Family
+
+AlgorithmName = Literal[
+    "auto", "kmeans", "ward", "gmm", "hdbscan", "single", "graph", "rb", "rbr", "direct"
+]
+ALGORITHMS: tuple[AlgorithmName, ...] = get_args(AlgorithmName)
+# Of two that make the same partition, the earlier and simpler one is reported.
+AUTOMATIC: tuple[AlgorithmName, ...] = ("kmeans", "gmm", "hdbscan", "single", "graph")
+
+
+@functools.cache
+def families() -> dict[str, "Family"]:
+    """Each family by name, with its default settings. They load late, to keep --help quick."""
+    from clustergauge.models.cluto import METHODS, Cluto
+    from clustergauge.models.gmm import GaussianMixture
+    from clustergauge.models.graph_linkage import GraphLinkage
+    from clustergauge.models.hdbscan import Hdbscan, SingleLinkage
+    from clustergauge.models.kmeans import KMeans
+    from clustergauge.models.ward import Ward
+
+    declared = [KMeans(), Ward(), GaussianMixture(), Hdbscan(), SingleLinkage(), GraphLinkage()]
+    declared += [Cluto(name=method) for method in METHODS]
+    return {family.name: family for family in declared}

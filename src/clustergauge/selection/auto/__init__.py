@@ -1,1 +1,0 @@
-"""The automatic choice: candidates from several families, and the tests that pick one."""

@@ -1,0 +1,193 @@
+"""Carries the clusterings of a sample over to every row, and makes candidates of them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from clustergauge.data.dataset import Dataset
+from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.rows import Rows
+from clustergauge.errors import Notes
+from clustergauge.models.family import Clustering
+from clustergauge.models.model import Exemplars, Memo, Model, cluster_means, predict_each
+from clustergauge.runtime.arrays import AnyArray, Floats, Ints
+from clustergauge.runtime.threads import Runner
+from clustergauge.scoring.row_sample import RowSample
+from clustergauge.selection.evidence import Evidence
+from clustergauge.selection.result import Candidate, Profile
+
+_BLOCK_ROWS = 4096
+_NO_CODES = np.empty(0, np.int32)
+
+
+@dataclass(frozen=True, eq=False)
+class LabelsOnDemand:
+    """Labels that cost a pass over rows in chunks, and so are made only if someone reads them.
+
+    `names` has the label for each of the model's codes.
+    """
+
+    dataset: Dataset
+    model: Model
+    names: AnyArray
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> AnyArray:
+        points, sizes = self.dataset.vectors, [len(self.names)]
+        ((codes, _),) = predict_rows(points, [self.model], sizes, [True], Runner())
+        return self.dataset.labels_of(codes, self.names)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return np.asarray, (np.asarray(self),)  # the files or workers may not outlast a pickle
+
+
+def label_every_row(
+    dataset: Dataset,
+    evidence: Evidence,
+    on_sample: Mapping[Clustering, Partition],
+    chosen: Clustering,
+) -> dict[Clustering, Partition]:
+    """Each clustering's partition of the whole dataset, found in one pass.
+
+    For rows that stay in chunks only the `chosen` has its codes; the others have just their sizes.
+    """
+    sample = evidence.sample
+    if sample.data.n == dataset.n:
+        if sample.positions is None:
+            return dict(on_sample)
+        order = sample.positions.argsort()
+        return {one: replace(own, codes=own.codes[order]) for one, own in on_sample.items()}
+    points, models = dataset.vectors, [one.model for one in on_sample]
+    ks = [one.partition.k for one in on_sample]
+    kept = [one is chosen or not points.is_chunked for one in on_sample]
+    found = predict_rows(points, models, ks, kept, evidence.options.threads)
+    return {
+        one: _without_empty_groups(one.partition, *own)
+        for one, own in zip(on_sample, found, strict=True)
+    }
+
+
+def predict_rows(
+    points: Rows, models: Sequence[Model], ks: Sequence[int], kept: Sequence[bool], threads: Runner
+) -> list[tuple[Ints, Ints]]:
+    """For each model, of so many groups: the rows' codes if they are to be `kept`, and the
+    groups' sizes. Chunks are labelled where they lie."""
+    if points.is_chunked:
+        chunks: Any = points.values
+        runner, pieces = chunks.runner, [values for _, values in points.pieces()]
+    else:
+        runner, pieces = threads, _blocks(points.values)
+    task = partial(_predict_piece, models, ks, kept)
+    by_model = zip(*runner.map(task, pieces, "Labelling every row"), strict=True)
+    return [
+        (np.concatenate([codes for codes, _ in parts]), np.sum([n for _, n in parts], axis=0))
+        for parts in by_model
+    ]
+
+
+def make_candidates(
+    dataset: Dataset,
+    partitions: Mapping[Clustering, Partition],
+    row_sample: RowSample | None,
+    scores: Mapping[Clustering, Mapping[str, float]],
+    separated: Mapping[Clustering, bool],
+) -> dict[Clustering, Candidate]:
+    """The clusterings as users see them, from their `partitions` of the whole dataset."""
+    memo = Memo()
+    return {
+        one: _candidate(dataset, one, own, row_sample, scores[one], separated.get(one), memo)
+        for one, own in partitions.items()
+    }
+
+
+def _candidate(
+    dataset: Dataset,
+    clustering: Clustering,
+    partition: Partition,
+    row_sample: RowSample | None,
+    scores: Mapping[str, float],
+    separated: bool | None,
+    memo: Memo,
+) -> Candidate:
+    is_users = clustering.family.takes == "anything"
+    names = partition.names if is_users else np.arange(partition.k)
+    labels: Any
+    if len(partition.codes):
+        labels = dataset.labels_of(partition.codes, names)
+        mapped = partition.codes[row_sample.rows] if row_sample else _NO_CODES
+    else:
+        assert row_sample is not None
+        renumbered = np.cumsum(np.isin(clustering.partition.names, partition.names)) - 1
+        labels = LabelsOnDemand(dataset, clustering.model, names[renumbered])
+        mapped = renumbered[clustering.model.predict(row_sample.points.values, memo)]
+    is_cluster = np.arange(partition.k) != partition.noise
+    places = np.append(np.where(is_cluster, np.cumsum(is_cluster) - 1, LEFT_OUT), LEFT_OUT)
+    sizes = partition.sizes[is_cluster]
+    return Candidate(
+        algorithm=clustering.algorithm,
+        k=len(sizes),
+        sizes=sizes,
+        coverage=float(sizes.sum() / dataset.n),
+        scores=scores,
+        gaps=separated,
+        _labels=labels,
+        _names=names[is_cluster],
+        _map_codes=places[mapped],
+    )
+
+
+def sample_for_maps(dataset: Dataset, chosen: Partition) -> RowSample | None:
+    if dataset.documents is None:
+        return RowSample.of(dataset.vectors, [chosen])
+    return None if dataset.is_graph else RowSample.of_documents(dataset.documents, [chosen])
+
+
+def profile(dataset: Dataset, chosen: Partition, names: AnyArray) -> Profile | None:
+    """The clusters' means in the table's own units, if it is in memory and names its columns."""
+    if dataset.unscaled is None or dataset.feature_names is None or len(names) < 2:
+        return None
+    clusters = chosen.with_noise("drop")
+    rows = clusters.rows_by_group
+    origin = dataset.unscaled[rows[0]].astype(float)  # far from 0, sums would lose digits
+    offsets = dataset.unscaled[rows] - origin
+    means, total = cluster_means(offsets, clusters.codes[rows]), offsets.var(axis=0)
+    between = np.average((means - offsets.mean(axis=0)) ** 2, 0, clusters.sizes)
+    explained = np.divide(between, total, out=np.zeros(len(total)), where=total > 0)
+    return Profile(names, dataset.feature_names, means + origin, explained)
+
+
+def note_fetched_sample(dataset: Dataset, held: Dataset, chosen: Clustering, notes: Notes) -> None:
+    if chosen.bic is not None:
+        way = "mixture"
+    else:
+        way = "nearest sampled row" if isinstance(chosen.model, Exemplars) else "nearest centroid"
+    notes.add(
+        f"The search, the scores and the rules used a random sample of {held.n:,} rows. Then all "
+        f"{dataset.n:,} were labelled by the {way}."
+    )
+
+
+def _blocks(rows: Any) -> list[Any]:
+    return [rows[at : at + _BLOCK_ROWS] for at in range(0, rows.shape[0], _BLOCK_ROWS)]
+
+
+def _predict_piece(
+    models: Sequence[Model], ks: Sequence[int], kept: Sequence[bool], rows: Floats
+) -> list[tuple[Ints, Ints]]:
+    codes: list[list[Ints]] = [[np.empty(0, np.min_scalar_type(k))] for k in ks]
+    sizes = [np.zeros(k, np.int64) for k in ks]
+    for block in _blocks(rows):
+        for at, own in enumerate(predict_each(models, block)):
+            sizes[at] += np.bincount(own, minlength=ks[at])
+            codes[at] += [own.astype(codes[at][0].dtype)] if kept[at] else []
+    return [(np.concatenate(own), counts) for own, counts in zip(codes, sizes, strict=True)]
+
+
+def _without_empty_groups(fitted: Partition, codes: Ints, sizes: Ints) -> Partition:
+    present = sizes > 0
+    renumbered = np.cumsum(present, dtype=np.int32) - 1
+    has_noise = fitted.noise is not None and present[fitted.noise]
+    noise = int(renumbered[fitted.noise]) if has_noise else None
+    return Partition(renumbered[codes], fitted.names[present], sizes[present], noise=noise)

@@ -32,7 +32,7 @@ class PairCounts:
 
     joint: Ints
     units: int
-    counting: str = "textbook"
+    counting: Counting = "textbook"
 
     @property
     def single(self) -> Ints:
@@ -149,7 +149,7 @@ class WordLists:
         starts = np.searchsorted(rows[:, 0], np.arange(lexicon.n_targets + 1))
         return cls(len(lists), width, starts, rows[:, 1:].copy())
 
-    def count(self, hits: Hits, window: int | None, counting: str = "textbook") -> PairCounts:
+    def count(self, hits: Hits, window: int | None, counting: Counting = "textbook") -> PairCounts:
         """Count one chunk, in sliding windows or, with None, in whole documents."""
         size = min(window or 2**30, 2**30)
         halves = np.zeros((self.n_lists, self.width, self.width), np.int32)

@@ -10,7 +10,7 @@ from clustergauge.data.texts.corpus import Chunk, Corpus, Spellings
 from clustergauge.data.texts.counts import Frequencies
 from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies.topics.cooccurrence import Lexicon, PairCounts, WordLists
+from clustergauge.tallies.topics.cooccurrence import Counting, Lexicon, PairCounts, WordLists
 from clustergauge.tallies.topics.passages import Passages, find_passages
 
 _WORDS_A_BAND = 32
@@ -45,7 +45,7 @@ class _CountChunk:
     lists: WordLists
     pool: WordLists | None
     windows: tuple[int | None, ...]
-    counting: str
+    counting: Counting
     with_passages: bool
     with_lengths: bool
 
@@ -68,7 +68,7 @@ def count_corpus(
     windows: Iterable[int | None],
     runner: Runner,
     *,
-    counting: str,
+    counting: Counting,
     with_passages: bool = False,
     with_lengths: bool = False,
 ) -> CorpusCounts:
@@ -90,7 +90,7 @@ def count_pairs(
     lists: Sequence[Sequence[str]],
     windows: Iterable[int | None],
     runner: Runner,
-    counting: str = "textbook",
+    counting: Counting = "textbook",
 ) -> dict[int | None, PairCounts]:
     """Only the pairs within each list, for each window."""
     return count_corpus(corpus, lists, (), windows, runner, counting=counting).pairs

@@ -92,7 +92,7 @@ def test_a_file_of_lines_and_a_folder_equal_the_list(tmp_path):
 
 def test_a_long_line_stays_one_document(tmp_path, monkeypatch):
     monkeypatch.setattr("clustergauge.formats.corpora.LONGEST_LINE", 100)
-    monkeypatch.setattr("clustergauge.formats.text._BLOCK_BYTES", 50, raising=False)
+    monkeypatch.setattr("clustergauge.formats.text._BLOCK_BYTES", 50)
     texts = ["red fox " * 100, "red hen", "blue sea"]
     (tmp_path / "lines.txt").write_text("\n".join(texts))
     assert scored(tmp_path / "lines.txt", 3)["cluto_i2"] == scored(texts, 3)["cluto_i2"]

@@ -46,4 +46,4 @@ def themes(examples):
 def small_chunks(monkeypatch):
     monkeypatch.setattr("clustergauge.data.texts.reading.CHUNK_TOKENS", 600)
     monkeypatch.setattr("clustergauge.formats.corpora.LONGEST_LINE", 6000)
-    monkeypatch.setattr("clustergauge.formats.text._BLOCK_BYTES", 1500, raising=False)
+    monkeypatch.setattr("clustergauge.formats.text._BLOCK_BYTES", 1500)

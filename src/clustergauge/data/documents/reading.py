@@ -118,13 +118,14 @@ def _of_cluto_file(
     path: Path, options: WeightingOptions, encoding: str | None, notes: Notes
 ) -> Documents:
     graph = None if options.similarity is None else options.similarity == "graph"
-    matrix = cluto.read_matrix(path, notes, graph)
+    matrix = cluto.read_matrix(path, notes, graph, encoding=encoding)
     options = replace(options, similarity="graph") if matrix.graph else options
     documents = weigh(matrix.entries, options.weighting("cluto", matrix.dense, notes), notes)
 
     def names_beside(suffix: str, count: int, noun: str) -> list[str] | None:
-        beside = cluto.file_beside(path, suffix)
-        return None if beside is None else cluto.read_names(beside, count, noun, encoding)
+        if (beside := cluto.file_beside(path, suffix)) is None:
+            return None
+        return cluto.read_names(beside, count, noun, encoding=encoding, notes=notes)
 
     return replace(
         documents,

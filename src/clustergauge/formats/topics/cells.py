@@ -114,12 +114,13 @@ def numbers_in(cells: list[str], name: str) -> list[float | None]:
     import polars as pl
 
     scan = NumberText(pl.Series(cells, dtype=pl.String))
-    if scan.beside_whole and "." in str(scan.ambiguous):
+    doubtful, beside_whole = scan.evidence.doubtful_cell, scan.evidence.beside_whole
+    if beside_whole and "." in str(doubtful):
         raise InputError(
-            f"Beside the whole numbers in {name}, {scan.ambiguous} may be a fraction or thousands. "
+            f"Beside the whole numbers in {name}, {doubtful} may be a fraction or thousands. "
             "Save the file without thousands separators, or with another number of decimals."
         )
-    decimal_comma = "," in str(scan.ambiguous) and not scan.beside_whole
+    decimal_comma = "," in str(doubtful) and not beside_whole
     return scan.read("," if decimal_comma else ".").values.to_list()
 
 

@@ -1,7 +1,7 @@
 """How much each row moves a score, and the interval that follows for a difference of scores."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -87,9 +87,7 @@ class Subsample:
         plain = dataset.graph is None and dataset.documents is None and math.isfinite(most)
         if plain and points and points.has_coordinates and (observed > most or points.is_chunked):
             rows = np.flatnonzero(counts)
-            labelings = {name: one.take(rows) for name, one in dataset.labelings.items()}
-            dataset = Dataset(len(rows), points=points.take(rows), labelings=labelings)
-            counts = counts[rows]
+            dataset, counts = replace(dataset, truth=None).take(rows), counts[rows]
         return cls(dataset, counts, observed)
 
     @property

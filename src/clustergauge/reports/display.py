@@ -34,8 +34,6 @@ _REPORTS = {
 
 def describe(result: Result) -> Document:
     """What the result says about itself, once for every view."""
-    if hasattr(result, "_document"):  # SHIM
-        return result._document()  # type: ignore[no-any-return]
     document: Document = _report(_REPORTS[result._kind]).describe(result)
     return document
 

@@ -107,9 +107,6 @@ class ScoringOptions:
         return unguarded and self.noise is None
 
 
-Options, check_options = ScoringOptions, ScoringOptions.checked  # SHIM
-
-
 def named_measures(names: MeasureNames) -> list[Measure]:
     """The measures of these names, each once. "all" is every measure of a clustering."""
     listed = measure_names(names)

@@ -35,10 +35,6 @@ class Scored:
     def internal(self) -> InternalTallies:
         return self.estimates.tallies
 
-    @property
-    def spares_pairs(self) -> bool:  # SHIM: estimates.spares_pairs
-        return self.estimates.spares_pairs
-
     def ranking_score(self, name: str) -> float:
         """The value to rank by: unless a policy was chosen, a noise row's silhouette is 0."""
         value = self.scores[name].value

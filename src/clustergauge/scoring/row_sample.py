@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 
@@ -82,17 +81,6 @@ class RowSample:
         return Partition(
             partition.codes[self.rows], partition.names, partition.sizes, None, partition.noise
         )
-
-    @property
-    def caption(self) -> str:  # SHIM
-        from clustergauge.reports.maps import map_caption
-
-        return map_caption(self)
-
-    def chart(self, *arguments: Any, **keywords: Any) -> Any:  # SHIM
-        from clustergauge.reports.maps import map_chart
-
-        return map_chart(self, *arguments, **keywords)
 
 
 def _sample_size(points: Rows) -> int:

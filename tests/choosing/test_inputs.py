@@ -4,15 +4,18 @@ import itertools
 from typing import get_args
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.datasets import load_digits, load_iris, load_wine
 from sklearn.preprocessing import scale
 
 from clustergauge.data.k_range import as_k_values
-from clustergauge.data.scaling import scaled
+from clustergauge.data.options import DataOptions
+from clustergauge.data.prepare import prepare
 from clustergauge.errors import InputError, Notes
 from clustergauge.measures.catalog import catalog
 from clustergauge.rules.criteria import CRITERIA, CriterionName, find_criterion
+from clustergauge.runtime.threads import Runner
 from clustergauge.selection.stopping import IndexName
 
 
@@ -36,10 +39,16 @@ def test_bad_ranges(given):
         as_k_values(given)
 
 
+def scaled(X, notes, **options):
+    return prepare(
+        X, DataOptions(scale="auto", **options), runner=Runner(), notes=notes
+    ).points.values
+
+
 @pytest.mark.parametrize("load", [load_iris, load_digits])
 def test_columns_in_one_unit_are_left_alone(load):
     values, notes = load().data, Notes()
-    assert scaled(values, None, None, notes) is values
+    assert scaled(values, notes) is values
     assert not notes
 
 
@@ -47,19 +56,20 @@ def test_gaps_between_clusters_are_not_taken_for_another_unit():
     rng = np.random.default_rng(0)
     levels = np.repeat([0, 30, 60], 50)
     in_a_line = rng.normal(size=(150, 2)) + np.outer(levels, [1, 0])
-    assert scaled(in_a_line, None, None, Notes()) is in_a_line
+    assert scaled(in_a_line, Notes()) is in_a_line
     for values in in_a_line * [100, 1], np.column_stack([levels, in_a_line[:, 1]]):
-        assert scaled(values, None, None, Notes()).std(axis=0) == pytest.approx(1)
+        assert scaled(values, Notes()).std(axis=0) == pytest.approx(1)
 
 
 @pytest.mark.parametrize("factor", [1, 2.0**600, 2.0**-600])
 def test_columns_in_different_units_are_standardised(factor):
     wine, notes = load_wine(), Notes()
     with_constant = np.column_stack([wine.data, np.full(len(wine.data), 0.1)]) * factor
-    result = scaled(with_constant, None, [*wine.feature_names, "constant"], notes)
+    names = [*wine.feature_names, "constant"]
+    result = scaled(pl.DataFrame(with_constant, schema=names), notes, columns=names)
     assert result[:, :-1] == pytest.approx(scale(wine.data))
     assert not result[:, -1].any()
-    assert "'proline' spreads" in notes[0]
+    assert "'proline' spreads" in notes[-1]
 
 
 def test_the_types_list_every_name_of_a_curve():

@@ -15,8 +15,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import clustergauge as cg
-from clustergauge.data.large import tables as large_tables
-from clustergauge.data.large.chunks import ChunkedRows
+from clustergauge.data import chunks
+from clustergauge.data.chunks import ChunkedRows
 from clustergauge.selection import labelling, options, sample
 
 X, TRUTH = make_blobs(900, centers=[(0, 0), (12, 1), (1, 13)], random_state=0)
@@ -25,7 +25,7 @@ IN_OTHER_UNITS = X * [1, 1000]
 
 @pytest.fixture
 def too_large_to_fetch(monkeypatch):
-    monkeypatch.setattr(large_tables, "MOST_LOADED_VALUES", 0)
+    monkeypatch.setattr(chunks, "MOST_LOADED_VALUES", 0)
     monkeypatch.setattr(sample, "MOST_FETCHED_ROWS", 300)
     monkeypatch.setattr(sample, "MOST_ROWS", 200)
     monkeypatch.delattr(ChunkedRows, "in_memory")

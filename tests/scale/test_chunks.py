@@ -10,16 +10,15 @@ import polars as pl
 import pytest
 
 import clustergauge as cg
-from clustergauge.data.large import tables as large_tables
+from clustergauge.data import chunks
 
 N = 3000
 
 
 @pytest.fixture(autouse=True)
 def small_chunks(monkeypatch):
-    monkeypatch.setattr(large_tables, "MOST_LOADED_VALUES", 0)
-    monkeypatch.setattr(large_tables, "_VALUES_PER_CHUNK", 5000)
-    monkeypatch.setattr(large_tables, "_HEAD_ROWS", 200)
+    monkeypatch.setattr(chunks, "MOST_LOADED_VALUES", 0)
+    monkeypatch.setattr(chunks, "VALUES_PER_CHUNK", 5000)
 
 
 @pytest.fixture(scope="module")
@@ -111,8 +110,8 @@ def test_gaps_spellings_weights_and_late_columns(frame, tmp_path):
     options = {"truth": "kind", "sample_weight": "times"}
     found = cg.evaluate(tmp_path / "data.parquet", "cluster", **options)
     assert_same(found, cg.evaluate(messy, "cluster", **options))
-    assert "Dropped 31 rows of 3,000 for missing values." in found.notes
-    with pytest.raises(cg.InputError, match="row 5, column 'x'"):
+    assert any("Dropped 31 of 3,000 rows for missing values: rows 5, 102" in n for n in found.notes)
+    with pytest.raises(cg.InputError, match=r"row 5 \(counting from 0\), column 'x'"):
         cg.evaluate(tmp_path / "data.parquet", "cluster", missing="error")
 
 
@@ -183,5 +182,4 @@ def test_drafts_and_copies_of_the_labels_are_left_out(frame, tmp_path):
     copied.write_parquet(tmp_path / "part.parquet")
     labels = copied["copy"].to_numpy()
     assert cg.evaluate(tmp_path, labels, ignore="empty").settings["columns"] == ("x", "y", "z")
-    with pytest.raises(cg.InputError, match="Column 'empty' has gaps"):
-        cg.evaluate(tmp_path, labels)
+    assert cg.evaluate(tmp_path, labels).settings["columns"] == ("x", "y", "z")

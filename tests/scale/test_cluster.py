@@ -16,7 +16,7 @@ from distributed import Client
 import clustergauge as cg
 from clustergauge.runtime import cluster as cluster_module
 from clustergauge.runtime.cluster import ClusterRunner
-from clustergauge.tallies import layout
+from clustergauge.tallies import blocks
 
 N = 3000
 ON_EVERY_TALLY = ["silhouette", "dunn", "widest_gap", "c_index", "hubert_internal", "pbm", "dbcv"]
@@ -29,7 +29,7 @@ LABELS = np.where(rng.random(N) < 0.9, TRUTH, rng.integers(-1, 6, size=N))
 
 @pytest.fixture(autouse=True)
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(layout, "_FEWEST_BLOCK_ROWS", 250)
+    monkeypatch.setattr(blocks, "_FEWEST_BLOCK_ROWS", 250)
 
 
 def assert_same(found, expected):

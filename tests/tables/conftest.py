@@ -4,7 +4,6 @@ import pytest
 import xlsxwriter
 
 from clustergauge.errors import Notes
-from clustergauge.formats.tables.reading import read_table
 
 
 @pytest.fixture
@@ -22,11 +21,6 @@ def saved(tmp_path, monkeypatch):
         return name
 
     return save
-
-
-@pytest.fixture
-def table(saved, notes):
-    return lambda content, **options: read_table(saved(content), notes=notes, **options)
 
 
 @pytest.fixture

@@ -1,3 +1,5 @@
+"""Which columns and rows of a table are measured."""
+
 import datetime
 import subprocess
 import sys
@@ -10,9 +12,15 @@ import pytest
 from sklearn import datasets
 
 import clustergauge as cg
-from clustergauge.data.frames import features_of, find_column, is_frame, label_column, number_column
-from clustergauge.data.missing import handle_missing
-from clustergauge.errors import ClusterGaugeWarning, InputError
+from clustergauge.data.labels import label_column
+from clustergauge.data.options import DataOptions
+from clustergauge.data.prepare import prepare
+from clustergauge.data.tables import number_column
+from clustergauge.errors import ClusterGaugeWarning, InputError, Notes
+from clustergauge.formats.readers import read_table
+from clustergauge.runtime.threads import Runner
+
+pytestmark = pytest.mark.filterwarnings("ignore:.*of the variance")
 
 N = 120
 random = np.random.default_rng(0)
@@ -28,12 +36,34 @@ def frame_of(request):
     return request.param
 
 
+def scored(table, labels=None, **options):
+    """Unless given, the labels are the same in every row, and so like no column."""
+    labels = np.zeros(len(table)) if labels is None else labels
+    return cg.evaluate(table, labels, measures="davies_bouldin", **options)
+
+
+def used(table, labels=None, **options):
+    return list(scored(table, labels, **options).settings["columns"])
+
+
+def prepared(table, **options):
+    return prepare(table, DataOptions(**options), runner=Runner(), notes=Notes())
+
+
+def values_of(table, **options):
+    return prepared(table, **options).points.values
+
+
 NO_FEATURES = {
     "a": (np.arange(N), "an id"),
     "b": (random.permutation(N) + 5000.0, "an id"),
     "c": (np.sort(random.choice(2 * N, N, replace=False)), "an id"),
     "CustomerID": (random.integers(0, 10**9, N), "an id"),
     "customerid": (random.integers(0, 10**9, N), "an id"),
+    "userid": (SCATTERED, "an id"),
+    "customer_id": (SCATTERED, "an id"),
+    "movieid": (SCATTERED // 7, "an id"),
+    "wombatid": (SCATTERED + 10**6, "an id"),
     "store_id": (GROUPS * 17, "an id"),
     "Account No.": (random.integers(0, 10**9, N), "an id"),
     "Unnamed: 0": (random.integers(0, 10**4, N), "an id"),
@@ -92,6 +122,7 @@ FEATURES = {
     "Spend to date": SCATTERED / 100 + 2e4,
     "Platelet number": SCATTERED,
     **dict.fromkeys(["# of orders", "Units (#)", "Visits #", "code size"], SCATTERED),
+    **dict.fromkeys(["thyroid", "Pyramid", "steroid", "lipid", "orchid", "rapid"], SCATTERED),
     "pipe ID": SCATTERED / 1000,
     "Income": ["045000", *map(str, SCATTERED[1:] // 5)],
     "step": np.linspace(0, 1, N),
@@ -100,101 +131,114 @@ FEATURES = {
 
 
 @pytest.mark.parametrize("name", NO_FEATURES)
-def test_what_is_no_feature_is_left_out_with_its_reason(frame_of, notes, name):
+def test_what_is_no_feature_is_left_out_with_its_reason(frame_of, name):
     cells, reason = NO_FEATURES[name]
-    features = features_of(frame_of({name: cells, "x": X}), notes=notes)
-    assert features.names == ["x"]
-    assert (features.values[:, 0] == X).all()
-    assert notes[-1].startswith(f"Left out {name} (")
-    assert reason in notes[-1]
+    frame = frame_of({name: cells, "x": X})
+    assert (values_of(frame) == X[:, None]).all()
+    [note] = [note for note in scored(frame).notes if note.startswith(f"Left out {name} (")]
+    assert reason in note
 
 
-def test_real_features_are_not_mistaken(frame_of, notes):
-    features = features_of(frame_of(FEATURES), labelings=[GROUPS], notes=notes)
-    assert features.names == list(FEATURES)
-    assert features.kept.all()
+def test_real_features_are_not_mistaken(frame_of):
+    result = scored(frame_of(FEATURES), GROUPS)
+    assert (list(result.settings["columns"]), result.n) == (list(FEATURES), N)
+
+
+@pytest.mark.parametrize("name", ["thyroid", "pyramid"])
+def test_a_word_that_ends_in_id_is_scored(frame_of, name):
+    levels = 1000 * GROUPS + SCATTERED.argsort() * 3
+    expected = cg.silhouette(np.column_stack([levels, X]), GROUPS)
+    assert expected > 0.5
+    assert cg.silhouette(frame_of({name: levels, "x": X}), GROUPS) == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("name", ["iris", "wine", "breast_cancer", "digits"])
-def test_public_data_keeps_every_column_that_varies(notes, name):
+def test_public_data_keeps_every_column_that_varies(name):
     bunch = getattr(datasets, f"load_{name}")(as_frame=True)
-    features = features_of(bunch.frame.reset_index(), notes=notes)
+    dataset = prepared(bunch.frame.reset_index())
     varying = bunch.data.loc[:, bunch.data.nunique() > 1]
-    assert features.names == list(varying)
-    assert (features.values == varying.to_numpy()).all()
+    assert list(dataset.feature_names) == list(varying)
+    assert (dataset.points.values == varying.to_numpy()).all()
 
 
 @pytest.mark.parametrize(
     "cells", [[0, 1, 2, 10, 11, 13], [0, 0, 0, 1, 1, 1], [0, 1, 2, 3, 4, 5], [7] * 6]
 )
-def test_the_only_column_is_the_data(frame_of, notes, cells):
-    frame = frame_of({"x": cells, "c": [0, 0, 0, 1, 1, 1]})
-    assert features_of(frame, label_names=["c"], notes=notes).values.ravel().tolist() == cells
+def test_the_only_column_is_the_data(frame_of, cells):
+    assert used(frame_of({"x": cells, "c": [0, 0, 0, 1, 1, 1]}), "c") == ["x"]
 
 
-def test_a_pandas_index_may_hold_the_caption_of_a_summary(notes):
+def test_a_pandas_index_may_hold_the_caption_of_a_summary():
     frame = pd.DataFrame({"x": X + 9, "y": X**2})
     frame.loc["Max"] = frame.max()
-    assert features_of(frame, notes=notes).kept.tolist() == [True] * N + [False]
+    assert prepared(frame).rows.tolist() == list(range(N))
 
 
-def test_a_row_that_was_filled_with_means_stays(notes):
+def test_a_row_that_was_filled_with_means_stays():
     frame = pd.DataFrame({"x": X + 9, "y": X**2, "z": X**4})
     frame.index = pd.Index([f"r\udce9{n}" for n in range(N)], dtype=object)
     frame.iloc[-1] = np.nan
-    assert features_of(frame.fillna(frame.mean()), notes=notes).kept.all()
+    assert scored(frame.fillna(frame.mean())).n == N
 
 
-def test_ids_and_text_alone_are_refused(frame_of, notes):
+def test_ids_and_text_alone_are_refused(frame_of):
     with pytest.raises(InputError, match=r"No column .* a \(an id or row number\)"):
-        features_of(frame_of({name: NO_FEATURES[name][0] for name in "ai"}), notes=notes)
+        scored(frame_of({name: NO_FEATURES[name][0] for name in "ai"}))
 
 
-def test_copies_of_the_labels_are_left_out_but_not_their_causes(frame_of, notes):
+def test_copies_of_the_labels_are_left_out_but_not_their_causes(frame_of):
     flag = random.integers(0, 2, N)
     names = np.array(["u", "v", "w"])[GROUPS]
     frame = frame_of({"x": X, "coded": GROUPS + 1, "dose": GROUPS * 50, "flag": flag, "t": names})
-    features = features_of(frame, label_names=["T"], labelings=[list(1 - flag)], notes=notes)
-    assert features.names == ["x", "dose", "flag"]
-    assert features_of(frame, labelings=[flag], notes=notes).names == ["x", "coded", "dose"]
+    assert used(frame, "T", truth=list(1 - flag)) == ["x", "dose", "flag"]
+    assert used(frame, flag) == ["x", "coded", "dose"]
 
 
-def test_columns_and_ignore_overrule(frame_of, notes):
+def test_columns_and_ignore_overrule(frame_of):
     frame = frame_of({"Row Id": np.arange(N), "x": X, "y": -X, "kind": NO_FEATURES["i"][0]})
-    assert features_of(frame, columns=["Y", "row_id"], notes=notes).names == ["y", "Row Id"]
-    assert features_of(frame, ignore="X", notes=notes).names == ["y"]
+    assert (
+        used(frame, columns=["Y", "row_id"]) == used(frame, columns="Y, row_id") == ["y", "Row Id"]
+    )
+    assert used(frame, ignore="X") == ["y"]
     with pytest.raises(InputError, match="'kind' holds text"):
-        features_of(frame, columns=["kind"], notes=notes)
+        scored(frame, columns=["kind"])
 
 
 def test_names_match_loosely_but_never_by_guessing(frame_of):
     frame = frame_of({"Petal Width": [1], "ab": [1], "AB": [1]})
-    assert find_column(frame, " petal_width") == "Petal Width"
-    assert find_column(frame, "AB") == "AB"
+    assert used(frame, columns=" petal_width") == ["Petal Width"]
+    assert used(frame, columns="AB") == ["AB"]
     with pytest.raises(InputError, match="Did you mean 'Petal Width'"):
-        find_column(frame, "petal widht")
+        scored(frame, columns="petal widht")
     with pytest.raises(InputError, match="could mean"):
-        find_column(frame, "Ab")
+        scored(frame, columns="Ab")
 
 
-def test_categories_come_as_codes_on_request(frame_of, notes):
+def test_gower_compares_categories_whatever_their_spelling(frame_of):
     frame = frame_of({"x": [1.5, 2, 7, 4], "town": ["Bern", "bern ", None, "Chur"]})
-    features = features_of(frame, categorical=True, missing="impute", notes=notes)
-    assert features.categorical.tolist() == [False, True]
-    assert features.values[:, 1].tolist() == [0, 0, 0, 1]
+    towns = values_of(frame, metric="gower", missing="impute")[:, 1:]
+    assert (4 * towns).tolist() == [[1, 0], [1, 0], [1, 0], [0, 1]]
 
 
-def test_float32_stays_float32(frame_of, notes):
+def test_float32_stays_float32(frame_of):
     small = X.astype(np.float32)
-    frame = frame_of({"id": np.arange(N), "a": small, "b": -small})
-    assert features_of(frame, notes=notes).values.dtype == np.float32
-    assert features_of(frame_of({"a": small, "b": X}), notes=notes).values.dtype == np.float64
+    assert values_of(frame_of({"id": np.arange(N), "a": small, "b": -small})).dtype == np.float32
+    assert values_of(frame_of({"a": small, "b": X})).dtype == np.float64
 
 
-def test_a_column_of_vectors_is_spread_out(frame_of, notes):
+def test_a_column_of_vectors_is_spread_out(frame_of):
     vectors = random.normal(size=(5, 3))
-    features = features_of(frame_of({"embedding": list(vectors)}), notes=notes)
-    assert (features.values == vectors).all()
+    assert (values_of(frame_of({"embedding": list(vectors)})) == vectors).all()
+
+
+@pytest.mark.parametrize("kind", [np.float32, np.int64])
+def test_a_wide_frame_is_judged_like_a_narrow_one(frame_of, kind):
+    wide = np.random.default_rng(0).normal(0, 9, (N, 500)).astype(kind)
+    columns = {f"gene {place}": column for place, column in enumerate(wide.T)}
+    others = {"gene 7": np.arange(N), "gene 70": GROUPS, "gene 400": np.ones(N)}
+    frame = frame_of(columns | {name: cells.astype(kind) for name, cells in others.items()})
+    expected = cg.davies_bouldin(np.delete(wide, [7, 70, 400], axis=1), GROUPS)
+    assert scored(frame, GROUPS)["davies_bouldin"] == pytest.approx(expected)
 
 
 def test_pandas_types(notes):
@@ -209,29 +253,31 @@ def test_pandas_types(notes):
             "period": pd.period_range("2024-01", periods=4, freq="M"),
         }
     )
-    features = features_of(frame, missing="impute", notes=notes)
-    assert features.names == ["0", "mixed", "half"]
-    assert features.values.T.tolist() == [[1, 3, 7, 3], [1, 2.5, 9, 4], [1, 2, 8, 3]]
+    dataset = prepared(frame, missing="impute")
+    assert dataset.feature_names == ("0", "mixed", "half")
+    assert dataset.points.values.T.tolist() == [[1, 3, 7, 3], [1, 2.5, 9, 4], [1, 2, 8, 3]]
     assert label_column(frame, "coded", notes).tolist() == [1, 2, 1, 2]
+    days = values_of(frame, columns=["when", "span"]) / 86_400e6
+    assert (days - days[0]).T.tolist() == [[0, 1, 2, 3], [0, 1, 2, 8]]
     with pytest.raises(InputError, match="its own name"):
-        features_of(pd.DataFrame([[1, 2]], columns=["a", "a"]), notes=notes)
+        scored(pd.DataFrame([[1, 2]], columns=["a", "a"]))
 
 
-def test_lazy_and_arrow_frames(notes):
+def test_lazy_and_arrow_frames():
     for frame in (pl.LazyFrame({"x": X}), pa.table({"x": X})):
-        assert is_frame(frame)
-        assert (features_of(frame, notes=notes).values[:, 0] == X).all()
+        assert (values_of(frame)[:, 0] == X).all()
 
 
-def test_is_frame_imports_no_frame_library():
+def test_an_array_imports_no_frame_library():
     code = (
-        "import sys; from clustergauge.data.frames import is_frame; assert not is_frame([1]);"
+        "import sys, clustergauge as cg; cg.rand([0, 1], [0, 1]);"
+        "cg.calinski_harabasz([1, 2, 8, 9], [0, 0, 1, 1]);"
         "assert not {'pandas', 'polars', 'narwhals'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
-def test_units_totals_and_blank_rows_of_a_frame_are_no_points(frame_of, notes):
+def test_units_totals_and_blank_rows_of_a_frame_are_no_points(frame_of):
     frame = frame_of(
         {
             "id": [None, "1", "2", "3", "4", "Total", None],
@@ -239,23 +285,23 @@ def test_units_totals_and_blank_rows_of_a_frame_are_no_points(frame_of, notes):
             "y": ["cm", "9", "3", "3", "5", "20", None],
         }
     )
-    features = features_of(frame, missing="impute", notes=notes)
-    assert features.values.tolist() == [[1.5, 9], [2, 3], [7, 3], [4, 5]]
-    assert features.kept.tolist() == [False, True, True, True, True, False, False]
-    assert any("row 5 (counting from 0): totals" in note for note in notes)
+    dataset = prepared(frame, missing="impute")
+    assert dataset.points.values.tolist() == [[1.5, 9], [2, 3], [7, 3], [4, 5]]
+    assert dataset.rows.tolist() == [1, 2, 3, 4]
+    assert any("row 5 (counting from 0): totals" in note for note in scored(frame).notes)
 
 
-def test_a_mistyped_cell_is_named_and_costs_only_its_row(table, notes):
-    frame = table("Title\n\nx,y\n" + "1.5,2\n3,4\n" * 10 + "\n4.O,5\n6,7\n")
+def test_a_mistyped_cell_is_named_and_costs_only_its_row(saved, notes):
+    path = saved("Title\n\nx,y\n" + "1.5,2\n3,4\n" * 10 + "\n4.O,5\n6,7\n")
     where = r"row 25 of t.csv, column 'x', '4.O' is not a number"
     with pytest.warns(ClusterGaugeWarning, match=where):
-        features = features_of(frame, notes=notes)
-    assert features.names == ["x", "y"]
-    assert np.flatnonzero(~features.kept).tolist() == [20]
+        dataset = prepared(path)
+    assert dataset.feature_names == ("x", "y")
+    assert dataset.rows_without_label().tolist() == [20]
     with pytest.raises(InputError, match=where):
-        features_of(frame, missing="error", notes=notes)
+        prepared(path, missing="error")
     with pytest.raises(InputError, match=where):
-        number_column(frame, "X")
+        number_column(read_table(path, notes=notes), "X")
 
 
 @pytest.mark.parametrize(
@@ -266,9 +312,9 @@ def test_a_mistyped_cell_is_named_and_costs_only_its_row(table, notes):
         ([1.5, 2.5, None, None, None, None], "is empty in 4 of 6 rows"),
     ],
 )
-def test_losing_a_column_of_numbers_is_a_warning(frame_of, notes, cells, message):
+def test_losing_a_column_of_numbers_is_a_warning(frame_of, cells, message):
     with pytest.warns(ClusterGaugeWarning, match=message):
-        assert features_of(frame_of({"x": X[:6], "y": cells}), notes=notes).names == ["x"]
+        assert used(frame_of({"x": X[:6], "y": cells})) == ["x"]
 
 
 @pytest.mark.parametrize(
@@ -288,22 +334,23 @@ def test_labels(frame_of, notes, cells, labels):
     assert label_column(frame_of({"c": cells}), "C", notes).tolist() == labels
 
 
-def test_merged_labels_are_noted(notes):
-    label_column(pl.DataFrame({"c": ["Gold", "GOLD", "Gold"]}), "c", notes)
-    assert "'Gold' = 'GOLD'" in notes[0]
+def test_merged_labels_are_noted():
+    result = scored(pl.DataFrame({"c": ["Gold", "GOLD", "Gold"], "x": X[:3]}), "c")
+    assert "'Gold' = 'GOLD'" in result.notes[0]
 
 
-def test_missing_value_policies(notes):
+def test_missing_value_policies():
     values = np.array([[1, 10], [np.nan, 20], [2, 30], [9, 40]], dtype=np.float32)
-    with pytest.raises(InputError, match=r"row 1 \(counting from 0\), column 0"):
-        handle_missing(values, "error", notes=notes)
-    filled, kept = handle_missing(values, "impute", notes=notes)
-    assert (filled[1, 0], filled.dtype, kept.all()) == (2, np.float32, True)
+    frame = pl.DataFrame(values, schema=["a", "b"])
+    with pytest.raises(InputError, match=r"row 1 \(counting from 0\), column 'a'"):
+        scored(frame, missing="error")
+    filled = values_of(values, missing="impute")
+    assert (filled[1, 0], filled.dtype, len(filled)) == (2, np.float32, 4)
     assert np.isnan(values[1, 0])
     with pytest.warns(ClusterGaugeWarning, match="Dropped 1 of 4 rows.*column 'a'"):
-        rest, kept = handle_missing(values, "drop", names=["a", "b"], notes=notes)
-    assert (rest == values[[0, 2, 3]]).all()
-    assert kept.tolist() == [True, False, True, True]
+        rest = prepared(frame, missing="drop")
+    assert (rest.points.values == values[[0, 2, 3]]).all()
+    assert rest.rows.tolist() == [0, 2, 3]
 
 
 @pytest.mark.parametrize(
@@ -314,9 +361,9 @@ def test_missing_value_policies(notes):
         ([[1, np.nan], [2, np.nan]], "impute", "no value at all in column 1"),
     ],
 )
-def test_missing_value_refusals(notes, values, policy, message):
+def test_missing_value_refusals(values, policy, message):
     with pytest.raises(InputError, match=message):
-        handle_missing(np.array(values), policy, notes=notes)
+        scored(np.array(values), missing=policy)
 
 
 def test_the_policy_is_a_name_in_any_case():
@@ -327,8 +374,8 @@ def test_the_policy_is_a_name_in_any_case():
         assert cg.evaluate(X, labels, missing="Drop").n == 4
 
 
-def test_a_sum_that_overflows_is_no_missing_value(notes):
-    assert handle_missing(np.full((3, 2), 1e308), "error", notes=notes)[1].all()
+def test_a_sum_that_overflows_is_no_missing_value():
+    assert prepared(np.full((3, 2), 1e308), missing="error").n == 3
 
 
 def test_a_table_of_text_alone_points_to_the_text_flag(cli, tmp_path):

@@ -3,12 +3,18 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from clustergauge.cli.saving import save_rows
-from clustergauge.cli.specs import load_labels
+from clustergauge.cli.specs import save_rows
+from clustergauge.data.ids import own_ids
+from clustergauge.data.label_files import load_labels
 from clustergauge.errors import ClusterGaugeWarning, InputError
-from clustergauge.formats.data_files import read_data
+from clustergauge.formats.readers import read_data, read_table
 
 DATA = "Customer ID,x,Kind\n007,1.5,a\n003,2.5,b\n=1+1,,a\n010,4.5,b\n"
+
+
+@pytest.fixture
+def table(saved, notes):
+    return lambda content: read_table(saved(content), notes=notes)
 
 
 @pytest.fixture
@@ -91,7 +97,7 @@ def test_labels_in_an_array_file(saved, notes):
 
 
 def test_saved_labels_stand_beside_the_ids_and_follow_them_back(table, labels):
-    save_rows("out.csv", table(DATA), {"cluster": [0, 1, None, 1]}, ["t.csv"])
+    save_rows("out.csv", own_ids(table(DATA)), {"cluster": [0, 1, None, 1]}, ["t.csv"])
     written = Path("out.csv").read_text()
     assert written == "Customer ID,cluster\n007,0\n003,1\n'=1+1,\n010,1\n"
     header, *rows = DATA.splitlines(keepends=True)
@@ -100,10 +106,10 @@ def test_saved_labels_stand_beside_the_ids_and_follow_them_back(table, labels):
 
 def test_without_ids_saved_labels_carry_row_numbers(table, labels):
     data = "Title\n\nx,y\n1.5,2\n\n3.5,4\n0.5,9\n"
-    save_rows("out.csv", table(data), {"cluster": np.array([1, 0, 1])}, [])
+    save_rows("out.csv", own_ids(table(data)), {"cluster": np.array([1, 0, 1])}, [])
     assert Path("out.csv").read_text() == "row_in_file,cluster\n4,1\n6,0\n7,1\n"
     assert labels("row_in_file,cluster\n6,0\n4,1\n7,2\n", data) == [1, 0, 2]
-    save_rows("out.csv", np.eye(3), {"cluster": np.array([1, 0, 1])}, [])
+    save_rows("out.csv", {}, {"cluster": np.array([1, 0, 1])}, [])
     assert labels(Path("out.csv").read_text(), np.eye(3)) == [1, 0, 1]
 
 
@@ -162,7 +168,7 @@ def test_labels_numbered_past_nine_stay_apart(labels):
 )
 def test_saved_ids_keep_their_spelling(table, notes, ids):
     data = table("id,x\n" + "".join(f"{key},0.5\n" for key in [*ids, "7", "8", "9"]))
-    save_rows("out.csv", data, {"cluster": [0, 1, 1, 0, 1]}, [])
+    save_rows("out.csv", own_ids(data), {"cluster": [0, 1, 1, 0, 1]}, [])
     lines = Path("out.csv").read_text().replace("'", "").splitlines()
     assert lines[1:3] == [f"{ids[0]},0", f"{ids[1]},1"]
     assert load_labels("out.csv", data, notes=notes).tolist() == [0, 1, 1, 0, 1]

@@ -1,46 +1,30 @@
-"""The data of `score`, `compare` and `choose-k`: the flags for reading it, and the reading."""
+"""The flags of `score`, `compare` and `choose-k`. Each is passed on as the keyword of its name."""
 
-from collections.abc import Sequence
+import math
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
-from clustergauge.cli.flags import Encoding, Sheet
-from clustergauge.cli.specs import file_and_part, load_labels
-from clustergauge.data.documents.reading import as_documents
-from clustergauge.data.documents.source import is_documents_path
-from clustergauge.data.frames.columns import find_column, is_frame, match_name
-from clustergauge.data.frames.labels import label_column
-from clustergauge.errors import InputError, Notes
-from clustergauge.formats.cluto import read_row_labels
-from clustergauge.formats.data_files import is_data_file, read_data
-from clustergauge.formats.files import exists
-from clustergauge.formats.tables.parquet import collect, parquet_files, scan_parquet
-from clustergauge.formats.tables.workbooks import refuse_sheet
-from clustergauge.formats.text import plain_suffix, read_text
-
-_MOST_BYTES_READ_AT_ONCE = 1 << 25
+from clustergauge.cli.flags import Encoding, Jobs, Scheduler, Seed, Sheet
 
 DataPath = Annotated[
     Path, typer.Argument(help="A table, an array, a CLUTO file, or a file or folder of texts.")
 ]
-
-
-@dataclass(frozen=True)
-class Loaded:
-    """`table` is the file if it was read as a table or an array. `keywords` go with `X` to the
-    analysis, and `per_row` has what each COLUMN|FILE named."""
-
-    table: Any
-    X: Any
-    keywords: dict[str, Any]
-    per_row: list[Any]
+Scale = Annotated[
+    str,
+    typer.Option(
+        metavar="none|standard|auto",
+        help="Standardise the columns: never, always, or if their spreads differ widely.",
+    ),
+]
 
 
 @dataclass(frozen=True)
 class Reading:
+    """How the data is read."""
+
     columns: Annotated[
         str | None,
         typer.Option(
@@ -92,83 +76,92 @@ class Reading:
         ),
     ] = None
 
-    def load(self, path: Path, specs: Sequence[str | None], notes: Notes) -> Loaded:
-        weighting = self._weighting()
-        if self.text is None and _is_read_in_chunks(path):
-            refuse_sheet(path, self.sheet)
-            names = collect(scan_parquet(parquet_files(path)).head(0)).columns
-            per_row = [spec and self._beside_chunks(spec, names, notes) for spec in specs]
-            return Loaded(None, path, self._choice(names) | weighting, per_row)
-        table: Any = None
-        if self.text is None and is_documents_path(path):
-            refuse_sheet(path, self.sheet)
-        else:
-            table = read_data(path, sheet=self.sheet, encoding=self.encoding, notes=notes)
-        choice = self._choice(table.columns if is_frame(table) else [])
-        if self.text is None and table is not None:
-            per_row = [
-                s and load_labels(s, table, encoding=self.encoding, notes=notes) for s in specs
-            ]
-            return Loaded(table, table, choice | weighting, per_row)
-        source = path if self.text is None else _text_column(table, self.text)
-        documents = as_documents(source, encoding=self.encoding, **weighting)
-        per_row = [s and self._beside_documents(s, table, documents.n_input, notes) for s in specs]
-        return Loaded(table, documents, choice, per_row)
 
-    def _choice(self, names: Sequence[str]) -> dict[str, Any]:
-        columns, ignore = (_columns_in(flag, names) for flag in (self.columns, self.ignore))
-        return {"columns": columns, "ignore": ignore, "missing": self.missing}
+@dataclass(frozen=True)
+class Measuring:
+    """How any measure is computed, in `choose-k` too."""
 
-    def _weighting(self) -> dict[str, Any]:
-        stop_words: Any = self.stop_words
-        if stop_words and stop_words.lower() not in ("english", "none") and exists(stop_words):
-            stop_words = read_text(stop_words, encoding=self.encoding).replace(",", " ").split()
-        models = {"row_model": self.row_model, "column_model": self.column_model}
-        return models | {"similarity": self.similarity, "stop_words": stop_words}
+    metric: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="euclidean, sqeuclidean, cosine, manhattan, gower (numbers and categories), "
+            "precomputed (the file holds distances), or another of SciPy's.",
+            show_default="euclidean",
+        ),
+    ] = None
+    noise: Annotated[
+        str | None,
+        typer.Option(
+            metavar="drop|cluster|singletons",
+            help="What to do with rows labelled as noise.",
+            show_default="drop for internal measures, cluster for external ones",
+        ),
+    ] = None
+    noise_label: Annotated[
+        str, typer.Option(metavar="LABEL", help="The label of noise, or 'none'.")
+    ] = "-1"
+    exact: Annotated[
+        bool, typer.Option("--exact", help="Never estimate, however large the data.")
+    ] = False
+    tolerance: Annotated[
+        float | None,
+        typer.Option(
+            help="Estimate the silhouette and its kin to within this.",
+            show_default="0.002, on large data only",
+        ),
+    ] = None
+    random_state: Seed = 0
+    n_jobs: Jobs = None
+    scheduler: Scheduler = None
 
-    def _beside_chunks(self, spec: str, names: Sequence[str], notes: Notes) -> Any:
-        """What is neither a column nor a file goes on, to be refused with a suggestion."""
-        if match_name(names, spec) or not file_and_part(spec)[0]:
-            return spec
-        return load_labels(spec, None, encoding=self.encoding, notes=notes)
-
-    def _beside_documents(self, spec: str, table: Any, n_documents: int, notes: Notes) -> Any:
-        if table is None and exists(spec) and not is_data_file(spec):
-            try:
-                return read_row_labels(spec, n_documents, self.encoding)
-            except InputError:
-                # Unlike CLUTO's own files, a .txt file may have a header or ids.
-                if plain_suffix(spec) != ".txt":
-                    raise
-        found = load_labels(spec, table, encoding=self.encoding, notes=notes)
-        return label_column(table, found, notes) if isinstance(found, str) else found
+    @property
+    def keywords(self) -> dict[str, Any]:
+        return vars(self) | {"noise_label": _noise_label(self.noise_label.strip())}
 
 
-def _is_read_in_chunks(path: Path) -> bool:
-    if not parquet_files(path):
-        return False
-    return path.is_dir() or path.stat().st_size > _MOST_BYTES_READ_AT_ONCE
+@dataclass(frozen=True)
+class Scoring:
+    """What `score` and `compare` take besides."""
+
+    truth: Annotated[
+        str | None, typer.Option(metavar="COLUMN|FILE", help="The true classes, if known.")
+    ] = None
+    measures: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B|all",
+            help="Which measures; `clustergauge measures` lists them.",
+            show_default="a short panel",
+        ),
+    ] = None
+    scale: Scale = "none"
+    base: Annotated[
+        float, typer.Option(help="Of the logarithm in entropies; 2 for bits.", show_default="e")
+    ] = math.e
+    sigma: Annotated[
+        float | None,
+        typer.Option(help="Width of the Gaussian affinity.", show_default="the median distance"),
+    ] = None
+    graph: Annotated[
+        str | None, typer.Option(metavar="FILE", help="A square matrix of affinities between rows.")
+    ] = None
+    sample_weight: Annotated[
+        str | None, typer.Option(metavar="COLUMN|FILE", help="How many times each row counts.")
+    ] = None
+    device: Annotated[
+        str, typer.Option(metavar="cpu|cuda", help="Where to visit all pairs of rows.")
+    ] = "cpu"
+
+    @property
+    def files(self) -> list[str | None]:
+        return [self.truth, self.sample_weight, self.graph]
 
 
-def _columns_in(flag: str | None, names: Sequence[str]) -> list[str] | None:
-    """The names in A,B. Commas part them, except within the name of one of the table's columns."""
-    if flag is None:
+def _noise_label(text: str) -> object:
+    if text.lower() == "none":
         return None
-    pieces, found = flag.split(","), []
-    longest = 1 + max((name.count(",") for name in names), default=0)
-    while pieces:
-        runs = (",".join(pieces[:n]).strip(' "') for n in range(longest, 1, -1))
-        name = next((run for run in runs if match_name(names, run)), pieces[0].strip())
-        found.append(name)
-        del pieces[: name.count(",") + 1]
-    return list(filter(None, found))
-
-
-def _text_column(table: Any, name: str) -> list[str]:
-    if not is_frame(table):
-        raise InputError("--text names a column of a table, and this file holds an array.")
-    column = table[find_column(table, name)]
-    cells = column.to_list()
-    if not any(isinstance(cell, str) for cell in cells):
-        raise InputError(f"The column {column.name!r} holds no text. Give --text another column.")
-    return [cell or "" for cell in cells]
+    try:
+        return int(text)
+    except ValueError:
+        return text

@@ -1,25 +1,17 @@
-"""What an argument such as COLUMN, FILE, FILE:COLUMN or FILE:SHEET names."""
+"""The files and labellings that a command's arguments name, and the files that it writes."""
 
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-from numpy.typing import NDArray
+import numpy as np
 
 from clustergauge.cli.flags import split_names
-from clustergauge.data.frames.columns import is_frame, match_name
-from clustergauge.data.frames.label_files import read_labels
-from clustergauge.errors import InputError, Notes, unknown_name
-from clustergauge.formats.files import StrPath, exists
-from clustergauge.formats.tables.reading import read_table
-from clustergauge.formats.tables.workbooks import has_sheet
-
-
-def file_and_part(spec: str) -> tuple[str, str]:
-    """The two sides of FILE:PART. Of a bare FILE or PART, the other is empty."""
-    if _is_file(spec):
-        return spec, ""
-    file, _, part = spec.rpartition(":")
-    return (file, part) if _is_file(file) else ("", spec)
+from clustergauge.data.ids import POSITION
+from clustergauge.data.specs import file_and_part, is_file
+from clustergauge.errors import InputError
+from clustergauge.formats.files import StrPath
+from clustergauge.formats.tables.writing import write_table
 
 
 def input_files(*specs: StrPath | None) -> list[str]:
@@ -30,39 +22,10 @@ def input_files(*specs: StrPath | None) -> list[str]:
     return files
 
 
-def load_labels(
-    spec: str, data: Any, *, encoding: str | None = None, notes: Notes
-) -> str | NDArray[Any]:
-    """The name of the column of `data` that `spec` means, or the labels in FILE or FILE:COLUMN.
-
-    In a workbook, COLUMN may also be SHEET or SHEET!COLUMN.
-    """
-    names = data.columns if is_frame(data) else []
-    if column := match_name(names, spec):
-        return column
-    file, column = file_and_part(spec)
-    if file:
-        sheet, _, in_sheet = column.partition("!")
-        if sheet and has_sheet(file, sheet):
-            return read_labels(file, data, column=in_sheet, sheet=sheet, encoding=None, notes=notes)
-        return read_labels(file, data, column=column, encoding=encoding, notes=notes)
-    if names:
-        raise unknown_name("column or file", spec, names)
-    return read_labels(spec, data, encoding=encoding, notes=notes)
-
-
-def path_or_sheet(spec: str | None, notes: Notes, sheet: str | None = None) -> Any:
-    """The table in FILE:SHEET, or in `sheet` of FILE. Any other path is left to its reader."""
-    file, named = file_and_part(spec or "")
-    if file and (named or sheet):
-        return read_table(file, sheet=named or sheet, notes=notes)
-    return spec
-
-
 def named_labelings(specs: list[str]) -> dict[str, str]:
     """Each --labels under the shortest name that tells it apart: less the file, less its folders,
     or as typed. A lone A,B or FILE:A,B is a list. Among several, a comma belongs to the name."""
-    if len(specs) == 1 and not _is_file(specs[0]):
+    if len(specs) == 1 and not is_file(specs[0]):
         file, columns = file_and_part(specs[0])
         specs = [f"{file}:{name}" if file else name for name in split_names(columns) or ()]
     if repeated := [spec for spec in specs if specs.count(spec) > 1]:
@@ -74,5 +37,9 @@ def named_labelings(specs: list[str]) -> dict[str, str]:
     return dict(zip(names, specs, strict=True))
 
 
-def _is_file(spec: str) -> bool:
-    return spec == "-" or (exists(spec) and not Path(spec).is_dir())
+def save_rows(
+    path: StrPath, ids: Mapping[str, Any], columns: Mapping[str, Any], inputs: Iterable[StrPath]
+) -> None:
+    """Write a value for each row beside the data's `ids`. Without any, rows are numbered from 0."""
+    n_rows = len(next(iter(columns.values())))
+    write_table(path, {**(ids or {POSITION: np.arange(n_rows)}), **columns}, inputs)

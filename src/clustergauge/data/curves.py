@@ -9,10 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.data.frames.columns import is_frame
 from clustergauge.data.k_range import whole_k
 from clustergauge.data.specs import file_and_part
-from clustergauge.data.tables import as_polars, find_column, number_column
+from clustergauge.data.tables import as_polars, find_column, is_frame, number_column
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats.readers import read_table
 from clustergauge.formats.tables.numbers import looks_like_number

@@ -1,22 +1,33 @@
-"""Turns labels of any hashable type into a `Partition`."""
+"""Turns labels of any hashable type, in memory or in chunks, into a `Partition`."""
+
+from __future__ import annotations
 
 import numbers
-from collections.abc import Hashable, Iterable, Mapping, Sequence, Set
-from typing import Any
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping, Sequence, Set, ValuesView
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from clustergauge.data import matrices
-from clustergauge.data.frames import is_frame
-from clustergauge.data.frames import labels as frame_labels
-from clustergauge.data.partition import LEFT_OUT, Partition
-from clustergauge.data.tables import bare_frame
+from clustergauge.data.chunks import Chunks
+from clustergauge.data.dask_inputs import kind_of
+from clustergauge.data.partition import LEFT_OUT, Partition, RemotePartition, recoded
+from clustergauge.data.tables import ChunkedTable, column_of, is_frame, origin_of
 from clustergauge.errors import InputError, Notes
+from clustergauge.formats.tables.numbers import ABSENT_WORDS, spelled_twice
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints, is_absent
-from clustergauge.runtime.cluster import is_dask
+from clustergauge.runtime.lazy import Later
+from clustergauge.runtime.threads import Runner
+
+if TYPE_CHECKING:
+    import polars as pl
 
 _ONE_LABELLING = "labelings holds one labelling. Give a list of several, or use evaluate."
-_LEAST_WEIGHT, _MOST_WEIGHT = 1e-30, 1e30
+_MERGES_LISTED = 3
+_WHOLE_NUMBER = re.compile(r"([-+]?[0-9]{1,19})(\.0*)?")
 
 
 def as_label_column(labels: Any, role: str) -> AnyArray:
@@ -33,11 +44,10 @@ def as_label_column(labels: Any, role: str) -> AnyArray:
         column = np.asarray(labels)
         if column.dtype.kind == "f" and _holds_large_integers(labels, column):
             column = _objects(labels.to_list())
+    elif _is_listable(labels):
+        column = _objects(list(labels))
     else:
-        try:
-            column = _objects(list(labels))
-        except TypeError:
-            raise InputError(f"{role} is {_described(labels)}. Give one {item} a row.") from None
+        raise InputError(f"{role} is {_described(labels)}. Give one {item} a row.")
     if column.ndim == 2 and column.shape[1] == 1:
         column = column[:, 0]
     if column.ndim != 1:
@@ -50,12 +60,17 @@ def as_label_column(labels: Any, role: str) -> AnyArray:
     return column
 
 
+def _is_listable(value: object) -> bool:
+    """Other things that can be iterated, such as a graph, do not give their rows that way."""
+    return matrices.is_array_like(value) or isinstance(value, Iterator | ValuesView)
+
+
 def encode_labels(
     column: AnyArray, role: str, notes: Notes, weights: Floats | None = None
 ) -> Partition:
     """Number the labels in sorted order. A missing one (None, NaN) is left out."""
     partition = Partition.from_codes(*number_labels(column, role), weights)
-    _warn_of_doubtful_labels(partition.names, len(column), role, notes)
+    warn_of_doubtful_labels(partition, role, notes)
     return partition
 
 
@@ -125,7 +140,8 @@ def _encode_objects(items: list[Any], role: str) -> tuple[Ints, AnyArray]:
     return codes, np.array(names, dtype=np.int64) if small_integers else _objects(names)
 
 
-def _warn_of_doubtful_labels(names: AnyArray, n_rows: int, role: str, notes: Notes) -> None:
+def warn_of_doubtful_labels(partition: Partition, role: str, notes: Notes) -> None:
+    names, n_rows = partition.names, partition.n_rows
     if names.dtype.kind in "iu":
         return
     listed = names.tolist()
@@ -152,18 +168,157 @@ def _warn_of_doubtful_labels(names: AnyArray, n_rows: int, role: str, notes: Not
             break
 
 
+def partition_of_column(table: ChunkedTable, name: str, role: str, notes: Notes) -> Partition:
+    if table.in_memory:
+        column = as_label_column(label_column(table, name, notes), role)
+        return Partition.from_codes(*number_labels(column, role))
+    parts = table.mapped(_plain_column, [name])
+    return partition_of_chunks(parts, role, notes, table.runner, column_name=name)
+
+
+def partition_of_chunks(
+    parts: list[Any], role: str, notes: Notes, runner: Runner, *, column_name: str | None = None
+) -> Partition:
+    """Each chunk numbers its own labels, and the numbers are then made to agree. On a cluster,
+    only names and counts reach the client. A table's column has its spellings merged."""
+    numbered = runner.keep(_numbered, [(part, role) for part in parts], "Reading labels")
+    lengths, names, sizes = zip(*runner.map(_groups, numbered, "Reading labels"), strict=True)
+    if not sum(lengths):
+        raise InputError(f"{role} has no rows.")
+    labels = [name for chunk in names for name in chunk]
+    if column_name is not None and all(isinstance(label, str) for label in labels):
+        counts: Counter[str] = Counter()
+        for own_names, own_sizes in zip(names, sizes, strict=True):
+            counts.update(dict(zip(own_names, own_sizes.tolist(), strict=True)))
+        meant = as_whole_numbers(standard_spellings(column_name, counts, notes))
+        labels = [meant[label] for label in labels]
+    agreed, agreed_names = number_labels(_objects(labels), role)
+    totals = np.zeros(len(agreed_names) + 1, dtype=np.int64)
+    np.add.at(totals, agreed, np.concatenate(sizes))
+    new_codes = np.split(agreed, np.cumsum([len(chunk) for chunk in names])[:-1])
+    code_parts = [
+        recoded(Later(getattr, part, "codes"), codes)
+        for part, codes, length in zip(numbered, new_codes, lengths, strict=True)
+        if length
+    ]
+    chunks = Chunks(code_parts, np.unique(np.cumsum([0, *lengths])), runner)
+    remote = RemotePartition(chunks, agreed_names, totals[:-1])
+    return remote if runner.remote else remote.in_memory()
+
+
+def _numbered(item: tuple[Any, str]) -> Partition:
+    chunk, role = item
+    column = as_label_column(chunk, role) if len(chunk) else np.empty(0)
+    return Partition.from_codes(*number_labels(column, role))
+
+
+def _groups(partition: Partition) -> tuple[int, list[Any], Ints]:
+    return partition.n_rows, partition.names.tolist(), partition.sizes
+
+
+def label_column(table: Any, name: object, notes: Notes) -> AnyArray:
+    """A table's column with one spelling for each label: integers, floats with NaN, or objects
+    with None where a cell is empty."""
+    import polars as pl
+
+    column = column_of(table, name)
+    spelled = origin_of(table).spellings.get(column.name)
+    if spelled is not None and spelled_twice(spelled.unique()):
+        notes.add(f"In {column.name!r}, labels such as 1.1 and 1.10 count as two.")
+        column = spelled
+    labels = _plain_labels(column)
+    if labels.dtype == pl.String and labels.count():
+        meant = as_whole_numbers(standard_spellings(labels.name, cell_counts(labels), notes))
+        if any(cell != label for cell, label in meant.items()):
+            new = pl.Series(list(meant.values()))
+            labels = labels.replace_strict(list(meant), new, default=None, return_dtype=new.dtype)
+    if labels.has_nulls() and not labels.dtype.is_float():
+        return _objects(labels.to_list())
+    return labels.to_numpy()
+
+
+def _plain_column(chunk: pl.DataFrame) -> pl.Series:
+    return _plain_labels(chunk.to_series())
+
+
+def _plain_labels(column: pl.Series) -> pl.Series:
+    """Whole numbers as integers, and whatever is no number as text."""
+    import polars as pl
+
+    if column.dtype.is_nested() or column.dtype in (pl.Object, pl.Binary):
+        raise InputError(f"Column {column.name!r} holds {column.dtype}, which cannot be labels.")
+    if column.dtype.is_float():
+        column = column.fill_nan(None)
+        whole = ((column % 1 == 0) & (column.abs() < 2**53)).all()
+        return column.cast(pl.Int64) if whole else column
+    if column.dtype.is_integer() or column.dtype == pl.Boolean:
+        return column
+    return column.to_physical() if column.dtype == pl.Duration else column.cast(pl.String)
+
+
+def cell_counts(text: pl.Series) -> Counter[str]:
+    return Counter(dict(text.alias("cell").drop_nulls().value_counts().iter_rows()))
+
+
+def standard_spellings(name: str, counts: Mapping[str, int], notes: Notes) -> dict[str, str | None]:
+    """For each cell of the column so named, the commonest spelling of its label, or None if it
+    stands for an empty cell."""
+    spellings: dict[str, list[str]] = {}
+    for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
+        spellings.setdefault(folded_label(cell), []).append(cell)
+    absent = [key for key in spellings if key in ABSENT_WORDS]
+    # Among codes such as EU and APAC, NA is a region or a country.
+    others = [found[0].strip() for key, found in spellings.items() if key not in absent]
+    if len(others) > 1 and all(re.fullmatch("[A-Z]{2,5}", label) for label in others):
+        absent = [key for key in absent if key != "na"]
+    if words := [spellings[key][0] for key in absent if key]:
+        notes.add(f"In {name!r}, took {', '.join(map(repr, words))} to mean an empty cell.")
+    merged = [found for key, found in spellings.items() if found[1:] and key not in absent]
+    if merged:
+        listed = "; ".join(" = ".join(map(repr, found[:4])) for found in merged[:_MERGES_LISTED])
+        more = f"; and {len(merged) - _MERGES_LISTED:,} more" if merged[_MERGES_LISTED:] else ""
+        notes.changed(
+            f"In {name!r}, labels that differ only in case, spacing or a final point or .0 "
+            f"count as one: {listed}{more}."
+        )
+    return {
+        cell: None if key in absent else found[0].strip()
+        for key, found in spellings.items()
+        for cell in found
+    }
+
+
+def folded_label(label: str) -> str:
+    """What all spellings of one label have in common."""
+    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+    return re.sub(r"^(-?[0-9]+)[.,]0+$|(?<=[^\W\d]{2})\.$", r"\1", folded)
+
+
+def as_whole_numbers(labels: Mapping[str, str | None]) -> Mapping[str, Any]:
+    """The same mapping to integers, if every label is one and no two would become the same."""
+    integers: dict[str | None, int] = {}
+    for label in set(filter(None, labels.values())):
+        if not (match := _WHOLE_NUMBER.fullmatch(label)) or abs(int(match[1])) >= 2**63:
+            return labels
+        integers[label] = int(match[1])
+    if len(set(integers.values())) < len(integers):
+        return labels
+    return {cell: integers.get(label) for cell, label in labels.items()}
+
+
 def labelings_by_name(labelings: Any) -> dict[Any, Any]:
     """From a mapping, a frame, a matrix or a list. In a list, a string names a column, and any
     other labelling is named by its place."""
-    if is_dask(labelings) and getattr(labelings, "ndim", 1) == 1:
+    dask_kind = kind_of(labelings)
+    if dask_kind and getattr(labelings, "ndim", 1) == 1:
         raise InputError(_ONE_LABELLING)
-    if is_frame(labelings) or (is_dask(labelings) and hasattr(labelings, "columns")):
+    if is_frame(labelings) or dask_kind == "frame":
         labelings = {name: labelings[name] for name in labelings.columns}
-    if (isinstance(labelings, np.ndarray) or is_dask(labelings)) and labelings.ndim == 2:
+    if (isinstance(labelings, np.ndarray) or dask_kind == "array") and labelings.ndim == 2:
         labelings = labelings.T if len(labelings) > labelings.shape[1] else labelings
     if isinstance(labelings, str):
         labelings = [labelings]
-    if isinstance(labelings, Iterable) and not isinstance(labelings, Mapping):
+    if _is_listable(labelings) or isinstance(labelings, Set):
         given = list(labelings)
         if any(isinstance(labels, numbers.Number | np.bool_) for labels in given):
             raise InputError(_ONE_LABELLING)
@@ -176,29 +331,6 @@ def labelings_by_name(labelings: Any) -> dict[Any, Any]:
     if len({str(name) for name in labelings}) < len(labelings):
         raise InputError("Two labellings have names that read the same. Rename one.")
     return dict(labelings)
-
-
-def check_weights(column: AnyArray) -> Floats:
-    weights = np.ascontiguousarray(matrices.as_floats(column, "sample_weight"), dtype=np.float64)
-    bad = np.flatnonzero(~np.isfinite(weights) | (weights < 0))
-    if len(bad):
-        raise InputError(
-            f"sample_weight has {weights[bad[0]]} at row {bad[0]} (counted from 0). A weight is "
-            "the number of times that its row counts, so it must be finite and not negative."
-        )
-    if not weights.any():
-        raise InputError("Every sample_weight is zero, so there are no rows to score.")
-    if not _LEAST_WEIGHT <= weights.max() <= _MOST_WEIGHT:
-        raise InputError(
-            f"The largest sample_weight is {weights.max():g}, and it must lie between "
-            f"{_LEAST_WEIGHT:g} and {_MOST_WEIGHT:g}. Divide the weights by their mean."
-        )
-    # Lighter rows move no score, and their squares would be lost.
-    return np.where(weights > 0, np.maximum(weights, _LEAST_WEIGHT**2), 0)
-
-
-def label_column(table: Any, name: object, notes: Notes) -> AnyArray:
-    return frame_labels.label_column(bare_frame(table), name, notes)
 
 
 def pair_rows(parts: Mapping[str, Any], notes: Notes, *, realign: bool) -> dict[str, Any]:

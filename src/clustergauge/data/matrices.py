@@ -1,7 +1,8 @@
-"""Checks tables with a value for every pair of rows: distances, and graphs."""
+"""Checks matrices: of features, of distances between rows, and graphs."""
 
 import math
 import sys
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -19,8 +20,43 @@ def is_sparse(value: object) -> bool:
     return "scipy.sparse" in sys.modules and bool(sys.modules["scipy.sparse"].issparse(value))
 
 
+def is_array_like(value: object) -> bool:
+    """Whether it is a sequence, or says itself how it becomes an array.
+
+    NumPy would also index its way through anything else that has a length, such as a graph.
+    """
+    protocols = ("__array__", "__array_interface__", "__array_struct__")
+    return isinstance(value, Sequence) or any(hasattr(value, name) for name in protocols)
+
+
+def refuse_unknown(value: object, role: str) -> None:
+    """Refuse what is not known to be a matrix or a list of its rows, without looking into it."""
+    rows = {type(row): row for row in value} if isinstance(value, list | tuple) else {}
+    containers = [r for r in rows.values() if hasattr(r, "__len__") and not isinstance(r, Mapping)]
+    for part in (value, *containers):
+        if not (is_array_like(part) or is_sparse(part) or np.isscalar(part)):
+            raise InputError(
+                f"{role} {'is' if part is value else 'holds'} an object of the type "
+                f"{type(part).__name__}, which cannot be read. It must hold real numbers: give an "
+                "array, a list of rows, a data frame or a sparse matrix."
+            )
+
+
+def as_feature_matrix(X: Any) -> Floats | Sparse:
+    """A 2-D array or CSR matrix of floats. A flat list of numbers is one column."""
+    values = as_csr(X, "X") if is_sparse(X) else as_floats(X, "X")
+    if values.ndim == 1:
+        values = values[:, None]
+    if values.ndim != 2:
+        raise InputError(f"X has the shape {values.shape}. Give one row of numbers per point.")
+    if 0 in values.shape:
+        raise InputError(f"X has no {'columns' if values.shape[0] else 'rows'}.")
+    return values
+
+
 def as_floats(value: Any, role: str) -> Floats:
     """float32 and float64 arrays pass without a copy."""
+    refuse_unknown(value, role)
     if isinstance(value, np.ma.MaskedArray):
         value = np.ma.filled(value.astype(np.float64), np.nan)
     try:

@@ -37,6 +37,8 @@ METRIC_ALIASES = {
     "matching": "hamming",
     "squared_euclidean": "sqeuclidean",
 }
+# Under these, a column in large units outweighs the others.
+SWAYED_BY_SCALE = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
 METRIC_NAMES: list[str] = [name for name in get_args(MetricName) if name not in METRIC_ALIASES]
 
 
@@ -48,12 +50,11 @@ class Metric:
     function: str | Callable[..., float] | None = None
     params: Mapping[str, Any] = field(default_factory=dict)
 
+    @property
+    def lacks_spread_params(self) -> bool:
+        """Whether its parameters are still to be taken from the spread of the data."""
+        return self.name in ("seuclidean", "mahalanobis") and not self.params
+
 
 EUCLIDEAN = Metric("euclidean")
 COSINE = Metric("cosine")
-
-
-def check_metric(metric: Any, params: Any = None) -> Metric:  # SHIM: use data.options
-    from clustergauge.data.options import check_metric
-
-    return check_metric(metric, params)

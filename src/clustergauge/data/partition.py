@@ -6,10 +6,11 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from clustergauge.data.chunks import Chunks, take_rows
 from clustergauge.data.options import check_name
 from clustergauge.errors import InputError
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
-from clustergauge.runtime.lazy import lazy
+from clustergauge.runtime.lazy import Later, lazy
 
 NoisePolicy = Literal["drop", "cluster", "singletons"]
 LEFT_OUT = -1
@@ -118,6 +119,12 @@ class Partition:
         """Those rows' codes, for a task's item."""
         return self.codes[span]
 
+    def codes_at(self, rows: Ints) -> Ints:
+        return self.codes[rows]
+
+    def in_memory(self) -> "Partition":
+        return self
+
     def weights_in(self, span: slice) -> Floats:
         """Those rows' weights, or an empty array where rows have none."""
         return np.empty(0) if self.weights is None else self.weights[span]
@@ -177,6 +184,63 @@ class Partition:
 
     def _with_noise_code(self, code: int) -> "Partition":
         return replace(self, noise=code)
+
+
+class RemotePartition(Partition):
+    """Its codes stay on the workers, until something asks for all of them at once."""
+
+    chunks: Chunks
+
+    def __init__(
+        self, chunks: Chunks, names: AnyArray, sizes: AnyArray, noise: int | None = None
+    ) -> None:
+        self.__dict__.update(chunks=chunks, names=names, sizes=sizes, noise=noise)
+
+    @lazy
+    def codes(self) -> Ints:
+        return self.chunks.copy_into(np.empty(len(self.chunks), dtype=np.int32))
+
+    @property
+    def n_rows(self) -> int:
+        return len(self.chunks)
+
+    def spans(self, length: int) -> list[slice]:
+        return self.chunks.spans
+
+    def codes_in(self, span: slice) -> Later:
+        return self.chunks.span_later(span)
+
+    def codes_at(self, rows: Ints) -> Ints:
+        return self.chunks[rows]
+
+    def in_memory(self) -> Partition:
+        return Partition(self.codes, self.names, self.sizes, None, self.noise)
+
+    def with_noise(self, policy: NoisePolicy) -> Partition:
+        if policy != "drop" or self.noise is None:
+            return super().with_noise(policy)
+        new_codes = np.insert(np.arange(self.k - 1), self.noise, LEFT_OUT)
+        return self._regrouped(
+            new_codes, *(np.delete(a, self.noise) for a in (self.names, self.sizes))
+        )
+
+    def merged(self) -> Partition:
+        return self._regrouped(np.zeros(self.k, dtype=int), self.names[:1], np.array([self.n]))
+
+    def _with_noise_code(self, code: int) -> Partition:
+        return RemotePartition(self.chunks, self.names, self.sizes, code)
+
+    def _regrouped(self, new_codes: Ints, names: AnyArray, sizes: AnyArray) -> Partition:
+        parts = [recoded(part, new_codes) for part in self.chunks.parts]
+        return RemotePartition(Chunks(parts, self.chunks.edges, self.chunks.runner), names, sizes)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Partition, (self.codes, self.names, self.sizes, None, self.noise)
+
+
+def recoded(codes: Any, new_codes: Ints) -> Later:
+    """A chunk of codes, each to be replaced by its entry in `new_codes` when the chunk is read."""
+    return Later(take_rows, np.append(new_codes, LEFT_OUT).astype(np.int32), codes)
 
 
 def own_share(weights: Floats) -> Floats:

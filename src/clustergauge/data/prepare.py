@@ -1,7 +1,7 @@
-"""The one way in: from X and whatever describes its rows to a `Dataset`."""
+"""The one way in: from X, and whatever describes its rows, to a `Dataset`."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -9,27 +9,38 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.data import matrices
-from clustergauge.data.dataset import Dataset, check_dataset
-from clustergauge.data.documents import dataset as old
+from clustergauge.data import matrices, sources
+from clustergauge.data.annotations import (
+    TRUTH,
+    WEIGHTS,
+    Annotations,
+    common_length,
+    read_annotations,
+)
+from clustergauge.data.dask_inputs import Partitions, computed_together
+from clustergauge.data.dataset import Dataset
 from clustergauge.data.documents.reading import as_documents, holds_documents
-from clustergauge.data.documents.source import is_documents_path
-from clustergauge.data.frames.ids import own_ids
-from clustergauge.data.label_files import load_labels
-from clustergauge.data.labels import label_column
-from clustergauge.data.large.tables import LargeTable, opened
+from clustergauge.data.documents.vectors import Documents
+from clustergauge.data.features import features_of_array, features_of_partitions, features_of_table
+from clustergauge.data.ids import own_ids
+from clustergauge.data.label_files import load_labels, load_labels_of_documents
+from clustergauge.data.labels import pair_rows
 from clustergauge.data.options import DataOptions, check_metric
-from clustergauge.data.scaling import scale_choice
-from clustergauge.data.specs import file_and_part
-from clustergauge.data.tables import bare_frame, find_column, is_frame, match_name
-from clustergauge.errors import InputError, Notes
+from clustergauge.data.points import (
+    Points,
+    dense_points,
+    needs_all_rows,
+    precomputed_points,
+    sparse_points,
+    with_spread_params,
+)
+from clustergauge.data.schema import choose_columns
+from clustergauge.data.specs import file_and_part, listed_columns, read_graph
+from clustergauge.data.survey import Survey, survey_of
+from clustergauge.data.tables import ChunkedTable, find_columns
+from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats import cluto
-from clustergauge.formats.files import exists, plain_suffix
-from clustergauge.formats.readers import is_data_file, read_data
-from clustergauge.formats.tables.parquet import parquet_files
-from clustergauge.formats.tables.workbooks import refuse_sheet
-from clustergauge.formats.text import read_text
-from clustergauge.runtime.cluster import is_dask
+from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.threads import Runner
 
 
@@ -47,125 +58,189 @@ def prepare(
     find_truth: bool = False,
     by_angle: bool = False,
 ) -> Dataset:
-    ids, encoding = {}, options.encoding
-    if isinstance(X, str | os.PathLike):
-        if options.text is None and (parquet_files(X) or is_documents_path(Path(X))):
-            refuse_sheet(X, options.sheet)
-            X = opened(X, notes, runner) if parquet_files(X) else X
-        else:
-            X = bare_frame(read_data(X, sheet=options.sheet, encoding=encoding, notes=notes))
-        ids = own_ids(X).to_dict() if is_frame(X) else {}
+    """Read and check X, and line up with it the labels, truth, weights and graph.
+
+    Each of those may be given as values, or as COLUMN, FILE or FILE:COLUMN. Without `features`,
+    X gives only the columns so named, or documents. With `find_truth`, the class file beside a
+    CLUTO matrix stands in for a truth that was not given. With `by_angle`, any sparse matrix is
+    documents and a dense one stays a table, for `with_unit_vectors`; otherwise a matrix is
+    documents just if an option weights them.
+    """
+    roles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
+    given = {roles[name]: labels for name, labels in labelings.items()}
+    extras = {TRUTH: truth, WEIGHTS: sample_weight}
+    given |= {role: value for role, value in extras.items() if value is not None}
+    if not features or options.text is not None:
+        X = sources.narrowed(X, [v for v in (*given.values(), options.text) if isinstance(v, str)])
+    is_file = isinstance(X, str | os.PathLike) and not Path(X).is_dir()
+    given = computed_together(pair_rows({"X": X} | given, notes, realign=False), runner, notes)
+    source = sources.opened(given.pop("X"), options, notes, runner)
+    table = source if isinstance(source, ChunkedTable) else None
+
+    documents = _documents_in(source, options, by_angle, notes)
+    if documents is not None and find_truth and truth is None:
+        given |= _truth_beside(documents, notes)
+    for role, value in given.items():
+        if isinstance(value, os.PathLike) or (
+            isinstance(value, str) and (table or documents or is_file or file_and_part(value)[0])
+        ):
+            given[role] = _named_by(os.fspath(value), source, documents, options.encoding, notes)
+    if isinstance(graph, str | os.PathLike):
+        graph = read_graph(os.fspath(graph), options.encoding, notes)
+
+    measured = source if features and documents is None else None
+    survey = _survey(measured, options, notes) if isinstance(measured, ChunkedTable) else None
+    annotations = read_annotations(given, table, survey, notes, runner)
+    dataset, lengths = None, annotations.lengths
+    if measured is not None:
+        dataset = _with_points(measured, survey, annotations, options, notes, runner)
+        lengths = {"X": dataset.n_rows} | lengths
+    if graph is not None:
+        graph = matrices.check_graph(graph, notes)
+        lengths = lengths | {"graph": graph.shape[0]}
+    n_rows = documents.n_input if documents and not lengths else common_length(lengths)
+    dataset = annotations.added_to(dataset or Dataset(n_rows), roles, options, notes)
+    if graph is not None:
+        rows = dataset.rows
+        dataset = replace(dataset, graph=graph if rows is None else graph[rows][:, rows])
+    if table and table.in_memory and is_file:
+        dataset = replace(dataset, ids=own_ids(table.whole(table.columns), survey))
+    return dataset if documents is None else _with_documents(dataset, documents)
+
+
+def _named_by(
+    spec: str, source: Any, documents: Documents | None, encoding: str | None, notes: Notes
+) -> Any:
+    """The exact name of a column, or the labels in a file."""
+    if documents is None or isinstance(source, ChunkedTable):
+        return load_labels(spec, source, encoding=encoding, notes=notes)
+    return load_labels_of_documents(spec, documents.n_input, encoding=encoding, notes=notes)
+
+
+def _survey(table: ChunkedTable, options: DataOptions, notes: Notes) -> Survey | None:
+    if options.distance.name == "precomputed":
+        return None
+    if not table.n_rows or not table.dtypes:
+        raise InputError("The table has no rows." if table.dtypes else "The table has no columns.")
+    return survey_of(table, notes)
+
+
+def _with_points(
+    source: Any,
+    survey: Survey | None,
+    annotations: Annotations,
+    options: DataOptions,
+    notes: Notes,
+    runner: Runner,
+) -> Dataset:
+    metric, is_sparse = options.distance, matrices.is_sparse(source)
+    if options.scaling == "standard" and (is_sparse or metric.name in ("precomputed", "gower")):
+        obstacle = "a sparse matrix" if is_sparse else f"the metric {metric.name!r}"
+        raise InputError(f"Columns cannot be standardised for {obstacle}. Leave scale out.")
+    if survey is not None:
+        return _of_table(survey, annotations, options, notes, runner)
+    if not isinstance(source, ChunkedTable) and _chooses_columns(options):
+        raise InputError("columns and ignore name columns of a table, but X has no column names.")
+    if metric.name == "precomputed":
+        points = precomputed_points(_distances_in(source, annotations, options), metric, runner)
+    elif isinstance(source, Partitions):
+        points = dense_points(features_of_partitions(source, runner), options, notes)
+    elif is_sparse:
+        drop = options.missing_policy == "drop"
+        points = sparse_points(matrices.as_feature_matrix(source), metric, notes, drop=drop)
     else:
-        X = opened(_fetched_texts(X, notes, runner), notes, runner)
-    table = X if is_frame(X) else None
+        features = features_of_array(matrices.as_feature_matrix(source), runner)
+        points = dense_points(features, options, notes)
+    return _dataset_of(points, annotations.strays)
+
+
+def _of_table(
+    survey: Survey, annotations: Annotations, options: DataOptions, notes: Notes, runner: Runner
+) -> Dataset:
+    table, is_gower = survey.table, options.distance.name == "gower"
+    asked = listed_columns(options.columns, table.dtypes)
+    schema, encoding = choose_columns(
+        survey,
+        notes,
+        asked=None if asked is None else find_columns(table, asked),
+        ignored=set(find_columns(table, listed_columns(options.ignore, table.dtypes) or ())),
+        label_names=[name for role, name in annotations.columns.items() if role != WEIGHTS],
+        weights_name=annotations.columns.get(WEIGHTS),
+        labelings=annotations.groupings,
+        missing=options.missing_policy,
+        uses_categories=is_gower,
+    )
+    points = dense_points(features_of_table(survey, encoding, runner), options, notes)
+    own_units = points.unscaled if table.in_memory and not is_gower else None
+    return replace(
+        _dataset_of(points, survey.strays),
+        schema=schema,
+        feature_names=tuple(encoding.feature_names),
+        unscaled=None if own_units is None else own_units.values,
+    )
+
+
+def _dataset_of(points: Points, strays: Ints) -> Dataset:
+    """Rows were dropped for their empty cells from those that the strays had left."""
+    n_rows, rows = points.rows.n + len(points.dropped) + len(strays), None
+    if n_rows > points.rows.n:
+        rows = np.delete(np.delete(np.arange(n_rows), strays), points.dropped)
+    return Dataset(n_rows, rows, points=points.rows, make_transform=points.make_transform)
+
+
+def _chooses_columns(options: DataOptions) -> bool:
+    return any(listed_columns(names, ()) for names in (options.columns, options.ignore))
+
+
+def _distances_in(source: Any, annotations: Annotations, options: DataOptions) -> Any:
+    """Of a table, the square of numbers, without labels or a leading column of row names."""
+    if isinstance(source, Partitions) or not getattr(source, "in_memory", True):
+        raise needs_all_rows(options.distance)
+    if not isinstance(source, ChunkedTable):
+        return source
+    labels = annotations.columns.values()
+    names = [name for name, dtype in source.dtypes.items() if dtype.is_numeric()]
+    if not (names := [name for name in names if name not in labels]):
+        raise InputError("The table of precomputed distances has no column of numbers.")
+    names = names[1:] if len(names) == source.n_rows + 1 else names
+    return source.whole(names).frame.to_numpy(order="c")
+
+
+def _documents_in(
+    source: Any, options: DataOptions, by_angle: bool, notes: Notes
+) -> Documents | None:
+    weighting, is_table = options.weighting, isinstance(source, ChunkedTable)
     if options.text is not None:
-        X = _text_column(X, options.text)
-    weighting = options.weighting
-    stop_words = options.stop_words
-    if isinstance(stop_words, str) and stop_words.lower() not in ("english", "none"):
-        if exists(stop_words):
-            words = read_text(stop_words, encoding=encoding).replace(",", " ").split()
-            weighting["stop_words"] = words
-    documents = None
-    is_graph = str(options.similarity).strip().lower() == "graph"
-    if holds_documents(X) or (by_angle and (matrices.is_sparse(X) or is_graph)):
-        if _holds_word_counts(X) and not options.weights_documents:
+        source = sources.texts_in(source, options.text)
+    elif not holds_documents(source):
+        if source is None or not _is_matrix_of_documents(source, options, by_angle):
+            return None
+        if is_table and not by_angle:
+            option = next(name for name, value in weighting.items() if value is not None)
+            raise InputError(
+                f"{option} applies to documents, and X is a whole table. "
+                "Pass its column of text (--text), or its numbers as an array."
+            )
+        source = sources.as_matrix(source)
+        if not options.weights_documents and _holds_word_counts(source):
             notes.add(
                 "X holds counts, so they were weighted by idf, lest the commonest columns decide. "
                 'To use them as given, pass column_model="none".'
             )
             weighting["column_model"] = "idf"
-        documents = as_documents(X, encoding=encoding, **weighting)
-        notes.add(*documents.notes)
-    elif not by_angle:
-        documents = old.documents_in(X, notes, **weighting)
-    head = X.head if isinstance(X, LargeTable) else table
-    names = [] if head is None else [str(name) for name in getattr(head, "columns", ())]
-    columns, ignore = (_columns_in(given, names) for given in (options.columns, options.ignore))
-    if documents is not None:
-        if any(names is not None and len(names) for names in (columns, ignore)):
-            raise InputError("columns and ignore choose among a table's features, not documents'.")
-        if options.scaling == "standard":
-            raise InputError("scale standardises a table's columns, not documents. Leave it out.")
-        if find_truth and truth is None:
-            truth = old.truth_for(documents, truth, notes)
-
-    def found(spec: Any) -> Any:
-        if not isinstance(spec, str | os.PathLike):
-            return spec
-        spec = str(spec)
-        if documents is not None:
-            if table is None and exists(spec) and not is_data_file(spec):
-                try:
-                    return cluto.read_row_labels(spec, documents.n_input, encoding)
-                except InputError:
-                    if plain_suffix(spec) != ".txt":
-                        raise
-            labels = load_labels(spec, table, encoding=encoding, notes=notes)
-            return label_column(table, labels, notes) if isinstance(labels, str) else labels
-        if (names and match_name(names, spec)) or not (ids or file_and_part(spec)[0]):
-            return spec
-        known = X if ids or isinstance(X, np.ndarray) else None
-        return load_labels(spec, known, encoding=encoding, notes=notes)
-
-    if isinstance(graph, str | os.PathLike):
-        graph = _read_graph(str(graph), encoding, notes)
-    dataset = (
-        check_dataset(
-            X if documents is None else None,
-            {name: found(labels) for name, labels in labelings.items()},
-            notes,
-            runner,
-            truth=found(truth),
-            graph=graph,
-            sample_weight=found(sample_weight),
-            metric=options.metric,
-            metric_params=options.metric_params,
-            noise_label=options.noise_label,
-            missing=options.missing,
-            columns=columns,
-            ignore=ignore,
-            scale=scale_choice(options.scale),
-            wants_points=features,
-        )
-        if labelings or documents is None
-        else Dataset(documents.n_input)
-    )
-    dataset = dataset if documents is None else old.with_documents(dataset, documents)
-    return replace(dataset, ids=ids)
-
-
-def with_document_points(
-    dataset: Dataset, options: DataOptions, notes: Notes, runner: Runner
-) -> Dataset:
-    metric = check_metric(options.metric or "cosine", options.metric_params)
-    return old.with_vectors(dataset, metric, notes, runner)
-
-
-def with_unit_vectors(dataset: Dataset, options: DataOptions, notes: Notes) -> Dataset:
-    documents = as_documents(dataset.vectors.values, **options.weighting)
+    documents = as_documents(source, encoding=options.encoding, **weighting)
     notes.add(*documents.notes)
-    if documents.kept.all():
-        return replace(dataset, documents=documents)
-    kept = np.flatnonzero(documents.kept)
-    rows = kept if dataset.rows is None else dataset.rows[kept]
-    return replace(
-        dataset.take(kept), n_rows=dataset.n_rows, rows=rows, documents=documents, ids=dataset.ids
-    )
+    if _chooses_columns(options):
+        raise InputError("columns and ignore choose among a table's features, not documents'.")
+    if options.scaling == "standard":
+        raise InputError("scale standardises a table's columns, not documents. Leave it out.")
+    return documents
 
 
-def _fetched_texts(X: Any, notes: Notes, runner: Runner) -> Any:
-    if is_dask(X) and getattr(X, "ndim", 1) == 1 and not hasattr(X, "chunks"):
-        parts = runner.adopt(X.to_delayed())
-        firsts = (first for part in parts for first in runner.map(_first, [part], "Reading"))
-        if isinstance(next((first for first in firsts if first is not None), None), str):
-            notes.add("The texts were fetched, as documents are clustered in memory.")
-            return [text for part in runner.map(list, parts, "Reading") for text in part]
-    return X
-
-
-def _first(part: Any) -> Any:
-    return next(iter(part), None)
+def _is_matrix_of_documents(source: Any, options: DataOptions, by_angle: bool) -> bool:
+    if not by_angle:
+        return options.weights_documents
+    return matrices.is_sparse(source) or str(options.similarity).strip().lower() == "graph"
 
 
 def _holds_word_counts(X: Any) -> bool:
@@ -176,32 +251,39 @@ def _holds_word_counts(X: Any) -> bool:
     return bool(mostly_empty and (values >= 0).all() and (values == np.rint(values)).all())
 
 
-def _read_graph(spec: str, encoding: str | None, notes: Notes) -> Any:
-    if cluto.is_cluto_file(spec):
-        return cluto.read_matrix(spec, notes, graph=True).entries
-    file, sheet = file_and_part(spec)
-    sheet_name = (file and sheet) or None
-    return bare_frame(read_data(file or spec, sheet=sheet_name, encoding=encoding, notes=notes))
+def _truth_beside(documents: Documents, notes: Notes) -> dict[str, Any]:
+    from_file = documents.origin == "cluto" and documents.path
+    if not (from_file and (classes := cluto.file_beside(from_file, ".rclass"))):
+        return {}
+    notes.add(f"Took the true classes from {classes}, as CLUTO does.")
+    return {TRUTH: classes}
 
 
-def _columns_in(flag: Any, names: Sequence[str]) -> Any:
-    if not isinstance(flag, str):
-        return flag
-    pieces, found = flag.split(","), []
-    longest = 1 + max((name.count(",") for name in names), default=0)
-    while pieces:
-        runs = (",".join(pieces[:n]).strip(' "') for n in range(longest, 1, -1))
-        name = next((run for run in runs if match_name(names, run)), pieces[0].strip())
-        found.append(name)
-        del pieces[: name.count(",") + 1]
-    return list(filter(None, found))
+def _with_documents(dataset: Dataset, documents: Documents) -> Dataset:
+    if dataset.n_rows != documents.n_input:
+        raise InputError(
+            f"There are {counted(documents.n_input, 'document')}, but "
+            f"{counted(dataset.n_rows, 'label')}. Give one label for each document, in order."
+        )
+    dataset = dataset.with_documents(documents)
+    if dataset.graph is None and documents.is_graph and documents.right.data.min() >= 0:
+        return replace(dataset, graph=documents.right)
+    return dataset
 
 
-def _text_column(table: Any, name: str) -> list[str]:
-    if not is_frame(table):
-        raise InputError("--text names a column of a table, and this file holds an array.")
-    column = find_column(table, name)
-    cells = table[column].to_list()
-    if not any(isinstance(cell, str) for cell in cells):
-        raise InputError(f"The column {column!r} holds no text. Give --text another column.")
-    return [cell if isinstance(cell, str) else "" for cell in cells]
+def with_document_points(
+    dataset: Dataset, options: DataOptions, notes: Notes, runner: Runner
+) -> Dataset:
+    """Offer the documents' unit vectors to the measures that are built on distances."""
+    metric = check_metric(options.metric or "cosine", options.metric_params)
+    if metric.name in ("precomputed", "gower"):
+        raise InputError(f"Documents are vectors, so the metric {metric.name!r} does not apply.")
+    points = sparse_points(dataset.vectors.values, metric, notes).rows
+    return replace(dataset, points=with_spread_params(points))
+
+
+def with_unit_vectors(dataset: Dataset, options: DataOptions, notes: Notes) -> Dataset:
+    """A table in memory as documents too, which CLUTO's methods and criteria work on."""
+    documents = as_documents(dataset.vectors.values, **options.weighting)
+    notes.add(*documents.notes)
+    return dataset.with_documents(documents)

@@ -1,14 +1,16 @@
-"""Checked data: the rows to be measured, and the distance between them."""
+"""The rows to be measured, in memory or in chunks, and the distance between them."""
 
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from clustergauge.data import matrices
-from clustergauge.data.large.chunks import ChunkedRows
+from clustergauge.data.chunks import ChunkedRows
 from clustergauge.data.metrics import EUCLIDEAN, Metric
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
+from clustergauge.runtime.threads import Runner
 
 _VALUES_PER_PIECE = 1 << 19
 
@@ -19,14 +21,12 @@ class Rows:
     distances.
 
     `scale` is a power of two by which passes multiply coordinates so that squares stay within
-    the range of floats. It is 1 for all but extreme data. `unscaled` holds a frame's numbers in
-    their own units, for describing clusters.
+    the range of floats. It is 1 for all but extreme data.
     """
 
     values: Floats | Sparse
     metric: Metric = EUCLIDEAN
     scale: float = 1.0
-    unscaled: Floats | None = None
 
     @property
     def n(self) -> int:
@@ -53,6 +53,11 @@ class Rows:
     @property
     def has_coordinates(self) -> bool:
         return self.metric.name != "precomputed"
+
+    @property
+    def runner(self) -> Runner | None:
+        """Where chunks lie, and so where a pass over them must run."""
+        return self.values.runner if isinstance(self.values, ChunkedRows) else None
 
     def euclidean(self) -> "Rows":
         return self if self.metric == EUCLIDEAN else replace(self, metric=EUCLIDEAN)
@@ -94,10 +99,28 @@ class Rows:
             return self.values.sample_rows, self.values.sample
         return np.arange(self.n), self.values
 
+    def columns(self, places: Sequence[int]) -> Iterator[Floats]:
+        """Whole columns of dense rows, one after another."""
+        if isinstance(self.values, ChunkedRows):
+            return self.values.columns(places)
+        return (self.values[:, place] for place in places)
+
+    def mapped(self, function: Callable[[Floats], Floats | Sparse]) -> "Rows":
+        """With a function applied that treats each row by itself."""
+        if isinstance(self.values, ChunkedRows):
+            return replace(self, values=self.values.mapped(function))
+        return replace(self, values=function(self.values))
+
+    def without(self, rows: Ints) -> "Rows":
+        """All but these sorted rows. Chunks stay chunks."""
+        if isinstance(self.values, ChunkedRows):
+            return replace(self, values=self.values.without(rows))
+        return self.take(np.delete(np.arange(self.n), rows))
+
     def take(self, rows: Ints) -> "Rows":
         """The given rows alone, as a copy."""
         if self.has_coordinates:
-            return replace(self, values=self.values[rows], unscaled=None)
+            return replace(self, values=self.values[rows])
         return replace(self, values=given_distances(self.values, rows, rows))
 
 

@@ -74,9 +74,8 @@ def predict_rows(
 ) -> list[tuple[Ints, Ints]]:
     """For each model, of so many groups: the rows' codes if they are to be `kept`, and the
     groups' sizes. Chunks are labelled where they lie."""
-    if points.is_chunked:
-        chunks: Any = points.values
-        runner, pieces = chunks.runner, [values for _, values in points.pieces()]
+    if points.runner is not None:
+        runner, pieces = points.runner, [values for _, values in points.pieces()]
     else:
         runner, pieces = threads, _blocks(points.values)
     task = partial(_predict_piece, models, ks, kept)

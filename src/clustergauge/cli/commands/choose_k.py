@@ -1,23 +1,22 @@
 """`clustergauge choose-k`"""
 
-from dataclasses import replace
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from clustergauge.cli.data import DataPath, Reading
-from clustergauge.cli.groups import with_groups
-from clustergauge.cli.output import Output
+from clustergauge.cli.data import DataPath, Measuring, Reading, Scale
+from clustergauge.cli.flags import Output, with_groups
 from clustergauge.cli.rule_flags import RuleFlags
-from clustergauge.cli.saving import save_rows
-from clustergauge.cli.scoring import Measuring, Scale
-from clustergauge.cli.specs import input_files, named_labelings
+from clustergauge.cli.specs import input_files, named_labelings, save_rows
 from clustergauge.data.k_range import as_k_values
-from clustergauge.errors import Notes
 from clustergauge.formats import cluto
 from clustergauge.formats.files import check_output
 from clustergauge.formats.tables.writing import check_table_path
+from clustergauge.models.registry import ALGORITHMS
+
+if TYPE_CHECKING:
+    from clustergauge.selection.result import ChoiceOfK
 
 
 @with_groups
@@ -27,7 +26,7 @@ def command(
     algorithm: Annotated[
         str | None,
         typer.Option(
-            help="auto, kmeans, ward, gmm, rb, rbr or direct.",
+            help=f"{', '.join(ALGORITHMS[:-1])} or {ALGORITHMS[-1]}.",
             show_default="auto; rbr for text and sparse data",
         ),
     ] = None,
@@ -82,40 +81,34 @@ def command(
     output.check(inputs, save_labels)
     if save_labels:
         (check_output if _is_solution(save_labels, data) else check_table_path)(save_labels, inputs)
-    if rules.compat:
-        reading = replace(reading, column_model=reading.column_model or "none")
-    notes = Notes()
-    loaded = reading.load(data, list(specs.values()), notes)
-    result = choose_k(
-        loaded.X,
-        algorithm=algorithm,
-        k=ks,
-        labelings=dict(zip(specs, loaded.per_row, strict=True)) or None,
-        criterion=criterion,
-        measures=measures,
-        stability=stability,
-        n_resamples=n_resamples,
-        gap=gap,
-        n_references=n_references,
-        scale=scale,
-        n_trials=n_trials,
-        n_iter=n_iter,
-        split=split,
-        **vars(rules),
-        **loaded.keywords,
-        **measuring.keywords,
-    )
-    if save_labels:
-        holes = ""
-        if _is_solution(save_labels, data):
-            cluto.write_solution(save_labels, result.labels, inputs)
-        else:
-            save_rows(save_labels, loaded.table, {"cluster": _cells(result)}, inputs)
-            holes = " There, a row that was left out has an empty cell." * bool(
-                len(result._unlabelled)
-            )
-        result.notes.append(f"Wrote the recommended labels to {save_labels}.{holes}")
-    output.emit(result, notes)
+    keywords: dict[str, Any] = {
+        "algorithm": algorithm,
+        "criterion": criterion,
+        "measures": measures,
+        "stability": stability,
+        "n_resamples": n_resamples,
+        "gap": gap,
+        "n_references": n_references,
+        "scale": scale,
+        "n_trials": n_trials,
+        "n_iter": n_iter,
+        "split": split,
+    }
+    keywords |= vars(rules) | vars(reading) | measuring.keywords
+    result = choose_k(data, k=ks, labelings=specs or None, **keywords)
+    output.emit(result, remarks=[_saved(result, save_labels, data, inputs)] if save_labels else [])
+
+
+def _saved(result: "ChoiceOfK", path: Path, data: Path, inputs: list[str]) -> str:
+    """Write the labels, and say so."""
+    remark = f"Wrote the recommended labels to {path}."
+    if _is_solution(path, data):
+        cluto.write_solution(path, result.labels, inputs)
+        return remark
+    save_rows(path, result.row_ids, {"cluster": _cells(result)}, inputs)
+    if len(result.unlabelled_rows):
+        return f"{remark} There, a row that was left out has an empty cell."
+    return remark
 
 
 def _is_solution(path: Path, data: Path) -> bool:
@@ -125,12 +118,12 @@ def _is_solution(path: Path, data: Path) -> bool:
     return ".clustering" in path.suffixes or cluto.is_cluto_file(data)
 
 
-def _cells(result: Any) -> Any:
+def _cells(result: "ChoiceOfK") -> Any:
     """The labels, with none for a row that was left out, so that it cannot pass for noise."""
     import polars as pl
 
     if result.labels.dtype != object:
-        return pl.Series(result.labels).scatter(result._unlabelled, None)
+        return pl.Series(result.labels).scatter(result.unlabelled_rows, None)
     cells = result.labels.copy()
-    cells[result._unlabelled] = None
+    cells[result.unlabelled_rows] = None
     return cells

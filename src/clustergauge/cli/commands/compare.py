@@ -4,12 +4,10 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.cli.data import DataPath, Reading
-from clustergauge.cli.groups import with_groups
-from clustergauge.cli.output import Output
-from clustergauge.cli.scoring import Measuring, Scoring
+from clustergauge.cli.data import DataPath, Measuring, Reading, Scoring
+from clustergauge.cli.flags import Output, with_groups
 from clustergauge.cli.specs import input_files, named_labelings
-from clustergauge.errors import InputError, Notes
+from clustergauge.errors import InputError
 
 
 @with_groups
@@ -35,8 +33,5 @@ def command(
             "There is one labelling, and nothing to compare it with. Name several (--labels "
             "kmeans,ward or --labels FILE:kmeans,ward), or use `clustergauge score`."
         )
-    output.check(input_files(data, *specs.values(), *scoring.specs, reading.stop_words))
-    notes = Notes()
-    loaded = scoring.load(data, list(specs.values()), reading, notes)
-    labelings = dict(zip(specs, loaded.per_row, strict=True))
-    output.emit(compare(loaded.X, labelings, **loaded.keywords, **measuring.keywords), notes)
+    output.check(input_files(data, *specs.values(), *scoring.files, reading.stop_words))
+    output.emit(compare(data, specs, **vars(scoring), **vars(reading), **measuring.keywords))

@@ -5,15 +5,9 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.cli.data import DataPath, Reading
-from clustergauge.cli.groups import with_groups
-from clustergauge.cli.output import Output
-from clustergauge.cli.saving import save_rows
-from clustergauge.cli.scoring import Measuring, Scoring
-from clustergauge.cli.specs import input_files
-from clustergauge.data.frames.columns import is_frame
-from clustergauge.data.frames.ids import own_ids
-from clustergauge.errors import Notes
+from clustergauge.cli.data import DataPath, Measuring, Reading, Scoring
+from clustergauge.cli.flags import Output, with_groups
+from clustergauge.cli.specs import input_files, save_rows
 from clustergauge.formats.tables.writing import check_table_path
 
 
@@ -41,17 +35,13 @@ def command(
     """Score a clustering, by itself and against known classes."""
     from clustergauge.scoring.evaluate import evaluate
 
-    inputs = input_files(data, labels, *scoring.specs, reading.stop_words)
+    inputs = input_files(data, labels, *scoring.files, reading.stop_words)
     output.check(inputs, save_points)
     if save_points:
         check_table_path(save_points, inputs)
-    notes = Notes()
-    loaded = scoring.load(data, [labels], reading, notes)
-    keywords = loaded.keywords | measuring.keywords
-    result = evaluate(loaded.X, loaded.per_row[0], top_features=top_features, **keywords)
+    keywords = vars(scoring) | vars(reading) | measuring.keywords
+    result = evaluate(data, labels, top_features=top_features, **keywords)
     if save_points:
         columns = {name: column for name, column in result.points.items() if name != "row"}
-        save_rows(save_points, loaded.table, columns, inputs)
-    if output.html and is_frame(loaded.table):
-        result._ids = own_ids(loaded.table).to_dict()
-    output.emit(result, notes)
+        save_rows(save_points, result.row_ids, columns, inputs)
+    output.emit(result)

@@ -7,7 +7,7 @@ import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -156,11 +156,14 @@ class Numbers:
     def describe(self, text: pl.Series, origin: Origin) -> str:
         """Names the mistyped cells of `text`, the column that this was read from."""
         rows = self.mistyped.arg_true().to_numpy()
-        others = f" Nor is that in {origin.places(rows[1:])}." if len(rows) > 1 else ""
-        return (
-            f"In {origin.place(rows[0])}, column {text.name!r}, "
-            f"{text[int(rows[0])][:40]!r} is not a number.{others}"
-        )
+        return describe_mistyped(text.name, text[int(rows[0])], rows, origin)
+
+
+def describe_mistyped(name: str, first_cell: str, rows: NDArray[Any], origin: Origin) -> str:
+    others = f" Nor is that in {origin.places(rows[1:])}." if len(rows) > 1 else ""
+    return (
+        f"In {origin.place(rows[0])}, column {name!r}, {first_cell[:40]!r} is not a number.{others}"
+    )
 
 
 class NumberText:

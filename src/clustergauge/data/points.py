@@ -1,0 +1,275 @@
+"""Fits the steps from features to the points that are measured, and checks those points."""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from clustergauge.data import matrices
+from clustergauge.data.chunks import ChunkedRows, rows_per_chunk
+from clustergauge.data.features import (
+    SAFE_MAGNITUDES,
+    Features,
+    bad_value_error,
+    completed,
+    examine,
+    features_of_array,
+)
+from clustergauge.data.metrics import SWAYED_BY_SCALE, Metric
+from clustergauge.data.options import DataOptions
+from clustergauge.data.partition import own_share
+from clustergauge.data.rows import Rows
+from clustergauge.data.transform import Gower, Scaling, Transform
+from clustergauge.errors import InputError, Notes
+from clustergauge.runtime.arrays import Floats, Ints, Sparse
+from clustergauge.runtime.threads import Runner
+
+_DECIDING_SHARE = 0.95
+_VERY_DIFFERENT = 10
+_ROUNDING = 8 * np.finfo(float).eps
+_MOST_SORTED_VALUES = 1 << 20
+
+
+class Points(NamedTuple):
+    """`rows` lack those of X that were `dropped`. Dense ones are made from `unscaled`."""
+
+    rows: Rows
+    dropped: Ints
+    unscaled: Rows | None = None
+    make_transform: Callable[[], Transform] | None = None
+
+
+def dense_points(features: Features, options: DataOptions, notes: Notes) -> Points:
+    metric, scaling, gower = options.distance, None, None
+    if metric.lacks_spread_params and (features.rows.is_chunked or features.from_dask):
+        raise needs_all_rows(metric)
+    policy = options.missing_policy or ("error" if features.encoding is None else "drop")
+    features, dropped = completed(features, policy, notes)
+    rows = Rows(features.rows.values, metric, _scale_for(features.findings.magnitude))
+    if metric.name == "gower":
+        gower = _fitted_gower(features)
+        rows = _gower_points(rows, gower)
+    elif options.scaling == "standard" or (
+        options.scaling == "auto" and metric.name in SWAYED_BY_SCALE
+    ):
+        scaling = _fitted_scaling(features, notes, only_if_needed=options.scaling == "auto")
+        rows = rows if scaling is None else replace(rows.mapped(scaling.apply), scale=1.0)
+    if metric.name == "cosine" and (features.findings.has_zeros or scaling or policy == "impute"):
+        _refuse_zero_rows(rows, features.runner, dropped)
+    if not rows.is_chunked and matrices.looks_like_distances(features.rows.values):
+        notes.warn(
+            "X is square and symmetric with a zero diagonal, like a matrix of distances, but is "
+            'read as features. If it holds distances, pass metric="precomputed".'
+        )
+    elif options.scaling == "none" and metric.name in SWAYED_BY_SCALE:
+        _warn_of_deciding_column(rows, features, notes)
+    return Points(rows, dropped, features.rows, partial(_transform, features, scaling, gower))
+
+
+def _transform(features: Features, scaling: Scaling | None, gower: Gower | None) -> Transform:
+    """Imputing moves no median, so these are also the values that were filled in."""
+    fills = features.typical_values(range(features.rows.d))
+    return Transform(features.encoding, fills, scaling, gower)
+
+
+def sparse_points(values: Sparse, metric: Metric, notes: Notes, *, drop: bool = False) -> Points:
+    """With `drop`, rows that have a NaN are left out."""
+    if metric.name == "gower":
+        raise InputError("Gower's distance is for tables, not for sparse matrices.")
+    n_rows, dropped = values.shape[0], np.empty(0, dtype=np.intp)
+    if drop and (empty := np.isnan(values.data)).any():
+        dropped = np.unique(matrices.rows_of_entries(values)[empty])
+        if len(dropped) == n_rows:
+            raise InputError("Every row of X has a missing value, so none would be left.")
+        notes.changed(f"Dropped {len(dropped):,} of {n_rows:,} rows for missing values.")
+        values = Rows(values).without(dropped).values
+    found = examine(values.data[:, None])
+    if bad := min(filter(None, (found.first_empty, found.first_infinite)), default=None):
+        raise bad_value_error(bad.value, matrices.place_of_entry(values, bad.row), can_impute=False)
+    rows = Rows(values, metric, _scale_for(found.magnitude))
+    if metric.name == "cosine":
+        _refuse_zero_rows(rows, Runner(), dropped)
+    return Points(rows, dropped)
+
+
+def precomputed_points(given: Any, metric: Metric, runner: Runner) -> Points:
+    distances = matrices.check_distances(given)
+    found = features_of_array(distances.reshape(len(distances), -1), runner).findings
+    return Points(Rows(distances, metric, _scale_for(found.magnitude)), found.incomplete_rows)
+
+
+def needs_all_rows(metric: Metric) -> InputError:
+    return InputError(
+        f"The metric {metric.name!r} needs all rows at once, and these are read in chunks. "
+        "Load them first, or choose another metric."
+    )
+
+
+def _scale_for(magnitude: float) -> float:
+    if SAFE_MAGNITUDES[0] < magnitude < SAFE_MAGNITUDES[1]:
+        return 1.0
+    return math.ldexp(1.0, min(-math.frexp(magnitude)[1], 1000))
+
+
+def _over_pieces(task: Callable[[Any], Any], rows: Rows, runner: Runner) -> list[Any]:
+    return list(runner.map(task, [values for _, values in rows.pieces()], "Checking"))
+
+
+def _refuse_zero_rows(rows: Rows, runner: Runner, dropped: Ints) -> None:
+    if rows.is_sparse:
+        zero = np.flatnonzero(np.diff(rows.values.indptr) == 0)  # type: ignore[union-attr]
+    else:
+        found = zip(rows.pieces(), _over_pieces(_zero_rows, rows, runner), strict=True)
+        zero = np.concatenate([span.start + own for (span, _), own in found])
+    if len(zero):
+        row = np.delete(np.arange(rows.n + len(dropped)), dropped)[zero[0]]
+        others = ", as are others" if len(zero) > 1 else ""
+        raise InputError(
+            f"X's row {row} (counted from 0) is all zeros{others}, so it has no cosine distance "
+            "to any other. Remove such rows, or choose another metric."
+        )
+
+
+def _zero_rows(values: Floats) -> Ints:
+    return np.flatnonzero(~values.any(axis=1))
+
+
+def _warn_of_deciding_column(rows: Rows, features: Features, notes: Notes) -> None:
+    values = rows.values.sample if isinstance(rows.values, ChunkedRows) else rows.values
+    size = min(max(64, 32_768 // rows.d), len(values))
+    sample = values[np.linspace(0, len(values) - 1, size).astype(np.intp)].astype(np.float64)
+    sample *= rows.scale
+    variances = (sample - sample[0]).var(axis=0)
+    if np.count_nonzero(variances) < 2:
+        return
+    column = int(variances.argmax())
+    share = variances[column] / variances.sum()
+    if share > _DECIDING_SHARE:
+        notes.warn(
+            f"Column {features.name(column)} holds {share:.1%} of the "
+            "variance, so it all but decides the distances. If the columns have different "
+            'units, standardise them with --scale standard (scale="standard").'
+        )
+
+
+def _fitted_gower(features: Features) -> Gower:
+    lows, highs = np.swapaxes(_over_pieces(_extremes, features.rows, features.runner), 0, 1)
+    low, ranges = lows.min(axis=0), highs.max(axis=0) - lows.min(axis=0)
+    return Gower(low.tolist(), np.where(ranges, ranges, 1).tolist(), features.category_counts)
+
+
+def _gower_points(rows: Rows, gower: Gower) -> Rows:
+    values = rows.values
+    if isinstance(values, ChunkedRows):
+        if gower.is_sparse:
+            raise needs_all_rows(rows.metric)
+        values = values.in_chunks_of(rows_per_chunk(gower.width))
+    return Rows(values, rows.metric).mapped(gower.apply)
+
+
+def _extremes(values: Floats) -> Floats:
+    return np.array([values.min(axis=0), values.max(axis=0)], dtype=np.float64)
+
+
+def _moments(values: Floats) -> Floats:
+    """By column: its extremes, and its mean and variance in units of the larger of those."""
+    low, high = _extremes(values)
+    small = values / _sizes(low, high)
+    mean = small.mean(axis=0)
+    small -= mean
+    return np.array([low, high, mean, np.einsum("ij,ij->j", small, small) / len(values)])
+
+
+def _sizes(lows: Floats, highs: Floats) -> Floats:
+    sizes = np.maximum(np.abs(lows), np.abs(highs))
+    return np.where(sizes == 0, 1.0, sizes)
+
+
+def _fitted_scaling(features: Features, notes: Notes, *, only_if_needed: bool) -> Scaling | None:
+    rows = features.rows
+    shares = np.array([span.stop - span.start for span, _ in rows.pieces()]) / rows.n
+    lows, highs, means, variances = np.swapaxes(_over_pieces(_moments, rows, features.runner), 0, 1)
+    low, high = lows.min(axis=0), highs.max(axis=0)
+    sizes = _sizes(low, high)
+    units = np.maximum(np.abs(lows), np.abs(highs)) / sizes
+    mean = shares @ (means * units)
+    deviations = np.sqrt(shares @ (variances * units**2 + (means * units - mean) ** 2))
+    deviations[high / sizes - low / sizes <= _ROUNDING] = 0
+    if not deviations.any():
+        return None
+    if not only_if_needed:
+        notes.add("Each column was standardised to mean 0 and standard deviation 1.")
+    elif unlike := _unlike_units(rows, sizes, deviations * sizes):
+        *pair, ratio = unlike
+        called = [("" if features.encoding else "column ") + features.name(at) for at in pair]
+        notes.add(
+            f"Each column was standardised, because {called[0]} spreads "
+            f"{ratio:,.0f} times as widely as {called[1]} and would "
+            'decide the distances. To keep the units, pass scale="none" (--scale none).'
+        )
+    else:
+        return None
+    return Scaling(sizes.tolist(), mean.tolist(), deviations.tolist())
+
+
+def _unlike_units(rows: Rows, sizes: Floats, spreads: Floats) -> tuple[int, int, float] | None:
+    """A column that spreads far more widely than another, that other, and their ratio.
+
+    The widest column is compared with the lower quartile and not with the narrowest, so that a
+    few nearly empty columns, such as the corners of images, do not set the scaling off. Nor
+    does a column that is wide only because of gaps: that is clusters, and not another unit.
+    """
+    order = [at for at in np.argsort(spreads, kind="stable").tolist() if spreads[at]]
+    narrow = order[(len(order) - 1) // 4]
+    bound = _VERY_DIFFERENT * spreads[narrow]
+    suspects = [at for at in order[::-1] if spreads[at] > bound]
+    step = -(-rows.n // _MOST_SORTED_VALUES)
+    for wide, column in zip(suspects, rows.columns(suspects), strict=False):
+        if _share_without_gaps(column[::step] / sizes[wide]) * spreads[wide] > bound:
+            return wide, narrow, spreads[wide] / spreads[narrow]
+    return None
+
+
+def _share_without_gaps(column: Floats) -> float:
+    """The share of a column's deviation that is left within its unbroken runs of values."""
+    ordered, deviation = np.sort(column - column.mean()), column.std() or 1.0
+    # Few rows leave wide gaps by chance.
+    is_gap = np.diff(ordered, prepend=ordered[0]) > max(0.1, 20 / len(column)) * deviation
+    runs = np.cumsum(is_gap)
+    means = np.bincount(runs, ordered) / np.bincount(runs)
+    share = float((ordered - means[runs]).std() / deviation)
+    return share if share > 1e-9 else 1.0  # a column of a few levels is nothing but gaps
+
+
+def with_spread_params(points: Rows, weights: Floats | None = None) -> Rows:
+    """SciPy would estimate the parameters of seuclidean and Mahalanobis afresh from each block,
+    so they are fixed from all rows."""
+    if not points.metric.lacks_spread_params:
+        return points
+    return replace(points, metric=replace(points.metric, params=_spread_params(points, weights)))
+
+
+def _spread_params(points: Rows, weights: Floats | None) -> dict[str, Floats]:
+    name = points.metric.name
+    if points.is_sparse:
+        raise InputError(f"On sparse data, the metric {name!r} needs its metric_params.")
+    weights = np.ones(points.n) if weights is None else weights
+    # Taken from a row that counts, a constant column's offsets are exactly zero.
+    offsets = np.subtract(points.values, points.values[weights.argmax()], dtype=np.float64)
+    offsets -= weights @ offsets / weights.sum()
+    shares = weights / (weights.sum() - weights @ own_share(weights) / weights.sum() or 1)
+    if name == "seuclidean":
+        variances = np.einsum("i,ij,ij->j", shares, offsets, offsets)
+        return {"V": np.where(variances > 0, variances, 1.0)}
+    if points.n > points.d:
+        covariance = (offsets.T * shares) @ offsets
+        spread = np.sqrt(covariance.diagonal())
+        if spread.all() and np.linalg.cond(covariance / np.outer(spread, spread)) < 1e14:
+            return {"VI": np.linalg.inv(covariance)}
+    raise InputError(
+        "The Mahalanobis distance is undefined here: some columns are constant or follow from "
+        "others, or there are too few rows. Remove such columns, or choose another metric."
+    )

@@ -1,0 +1,312 @@
+"""Decides, column by column, what is a feature, and says why the rest is not."""
+
+from __future__ import annotations
+
+import shlex
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+from clustergauge.data import roles
+from clustergauge.data.labels import as_whole_numbers, standard_spellings
+from clustergauge.data.options import Missing
+from clustergauge.data.partition import Partition
+from clustergauge.data.summaries import Digits, NumberSummary, TextSummary, VectorSummary
+from clustergauge.data.survey import Survey
+from clustergauge.data.transform import Encoding
+from clustergauge.errors import InputError, Notes, counted, listed
+from clustergauge.formats.tables.numbers import describe_mistyped
+from clustergauge.runtime.lazy import lazy
+
+Kind: TypeAlias = Literal["numeric", "ordinal", "categorical", "text", "id"]
+
+_IGNORED = "as asked"
+_NOT_ASKED = "not among the columns asked for"
+_LABELS = "in use as labels or truth"
+_WEIGHTS = "in use as weights"
+_CATEGORIES = "categories, which only the metric 'gower' can use"
+_CONSTANT = "the same in every row"
+_KIND_BY_REASON: dict[str | None, Kind] = {
+    roles.AN_ID: "id",
+    roles.FREE_TEXT: "text",
+    roles.A_LABELLING: "categorical",
+    roles.THE_LABELS: "categorical",
+    _LABELS: "categorical",
+}
+_MOST_MISTYPED = 0.1
+
+
+class Column(NamedTuple):
+    """`left_out` says why it is no feature, and is None for one that is. An ordinal column has
+    its `levels`, lowest first. Dates and vectors are numeric."""
+
+    name: str
+    kind: Kind
+    left_out: str | None = None
+    levels: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Schema:
+    """Every column of a table, in its order."""
+
+    columns: tuple[Column, ...]
+
+    def __getitem__(self, name: str) -> Column:
+        return self._by_name[name]
+
+    @lazy
+    def _by_name(self) -> dict[str, Column]:
+        return {column.name: column for column in self.columns}
+
+
+def choose_columns(
+    survey: Survey,
+    notes: Notes,
+    *,
+    asked: Sequence[str] | None,
+    ignored: Collection[str],
+    label_names: Collection[str],
+    weights_name: str | None,
+    labelings: Sequence[Partition],
+    missing: Missing | None,
+    uses_categories: bool,
+) -> tuple[Schema, Encoding]:
+    """Columns that are `asked` for are used whatever they seem to be. `label_names` are those in
+    use as labels or truth, and a copy of any of the `labelings` is no feature either."""
+    in_use = dict.fromkeys(label_names, _LABELS) | (
+        {weights_name: _WEIGHTS} if weights_name else {}
+    )
+    names = [name for name in survey.table.dtypes if name not in in_use] if asked is None else asked
+    choice = _Choice(survey, notes, labelings, asked is not None, missing, uses_categories)
+    choice.left_out = {name: _IGNORED for name in names if name in ignored}
+    for name in names:
+        if name not in ignored:
+            choice.consider(name)
+    choice.fall_back_on_patterns(len(names))
+    encoding = choice.encoding()
+    _note_columns(encoding, choice.left_out, notes)
+    unconsidered = {
+        name: in_use.get(name, _NOT_ASKED) for name in survey.table.dtypes.keys() - names
+    }
+    reasons = unconsidered | choice.left_out
+    columns = (_column(name, reasons.get(name), survey) for name in survey.table.dtypes)
+    return Schema(tuple(columns)), encoding
+
+
+def _column(name: str, left_out: str | None, survey: Survey) -> Column:
+    summary = survey.summaries[name]
+    if left_out is None and isinstance(summary, NumberSummary):
+        return Column(name, "numeric")
+    import polars as pl
+
+    dtype = survey.table.dtypes[name]
+    if left_out != roles.AN_ID and isinstance(dtype, pl.Enum):
+        return Column(name, "ordinal", left_out, tuple(dtype.categories))
+    if kind := _KIND_BY_REASON.get(left_out):
+        return Column(name, kind, left_out)
+    if survey.numbers(name) or isinstance(summary, VectorSummary) or dtype.is_temporal():
+        return Column(name, "numeric", left_out)
+    is_category = isinstance(summary, TextSummary) and not (left_out and summary.is_mostly_distinct)
+    return Column(name, "categorical" if is_category else "text", left_out)
+
+
+@dataclass(eq=False)
+class _Choice:
+    survey: Survey
+    notes: Notes
+    labelings: Sequence[Partition]
+    asked: bool
+    missing: Missing | None
+    uses_categories: bool
+    used: list[str] = field(default_factory=list)
+    left_out: dict[str, str] = field(default_factory=dict)
+    patterned: list[str] = field(default_factory=list)  # left out only for their values
+    categories: dict[str, list[str]] = field(default_factory=dict)
+    vector_lengths: dict[str, int] = field(default_factory=dict)
+
+    def consider(self, name: str) -> None:
+        summary, dtype = self.survey.summaries[name], self.survey.table.dtypes[name]
+        if not summary.n:
+            self._refuse(name, "empty")
+        elif isinstance(summary, NumberSummary):
+            self._consider_numbers(name, summary)
+        elif isinstance(summary, TextSummary):
+            self._consider_cells(name, summary)
+        elif isinstance(summary, VectorSummary) and len(summary.lengths) == 1 and summary.numbers.n:
+            [self.vector_lengths[name]] = summary.lengths
+            self.used.append(name)
+        elif dtype.is_temporal() and self.asked:
+            self.used.append(name)
+        elif dtype.is_temporal():
+            self.left_out[name] = roles.A_DATE
+        elif hasattr(dtype, "inner"):
+            self._refuse(name, "lists that are not vectors of one length")
+        else:
+            self._refuse(name, "neither numbers nor text")
+
+    def _refuse(self, name: str, reason: str) -> None:
+        if self.asked:
+            raise InputError(f"Column {name!r} cannot be a feature: it is {reason}.")
+        self.left_out[name] = reason
+
+    def _consider_numbers(self, name: str, numbers: NumberSummary) -> None:
+        if self.asked:
+            self.used.append(name)
+        elif reason := roles.role_by_name(name, numbers, self.survey):
+            self.left_out[name] = reason
+        elif self._is_mostly_empty(name, numbers.n):
+            return
+        elif reason := self._pattern_in(name, numbers):
+            self.left_out[name] = reason
+            self.patterned.append(name)
+        else:
+            self.used.append(name)
+
+    def _pattern_in(self, name: str, numbers: NumberSummary) -> str | None:
+        if numbers.low == numbers.high:
+            return _CONSTANT
+        if numbers.is_whole and self._repeats_labels(name):
+            return roles.THE_LABELS
+        return roles.role_by_values(name, numbers, self.survey)
+
+    def _repeats_labels(self, name: str) -> bool:
+        for labelling, cleared in zip(self.labelings, self._cleared, strict=True):
+            pairing = name not in cleared and self.survey.pairing(name, labelling)
+            if pairing and roles.is_copy_of_labels(pairing):
+                return True
+        return False
+
+    @lazy
+    def _cleared(self) -> list[set[str]]:
+        return [self.survey.varying_within(labelling) for labelling in self.labelings]
+
+    def _is_mostly_empty(self, name: str, n_filled: int) -> bool:
+        n_rows = self.survey.table.n_rows
+        if self.asked or self.missing is not None or 2 * n_filled >= n_rows:
+            return False
+        self.left_out[name] = "mostly empty"
+        self.notes.warn(
+            f"Column {name!r} is empty in {n_rows - n_filled:,} of {n_rows:,} rows, "
+            "so it was left out, not those rows. To use it, set missing to 'impute' or 'drop'."
+        )
+        return True
+
+    def _consider_cells(self, name: str, text: TextSummary) -> None:
+        """Text may still be numbers: with mistyped cells, leading zeros, or as TRUE and FALSE."""
+        numbers, digits = self.survey.numbers(name), text.digits
+        if numbers is None:
+            self._consider_text(name, text)
+        elif digits and not self.asked and _is_code(numbers, digits):
+            self.left_out[name] = roles.AN_ID
+        elif digits and digits.first_mistyped:
+            self._consider_mistyped(name, text, numbers, digits)
+        else:
+            self._consider_numbers(name, numbers)
+
+    def _consider_mistyped(
+        self, name: str, text: TextSummary, numbers: NumberSummary, digits: Digits
+    ) -> None:
+        table, rows = self.survey.table, digits.mistyped_rows
+        fault = describe_mistyped(name, str(digits.first_mistyped), rows, table.origin)
+        if not self.asked and len(rows) > max(1, _MOST_MISTYPED * table.n_rows):
+            self._consider_text(name, text)
+            if name in self.left_out and not roles.may_be_id_name(name):
+                self.left_out[name] = "a mix of numbers and text"
+                self.notes.warn(
+                    f"{fault} With so many, the column was left out. "
+                    "Correct them, or name it among the columns to use."
+                )
+            return
+        self._consider_numbers(name, numbers)
+        if name not in self.left_out:
+            if self.missing == "error":
+                raise InputError(f"{fault} Correct it, or leave the column out.")
+            self.notes.warn(f"{fault} Such cells count as empty.")
+
+    def _consider_text(self, name: str, text: TextSummary) -> None:
+        if self.asked and not self.uses_categories:
+            raise InputError(
+                f"Column {name!r} holds text, such as {text.first_cells[0][:40]!r}, not "
+                "numbers. Leave it out, or use the metric 'gower', which compares categories."
+            )
+        reason = None if self.asked else roles.role_of_text(name, text, self._repeats_labels)
+        if reason is None and self.uses_categories:
+            self._consider_categories(name)
+        elif example := roles.number_with_unit(name, text):
+            self.left_out[name] = "numbers with text attached"
+            self.notes.warn(
+                f"Column {name!r} was left out, since its numbers have text attached, as "
+                f"in {example!r}. Remove that to use it. If it looks garbled, give --encoding."
+            )
+        else:
+            self.left_out[name] = reason or _CATEGORIES
+
+    def _consider_categories(self, name: str) -> None:
+        counts = self.survey.cell_counts(name)
+        spellings = standard_spellings(name, counts, self.notes)
+        ranks = as_whole_numbers(spellings)
+        by_rank = {ranks[cell]: label for cell, label in spellings.items() if label}
+        if not self.asked and len(by_rank) < 2:
+            self.left_out[name] = _CONSTANT
+        elif not self._is_mostly_empty(name, sum(counts[c] for c in counts if spellings[c])):
+            self.categories[name] = [by_rank[rank] for rank in sorted(by_rank)]
+            self.used.append(name)
+
+    def fall_back_on_patterns(self, n_considered: int) -> None:
+        """With nothing else in the table, what looked like a pattern must be the data."""
+        varying = [name for name in self.patterned if self.left_out[name] != _CONSTANT]
+        if not self.used and (len(self.patterned) == n_considered or not varying):
+            self.used = varying or self.patterned
+            for name in self.used:
+                del self.left_out[name]
+
+    def encoding(self) -> Encoding:
+        import polars as pl
+
+        dtypes, styles = self.survey.table.dtypes, self.survey.styles
+        others = [n for n in self.used if not isinstance(self.survey.summaries[n], NumberSummary)]
+        stored: set[Any] = {type(getattr(dtypes[n], "inner", dtypes[n])) for n in self.used}
+        return Encoding(
+            self.used,
+            {name: styles.get(name) for name in others if dtypes[name] == pl.String},
+            self.categories,
+            self.vector_lengths,
+            {n: getattr(dtypes[n], "time_unit", "d") for n in others if dtypes[n].is_temporal()},
+            "float32" if stored == {pl.Float32} else "float64",
+        )
+
+
+def _is_code(numbers: NumberSummary, digits: Digits) -> bool:
+    """Padded or very long digits are a code, but 01 to 12 or 00 to 23 may be months or hours."""
+    if digits.first_mistyped:
+        looks_coded = digits.has_leading_zeros
+    else:
+        is_overlong = max(-numbers.low, numbers.high) >= 2**63
+        looks_coded = digits.are_integers and (digits.has_leading_zeros or is_overlong)
+    if looks_coded and 0 < 5 * digits.padded.total() < numbers.n:
+        # Codes are padded to one width. A stray zero before one amount is not.
+        return 10 * digits.widths[next(iter(digits.padded))] >= 9 * numbers.n
+    return looks_coded and max(digits.widths) > 2
+
+
+def _note_columns(encoding: Encoding, why_left_out: Mapping[str, str], notes: Notes) -> None:
+    """Say which columns are features and why the others are not, or refuse if none is."""
+    reasons: dict[str, list[str]] = {}
+    for name, reason in why_left_out.items():
+        reasons.setdefault(reason, []).append(name)
+    left_out = "; ".join(f"{listed(names)} ({reason})" for reason, names in reasons.items())
+    if not (used := encoding.feature_names):
+        why = f"Left out {left_out}." if left_out else "It has only the labels."
+        advice = "Name the ones to use with --columns (columns= in Python)."
+        if texts := reasons.get(roles.FREE_TEXT):
+            advice = (
+                f"To cluster or score documents, give --text {shlex.quote(texts[-1])} (in Python, "
+                "pass that column as X). Or name the features with --columns (columns=)."
+            )
+        raise InputError(f"No column of the table can be a feature. {why} {advice}")
+    notes.add(f"Used {counted(len(used), 'column')}: {listed(used)}.")
+    if left_out:
+        (notes.changed if reasons.keys() - {_IGNORED} else notes.add)(f"Left out {left_out}.")
+    if encoding.categories:
+        notes.add(f"Compared as categories: {listed(encoding.categories)}.")

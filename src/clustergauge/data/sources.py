@@ -1,0 +1,187 @@
+"""Decides what X is, and opens it: as a table, as texts, or as a matrix."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Collection
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clustergauge.data import chunks, matrices
+from clustergauge.data.dask_inputs import Partitions, kind_of
+from clustergauge.data.documents.reading import is_documents_path
+from clustergauge.data.documents.vectors import Documents
+from clustergauge.data.options import DataOptions
+from clustergauge.data.tables import (
+    ChunkedTable,
+    as_polars,
+    column_of,
+    concatenated,
+    is_frame,
+    match_name,
+    names_of,
+    row_names,
+)
+from clustergauge.errors import InputError, Notes
+from clustergauge.formats.readers import read_data, read_table
+from clustergauge.formats.tables import parquet
+from clustergauge.formats.tables.table import Table
+from clustergauge.formats.tables.workbooks import refuse_sheet
+from clustergauge.runtime.lazy import Later, unchanged
+from clustergauge.runtime.threads import Runner
+
+if TYPE_CHECKING:
+    import polars as pl
+
+_MEASURED_ROWS = 10_000
+_BYTES_PER_VALUE = 8
+
+
+def narrowed(X: Any, needed: Collection[str]) -> Any:
+    """A frame with just the columns so named, if it has them all, lest the rest be converted."""
+    if not (is_frame(X) or kind_of(X) == "frame"):
+        return X
+    own = {str(name): name for name in (X.columns if hasattr(X, "loc") else names_of(X))}
+    found = [match_name(own, name) for name in needed] or list(own)[:1]
+    if None in found:
+        return X
+    chosen = [own[name] for name in dict.fromkeys(found) if name is not None]
+    return X[chosen] if hasattr(X, "loc") else X.select(chosen)
+
+
+def opened(X: Any, options: DataOptions, notes: Notes, runner: Runner) -> Any:
+    """A `ChunkedTable`, a matrix, the `Partitions` of one, texts, the path of documents, or None.
+    Anything else is refused."""
+    if isinstance(X, str | os.PathLike):
+        X = _from_path(Path(X), options, notes, runner)
+    else:
+        refuse_sheet("X", options.sheet)
+    if isinstance(X, Partitions):
+        X = _from_partitions(X, notes, runner)
+    if isinstance(X, Table) or is_frame(X):
+        return ChunkedTable.of(X)
+    if not (X is None or isinstance(X, ChunkedTable | Partitions | Path | Documents)):
+        matrices.refuse_unknown(X, "X")
+    return X
+
+
+def texts_in(table: Any, name: str) -> list[str]:
+    """The documents in a table's column."""
+    if not isinstance(table, ChunkedTable):
+        raise InputError("--text names a column of a table, and this file holds an array.")
+    column = column_of(table, name)
+    cells = column.to_list()
+    if not any(isinstance(cell, str) for cell in cells):
+        raise InputError(f"The column {column.name!r} holds no text. Give --text another column.")
+    return [cell or "" for cell in cells]
+
+
+def as_matrix(source: Any) -> Any:
+    """All of what `opened` gave, in memory, with no choice among a table's columns."""
+    if isinstance(source, ChunkedTable):
+        return source.whole(source.columns).frame
+    if isinstance(source, Partitions):
+        return np.concatenate(list(source.runner.map(unchanged, source.parts, "Reading")))
+    return source
+
+
+def _from_path(path: Path, options: DataOptions, notes: Notes, runner: Runner) -> Any:
+    if files := parquet.parquet_files(path):
+        refuse_sheet(path, options.sheet)
+        return _from_parquet(files, notes, runner)
+    if options.text is None and is_documents_path(path, options.encoding):
+        refuse_sheet(path, options.sheet)
+        return path
+    return read_data(path, sheet=options.sheet, encoding=options.encoding, notes=notes)
+
+
+def _from_parquet(files: list[Path], notes: Notes, runner: Runner) -> Any:
+    import polars as pl
+
+    scan = parquet.scan_parquet(files)
+    n_rows = parquet.collect(scan.select(pl.len())).item()
+    head = parquet.collect(scan.head(_MEASURED_ROWS))
+    width = _values_per_row(head)
+    if chunks.is_loaded_whole(n_rows * width, runner):
+        return read_table(files[0], notes=notes) if len(files) == 1 else parquet.collect(scan)
+    text_bytes = head.select(pl.col(pl.String)).estimated_size() / len(head)
+    step = chunks.rows_per_chunk(width + int(text_bytes / _BYTES_PER_VALUE))
+    edges = np.append(np.arange(0, n_rows, step), n_rows)
+
+    def read(names: list[str]) -> list[Later]:
+        chosen = scan.select(names)
+        return [Later(parquet.collect, chosen.slice(at, step)) for at in range(0, n_rows, step)]
+
+    return ChunkedTable(dict(as_polars(head).schema), read, edges, runner)
+
+
+def _values_per_row(frame: pl.DataFrame) -> int:
+    """A column of embeddings counts as many."""
+    import polars as pl
+
+    vectors = [name for name, dtype in frame.schema.items() if dtype in (pl.List, pl.Array)]
+    firsts = (frame[name].drop_nulls().head(1).explode() for name in vectors)
+    return frame.width + sum(max(len(first) - 1, 0) for first in firsts)
+
+
+def _from_partitions(X: Partitions, notes: Notes, runner: Runner) -> Any:
+    if X.kind in ("bag", "series"):
+        firsts = (first for part in X.parts for first in runner.map(_first, [part], "Reading"))
+        if isinstance(next((first for first in firsts if first is not None), None), str):
+            notes.add("The texts were fetched, as documents are clustered in memory.")
+            return [text for part in runner.map(list, X.parts, "Reading") for text in part]
+    if X.kind in ("array", "bag"):
+        return X
+    parts = [Later(_as_frame, part) for part in X.parts]
+    lengths, widths, heads, named_rows = zip(*runner.map(_outline, parts, "Reading"), strict=True)
+    if chunks.is_loaded_whole(sum(lengths) * max(widths), runner):
+        import pandas as pd
+
+        fetched = list(runner.map(unchanged, parts, "Reading"))
+        return pd.concat([part for part in fetched if len(part)] or fetched[:1])
+    filled = np.flatnonzero(lengths).tolist()
+    dtypes = _common_dtypes([heads[at] for at in filled])
+
+    def read(names: list[str]) -> list[Later]:
+        conform = partial(_conformed, {name: dtypes[name] for name in names})
+        return [Later(conform, parts[at]) for at in filled]
+
+    captions = [Later(row_names, parts[at]) for at in filled] if any(named_rows) else None
+    edges = np.unique(np.cumsum([0, *lengths]))
+    return ChunkedTable(dtypes, read, edges, runner, row_names=captions)
+
+
+def _first(part: Any) -> Any:
+    return next(iter(part), None)
+
+
+def _as_frame(part: Any) -> Any:
+    return part.to_frame() if part.ndim == 1 else part
+
+
+def _outline(part: Any) -> tuple[int, int, pl.DataFrame, bool]:
+    """A partition's length, its width, its columns without rows, and whether rows have names."""
+    frame = as_polars(part)
+    return frame.height, _values_per_row(frame), frame.clear(), row_names(part) is not None
+
+
+def _common_dtypes(heads: list[pl.DataFrame]) -> dict[str, pl.DataType]:
+    """A column may be whole numbers in one partition, and have gaps or text in the next."""
+    import polars as pl
+
+    try:
+        return dict(concatenated(*heads).schema)
+    except pl.exceptions.PolarsError as error:
+        raise InputError(
+            f"The partitions of X differ in their columns or types ({error}). Give each column "
+            "one type, with astype."
+        ) from error
+
+
+def _conformed(dtypes: dict[str, pl.DataType], part: Any) -> pl.DataFrame:
+    frame = as_polars(part, dtypes)
+    others = {name: dtypes[name] for name, own in frame.schema.items() if own != dtypes[name]}
+    return frame.cast(others) if others else frame  # type: ignore[arg-type]

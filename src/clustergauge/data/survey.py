@@ -1,0 +1,232 @@
+"""What is known of a table's columns, however its rows are cut into chunks.
+
+One pass finds the rows that are not data and summarises every column. The rare question that
+needs a whole column reads that column alone.
+"""
+
+from __future__ import annotations
+
+import itertools
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import partial
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import numpy as np
+
+from clustergauge.data.chunks import sample_of_chunk
+from clustergauge.data.labels import cell_counts
+from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.summaries import NumberSummary, Summary, TextSummary, summarise
+from clustergauge.data.tables import ChunkedTable, concatenated, numeric_blocks, text_as_numbers
+from clustergauge.errors import InputError, Notes
+from clustergauge.formats.tables.digests import digest
+from clustergauge.formats.tables.numbers import (
+    NumberStyle,
+    evidence_of,
+    number_styles,
+    scan_text,
+    stripped,
+)
+from clustergauge.formats.tables.stray_rows import find_strays
+from clustergauge.formats.tables.table import Origin
+from clustergauge.runtime.arrays import Ints
+from clustergauge.runtime.lazy import Later
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Answer = TypeVar("Answer")
+
+_CELLS_COUNTED_AT_ONCE = 1 << 20
+
+
+@dataclass(eq=False)
+class Survey:
+    """`table` has the rows that are data, and lacks the `strays` of the one given.
+
+    `sample` holds its evenly spaced `sample_rows`. `styles` says how the columns of text that
+    are mostly numbers write them.
+    """
+
+    table: ChunkedTable
+    strays: Ints
+    styles: Mapping[str, NumberStyle]
+    summaries: dict[str, Summary]
+    sample: pl.DataFrame
+    sample_rows: Ints
+    _distinct: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def first_column(self) -> str:
+        return next(iter(self.table.dtypes))
+
+    def numbers(self, name: str) -> NumberSummary | None:
+        """Of a column of numbers, or of text that is read as numbers."""
+        summary = self.summaries[name]
+        if isinstance(summary, TextSummary):
+            numbers, digits = summary.numbers, summary.digits
+            return (
+                None if numbers and digits and numbers.n <= len(digits.mistyped_rows) else numbers
+            )
+        return summary if isinstance(summary, NumberSummary) else None
+
+    def distinct(self, name: str) -> int:
+        """The different numbers in a column. In a short table, the columns of whole numbers
+        that follow it are counted along with it, as they are likely to be asked about next."""
+        if name not in self._distinct:
+            names = self.table.columns
+            following = filter(self._is_whole, names[names.index(name) + 1 :])
+            room = _CELLS_COUNTED_AT_ONCE // self.table.n_rows
+            batch = [name, *itertools.islice(following, room)]
+            self._distinct |= self._of_whole_columns(batch, _count_distinct)
+        return self._distinct[name]
+
+    def holds(self, name: str, test: Callable[[pl.Series], bool]) -> bool:
+        """Whether all the numbers of a column together pass a test."""
+        return self._of_whole_columns([name], partial(_test_column, test))
+
+    def cell_counts(self, name: str) -> Counter[str]:
+        """How often each cell of a column of text occurs."""
+        chunks = self.table.mapped(_as_text, [name])
+        return sum(self.table.runner.map(cell_counts, chunks, "Reading"), Counter())
+
+    def varying_within(self, groups: Partition) -> set[str]:
+        """The columns of whole numbers that the sample shows to vary within a group. This clears
+        nearly all of them of being a copy of the groups, and in bulk."""
+        codes = groups.codes_at(self.sample_rows)
+        _, firsts, own_first = np.unique(codes, return_index=True, return_inverse=True)
+        compared = np.where(codes == LEFT_OUT, np.arange(len(codes)), firsts[own_first])
+        varying: set[str] = set()
+        whole = list(filter(self._is_whole, self.summaries))
+        for names, values, _ in numeric_blocks(self.sample[whole]) if whole else ():
+            others = values[compared]
+            varying.update(
+                itertools.compress(names, ((values < others) | (values > others)).any(0))
+            )
+        return varying
+
+    def pairing(self, name: str, groups: Partition) -> dict[Any, Any] | None:
+        """The label of each different cell, if the column and the groups match one to one."""
+        read = self._as_numbers([name]) if self.numbers(name) else _as_text
+        pairs_of = partial(_pairs, groups.k)
+        sampled = read(self.sample[[name]]), groups.codes_at(self.sample_rows)
+        if not _is_one_to_one(pairs_of(sampled)):
+            return None
+        spans = itertools.starmap(slice, itertools.pairwise(self.table.edges.tolist()))
+        items = list(zip(self.table.mapped(read, [name]), map(groups.codes_in, spans), strict=True))
+        pairs = set().union(*self.table.runner.map(pairs_of, items, "Reading"))
+        labels = groups.names.tolist()
+        return {cell: labels[code] for cell, code in pairs} if _is_one_to_one(pairs) else None
+
+    def _is_whole(self, name: str) -> bool:
+        summary = self.summaries[name]
+        return isinstance(summary, NumberSummary) and summary.is_whole
+
+    def _as_numbers(self, names: Iterable[str]) -> Callable[[pl.DataFrame], Any]:
+        text = (name for name in names if isinstance(self.summaries[name], TextSummary))
+        return partial(_with_numbers, {name: self.styles.get(name) for name in text})
+
+    def _of_whole_columns(self, names: list[str], task: Callable[[pl.DataFrame], Answer]) -> Answer:
+        whole = Later(concatenated, *self.table.mapped(self._as_numbers(names), names))
+        [answer] = self.table.runner.map(task, [whole], "Reading")  # type: ignore[list-item]
+        return answer
+
+
+def survey_of(table: ChunkedTable, notes: Notes) -> Survey:
+    """Rows that are not data are noted and left out, unless a file's reader has seen to that."""
+    origin, names = table.origin, table.columns
+    summaries, samples, digests = _summarised(table, names, {}, partial(_digest, origin))
+    if origin.file is None:
+        strays = find_strays(digests, origin, notes)
+        evidence = [one.evidence for one in digests]
+    else:
+        strays, evidence, notes = np.empty(0, dtype=np.intp), digests, Notes()
+    if len(strays) == table.n_rows:
+        raise InputError("The table has no rows.")
+    styles = {
+        name: style
+        for name, style in number_styles(evidence, origin, notes).items()
+        if sum(2 * one[name].numbers - one[name].cells for one in evidence) + len(strays) > 0
+    }
+    if len(strays):
+        table = table.without(strays)
+        summaries, samples, _ = _summarised(table, names, styles)
+    elif styles:
+        summaries |= _summarised(table, list(styles), styles)[0]
+    n_chunks = len(table.edges) - 1
+    rows = [a + sample_of_chunk(b - a, n_chunks) for a, b in itertools.pairwise(table.edges)]
+    return Survey(table, strays, styles, summaries, concatenated(*samples), np.concatenate(rows))
+
+
+def _digest(origin: Origin, chunk: pl.DataFrame, row_names: pl.Series | None) -> Any:
+    """What finding stray rows needs of a chunk, or of a file's table just its numbers' style."""
+    return evidence_of(*scan_text(chunk)) if origin.file else digest(chunk, origin, row_names)
+
+
+def _summarised(
+    table: ChunkedTable,
+    names: list[str],
+    styles: Mapping[str, NumberStyle],
+    also: Callable[[pl.DataFrame, pl.Series | None], Any] | None = None,
+) -> tuple[dict[str, Summary], list[pl.DataFrame], list[Any]]:
+    """One pass: the merged summaries, and of each chunk its sample and what `also` gives."""
+    chunks = table.read(names)
+    row_names = table.row_names or [None] * len(chunks)
+    items = list(zip(chunks, table.edges.tolist(), row_names, strict=False))
+    task = partial(_summarise_chunk, styles, len(chunks), also)
+    merged: dict[str, Any] = {}
+    samples, extras = [], []
+    for summaries, sample, extra in table.runner.map(task, items, "Checking"):
+        merged = {name: merged[name].merged(summaries[name]) for name in merged} or summaries
+        samples.append(sample)
+        extras.append(extra)
+    return merged, samples, extras
+
+
+def _summarise_chunk(
+    styles: Mapping[str, NumberStyle],
+    n_chunks: int,
+    also: Callable[[pl.DataFrame, pl.Series | None], Any] | None,
+    item: tuple[pl.DataFrame, int, pl.Series | None],
+) -> tuple[dict[str, Summary], pl.DataFrame, Any]:
+    chunk, first_row, row_names = item
+    rows = sample_of_chunk(chunk.height, n_chunks)
+    sample = chunk if len(rows) == chunk.height else chunk[rows]
+    return summarise(chunk, styles, first_row), sample, also and also(chunk, row_names)
+
+
+def _with_numbers(styles: Mapping[str, NumberStyle | None], chunk: pl.DataFrame) -> pl.DataFrame:
+    numbers = [text_as_numbers(chunk[name], style) for name, style in styles.items()]
+    return chunk.with_columns(numbers) if numbers else chunk
+
+
+def _as_text(chunk: pl.DataFrame) -> pl.Series:
+    return stripped(chunk.to_series().cast(str))
+
+
+def _count_distinct(frame: pl.DataFrame) -> dict[str, int]:
+    distinct = {}
+    for names, values, counts in numeric_blocks(frame):
+        ordered = np.sort(values, axis=0)  # NaN goes last, and is never greater
+        rises = np.count_nonzero(ordered[1:] > ordered[:-1], axis=0)
+        distinct.update(zip(names, (rises + (counts > 0)).tolist(), strict=True))
+    return distinct
+
+
+def _test_column(test: Callable[[pl.Series], bool], frame: pl.DataFrame) -> bool:
+    return test(frame.to_series().drop_nans().drop_nulls())
+
+
+def _pairs(k: int, item: tuple[Any, Ints]) -> set[tuple[Any, int]]:
+    """The different pairs of a cell and a code; of more than `k`, enough to show that."""
+    import polars as pl
+
+    cells, codes = item
+    both = pl.DataFrame(cells).with_columns(pl.Series(" code ", codes).replace(LEFT_OUT, None))
+    return set(both.fill_nan(None).drop_nulls().unique().head(k + 1).iter_rows())
+
+
+def _is_one_to_one(pairs: set[tuple[Any, int]]) -> bool:
+    return len(pairs) == len(dict(pairs)) == len({code for _, code in pairs})

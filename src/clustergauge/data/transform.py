@@ -1,0 +1,221 @@
+"""The fitted steps from a table's cells to coordinates. They are plain data, and apply alike to
+chunks of the rows that they were fitted on and to new rows."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from clustergauge.data import matrices
+from clustergauge.data.labels import folded_label
+from clustergauge.data.tables import (
+    as_polars,
+    find_columns,
+    is_frame,
+    is_plain_number,
+    text_as_numbers,
+)
+from clustergauge.errors import InputError, counted
+from clustergauge.formats.tables.numbers import ABSENT_WORDS, NumberStyle, stripped
+from clustergauge.formats.tables.table import Table
+from clustergauge.runtime.arrays import Floats, Sparse
+
+if TYPE_CHECKING:
+    import polars as pl
+
+NEW_CATEGORY = -1
+_MOST_DENSE_GOWER_COLUMNS = 256
+
+
+@dataclass(frozen=True)
+class Encoding:
+    """How the chosen `columns` of a table become a matrix of `dtype`, with NaN for empty cells.
+
+    `number_styles` has the columns of text, with None for one that holds no numbers. A category
+    becomes its place among the column's `categories`, and a date a count of `time_units`.
+    """
+
+    columns: list[str]
+    number_styles: dict[str, NumberStyle | None]
+    categories: dict[str, list[str]]
+    vector_lengths: dict[str, int]
+    time_units: dict[str, str]
+    dtype: str
+
+    @property
+    def feature_names(self) -> list[str]:
+        """A column of vectors is many features."""
+        names = []
+        for name in self.columns:
+            length = self.vector_lengths.get(name)
+            names += [f"{name}[{place}]" for place in range(length)] if length else [name]
+        return names
+
+    @property
+    def category_counts(self) -> list[int]:
+        """For each feature, with 0 for a number."""
+        return [len(self.categories.get(name, ())) for name in self.feature_names]
+
+    def apply(self, frame: pl.DataFrame) -> Floats:
+        """`frame` has just `columns`, in order."""
+        special = [
+            self._as_numbers(frame[name])
+            for name, dtype in zip(self.columns, frame.dtypes, strict=True)
+            if name in self.categories or not is_plain_number(type(dtype))
+        ]
+        numbers = frame.with_columns(special) if special else frame
+        if not self.vector_lengths:
+            return numbers.to_numpy(order="c", writable=True).astype(self.dtype, copy=False)
+        return np.column_stack([column.to_numpy() for column in numbers]).astype(self.dtype, "C")
+
+    def _as_numbers(self, column: pl.Series) -> pl.Series:
+        import polars as pl
+
+        name, dtype = column.name, column.dtype
+        try:
+            if name in self.categories:
+                return _category_codes(stripped(column.cast(pl.String)), self.categories[name])
+            if length := self.vector_lengths.get(name):
+                return column.cast(
+                    pl.Array(pl.Float32 if self.dtype == "float32" else float, length)
+                )
+            if name in self.time_units:
+                return _in_time_unit(column, self.time_units[name]).cast(pl.Float64)
+            if dtype not in (pl.String, pl.Categorical, pl.Enum):
+                return column.cast(pl.Float64)
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"Column {name!r} holds {dtype}, which is not what the features were made of. "
+                "Give it the type that it had, and vectors the same length."
+            ) from error
+        text = column.cast(pl.String)
+        return text_as_numbers(text, self.number_styles.get(name, NumberStyle()))
+
+
+def _category_codes(text: pl.Series, categories: Sequence[str]) -> pl.Series:
+    known: dict[str, int | None] = dict.fromkeys(ABSENT_WORDS)
+    known |= {folded_label(label): code for code, label in enumerate(categories)}
+    cells = text.drop_nulls().unique().to_list()
+    codes = [known.get(folded_label(cell), NEW_CATEGORY) for cell in cells]
+    return text.replace_strict(cells, codes, default=None, return_dtype=float)
+
+
+def _in_time_unit(column: pl.Series, unit: Any) -> pl.Series:
+    import polars as pl
+
+    if column.dtype == pl.Duration:
+        return column.dt.cast_time_unit(unit).to_physical()
+    return column.to_physical() if column.dtype == pl.Time else column.dt.epoch(unit)
+
+
+@dataclass(frozen=True)
+class Scaling:
+    """Gives each feature mean 0 and deviation 1. Means and deviations are in units of `sizes`,
+    since squares of the raw values could overflow. A constant feature has the deviation 0."""
+
+    sizes: list[float]
+    means: list[float]
+    deviations: list[float]
+
+    def apply(self, values: Floats) -> Floats:
+        standard: Floats = values / np.array(self.sizes)
+        standard -= self.means
+        standard /= np.where(self.deviations, self.deviations, np.inf)
+        return standard
+
+
+@dataclass(frozen=True)
+class Gower:
+    """Coordinates whose Manhattan distance is Gower's: the mean over features of the difference
+    as a share of the range, or for a category, of 1 where it differs.
+
+    Each category has a coordinate. A new one has none, and so is equally far from them all.
+    """
+
+    lows: list[float]
+    ranges: list[float]
+    category_counts: list[int]
+
+    @property
+    def width(self) -> int:
+        return sum(count or 1 for count in self.category_counts)
+
+    @property
+    def is_sparse(self) -> bool:
+        return self.width > _MOST_DENSE_GOWER_COLUMNS
+
+    def apply(self, values: Floats) -> Floats | Sparse:
+        (n, d), counts = values.shape, np.array(self.category_counts)
+        shares = (values - np.array(self.lows)) / self.ranges
+        entries = np.where(counts, 0.5 * (values != NEW_CATEGORY), shares) * (1 / d)
+        starts = np.cumsum(np.maximum(counts, 1)) - np.maximum(counts, 1)
+        places = starts + np.where(counts, np.maximum(values, 0), 0).astype(np.intp)
+        if self.is_sparse:
+            from scipy.sparse import csr_array
+
+            stored = entries.ravel(), places.ravel(), np.arange(n + 1) * d
+            return matrices.as_csr(csr_array(stored, shape=(n, self.width)), "X")
+        coordinates = np.zeros((n, self.width))
+        np.put_along_axis(coordinates, places, entries, axis=1)
+        return coordinates
+
+
+def filled(fills: Sequence[float], values: Floats) -> Floats:
+    """With each feature's empty cells given its entry in `fills`."""
+    return np.where(np.isnan(values), np.array(fills, dtype=values.dtype), values)
+
+
+@dataclass(frozen=True)
+class Transform:
+    """From rows like those it was fitted on to their coordinates. An array has no `encoding`.
+
+    `fills` has each feature's median, or commonest category, which stands in for an empty cell.
+    """
+
+    encoding: Encoding | None
+    fills: list[float]
+    scaling: Scaling | None = None
+    gower: Gower | None = None
+
+    def apply(self, rows: Any) -> Floats | Sparse:
+        """A row of coordinates for every row. A table's columns are found by name."""
+        values = filled(self.fills, self._features(rows))
+        if np.isinf(values).any():
+            row, column = np.argwhere(np.isinf(values))[0]
+            raise InputError(
+                f"Row {row} (counted from 0) is infinite in feature {column}. Mend it."
+            )
+        for step in (self.scaling, self.gower):
+            values = values if step is None else step.apply(values)
+        return values
+
+    def _features(self, rows: Any) -> Floats:
+        if self.encoding is not None and (isinstance(rows, Table) or is_frame(rows)):
+            frame = as_polars(rows, find_columns(rows, self.encoding.columns))
+            return self.encoding.apply(
+                frame.rename(dict(zip(frame.columns, self.encoding.columns, strict=True)))
+            )
+        values = matrices.as_feature_matrix(rows.toarray() if matrices.is_sparse(rows) else rows)
+        if values.shape[1] != len(self.fills):
+            raise InputError(
+                f"The rows have {counted(values.shape[1], 'column')}, and there must be "
+                f"{len(self.fills):,}, one for each feature."
+            )
+        return values
+
+    def to_dict(self) -> dict[str, Any]:
+        """Strict JSON data, from which `from_dict` makes an equal transform."""
+        return asdict(self)
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Transform:
+        encoding, scaling, gower = stored["encoding"], stored["scaling"], stored["gower"]
+        if encoding is not None:
+            styles = {n: s and NumberStyle(**s) for n, s in encoding["number_styles"].items()}
+            encoding = Encoding(**encoding | {"number_styles": styles})
+        return cls(
+            encoding, stored["fills"], scaling and Scaling(**scaling), gower and Gower(**gower)
+        )

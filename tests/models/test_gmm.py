@@ -33,8 +33,7 @@ def test_clusters_of_one_shape_match_a_tied_mixture():
 def test_a_mixtures_bic_is_in_the_units_of_the_data():
     rows = make_blobs(300, centers=3, random_state=1)[0] @ [[1000, 500], [0, 800]]
     (ours,) = cg.choose_k(rows, algorithm="gmm", k=[3], n_trials=3, scale="none").candidates
-    peers = (GaussianMixture(3, covariance_type=t, random_state=0) for t in ("full", "tied"))
-    expected = min(peer.fit(rows).bic(rows) for peer in peers)
+    expected = GaussianMixture(3, random_state=0).fit(rows).bic(rows)
     assert ours.scores["bic"] == pytest.approx(expected, rel=1e-4)
 
 

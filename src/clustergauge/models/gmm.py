@@ -48,7 +48,8 @@ class Mixture(Model):
     whitening: Floats | None = None
 
     def predict(self, rows: Floats, memo: Memo | None = None) -> Ints:
-        rows = rows if self.whitening is None else rows @ self.whitening
+        if self.whitening is not None:
+            rows, memo = rows @ self.whitening, None
         terms = (memo or Memo()).apply(_terms_for(self.covariance), rows)
         return np.asarray((terms @ self.coefficients.T).argmax(axis=1))
 
@@ -65,9 +66,10 @@ class MixtureFit(NamedTuple):
 class GaussianMixture(Family):
     """Mixtures along the principal axes, started from k-means with the same settings.
 
-    For each k, the covariance with the lowest BIC is taken. A second start is made where the best
-    clusters found are round, so that k-means does not cut long ones across. `quick` fits only full
-    covariances, from one start, to rows that already lie along their principal axes.
+    Components have full covariances or, where the BIC is lower, are spherical: free shapes cost
+    too many parameters when rows are few. A second start is made where the best clusters found are
+    round, so that k-means does not cut long ones across. `quick` makes only the first full fit, to
+    rows that already lie along their principal axes.
     """
 
     name: str = "gmm"
@@ -103,13 +105,14 @@ class GaussianMixture(Family):
         rows = projection.apply(view.data.vectors.values)
 
         def fitted(seen_as: Floats, covariances: Sequence[Covariance]) -> list[MixtureFit]:
-            starts, fit = self._starts(View.of(seen_as), ks), partial(_lowest_bic, covariances)
+            starts, fit = self._starts(View.of(seen_as), ks), partial(_best_fit, covariances)
             return self._fit_each(fit, (rows, Memo()), starts, "Gaussian mixtures")
 
-        fits = fitted(rows, ("spherical", "tied", "full"))
-        if (whitening := _whitening(rows, min(fits, key=_bic).codes)) is not None:
-            again = fitted(rows @ whitening, ("tied", "full"))
-            fits = [min(pair, key=_bic) for pair in zip(fits, again, strict=True)]
+        fits = fitted(rows, ("spherical", "full"))
+        best = min(fits, key=lambda fit: fit.bic)
+        if (whitening := _whitening(rows, best.codes)) is not None:
+            again = fitted(rows @ whitening, ("full",))
+            fits = [min(pair, key=_rank) for pair in zip(fits, again, strict=True)]
         in_given_units = 2 * rows.size * math.log(projection.unit)
         return {
             k: self._clustering(view, codes, Projected(projection, model), bic + in_given_units)
@@ -162,15 +165,16 @@ def _fit_to_inliers(rows: tuple[Floats, Floats, Memo], start: Ints) -> MixtureFi
     return _assigned(every_row, *fit_mixture(inliers, start, "full", memo), memo)
 
 
-def _lowest_bic(
+def _best_fit(
     covariances: Sequence[Covariance], shared: tuple[Floats, Memo], start: Ints
 ) -> MixtureFit:
     rows, memo = shared
     fits = []
     for covariance in covariances:
         model, bic = fit_mixture(rows, start, covariance, memo)
-        fits.append((model, bic + (_bic_of_other_axes(rows) if covariance == "full" else 0)))
-    return _assigned(rows, *min(fits, key=lambda fit: fit[1]), memo)
+        bic += _bic_of_other_axes(rows) if covariance == "full" else 0
+        fits.append(_assigned(rows, model, bic, memo))
+    return min(fits, key=_rank)
 
 
 def _bic_of_other_axes(rows: Floats) -> float:
@@ -183,13 +187,14 @@ def _bic_of_other_axes(rows: Floats) -> float:
 
 
 def _assigned(rows: Floats, model: Mixture, bic: float, memo: Memo) -> MixtureFit:
-    predicted = model.predict(rows, memo if model.whitening is None else None)
+    predicted = model.predict(rows, memo)
     used, codes = np.unique(predicted, return_inverse=True)
     return MixtureFit(codes, replace(model, coefficients=model.coefficients[used]), bic)
 
 
-def _bic(fit: MixtureFit) -> float:
-    return fit.bic
+def _rank(fit: MixtureFit) -> tuple[int, float]:
+    """Among fits for one k, those that kept their components come first, and then the best."""
+    return -len(fit.model.coefficients), fit.bic
 
 
 def _whitening(rows: Floats, codes: Ints) -> Floats | None:

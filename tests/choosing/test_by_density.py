@@ -1,5 +1,7 @@
 """The families that follow density, asked for by name."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
 from scipy.spatial.distance import cdist
@@ -70,3 +72,9 @@ def test_what_it_cannot_do_is_said(algorithm):
         cg.choose_k(rows, algorithm=algorithm, compat="senseclusters")
     noted = cg.choose_k(MOONS[0], algorithm=algorithm, metric="manhattan", k=4).notes
     assert any("used Euclidean distances" in note for note in noted)
+
+
+def test_the_command(algorithm, cli):
+    data = Path(__file__).with_name("three_small_clusters.csv")
+    found = cli("choose-k", data, "--algorithm", algorithm, "--json").json
+    assert (found["k"], found["algorithm"], found["sizes"]) == (3, algorithm, [12, 12, 12])

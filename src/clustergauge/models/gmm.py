@@ -80,7 +80,12 @@ class GaussianMixture(Family):
         return (self._quick_sweep if self.quick else self._full_sweep)(view, ks)
 
     def _starts(self, view: View, ks: Sequence[int]) -> list[Ints]:
-        kmeans = KMeans().configured(**vars(self) | {"name": "kmeans"})
+        kmeans = KMeans(
+            n_trials=self.n_trials,
+            quick=self.quick,
+            random_state=self.random_state,
+            runner=self.runner,
+        )
         return [found.partition.codes for found in kmeans.sweep(view, ks).values()]
 
     def _quick_sweep(self, view: View, ks: Sequence[int]) -> dict[int, Clustering]:

@@ -102,13 +102,13 @@ def kmeans_plusplus(
 ) -> Floats:
     """Centres, from the row `first` on. Each further one is a row, drawn by its squared distance
     from the others; of `n_local_trials` such draws, the one that leaves the least sum."""
-    nearest, chosen, trials = np.full(len(points.norms), np.inf), [], np.array([first])
-    for draws in [*rng.random((k - 1, n_local_trials)), None]:
-        products = np.ascontiguousarray(_products(points.take(trials), points.rows))
-        chosen.append(trials[_keep_best_trial(products, points.norms, trials, nearest)])
-        if draws is not None:
-            running = nearest.cumsum()
-            trials = running[:-1].searchsorted(draws * running[-1])
+    draws, chosen = rng.random((k - 1, n_local_trials)), []
+    nearest, trials = np.full(len(points.norms), np.inf), np.array([first])
+    for step in range(k):
+        products = _products(points.take(trials), points.rows)
+        chosen.append(_keep_best_trial(products, points.norms, trials, nearest))
+        if step < k - 1:
+            trials = _draw_rows(nearest, draws[step])
     return points.take(chosen)
 
 
@@ -122,7 +122,7 @@ def lloyd(
     Without, it is rough: it ends once a thousandth of the rows or fewer move.
     """
     n, centres = len(points.norms), start.astype(float)
-    codes, sums, sizes = np.full(n, -1, np.int32), np.zeros_like(centres), np.zeros(len(centres))
+    codes, sums, sizes = np.full(n, -1, np.int32), np.zeros(start.shape), np.zeros(len(start))
     for _ in range(max_iter):
         moved = _assign(points, centres, codes, sums, sizes)
         if tolerance is None:
@@ -136,7 +136,7 @@ def lloyd(
     if tolerance is not None and moved:
         _assign(points, centres, codes, sums, sizes)
     # Running sums carry the rounding of their history. Fresh ones depend on the partition alone.
-    sums, sizes = np.zeros_like(sums), np.zeros_like(sizes)
+    sums[:], sizes[:] = 0, 0
     _move_rows(points.rows, codes.astype(np.int64), np.full(n, -1, np.int32), sums, sizes)
     if tolerance is None:
         _move_centres(centres, sums, sizes)
@@ -187,10 +187,13 @@ def _products(centres: Floats, rows: Floats | Sparse) -> Floats:
 
 def _assign(points: Points, centres: Floats, codes: Ints, sums: Floats, sizes: Floats) -> int:
     """Move each row to its nearest centre, and keep the clusters' sums. Returns how many moved."""
-    halves, moved = np.einsum("ij,ij->i", centres, centres) / 2, 0
+    norms, moved = np.einsum("ij,ij->i", centres, centres), 0
     for span, rows in points.blocks:
-        nearest = _nearest(_products(centres, rows), halves)
-        moved += _move_rows(rows, nearest, codes[span], sums, sizes)
+        products = _products(centres, rows)
+        if isinstance(rows, np.ndarray):
+            moved += _assign_dense_rows(rows, products, norms, codes[span], sums, sizes)
+        else:
+            moved += _move_rows(rows, _nearest(products, norms), codes[span], sums, sizes)
     return moved
 
 
@@ -223,7 +226,7 @@ def _refilled(
 
 @vector_kernel
 def _keep_best_trial(products: Floats, norms: Floats, trials: Ints, nearest: Floats) -> int:
-    """The trial that lowers the rows' `nearest` squared distances most. They are updated."""
+    """The row of `trials` that lowers the `nearest` squared distances most. They are updated."""
     best, least = 0, np.inf
     for trial in range(len(trials) if len(trials) > 1 else 0):
         own, total = norms[trials[trial]], 0.0
@@ -236,15 +239,31 @@ def _keep_best_trial(products: Floats, norms: Floats, trials: Ints, nearest: Flo
     for row in range(len(norms)):
         squared = norms[row] - 2 * products[best, row] + own
         nearest[row] = max(squared, 0.0) if squared < nearest[row] else nearest[row]
-    return best
+    return int(trials[best])
 
 
 @kernel
-def _nearest(products: Floats, halves: Floats) -> Ints:
+def _draw_rows(weights: Floats, draws: Floats) -> Ints:
+    """The rows at which the running weight reaches these shares of the whole."""
+    running, rows = weights.cumsum(), np.zeros(len(draws), np.int64)
+    for trial in range(len(draws)):
+        low, high = 0, len(weights) - 1
+        while low < high:
+            middle = (low + high) // 2
+            if running[middle] < draws[trial] * running[-1]:
+                low = middle + 1
+            else:
+                high = middle
+        rows[trial] = low
+    return rows
+
+
+@kernel
+def _nearest(products: Floats, norms: Floats) -> Ints:
     k, n = products.shape
     nearest, least = np.zeros(n, np.int64), np.full(n, np.inf)
     for cluster in range(k):
-        half, own = halves[cluster], products[cluster]
+        half, own = norms[cluster] / 2, products[cluster]
         for row in range(n):
             cost = half - own[row]
             closer = cost < least[row]
@@ -266,6 +285,14 @@ def _move_dense_rows(rows: Floats, nearest: Ints, codes: Ints, sums: Floats, siz
             codes[row] = nearest[row]
             moved += 1
     return moved
+
+
+@kernel
+def _assign_dense_rows(
+    rows: Floats, products: Floats, norms: Floats, codes: Ints, sums: Floats, sizes: Floats
+) -> int:
+    """Two steps in one call, since on small samples calls are much of the cost."""
+    return _move_dense_rows(rows, _nearest(products, norms), codes, sums, sizes)
 
 
 @kernel

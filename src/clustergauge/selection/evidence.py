@@ -11,7 +11,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import Partition
 from clustergauge.errors import Notes
 from clustergauge.measures.catalog import find_measure
@@ -108,8 +107,11 @@ class Evidence:
 
     def tied_bics(self, clusterings: Sequence[Clustering]) -> list[float]:
         """For each, the BIC of Gaussians that share one shape, fitted from its partition."""
-        found = self._threads.map(_tied_bic, clusterings, "Mixtures")
-        return self._kept(("tied", *clusterings), lambda: list(found))
+
+        def measure() -> list[float]:
+            return list(self._threads.map(_tied_bic, clusterings, "Mixtures"))
+
+        return self._kept(("tied", *clusterings), measure)
 
     def leading_tied_bic(self, clustering: Clustering) -> float:
         """As `tied_bics`, on the rows and columns that the `bic` of a full mixture covers."""
@@ -137,14 +139,14 @@ class Evidence:
 
         def score() -> ScoredSweep:
             data, options, references = self.sample.data, self.options, None
-            self.partitions([*sweep, *others])
+            partitions = self.partitions([*sweep, *others])
             if options.n_references:
                 family = sweep[0].family.configured(quick=False)
                 references = sweeps.reference_curves(family, data, self.ks, options)
             return sweeps.score_sweep(
                 data,
-                self.partitions(sweep),
-                self.partitions(others),
+                {one: partitions[one] for one in sweep},
+                {one: partitions[one] for one in others},
                 options,
                 self.notes,
                 references=references,
@@ -174,7 +176,7 @@ class Evidence:
 
     @lazy
     def can_test_for_one_cluster(self) -> bool:
-        data: Dataset = self.sample.data
+        data = self.sample.data
         if data.is_graph or not has_enough_rows(data):
             return False
         metrics = (*EUCLIDEAN_LIKE, "manhattan")

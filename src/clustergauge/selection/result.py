@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -111,7 +111,7 @@ class Profile:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ChoiceOfK(Result):
+class ChoiceOfK(Result[Literal["rules", "scores", "candidates", "clusters", "means"]]):
     """The clustering that `choose_k` recommends, and the evidence for it.
 
     `to_pandas` and `to_polars` give the tables "rules", "scores", "candidates" and "clusters", and
@@ -182,10 +182,6 @@ class ChoiceOfK(Result):
     @property
     def curve(self) -> Curve:
         return self._curves.values if self._curves else {}
-
-    @property
-    def _unlabelled(self) -> Ints:  # SHIM
-        return self.unlabelled_rows
 
     def _content(self) -> dict[str, Any]:
         return {

@@ -46,7 +46,7 @@ _TURN = 0.25
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class StoppingResult(Result):
+class StoppingResult(Result[Literal["rules", "scores"]]):
     """What the stopping rules said of one curve.
 
     `to_pandas` and `to_polars` give the tables "rules" and "scores".

@@ -199,7 +199,8 @@ def test_hashed_ids_are_ordinary_labels():
     truth = np.arange(20) % 5
     assert cg.adjusted_rand(truth, ids[truth]) == 1
     with_gap = pd.Series([*ids[truth].tolist(), None], dtype="Int64")
-    assert cg.adjusted_rand(with_gap, [*truth, 0]) == 1
+    with pytest.warns(cg.ClusterGaugeWarning, match="1 row with no true class"):
+        assert cg.adjusted_rand(with_gap, [*truth, 0]) == 1
 
 
 def test_continuous_labels_are_noticed():

@@ -83,14 +83,11 @@ class Output:
             raise InputError(f"{self.html} is named for two outputs. Give the report another name.")
         check_page_path(self.html, inputs)
 
-    def emit(
-        self, result: Result, notes: Iterable[str] = (), *, remarks: Sequence[str] = ()
-    ) -> None:
+    def emit(self, result: Result, *, remarks: Sequence[str] = ()) -> None:
         """Show `remarks`, on what the command itself did, after the result's own notes.
 
         Neither a page that cannot be written nor a closed pipe costs the other output.
         """
-        result.notes[:0] = notes  # SHIM, with the parameter
         try:
             self._print(result, remarks)
         finally:

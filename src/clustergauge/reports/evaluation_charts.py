@@ -139,7 +139,6 @@ def _numbered(labels: AnyArray) -> tuple[list[object], Ints]:
 def _identifying_columns(result: Evaluation, places: Ints) -> dict[str, Column]:
     """The columns by which a reader finds these rows of the input."""
     ids, report = result.row_ids, result._rows.report
-    ids = ids or getattr(result, "_ids", {})  # SHIM
     if not ids and report and report.documents.row_names is not None:
         ids = {"name": report.documents.row_names}
     ids = ids or {"row": range(result._rows.n_rows)}

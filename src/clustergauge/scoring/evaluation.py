@@ -34,7 +34,7 @@ class _Count:
         return result.counts[name]
 
 
-@dataclass(eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Evaluation(Result[Literal["measures", "clusters", "points", "contingency", "features"]]):
     """The scores of one clustering. `result["silhouette"]` is a score's value.
 

@@ -1,1 +1,0 @@
-from clustergauge.cli.flags import with_groups as with_groups  # SHIM

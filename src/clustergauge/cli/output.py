@@ -1,1 +1,0 @@
-from clustergauge.cli.flags import Output as Output  # SHIM

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from clustergauge.data.documents.weighting import Source, Weighting, WeightingOptions, unit_rows
-from clustergauge.data.matrices import rows_of_entries
+from clustergauge.data.matrices import is_array_like, rows_of_entries
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints, Sparse
 from clustergauge.runtime.lazy import lazy
@@ -161,7 +161,7 @@ def as_stored_rows(matrix: Any, weighting: Weighting) -> Sparse:
 
     stored = None
     with contextlib.suppress(TypeError, ValueError):
-        if isinstance(matrix, Sequence) or hasattr(matrix, "__array__"):
+        if is_array_like(matrix):
             matrix = np.asarray(matrix)
         is_matrix = issparse(matrix) or isinstance(matrix, np.ndarray)
         if is_matrix and matrix.ndim == 2 and 0 not in matrix.shape and matrix.dtype.kind != "c":

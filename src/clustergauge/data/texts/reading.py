@@ -11,6 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from clustergauge.data.dask_inputs import Partitions, kind_of
 from clustergauge.data.specs import path_or_sheet
 from clustergauge.data.tables import find_column
 from clustergauge.data.texts.corpus import Chunk, Corpus, RemoteCorpus
@@ -28,7 +29,6 @@ from clustergauge.formats.files import display_name, exists
 from clustergauge.formats.readers import is_table_file, read_texts
 from clustergauge.formats.tables.table import Table
 from clustergauge.runtime.arrays import is_absent
-from clustergauge.runtime.cluster import is_dask
 from clustergauge.runtime.lazy import Later, unchanged
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner
@@ -78,7 +78,9 @@ def prepare_corpus(
             corpus = _corpus_at(Path(texts), options.encoding, notes)
             return _with_tokenizer(corpus, tokenizer, notes)
         name, texts = display_name(Path(texts)), read_texts(Path(texts), options.encoding, notes)
-    if is_dask(texts) and runner.remote:
+    if kind := kind_of(texts):
+        texts = Partitions(kind, runner.adopt(list(texts.to_delayed())), runner)
+    if isinstance(texts, Partitions) and runner.remote:
         corpus = _remote_corpus(texts, name, tokenizer, options.text_column, runner, notes)
     else:
         documents = _documents_in(texts, name, options.text_column, runner, notes)
@@ -92,7 +94,9 @@ def holds_table(path: str, options: TextOptions) -> bool:
 
 
 def is_table(value: Any) -> bool:
-    return isinstance(value, Table) or (hasattr(value, "columns") and hasattr(value, "shape"))
+    """Whether this is a table in memory."""
+    is_frame = hasattr(value, "columns") and hasattr(value, "shape") and not kind_of(value)
+    return is_frame or isinstance(value, Table)
 
 
 def is_collection(value: Any) -> bool:
@@ -102,8 +106,10 @@ def is_collection(value: Any) -> bool:
     and streamed corpora are. Any other object that is looked up by key, such as a graph, would give
     only its keys.
     """
-    if not isinstance(value, Iterable) or isinstance(value, str | bytes) or hasattr(value, "nnz"):
+    if not isinstance(value, Iterable) or isinstance(value, str | bytes):
         return False
+    if hasattr(value, "nnz") or (hasattr(value, "columns") and kind_of(value) != "series"):
+        return False  # a sparse matrix or a table
     keyed = hasattr(value, "__getitem__") and hasattr(value, "__contains__")
     return not keyed or any(hasattr(value, mark) for mark in ("index", "items", "dtype"))
 
@@ -112,9 +118,9 @@ def _documents_in(
     texts: Any, name: str, text_column: str | None, runner: Runner, notes: Notes
 ) -> Iterable[Any]:
     """The documents of anything but a path. Dask's partitions are fetched as they are needed."""
-    if is_dask(texts):
+    if isinstance(texts, Partitions):
         fetch = partial(_documents_of_partition, text_column, notes)
-        partitions = runner.map(unchanged, runner.adopt(list(texts.to_delayed())), "Reading")
+        partitions = runner.map(unchanged, texts.parts, "Reading")
         return itertools.chain.from_iterable(map(fetch, partitions))
     if is_table(texts):
         return text_column_of(texts, text_column, notes)
@@ -319,7 +325,7 @@ class _Spool:
 
 
 def _remote_corpus(
-    texts: Any,
+    texts: Partitions,
     name: str,
     tokenizer: Tokenizer | None,
     text_column: str | None,
@@ -328,7 +334,7 @@ def _remote_corpus(
 ) -> Corpus:
     """The workers cut their partitions into chunks, and send only a summary of them."""
     task = partial(_chunked_partition, f"a partition of {name}", tokenizer, text_column)
-    kept = runner.keep(task, runner.adopt(list(texts.to_delayed())), "Reading")
+    kept = runner.keep(task, texts.parts, "Reading")
     summaries = runner.map(_summary, kept, "Reading")
     parts, first, words = [], 0, _KnownWords()
     for held, (sizes, vocabulary, remarks) in zip(kept, summaries, strict=True):

@@ -1,12 +1,13 @@
 """`Topics`, the one form of a topic model, and the checks that make it from its parts."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
+from clustergauge.data.matrices import is_array_like
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.tokens import Tokenizer
 from clustergauge.errors import InputError, Notes, counted, listed
@@ -220,9 +221,7 @@ def _checked_weights(parts: TopicParts) -> Floats | None:
 def _as_matrix(value: Any, name: str) -> Floats:
     if np.prod(getattr(value, "shape", 0), dtype=float) > MAX_CELLS:
         raise InputError(f"{name} has more than {MAX_CELLS:,} cells, which is the limit.")
-    if not (
-        isinstance(value, Sequence) or hasattr(value, "toarray") or hasattr(value, "__array__")
-    ):
+    if not (is_array_like(value) or hasattr(value, "toarray")):
         raise InputError(
             f"{name} is a {type(value).__name__}. Give an array or a table of numbers."
         )

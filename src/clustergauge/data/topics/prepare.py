@@ -8,10 +8,12 @@ from typing import Any
 
 import numpy as np
 
+from clustergauge.data.dask_inputs import computed_together, kind_of
 from clustergauge.data.label_files import load_labels
 from clustergauge.data.labels import as_label_column, encode_labels, label_column, pair_rows
 from clustergauge.data.partition import Partition
 from clustergauge.data.specs import file_and_part, path_or_sheet
+from clustergauge.data.tables import find_column
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.counts import MAX_WORDS, count_words, count_words_by_group
 from clustergauge.data.texts.reading import (
@@ -93,6 +95,7 @@ def prepare_topics(
     if any(isinstance(given, str | os.PathLike) for given in labels.values()):
         texts = _opened_if_table(texts, for_corpus, notes)
     labels = {n: _label_column(given, texts, options, notes) for n, given in labels.items()}
+    texts, labels = _in_one_order(texts, labels, runner, notes)
     if texts is None:
         corpus = _own_tokens(list(topics.values()), notes)
     else:
@@ -186,12 +189,29 @@ def _label_column(labels: Any, texts: Any, options: TextOptions, notes: Notes) -
         return pair_rows({"texts": texts, "labels": labels}, notes, realign=True)["labels"]
     spec, table = os.fspath(labels), texts if is_table(texts) else None
     if table is None and not file_and_part(spec)[0]:
+        if kind_of(texts) == "frame":
+            return texts[find_column(texts._meta, spec)]
         raise InputError(
             f"labels names the column {spec!r}, but the texts are not a table. "
             f"There is no file {spec} either."
         )
     found = load_labels(spec, table, encoding=options.encoding, notes=notes)
     return label_column(table, found, notes) if isinstance(found, str) else found
+
+
+def _in_one_order(
+    texts: Any, labels: dict[int, Any], runner: Runner, notes: Notes
+) -> tuple[Any, dict[int, Any]]:
+    """Dask's labels are fetched in one computation with the texts, whose order need not repeat."""
+    roles = {n: f"the labels of model {n + 1}" for n, given in labels.items() if kind_of(given)}
+    if not roles:
+        return texts, labels
+    given = {"texts": texts} | {role: labels[n] for n, role in roles.items()}
+    computed = computed_together(given, runner, notes)
+    for number, role in roles.items():
+        parts = runner.map(list, computed[role].parts, "Reading")
+        labels = labels | {number: [label for part in parts for label in part]}
+    return computed["texts"], labels
 
 
 def _own_tokens(models: list[Topics], notes: Notes) -> Corpus | None:

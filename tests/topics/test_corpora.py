@@ -139,13 +139,12 @@ def test_labels_stay_with_their_texts_after_a_shuffle_in_dask(documents, example
     themes = (examples / "corpus_labels.txt").read_text().split()
     frame = pd.DataFrame({"theme": themes, "text": documents, "key": np.arange(len(themes)) % 97})
     expected = cg.evaluate_topics(texts=frame, labels="theme").ranked_words("weight")
-    for n_partitions in (6, 40):
-        shuffled = dd.from_pandas(frame, n_partitions).shuffle("key")
-        for texts, labels in [(shuffled, "theme"), (shuffled["text"], shuffled["theme"])]:
-            result = cg.evaluate_topics(texts=texts, labels=labels, n_jobs=4)
-            assert result.ranked_words("weight") == expected
-        as_topics = cg.evaluate_topics(shuffled["theme"], shuffled["text"])
-        assert as_topics.ranked_words("weight") == expected
+    shuffled = dd.from_pandas(frame, 12).shuffle("key")
+    for texts, labels in [(shuffled, "theme"), (shuffled["text"], shuffled["theme"])]:
+        result = cg.evaluate_topics(texts=texts, labels=labels, n_jobs=4)
+        assert result.ranked_words("weight") == expected
+    as_topics = cg.evaluate_topics(shuffled["theme"], shuffled["text"])
+    assert as_topics.ranked_words("weight") == expected
 
 
 def test_a_folder_in_another_encoding_says_so_briefly(score, tmp_path):

@@ -11,7 +11,7 @@ from clustergauge.data.documents.vectors import Documents
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.jit import kernel
-from clustergauge.tallies.point_distances import PointDistances
+from clustergauge.tallies.pairs import PointDistances
 
 _CELLS_AT_ONCE = 4_000_000
 _ROUNDING = 1e-12

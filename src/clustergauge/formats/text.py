@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.files import Source, StrPath, display_name, opened, read_bytes
-from clustergauge.formats.files import plain_suffix as plain_suffix  # SHIM
 
 # Cyrillic, Central European and East Asian code pages are left out. As candidates they win on
 # ordinary Western tables, where £ or ñ is all the evidence.

@@ -198,9 +198,6 @@ class NumberText:
             first_ambiguous=ambiguous[0] if len(ambiguous) else None,
         )
 
-    ambiguous = property(lambda self: self.evidence.doubtful_cell)  # SHIM
-    beside_whole = property(lambda self: self.evidence.beside_whole)  # SHIM
-
     def read(self, fallback_mark: str) -> Numbers:
         """In the column's own style, with `fallback_mark` if it proves no decimal mark."""
         return self.read_as(self.evidence.style(fallback_mark))

@@ -21,7 +21,6 @@ from clustergauge.formats.tables.numbers import (
     shared_mark,
     spelled_twice,
 )
-from clustergauge.formats.tables.numbers import stripped as stripped  # SHIM
 from clustergauge.formats.tables.table import Origin, Table, without_rows
 
 if TYPE_CHECKING:
@@ -84,20 +83,3 @@ def _loses_spelling(text: pl.Series, typed: pl.Series) -> bool:
     if typed.dtype.is_integer():
         return bool(text.str.starts_with("+").any())
     return bool((typed % 1 == 0).all()) or spelled_twice(text.head(_SAMPLED))
-
-
-def tidy(frame, origin, notes, *, find_strays, row_names=None):  # type: ignore[no-untyped-def]  # SHIM
-    from types import SimpleNamespace
-
-    frame, scans = scan_text(frame.fill_nan(None))
-    one = digest_scanned(frame, scans, origin, row_names)
-    strays = stray_rows.find_strays([one], origin, notes) if find_strays else np.empty(0, int)
-    kept = ~np.isin(np.arange(frame.height), strays)
-    frame, partly = without_rows(frame, strays), {}
-    for name, style in number_styles([one.evidence], origin, notes).items():
-        read, text = scans[name].read_as(style).without(strays), frame[name]
-        if (typed := _typed(text, read)) is not text:
-            frame = frame.with_columns(typed)
-        elif read.found:
-            partly[name] = read
-    return SimpleNamespace(frame=frame, kept=kept, partly_numbers=partly)

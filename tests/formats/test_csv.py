@@ -275,6 +275,11 @@ def test_a_surprise_far_below_the_first_rows(table, usual, late, value):
     assert frame["b"][0] == float(usual.replace(",", "."))
 
 
+def test_leading_zeros_far_below_the_first_rows_make_a_code(table):
+    frame = table("x,zip\n" + "1.5,58823\n" * 300 + "2.5,00997\n")
+    assert frame["zip"][[0, -1]].to_list() == ["58823", "00997"]
+
+
 def test_floats_are_read_exactly(table):
     values = np.random.default_rng(0).normal(size=(400, 3)) * [1e-200, 1, 1e200]
     content = "a,b,c\n" + "".join(",".join(map(repr, row)) + "\n" for row in values.tolist())

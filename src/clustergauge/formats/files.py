@@ -62,7 +62,7 @@ def opened(path: StrPath) -> Iterator[tuple[io.BufferedIOBase, io.BufferedIOBase
         with contextlib.ExitStack() as stack:
             stored: Any
             if os.fspath(path) == "-":
-                stored = io.BufferedReader(sys.stdin.buffer)  # type: ignore[type-var]
+                stored = io.BufferedReader(sys.stdin.buffer)
                 stack.callback(stored.detach)
             else:
                 stored = stack.enter_context(Path(path).open("rb"))

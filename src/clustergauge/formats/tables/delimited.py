@@ -172,7 +172,7 @@ def _numeric_columns(
     decimals: dict[str, list[int]] = {}
     for index, cells in enumerate(columns):
         if _INTEGERS.fullmatch(cells):
-            # The first column may have ids such as 007 further down.
+            # Left as text, the first column keeps a row of NA from passing for a blank one.
             if index and cells.strip("NA\n"):
                 numeric[index] = int
             continue
@@ -278,6 +278,8 @@ class _Body:
             cells = pl.col(name)
             if index in numeric:
                 number = cells.cast(numeric[index], strict=False)
+                if numeric[index] is int:  # 007 and +4917 may be codes
+                    number = pl.when(~cells.str.contains("^(?:0[0-9]|[+])")).then(number)
                 wanted.append(number.alias(f"number {name}"))
                 cells = pl.when(number.is_null()).then(cells)
             wanted.append(cells)

@@ -174,7 +174,8 @@ def _without_valleys(evidence: Evidence, *, elsewhere: bool) -> Decision[Cluster
     """`elsewhere` says that valleys part a clustering which may not be chosen."""
     finding = _lumpiness(evidence)
     if elsewhere:
-        finding = "No candidate in the range of k has gaps between all its clusters."
+        whose = "" if evidence.options.is_automatic else f" of {evidence.options.algorithm}"
+        finding = f"No candidate{whose} in the range of k has gaps between all its clusters."
     several = [one for one in evidence.in_range() if one.k > 1]
     if not several or (1 in evidence.ks and not elsewhere and not _beats_references(evidence)):
         return Decision(next(one for one in evidence.ranked if one.k == 1), finding)

@@ -12,7 +12,7 @@ from clustergauge.data.partition import NoisePolicy
 from clustergauge.data.prepare import prepare, with_document_points
 from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.inference.policy import DEFAULT_TOLERANCE
-from clustergauge.measures.catalog import find_measure
+from clustergauge.measures.catalog import catalog, find_measure
 from clustergauge.measures.declaration import Measure, Score
 from clustergauge.scoring.options import CLUSTERING_KINDS, ScoringOptions
 from clustergauge.scoring.panel import score_labelings
@@ -112,7 +112,7 @@ class Scorer:
     _options: ScoringOptions
 
     def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
-        name, measure = self.measure, find_measure(self.measure)
+        name, measure = self.measure, catalog()[self.measure]
         if measure.kind == "external" and y is None:
             raise InputError(f"{name} needs the true classes. Pass them as y: search.fit(X, y).")
         clusterer, features = _last_step(estimator, X)

@@ -331,7 +331,7 @@ class _Body:
 
 def _column(text: pl.Series, numbers: pl.Series | None, swapped: bool) -> pl.Series:
     if numbers is not None:
-        if (text == "NA").all():
+        if not text.count() or (text == "NA").all():
             return numbers
         text = text.fill_null(numbers.cast(str))
     return text.str.replace_many({".": ",", ",": "."}) if swapped else text

@@ -192,8 +192,7 @@ if _typing.TYPE_CHECKING:
     from clustergauge.selection.choose_k import choose_k
     from clustergauge.selection.hopkins import hopkins
     from clustergauge.selection.result import Candidate, ChoiceOfK, Tendency
-    from clustergauge.selection.stopping import stopping_rules
-    from clustergauge.selection.stopping_result import StoppingResult
+    from clustergauge.selection.stopping import StoppingResult, stopping_rules
     from clustergauge.topics.compare import TopicComparison, compare_topics
     from clustergauge.topics.evaluate import evaluate_topics
     from clustergauge.topics.evaluation import TopicEvaluation
@@ -227,8 +226,8 @@ else:
         "Candidate": "selection.result",
         "ChoiceOfK": "selection.result",
         "Tendency": "selection.result",
+        "StoppingResult": "selection.stopping",
         "stopping_rules": "selection.stopping",
-        "StoppingResult": "selection.stopping_result",
         "TopicComparison": "topics.compare",
         "compare_topics": "topics.compare",
         "evaluate_topics": "topics.evaluate",

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, calinski_harabasz_score, silhou
 
 import clustergauge as cg
 from benchmarks.planted_topics import as_texts, planted_counts
-from clustergauge.tallies.documents import neighbours as documents_neighbours
+from clustergauge.tallies import documents
 
 COUNTS, TRUTH = planted_counts("blocks", 5, seed=100)
 VECTORS = TfidfTransformer().fit_transform(COUNTS)
@@ -67,7 +67,7 @@ def test_other_forms_of_the_same_documents():
 
 
 def test_the_silhouette_of_documents_in_blocks_and_with_noise(monkeypatch):
-    monkeypatch.setattr(documents_neighbours, "_CELLS_AT_ONCE", 2 * VECTORS.shape[1])
+    monkeypatch.setattr(documents, "_CELLS_AT_ONCE", 2 * VECTORS.shape[1])
     labels = np.where(np.arange(len(TRUTH)) % 7, TRUTH, -1)
     kept = labels >= 0
     expected = silhouette_score(VECTORS[kept], labels[kept], metric="cosine") * kept.mean()

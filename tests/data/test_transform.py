@@ -48,18 +48,18 @@ def prepared(X, **options):
 @pytest.mark.parametrize("metric", ["euclidean", "gower"])
 def test_every_column_has_a_kind_and_is_used_or_has_a_reason(metric):
     schema = prepared(FRAME, metric=metric).schema
-    assert {column.name: column.kind for column in schema.columns} == {
+    assert schema.kinds == {
         "customer_id": "id",
         **dict.fromkeys(["age", "share", "member", "vector"], "numeric"),
         "size": "ordinal",
         **dict.fromkeys(["town", "cluster"], "categorical"),
         "remark": "text",
     }
-    assert schema["size"].levels == ("S", "M", "L")
+    assert schema.levels == {"size": ["S", "M", "L"]}
     unused = {"customer_id", "remark", "cluster"} | (
         {"size", "town"} if metric != "gower" else set()
     )
-    assert {column.name for column in schema.columns if column.left_out} == unused
+    assert schema.left_out.keys() == unused
 
 
 @pytest.mark.parametrize("options", OPTIONS)

@@ -156,8 +156,8 @@ class ChunkedRows(Chunks):
         rest = ChunkedRows(parts, edges, self.runner, self.sample[stays], places)
         if 2 * stays.sum() > len(stays):
             return rest
-        places = sample_of_chunk(len(rest), 1)
-        return replace(rest, sample=rest[places], sample_rows=places)
+        anew = sample_of_chunk(len(rest), 1)
+        return replace(rest, sample=rest[anew], sample_rows=anew)
 
     def columns(self, places: Sequence[int]) -> Iterator[Floats]:
         """Whole columns, one after another. One pass sorts them into a temporary file."""
@@ -172,7 +172,7 @@ class ChunkedRows(Chunks):
 
 
 def chunks_without(
-    parts: Sequence[Any], edges: Ints, rows: Ints, delete: Callable[[Any, Ints], Any]
+    parts: Sequence[Any], edges: Ints, rows: Ints, delete: Callable[..., Any]
 ) -> tuple[list[Any], Ints]:
     """The parts and edges that are left when `delete` takes these sorted rows from the chunks."""
     new_edges = edges - np.searchsorted(rows, edges)

@@ -39,7 +39,7 @@ class Findings(NamedTuple):
     column. Without `has_zeros`, each row is known to have a value other than zero."""
 
     magnitude: float
-    has_zeros: bool
+    has_zeros: bool = True
     incomplete_rows: Ints = _NO_ROWS
     empty_cells: Any = 0
     first_empty: Cell | None = None
@@ -139,7 +139,8 @@ def _as_rows(kind: str, chunk: Any) -> Floats:
 
 
 def _outline(n_chunks: int, values: Floats) -> tuple[int, Floats, Findings]:
-    return len(values), values[sample_of_chunk(len(values), n_chunks)], examine(values)
+    findings = examine(values)._replace(has_zeros=not values[:, 0].all())
+    return len(values), values[sample_of_chunk(len(values), n_chunks)], findings
 
 
 def _examined(rows: Rows, runner: Runner) -> Findings:
@@ -149,11 +150,11 @@ def _examined(rows: Rows, runner: Runner) -> Findings:
 
 def examine(values: Floats) -> Findings:
     """One product clears ordinary values; only otherwise is the cause looked for."""
-    flat, has_zeros = values.ravel(order="K"), not values[:, 0].all()
+    flat = values.ravel(order="K")
     with np.errstate(all="ignore"):
         magnitude = math.sqrt(float(np.dot(flat, flat)) / max(values.size, 1))
     if _is_safe(magnitude):
-        return Findings(magnitude, has_zeros)
+        return Findings(magnitude)
     empty, infinite = np.isnan(values), np.isinf(values)
 
     def first(mask: Any) -> Cell | None:
@@ -162,11 +163,10 @@ def examine(values: Floats) -> Findings:
 
     return Findings(
         float(np.abs(values).max(initial=0, where=~(empty | infinite))),
-        has_zeros,
-        np.flatnonzero(empty.any(axis=1)),
-        empty.sum(axis=0),
-        first(empty),
-        first(infinite),
+        incomplete_rows=np.flatnonzero(empty.any(axis=1)),
+        empty_cells=empty.sum(axis=0),
+        first_empty=first(empty),
+        first_infinite=first(infinite),
     )
 
 
@@ -239,13 +239,14 @@ def _report_dropped(features: Features, notes: Notes) -> None:
     worst, n_rows = int(per_column.argmax()), features.rows.n
     remedy = (
         f"The emptiest is column {features.name(worst)}, with "
-        f"{counted(int(per_column[worst]), 'empty cell')}: leave it out, or set missing to 'impute'."
+        f"{counted(int(per_column[worst]), 'empty cell')}: "
+        "leave it out, or set missing to 'impute'."
     )
     if len(dropped) == n_rows:
         raise InputError(f"Every row has a missing value, so none would be left. {remedy}")
     text = (
         f"Dropped {len(dropped):,} of {counted(n_rows, 'row')} for missing values: "
-        f"{features.origin.places(dropped)}."
+        f"{features.origin.places(dropped.astype(np.intp))}."
     )
     if len(dropped) >= _MANY_ROWS * n_rows:
         notes.warn(f"{text} The rest may not be typical of the whole. {remedy}")

@@ -81,9 +81,7 @@ def shared_ids(labels: Table, data: Table) -> dict[str, pl.Series]:
     return _ids_by_content(labels, data, strong_only=bool(shared)) or shared
 
 
-def _ids_by_content(
-    labels: Table, data: Table, *, strong_only: bool
-) -> dict[str, pl.Series]:
+def _ids_by_content(labels: Table, data: Table, *, strong_only: bool) -> dict[str, pl.Series]:
     """Ids under another name, or none, are still the data's if most of them are in it."""
     columns = [c for c in labels.frame if not (strong_only and counts_rows(c)) and _may_be_ids(c)]
     if not columns:

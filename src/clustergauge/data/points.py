@@ -134,7 +134,8 @@ def _refuse_zero_rows(rows: Rows, runner: Runner, dropped: Ints) -> None:
 
 
 def _zero_rows(values: Floats) -> Ints:
-    return np.flatnonzero(~values.any(axis=1))
+    suspects = np.flatnonzero(values[:, 0] == 0)
+    return suspects[~values[suspects].any(axis=1)]
 
 
 def _warn_of_deciding_column(rows: Rows, features: Features, notes: Notes) -> None:

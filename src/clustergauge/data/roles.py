@@ -177,14 +177,16 @@ def role_by_values(name: str, numbers: NumberSummary, survey: Survey) -> str | N
     if not numbers.is_whole:
         return None
     count, low, high = numbers.n, numbers.low, numbers.high
-    span, is_first = high - low + 1, name == survey.first_column
     if low > 19e6 and high < 21e6 and count >= 8 and survey.holds(name, _are_days):
         return A_DATE
+    if (span := high - low + 1) < 0.9 * count:
+        return None
+    is_first = name == survey.first_column
     # Measured whole numbers packed this closely would repeat. Ids with gaps do not.
     expected = count + span * math.expm1(count * math.log1p(-1 / max(span, 2)))
     is_long = low >= 1e9 and high < 1e15 and len(str(int(low))) == len(str(int(high)))
     is_serial = is_long and count >= 12 and (is_first or "number" in words_of(name))
-    if span < 0.9 * count or not (is_serial or span == count or expected >= _REPEATS_EXPECTED):
+    if not (is_serial or span == count or expected >= _REPEATS_EXPECTED):
         return None
     repeats = count - survey.distinct(name)
     if is_serial and not repeats:

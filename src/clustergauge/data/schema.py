@@ -5,7 +5,7 @@ from __future__ import annotations
 import shlex
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple, TypeAlias
+from typing import Literal, TypeAlias
 
 from clustergauge.data import roles
 from clustergauge.data.labels import as_whole_numbers, standard_spellings
@@ -27,6 +27,7 @@ _WEIGHTS = "in use as weights"
 _CATEGORIES = "categories, which only the metric 'gower' can use"
 _CONSTANT = "the same in every row"
 _KIND_BY_REASON: dict[str | None, Kind] = {
+    None: "categorical",
     roles.AN_ID: "id",
     roles.FREE_TEXT: "text",
     roles.A_LABELLING: "categorical",
@@ -36,28 +37,17 @@ _KIND_BY_REASON: dict[str | None, Kind] = {
 _MOST_MISTYPED = 0.1
 
 
-class Column(NamedTuple):
-    """`left_out` says why it is no feature, and is None for one that is. An ordinal column has
-    its `levels`, lowest first. Dates and vectors are numeric."""
-
-    name: str
-    kind: Kind
-    left_out: str | None = None
-    levels: tuple[str, ...] = ()
-
-
 @dataclass(frozen=True)
 class Schema:
-    """Every column of a table, in its order."""
+    """The kind of every column of a table, in its order; dates and vectors are numeric.
 
-    columns: tuple[Column, ...]
+    `left_out` says why a column is no feature, and `levels` has those of each ordinal column,
+    lowest first.
+    """
 
-    def __getitem__(self, name: str) -> Column:
-        return self._by_name[name]
-
-    @lazy
-    def _by_name(self) -> dict[str, Column]:
-        return {column.name: column for column in self.columns}
+    kinds: dict[str, Kind]
+    left_out: dict[str, str]
+    levels: dict[str, list[str]]
 
 
 def choose_columns(
@@ -86,29 +76,30 @@ def choose_columns(
     choice.fall_back_on_patterns(len(names))
     encoding = choice.encoding()
     _note_columns(encoding, choice.left_out, notes)
-    unconsidered = {
-        name: in_use.get(name, _NOT_ASKED) for name in survey.table.dtypes.keys() - names
-    }
-    reasons = unconsidered | choice.left_out
-    columns = (_column(name, reasons.get(name), survey) for name in survey.table.dtypes)
-    return Schema(tuple(columns)), encoding
+    unconsidered = survey.table.dtypes.keys() - names
+    reasons = {name: in_use.get(name, _NOT_ASKED) for name in sorted(unconsidered)}
+    return _schema(survey, reasons | choice.left_out, encoding.categories), encoding
 
 
-def _column(name: str, left_out: str | None, survey: Survey) -> Column:
-    summary = survey.summaries[name]
-    if left_out is None and isinstance(summary, NumberSummary):
-        return Column(name, "numeric")
+def _schema(survey: Survey, left_out: dict[str, str], categories: Collection[str]) -> Schema:
+    """Every feature but the `categories` is numeric."""
     import polars as pl
 
-    dtype = survey.table.dtypes[name]
-    if left_out != roles.AN_ID and isinstance(dtype, pl.Enum):
-        return Column(name, "ordinal", left_out, tuple(dtype.categories))
-    if kind := _KIND_BY_REASON.get(left_out):
-        return Column(name, kind, left_out)
-    if survey.numbers(name) or isinstance(summary, VectorSummary) or dtype.is_temporal():
-        return Column(name, "numeric", left_out)
-    is_category = isinstance(summary, TextSummary) and not (left_out and summary.is_mostly_distinct)
-    return Column(name, "categorical" if is_category else "text", left_out)
+    dtypes = survey.table.dtypes
+    kinds: dict[str, Kind] = dict.fromkeys(dtypes, "numeric")
+    levels = {}
+    for name in (*left_out, *categories):
+        summary, dtype, reason = survey.summaries[name], dtypes[name], left_out.get(name)
+        if isinstance(dtype, pl.Enum) and reason != roles.AN_ID:
+            kinds[name], levels[name] = "ordinal", dtype.categories.to_list()
+        elif reason is None or reason in _KIND_BY_REASON:
+            kinds[name] = _KIND_BY_REASON[reason]
+        elif not (
+            survey.numbers(name) or isinstance(summary, VectorSummary) or dtype.is_temporal()
+        ):
+            is_category = isinstance(summary, TextSummary) and not summary.is_mostly_distinct
+            kinds[name] = "categorical" if is_category else "text"
+    return Schema(kinds, left_out, levels)
 
 
 @dataclass(eq=False)
@@ -179,10 +170,10 @@ class _Choice:
 
     @lazy
     def _cleared(self) -> list[set[str]]:
-        return [self.survey.varying_within(labelling) for labelling in self.labelings]
+        return [self.survey.unlike(labelling) for labelling in self.labelings]
 
     def _is_mostly_empty(self, name: str, n_filled: int) -> bool:
-        n_rows = self.survey.table.n_rows
+        n_rows = self.survey.n_rows
         if self.asked or self.missing is not None or 2 * n_filled >= n_rows:
             return False
         self.left_out[name] = "mostly empty"
@@ -265,15 +256,16 @@ class _Choice:
         import polars as pl
 
         dtypes, styles = self.survey.table.dtypes, self.survey.styles
-        others = [n for n in self.used if not isinstance(self.survey.summaries[n], NumberSummary)]
-        stored: set[Any] = {type(getattr(dtypes[n], "inner", dtypes[n])) for n in self.used}
+        kinds = {type(dtypes[name]) for name in self.used if name not in self.vector_lengths}
+        kinds |= {type(dtypes[name].inner) for name in self.vector_lengths}  # type: ignore[attr-defined]
+        others = [n for n in self.used if type(self.survey.summaries[n]) is not NumberSummary]
         return Encoding(
             self.used,
             {name: styles.get(name) for name in others if dtypes[name] == pl.String},
             self.categories,
             self.vector_lengths,
             {n: getattr(dtypes[n], "time_unit", "d") for n in others if dtypes[n].is_temporal()},
-            "float32" if stored == {pl.Float32} else "float64",
+            "float32" if kinds == {pl.Float32} else "float64",
         )
 
 

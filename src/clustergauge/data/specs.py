@@ -51,7 +51,7 @@ def listed_columns(given: Any, names: Collection[str]) -> Sequence[object] | Non
         is_collection = is_array_like(given) or isinstance(
             given, Set | dict | ValuesView | Iterator
         )
-        return list(given) if is_collection and getattr(given, "ndim", 1) else [given]
+        return list(given) if is_collection and getattr(given, "ndim", 1) > 0 else [given]
     if given in names:
         return [given]
     pieces, found = given.split(","), []

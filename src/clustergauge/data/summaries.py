@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections import Counter
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -148,9 +148,9 @@ def _of_numbers(values: AnyArray, counts: Ints) -> list[NumberSummary]:
         are_whole = (lows > -np.inf) & (highs < np.inf)
         # Most columns of floats show a fraction at once, and are not read any further.
         for rows in (values[:_FIRST_NUMBERS], values):
-            suspects = rows[:, are_whole]
+            suspects = rows if are_whole.all() else rows[:, are_whole]
             are_whole[are_whole] = ~(np.floor(suspects) < suspects).any(axis=0)
-    facts = (counts, lows, highs, are_whole, ~values.all(axis=0))
+    facts: tuple[Any, ...] = (counts, lows, highs, are_whole, ~values.all(axis=0))
     return list(map(NumberSummary, *(fact.tolist() for fact in facts)))
 
 

@@ -19,7 +19,13 @@ from clustergauge.data.chunks import sample_of_chunk
 from clustergauge.data.labels import cell_counts
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.summaries import NumberSummary, Summary, TextSummary, summarise
-from clustergauge.data.tables import ChunkedTable, concatenated, numeric_blocks, text_as_numbers
+from clustergauge.data.tables import (
+    ChunkedTable,
+    concatenated,
+    numeric_blocks,
+    selected,
+    text_as_numbers,
+)
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.tables.digests import digest
 from clustergauge.formats.tables.numbers import (
@@ -32,7 +38,7 @@ from clustergauge.formats.tables.numbers import (
 from clustergauge.formats.tables.stray_rows import find_strays
 from clustergauge.formats.tables.table import Origin
 from clustergauge.runtime.arrays import Ints
-from clustergauge.runtime.lazy import Later
+from clustergauge.runtime.lazy import Later, lazy
 
 if TYPE_CHECKING:
     import polars as pl
@@ -58,6 +64,10 @@ class Survey:
     sample_rows: Ints
     _distinct: dict[str, int] = field(default_factory=dict)
 
+    @lazy
+    def n_rows(self) -> int:
+        return self.table.n_rows
+
     @property
     def first_column(self) -> str:
         return next(iter(self.table.dtypes))
@@ -78,7 +88,7 @@ class Survey:
         if name not in self._distinct:
             names = self.table.columns
             following = filter(self._is_whole, names[names.index(name) + 1 :])
-            room = _CELLS_COUNTED_AT_ONCE // self.table.n_rows
+            room = _CELLS_COUNTED_AT_ONCE // self.n_rows
             batch = [name, *itertools.islice(following, room)]
             self._distinct |= self._of_whole_columns(batch, _count_distinct)
         return self._distinct[name]
@@ -92,20 +102,21 @@ class Survey:
         chunks = self.table.mapped(_as_text, [name])
         return sum(self.table.runner.map(cell_counts, chunks, "Reading"), Counter())
 
-    def varying_within(self, groups: Partition) -> set[str]:
-        """The columns of whole numbers that the sample shows to vary within a group. This clears
-        nearly all of them of being a copy of the groups, and in bulk."""
+    def unlike(self, groups: Partition) -> set[str]:
+        """The columns of whole numbers that, in the sample, vary within a group or fail to vary
+        between groups. This clears nearly all of being a copy of the groups, and in bulk."""
         codes = groups.codes_at(self.sample_rows)
-        _, firsts, own_first = np.unique(codes, return_index=True, return_inverse=True)
-        compared = np.where(codes == LEFT_OUT, np.arange(len(codes)), firsts[own_first])
-        varying: set[str] = set()
+        found, firsts, places = np.unique(codes, return_index=True, return_inverse=True)
+        first_of_group = np.where(codes == LEFT_OUT, np.arange(len(codes)), firsts[places])
+        has_several = np.count_nonzero(found != LEFT_OUT) > 1
+        cleared: set[str] = set()
         whole = list(filter(self._is_whole, self.summaries))
-        for names, values, _ in numeric_blocks(self.sample[whole]) if whole else ():
-            others = values[compared]
-            varying.update(
-                itertools.compress(names, ((values < others) | (values > others)).any(0))
-            )
-        return varying
+        for names, values, counts in numeric_blocks(selected(self.sample, whole)) if whole else ():
+            columns, others = values.T, values.T.take(first_of_group, axis=1)
+            varies = ((columns < others) | (columns > others)).any(axis=1)
+            is_constant = (counts == len(codes)) & (columns == columns[:, :1]).all(axis=1)
+            cleared.update(itertools.compress(names, varies | (is_constant & has_several)))
+        return cleared
 
     def pairing(self, name: str, groups: Partition) -> dict[Any, Any] | None:
         """The label of each different cell, if the column and the groups match one to one."""
@@ -129,8 +140,8 @@ class Survey:
         return partial(_with_numbers, {name: self.styles.get(name) for name in text})
 
     def _of_whole_columns(self, names: list[str], task: Callable[[pl.DataFrame], Answer]) -> Answer:
-        whole = Later(concatenated, *self.table.mapped(self._as_numbers(names), names))
-        [answer] = self.table.runner.map(task, [whole], "Reading")  # type: ignore[list-item]
+        whole: Any = Later(concatenated, *self.table.mapped(self._as_numbers(names), names))
+        [answer] = self.table.runner.map(task, [whole], "Reading")
         return answer
 
 
@@ -207,7 +218,7 @@ def _as_text(chunk: pl.DataFrame) -> pl.Series:
 
 
 def _count_distinct(frame: pl.DataFrame) -> dict[str, int]:
-    distinct = {}
+    distinct: dict[str, int] = {}
     for names, values, counts in numeric_blocks(frame):
         ordered = np.sort(values, axis=0)  # NaN goes last, and is never greater
         rises = np.count_nonzero(ordered[1:] > ordered[:-1], axis=0)

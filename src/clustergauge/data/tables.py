@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import sys
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -72,7 +72,7 @@ class ChunkedTable:
         frame = as_polars(table)
         return cls(
             dict(zip(frame.columns, frame.dtypes, strict=True)),
-            lambda names: [frame[names]],
+            lambda names: [selected(frame, names)],
             np.array([0, frame.height]),
             origin=origin_of(table),
             row_names=[row_names(table)],
@@ -103,9 +103,13 @@ class ChunkedTable:
             row_names=None,
         )
 
-    def mapped(self, function: Callable[[pl.DataFrame], Any], names: list[str]) -> list[Later]:
+    def mapped(self, function: Callable[[pl.DataFrame], Any], names: list[str]) -> list[Any]:
         """An item for each chunk, which a task receives as `function` of these columns."""
         return list(map(partial(Later, function), self.read(names)))
+
+
+def selected(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
+    return frame if len(names) == frame.width and names == frame.columns else frame[names]
 
 
 def concatenated(*chunks: pl.DataFrame) -> pl.DataFrame:
@@ -131,7 +135,11 @@ def names_of(table: Any) -> list[str]:
         return table.frame.columns if isinstance(table, Table) else table.columns
     if hasattr(type(table), "collect_schema"):
         return list(table.collect_schema() if hasattr(table, "collect") else table.columns)
-    return [str(name) for name in _wrapped(table).columns]
+    names = list(map(str, table.columns.tolist() if hasattr(table, "loc") else table.column_names))
+    if len(set(names)) < len(names):
+        [(repeated, count)] = Counter(names).most_common(1)
+        raise InputError(f"Give each column of the frame its own name. {count} are {repeated!r}.")
+    return names
 
 
 def find_column(table: Any, name: object) -> str:
@@ -203,8 +211,10 @@ def text_as_numbers(text: pl.Series, style: NumberStyle | None) -> pl.Series:
 
 
 def as_flags(text: pl.Series) -> pl.Series:
+    import polars as pl
+
     flags = {"true": 1.0, "false": 0.0}
-    return text.str.to_lowercase().replace_strict(flags, default=None, return_dtype=float)
+    return text.str.to_lowercase().replace_strict(flags, default=None, return_dtype=pl.Float64)
 
 
 def as_numbers(text: pl.Series, read: Numbers) -> pl.Series:
@@ -224,12 +234,10 @@ def numeric_blocks(frame: pl.DataFrame) -> Iterator[tuple[list[str], AnyArray, I
     for kind, names in by_type.items():
         if not (kind.is_numeric() or kind is pl.Boolean):
             continue
-        block = (
-            frame[names]
-            if is_plain_number(kind) or kind is pl.UInt64
-            else frame[names].cast(pl.Float64)
-        )
-        if block.dtypes[0].is_float():
+        block = selected(frame, names)
+        if not (is_plain_number(kind) or kind is pl.UInt64):
+            block = block.cast(pl.Float64)
+        if block.to_series().dtype.is_float():
             values = block.to_numpy()
             counts = np.full(len(names), len(values))
             gappy = np.isnan(values.min(axis=0, initial=0))
@@ -268,7 +276,7 @@ def as_polars(table: Any, only: Collection[str] | None = None) -> pl.DataFrame:
     import polars as pl
 
     frame = table.frame if isinstance(table, Table) else table
-    names = names_of(frame) if only is None else list(only)
+    names = names_of(frame) if only is None else list(dict.fromkeys(only))
     if odd := next(filter(is_pattern, names), None):
         raise InputError(f"Rename the column {odd!r}: its name would be read as a pattern.")
     if isinstance(frame, pl.LazyFrame):
@@ -276,33 +284,27 @@ def as_polars(table: Any, only: Collection[str] | None = None) -> pl.DataFrame:
     if isinstance(frame, pl.DataFrame):
         return frame if only is None else frame[names]
 
-    wrapped = _wrapped(frame)
-    own_names = wrapped.columns
-    place_of = {str(name): place for place, name in enumerate(own_names)}
-    dtypes = list(getattr(frame, "dtypes", [None] * len(own_names)))
-    by_dtype: dict[Any, list[str]] = defaultdict(list)
-    for name in dict.fromkeys(names):
-        by_dtype[dtypes[place_of[name]]].append(name)
-    columns: list[pl.DataFrame] = []
+    is_pandas, own_names = hasattr(frame, "loc"), names if only is None else names_of(frame)
+    dtypes = frame.dtypes.tolist() if is_pandas else [None] * len(own_names)
+    places: Iterable[int] = range(len(names))
+    if only is not None:
+        places = map({name: place for place, name in enumerate(own_names)}.__getitem__, names)
+    by_dtype: dict[Any, list[int]] = defaultdict(list)
+    for place in places:
+        by_dtype[dtypes[place]].append(place)
+    blocks = []
     for dtype, alike in by_dtype.items():
-        places = [place_of[name] for name in alike]
+        block_names = [own_names[place] for place in alike]
         if isinstance(dtype, np.dtype) and dtype.kind in "biuf":
-            columns.append(_from_matrix(frame.iloc[:, places].to_numpy(), alike))
+            blocks.append(_from_matrix(frame.iloc[:, alike].to_numpy(), block_names))
         else:
-            series = (_from_series(wrapped.get_column(own_names[place])) for place in places)
-            columns.append(pl.DataFrame(dict(zip(alike, series, strict=True))))
-    if len(columns) < 2:
-        return columns[0] if columns else pl.DataFrame()
-    return pl.concat(columns, how="horizontal")[list(dict.fromkeys(names))]
-
-
-def _wrapped(frame: Any) -> Any:
-    import narwhals as nw
-
-    try:
-        return nw.from_native(frame, eager_only=True)
-    except nw.exceptions.DuplicateError as error:
-        raise InputError(f"Give each column of the frame its own name. {error}") from error
+            columns = (frame.iloc[:, place] if is_pandas else frame[place] for place in alike)
+            blocks.append(
+                pl.DataFrame(dict(zip(block_names, map(_from_series, columns), strict=True)))
+            )
+    if len(blocks) < 2:
+        return blocks[0] if blocks else pl.DataFrame()
+    return pl.concat(blocks, how="horizontal")[names]
 
 
 def _from_matrix(values: AnyArray, names: Sequence[str]) -> pl.DataFrame:
@@ -315,15 +317,16 @@ def _from_matrix(values: AnyArray, names: Sequence[str]) -> pl.DataFrame:
     return pl.DataFrame(dict(zip(names, map(_from_cells, values.T), strict=True)))
 
 
-def _from_series(series: Any) -> pl.Series:
+def _from_series(native: Any) -> pl.Series:
     """Goes through NumPy, since pandas' own way to Polars needs PyArrow."""
     import narwhals as nw
     import polars as pl
 
+    series = nw.from_native(native, series_only=True)
     absent = np.asarray(series.is_null().to_numpy(), dtype=bool)
     present = _from_cells((series.filter(~series.is_null()) if absent.any() else series).to_numpy())
     if series.dtype == nw.Enum:
-        levels = _from_cells(series.to_native().cat.categories.to_numpy()).cast(pl.String)
+        levels = _from_cells(native.cat.categories.to_numpy()).cast(pl.String)
         present = present.cast(pl.String).cast(pl.Enum(levels.unique(maintain_order=True)))
     elif series.dtype == nw.Categorical:
         present = present.cast(pl.String).cast(pl.Categorical)

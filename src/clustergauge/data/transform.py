@@ -48,6 +48,8 @@ class Encoding:
     @property
     def feature_names(self) -> list[str]:
         """A column of vectors is many features."""
+        if not self.vector_lengths:
+            return self.columns
         names = []
         for name in self.columns:
             length = self.vector_lengths.get(name)
@@ -96,11 +98,13 @@ class Encoding:
 
 
 def _category_codes(text: pl.Series, categories: Sequence[str]) -> pl.Series:
+    import polars as pl
+
     known: dict[str, int | None] = dict.fromkeys(ABSENT_WORDS)
     known |= {folded_label(label): code for code, label in enumerate(categories)}
     cells = text.drop_nulls().unique().to_list()
     codes = [known.get(folded_label(cell), NEW_CATEGORY) for cell in cells]
-    return text.replace_strict(cells, codes, default=None, return_dtype=float)
+    return text.replace_strict(cells, codes, default=None, return_dtype=pl.Float64)
 
 
 def _in_time_unit(column: pl.Series, unit: Any) -> pl.Series:

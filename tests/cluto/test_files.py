@@ -6,8 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from clustergauge.data.documents.reading import as_documents
-from clustergauge.data.documents.source import is_documents_path
+from clustergauge.data.documents.reading import as_documents, is_documents_path
 from clustergauge.errors import ClusterGaugeWarning, InputError, Notes
 from clustergauge.formats import cluto
 

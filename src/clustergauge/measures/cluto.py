@@ -8,7 +8,7 @@ import numpy as np
 from clustergauge.data.documents.vectors import Documents
 from clustergauge.measures.declaration import Better, Family, Formula, Undefined
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.tallies.documents.similarities import SimilaritySums, row_similarities
+from clustergauge.tallies.documents import SimilaritySums, row_similarities
 from clustergauge.tallies.internal import InternalTallies
 
 FAMILY = Family("CLUTO's criteria", "internal", accepts=("documents", "coordinates", "graph"))

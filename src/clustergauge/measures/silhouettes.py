@@ -4,7 +4,6 @@ import numpy as np
 
 from clustergauge.measures.declaration import Family
 from clustergauge.tallies.internal import InternalTallies
-from clustergauge.tallies.pairs import point_silhouettes as point_silhouettes  # SHIM
 
 FAMILY = Family("Distances: silhouettes", "internal")
 

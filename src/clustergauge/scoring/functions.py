@@ -6,7 +6,14 @@ from collections.abc import Mapping
 from typing import Any
 
 from clustergauge.data.metrics import MetricLike
-from clustergauge.data.options import ColumnModel, ColumnNames, Missing, RowModel, Similarity, StopWords
+from clustergauge.data.options import (
+    ColumnModel,
+    ColumnNames,
+    Missing,
+    RowModel,
+    Similarity,
+    StopWords,
+)
 from clustergauge.data.partition import NoisePolicy
 from clustergauge.scoring.evaluate import score_one
 from clustergauge.scoring.options import Device

@@ -70,10 +70,6 @@ class Moments:
     squares: Floats
 
     @property
-    def frame(self) -> Centring:  # SHIM: centring
-        return self.centring
-
-    @property
     def mean_squares(self) -> Floats:
         return self.squares / self.sizes
 

@@ -173,11 +173,6 @@ def coordinate_matrix(sources: Floats | Sparse, queries: Floats | Sparse, form: 
     return _stacked(coordinate_strips(sources, queries, form), sources.shape[0], queries.shape[0])
 
 
-def nearest_queries(strips: Iterator[Strip]) -> Ints:  # SHIM: NeighbourSearch.nearest
-    """For each source, the place of the nearest query."""
-    return np.concatenate([tile.argmin(axis=1) for _, tile in strips])
-
-
 def _stacked(strips: Iterator[Strip], height: int, width: int) -> Floats:
     distances = np.empty((height, width))
     for start, tile in strips:

@@ -1,4 +1,0 @@
-# SHIM: import from tallies.spanning
-from clustergauge.tallies.spanning import components
-
-__all__ = ["components"]

@@ -183,7 +183,9 @@ def _functions(measures: list[Measure]) -> str:
     for node in module.body:
         if isinstance(node, ast.Import | ast.ImportFrom):
             node.names = [alias for alias in node.names if alias.name in used]
-            imports += [ast.unparse(node)] * bool(node.names)
+            line, names = ast.unparse(node), [alias.name for alias in node.names]
+            if names:
+                imports.append(line if len(line) <= 100 else _import(node.module, names))
     imports.append(f"from {score_one.__module__} import score_one")
     own = sorted(line for line in imports if "clustergauge" in line)
     head = "\n".join([*(line for line in imports if line not in own), "", *own])

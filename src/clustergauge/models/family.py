@@ -69,7 +69,7 @@ class Family(ABC):
     random_state: int = 0
     runner: Runner = field(default_factory=Runner)
 
-    takes: ClassVar[Literal["coordinates", "documents", "anything"]] = "coordinates"
+    takes: ClassVar[Literal["coordinates", "distances", "documents", "anything"]] = "coordinates"
     # Its clusters may have any shape, so sums of squares and the silhouette misjudge them.
     follows_density: ClassVar[bool] = False
 

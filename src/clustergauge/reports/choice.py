@@ -34,7 +34,8 @@ from clustergauge.reports.views.document import (
 )
 from clustergauge.runtime.arrays import AnyArray, Column
 from clustergauge.scoring.row_sample import RowSample
-from clustergauge.selection.result import Candidate, ChoiceOfK, Profile, Tendency
+from clustergauge.selection.profile import Profile
+from clustergauge.selection.result import Candidate, ChoiceOfK, Tendency
 from clustergauge.selection.sweeps import merit
 
 # Hennig's bounds for a cluster that is recovered, and for one that is dissolved.

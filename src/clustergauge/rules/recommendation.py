@@ -5,14 +5,15 @@ err low together.
 """
 
 import math
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from typing import Generic, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Generic, Literal, TypeVar
 
 from clustergauge.rules.choice import RuleChoice, peak
 from clustergauge.rules.criteria import Criterion
 
 Choice = TypeVar("Choice", covariant=True)
+Confidence = Literal["clear", "likely", "weak"]
 
 _CLEAR_RATIO = 2.0
 # The silhouette has a peak once it ends this far below its best.
@@ -26,14 +27,16 @@ class Decision(Generic[Choice]):
     """What is recommended, a k or a clustering, and in a sentence the `reason`.
 
     `doubt` is another sentence, where the range searched may be to blame, and `warning` one more,
-    where there was nothing to go by. `runners_up` maps "coarser" or "finer" to another level.
+    where there was nothing to go by. `other_levels` has up to two more choices that differ, each
+    with its own reason.
     """
 
     choice: Choice
     reason: str
     doubt: str | None = None
     warning: str | None = None
-    runners_up: Mapping[str, Choice] = field(default_factory=dict)
+    confidence: Confidence = "likely"
+    other_levels: Sequence[tuple[Choice, str]] = ()
 
 
 def from_curve(ratio: RuleChoice, criterion: Criterion) -> Decision[int | None]:

@@ -10,16 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from clustergauge.data.k_range import describe_k_values
-from clustergauge.errors import InputError
 from clustergauge.models.family import Clustering
-from clustergauge.rules import recommendation
 from clustergauge.rules.recommendation import Decision
+from clustergauge.selection.by_rules import decide_by_rules, nothing_in_range
 from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.options import DEFAULT_KS
 from clustergauge.selection.result import Tendency
 from clustergauge.selection.separation import THRESHOLDS, Thresholds
-from clustergauge.selection.sweeps import ScoredSweep
 from clustergauge.selection.unclustered import SIGNIFICANCE
 
 # With more columns, a mixture with full covariances tends to part a core from its halo.
@@ -33,7 +30,7 @@ _NESTED = 0.95
 def decide(evidence: Evidence, thresholds: Thresholds = THRESHOLDS) -> Decision[Clustering]:
     if evidence.options.by_separation:
         return _by_separation(evidence, working_thresholds(evidence, thresholds))
-    decision, test = _by_rules(evidence), tendency(evidence, thresholds)
+    decision, test = decide_by_rules(evidence), tendency(evidence, thresholds)
     if test is None or test.clustered:
         return decision
     whole = next(one for one in evidence.clusterings if one.k == 1)
@@ -80,31 +77,12 @@ def shortlist(
     else:  # one variant stands for each k
         swept = list({one.k: one for one in [*evidence.in_range()[::-1], chosen]}.values())
     sweep = sorted(swept, key=lambda one: one.k) or [chosen]
-    others = [chosen, *decision.runners_up.values()]
+    others = [chosen, *dict(decision.other_levels)]
     for family in evidence.options.families if evidence.options.is_automatic else ():
         own = [one for one in evidence.in_range(family.name) if one.k > 1]
         if own:
             others.append(_first_separated(evidence, own, limits) or min(own, key=lambda c: c.k))
     return sweep, [one for one in dict.fromkeys(others) if one not in sweep]
-
-
-def _by_rules(evidence: Evidence) -> Decision[Clustering]:
-    if not evidence.clusterings:
-        raise _nothing_in_range(evidence)
-    scored = evidence.scored(evidence.clusterings)
-    found = _recommended_k(evidence, scored)
-    k, reason = found.choice, found.reason
-    doubt = found.doubt if len(scored.by_k) > 1 else None
-    if len(evidence.clusterings) == 1:
-        return Decision(evidence.clusterings[0], "It is the only candidate.", doubt)
-    if k is not None and k in scored.by_k:
-        return Decision(scored.by_k[k], reason, doubt)
-    return Decision(
-        scored.by_k[min(scored.by_k)],
-        "It is merely the smallest, as no candidate could be preferred.",
-        doubt,
-        warning=f"No candidate could be preferred. {reason}",
-    )
 
 
 def _can_overrule_rules(evidence: Evidence) -> bool:
@@ -114,25 +92,9 @@ def _can_overrule_rules(evidence: Evidence) -> bool:
     return evidence.can_test_for_one_cluster
 
 
-def _recommended_k(evidence: Evidence, scored: ScoredSweep) -> Decision[int | None]:
-    rules, silhouette = scored.rules, scored.rules["silhouette"]
-    if scored.curves is None:
-        return recommendation.from_silhouette(silhouette)
-    if evidence.options.rules.compat:
-        return recommendation.from_senseclusters(rules["pk3"])
-    if "bic" in rules and rules["bic"].k and not evidence.has_documents:
-        return recommendation.from_bic(rules["bic"])
-    ratio, criterion = rules["gain_ratio"], scored.curves.criterion
-    if not silhouette.scores:
-        return recommendation.from_curve(ratio, criterion)
-    if evidence.options.is_sweep:
-        return recommendation.from_sweep(ratio, silhouette, criterion, topical=evidence.is_topical)
-    return recommendation.from_silhouette(silhouette)
-
-
 def _by_separation(evidence: Evidence, limits: Thresholds) -> Decision[Clustering]:
     if not evidence.in_range():
-        raise _nothing_in_range(evidence)
+        raise nothing_in_range(evidence)
     parted = _first_separated(evidence, evidence.in_range(), limits)
     anywhere = _finest_anywhere(evidence, limits)
     if parted is None:
@@ -156,17 +118,17 @@ def _with_valleys(
             "Overlapping clusters of one shape fit the data best (the lowest BIC). Gaps part "
             f"only {parted.k} groups of them."
         )
-        return Decision(tied, reason, runners_up={"coarser": parted})
+        return Decision(tied, reason, other_levels=[(parted, "Gaps part these.")])
     eased = replace(limits, axis=limits.axis * _NEAR_MISS, contact=limits.contact * _NEAR_MISS)
     finer = (one for one in evidence.in_range() if one.k > parted.k)
     levels = {
-        "coarser": _coarser_level(evidence, parted, limits),
-        "finer": _first_separated(evidence, finer, eased),
+        "It has wider gaps.": _coarser_level(evidence, parted, limits),
+        "It falls just short of a gap.": _first_separated(evidence, finer, eased),
     }
     return Decision(
         parted,
         "It is the finest candidate in which a gap parts every two neighbouring clusters.",
-        runners_up={name: level for name, level in levels.items() if level is not None},
+        other_levels=[(level, why) for why, level in levels.items() if level is not None],
     )
 
 
@@ -256,8 +218,3 @@ def _first_separated(
 
 def _beats_references(evidence: Evidence) -> bool:
     return evidence.p_value < SIGNIFICANCE
-
-
-def _nothing_in_range(evidence: Evidence) -> InputError:
-    name, ks = evidence.options.algorithm, describe_k_values(evidence.ks)
-    return InputError(f"{name} found no partition with k = {ks}. Try smaller k.")

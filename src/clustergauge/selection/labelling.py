@@ -12,12 +12,12 @@ from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.errors import Notes
 from clustergauge.models.family import Clustering
-from clustergauge.models.model import Exemplars, Memo, Model, cluster_means, predict_each
+from clustergauge.models.model import Exemplars, Memo, Model, predict_each
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.threads import Runner
 from clustergauge.scoring.row_sample import RowSample
 from clustergauge.selection.evidence import Evidence
-from clustergauge.selection.result import Candidate, Profile
+from clustergauge.selection.result import Candidate
 
 _BLOCK_ROWS = 4096
 _NO_CODES = np.empty(0, np.int32)
@@ -141,20 +141,6 @@ def sample_for_maps(dataset: Dataset, chosen: Partition) -> RowSample | None:
     if dataset.documents is None:
         return RowSample.of(dataset.vectors, [chosen])
     return None if dataset.is_graph else RowSample.of_documents(dataset.documents, [chosen])
-
-
-def profile(dataset: Dataset, chosen: Partition, names: AnyArray) -> Profile | None:
-    """The clusters' means in the table's own units, if it is in memory and names its columns."""
-    if dataset.unscaled is None or dataset.feature_names is None or len(names) < 2:
-        return None
-    clusters = chosen.with_noise("drop")
-    rows = clusters.rows_by_group
-    origin = dataset.unscaled[rows[0]].astype(float)  # far from 0, sums would lose digits
-    offsets = dataset.unscaled[rows] - origin
-    means, total = cluster_means(offsets, clusters.codes[rows]), offsets.var(axis=0)
-    between = np.average((means - offsets.mean(axis=0)) ** 2, 0, clusters.sizes)
-    explained = np.divide(between, total, out=np.zeros(len(total)), where=total > 0)
-    return Profile(names, dataset.feature_names, means + origin, explained)
 
 
 def note_fetched_sample(dataset: Dataset, held: Dataset, chosen: Clustering, notes: Notes) -> None:

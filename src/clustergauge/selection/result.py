@@ -1,6 +1,6 @@
 """What a search for k returns."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
@@ -11,9 +11,11 @@ from clustergauge.results import Result
 from clustergauge.rules.choice import Curve, RuleChoice
 from clustergauge.rules.criteria import Curves
 from clustergauge.rules.panel import rule_content, rule_tables
-from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
+from clustergauge.rules.recommendation import Confidence
+from clustergauge.runtime.arrays import AnyArray, Column, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.scoring.row_sample import RowSample
+from clustergauge.selection.profile import Profile
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -38,6 +40,8 @@ class Candidate:
     gaps : bool or None
         Whether a gap parts every two neighbouring clusters. Only "auto", "hdbscan", "single" and
         "graph" look.
+    reason : str or None
+        Why it is offered, if it is one of the result's `levels`.
     """
 
     algorithm: str
@@ -46,6 +50,7 @@ class Candidate:
     coverage: float
     scores: Mapping[str, float]
     gaps: bool | None = None
+    reason: str | None = None
     _labels: ArrayLike = field(repr=False)
     _names: AnyArray = field(repr=False)  # of the clusters, in the order of `sizes`
     _map_codes: Ints = field(repr=False)  # for the result's row sample: places in `_names`, or -1
@@ -57,9 +62,8 @@ class Candidate:
     def to_dict(self) -> dict[str, Any]:
         """Its fields, without the labels."""
         names = ("algorithm", "k", "sizes", "coverage", "scores")
-        return {name: getattr(self, name) for name in names} | (
-            {} if self.gaps is None else {"gaps": self.gaps}
-        )
+        known = [name for name in ("gaps", "reason") if getattr(self, name) is not None]
+        return {name: getattr(self, name) for name in (*names, *known)}
 
 
 @dataclass(frozen=True)
@@ -89,27 +93,6 @@ class Tendency:
         return asdict(self)
 
 
-@dataclass(frozen=True, eq=False)
-class Profile:
-    """`means` has a row per cluster, and a column for each of the table's `columns`. `explained`
-    is the share of a column's variance that lies between the clusters."""
-
-    clusters: AnyArray
-    columns: Sequence[str]
-    means: Floats
-    explained: Floats
-
-    def table(self) -> dict[str, Column]:
-        """A line per column, the most telling first."""
-        order = np.argsort(-self.explained, kind="stable")
-        means = zip(self.clusters.tolist(), self.means, strict=True)
-        return {
-            "column": [self.columns[place] for place in order],
-            **{f"cluster {name}": row[order] for name, row in means},
-            "explained": self.explained[order],
-        }
-
-
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ChoiceOfK(Result[Literal["rules", "scores", "candidates", "clusters", "means"]]):
     """The clustering that `choose_k` recommends, and the evidence for it.
@@ -127,6 +110,11 @@ class ChoiceOfK(Result[Literal["rules", "scores", "candidates", "clusters", "mea
         The algorithm that made the labels, or the name of a ready labelling.
     reason : str
         Why this clustering was recommended.
+    confidence : {"clear", "likely", "weak"}
+        How far the evidence singles it out. A weak answer is one of several that would do.
+    levels : list of Candidate
+        Up to three clusterings that differ, the recommended first, each with its `reason`. Where
+        k = 1, the second is the best split for those who must segment anyway.
     rules : mapping of str to RuleChoice
         Each rule's answer and scores, by name.
     curve : dict of int to float
@@ -135,7 +123,7 @@ class ChoiceOfK(Result[Literal["rules", "scores", "candidates", "clusters", "mea
         The clusterings that were considered. For "auto" they are the sweep that the rules read,
         the runners-up and the best of each family.
     runners_up : mapping of str to Candidate
-        A "coarser" or "finer" level, where the data has one.
+        The first "coarser" and the first "finer" of the other levels, where k is above 1.
     tendency : Tendency or None
         The test for k = 1, if it was made.
     clusters : mapping of str to ndarray
@@ -153,19 +141,31 @@ class ChoiceOfK(Result[Literal["rules", "scores", "candidates", "clusters", "mea
     _kind = "choose-k"
 
     reason: str
+    confidence: Confidence
+    levels: list[Candidate]
     rules: Mapping[str, RuleChoice]
     candidates: list[Candidate]
-    runners_up: Mapping[str, Candidate]
     tendency: Tendency | None
     clusters: Mapping[str, AnyArray]
     row_ids: Mapping[str, Column]
     unlabelled_rows: Ints
     notes: list[str]
     settings: dict[str, Any]
-    _chosen: Candidate
     _curves: Curves | None
     _row_sample: RowSample | None
     _profile: Profile | None
+
+    @property
+    def _chosen(self) -> Candidate:
+        return self.levels[0]
+
+    @property
+    def runners_up(self) -> Mapping[str, Candidate]:
+        found: dict[str, Candidate] = {}
+        for level in self.levels:
+            if level.k != self.k and min(level.k, self.k) > 1:
+                found.setdefault("coarser" if level.k < self.k else "finer", level)
+        return found
 
     @property
     def k(self) -> int:
@@ -188,6 +188,8 @@ class ChoiceOfK(Result[Literal["rules", "scores", "candidates", "clusters", "mea
             "k": self.k,
             "algorithm": self.algorithm,
             "reason": self.reason,
+            "confidence": self.confidence,
+            "levels": [level.to_dict() for level in self.levels],
             "sizes": self._chosen.sizes,
             "clusters": self.clusters,
             **self._means(),

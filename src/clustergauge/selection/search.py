@@ -19,6 +19,7 @@ from clustergauge.selection import labelling, sample
 from clustergauge.selection.decision import decide, shortlist, tendency, working_thresholds
 from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.options import SearchOptions
+from clustergauge.selection.profile import profile
 from clustergauge.selection.result import ChoiceOfK
 from clustergauge.selection.sample import Sample
 from clustergauge.selection.stability import measure_stability
@@ -102,6 +103,8 @@ def _result(
     on_every_row = labelling.label_every_row(dataset, evidence, on_sample, chosen)
     row_sample = labelling.sample_for_maps(dataset, on_every_row[chosen])
     candidates = labelling.make_candidates(dataset, on_every_row, row_sample, scores, separated)
+    reasons = {chosen: decision.reason, **dict(decision.other_levels)}
+    candidates |= {one: replace(candidates[one], reason=why) for one, why in reasons.items()}
     clusters = {"cluster": candidates[chosen]._names, "size": candidates[chosen].sizes}
     if options.n_resamples:
         jaccard, resampled = measure_stability(chosen, on_sample[chosen], evidence)
@@ -112,19 +115,19 @@ def _result(
     _note_limits(dataset, held, decision, candidates[chosen].k, evidence)
     return ChoiceOfK(
         reason=decision.reason,
+        confidence=decision.confidence,
+        levels=[candidates[one] for one in reasons],
         rules=rules,
         candidates=list(candidates.values()),
-        runners_up={name: candidates[level] for name, level in decision.runners_up.items()},
         tendency=tendency(evidence),
         clusters=clusters,
         notes=list(notes),
         settings=options.settings(held, evidence.ks),
         row_ids=dataset.ids,
         unlabelled_rows=dataset.rows_without_label(on_every_row[chosen]),
-        _chosen=candidates[chosen],
         _curves=scored.curves,
         _row_sample=row_sample,
-        _profile=labelling.profile(dataset, on_every_row[chosen], candidates[chosen]._names),
+        _profile=profile(dataset, on_every_row[chosen], candidates[chosen]._names),
     )
 
 

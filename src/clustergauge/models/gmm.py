@@ -147,10 +147,10 @@ def fit_mixture(
         prior = _PRIOR_VARIANCE * within + 1e-9
     if covariance == "full":
         maximise = partial(_full_components, width, prior)
-        coefficients, likelihood = _em(terms, codes, maximise, _FULL_MAX_ITER, _TOLERANCE * n)
+        coefficients, likelihood = em(terms, codes, maximise, _FULL_MAX_ITER, _TOLERANCE * n)
     else:
         maximise = partial(_spherical_components, width, prior)
-        coefficients, likelihood = _em(terms, codes, maximise, _ROUND_MAX_ITER, -math.inf)
+        coefficients, likelihood = em(terms, codes, maximise, _ROUND_MAX_ITER, -math.inf)
     shape = width * (width + 1) // 2
     n_spreads = {"full": k * shape, "spherical": k}.get(
         covariance, 1 if whitening is None else shape
@@ -226,7 +226,7 @@ def _radial_terms(rows: Floats) -> Floats:
     return np.column_stack([np.ones(len(rows)), rows, np.einsum("ij,ij->i", rows, rows)])
 
 
-def _em(
+def em(
     terms: Floats,
     codes: Ints,
     maximise: Callable[[Floats], Floats],

@@ -1,6 +1,6 @@
 """The checked data, and everything that describes the same rows."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
@@ -25,6 +25,11 @@ class Dataset:
     user's `n_rows`, or is None when none was dropped.
 
     A table has `points`, text has `documents`, and either may be given the other too.
+
+    `category_of` has an entry for each coordinate of `points`: -1 for a number or a rank, and for
+    an indicator of a category, its feature's place among `feature_names`. An indicator is 0 or one
+    positive step. A flag, or a column of two categories, has one indicator; any other column has
+    adjacent ones, of which just one is set in each row. Without indicators, it is None.
     """
 
     n_rows: int
@@ -38,6 +43,8 @@ class Dataset:
     graph: Sparse | None = None
     schema: Schema | None = None
     feature_names: tuple[str, ...] | None = None
+    category_of: Ints | None = None
+    categories: Mapping[str, Sequence[str]] = field(default_factory=dict)  # by code in `unscaled`
     make_transform: Callable[[], Transform] | None = None
     unscaled: Floats | None = None  # a table's features in their own units, if in memory
     ids: Mapping[str, Any] = field(default_factory=dict)  # a file's, for all of `n_rows`
@@ -55,6 +62,13 @@ class Dataset:
         if self.documents is None:
             return self.vectors.d
         return None if self.is_graph else self.documents.n_columns
+
+    @property
+    def feature_of(self) -> Ints:
+        """For each coordinate of `points`, the place of the feature that it comes from."""
+        if (shared := self.category_of) is None:
+            return np.arange(self.vectors.d)
+        return np.cumsum((shared < 0) | (np.diff(shared, prepend=-1) != 0)) - 1
 
     @lazy
     def vectors(self) -> Rows:

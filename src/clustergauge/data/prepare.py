@@ -57,6 +57,7 @@ def prepare(
     features: bool = True,
     find_truth: bool = False,
     by_angle: bool = False,
+    all_kinds: bool = False,
 ) -> Dataset:
     """Read and check X, and line up with it the labels, truth, weights and graph.
 

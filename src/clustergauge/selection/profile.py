@@ -1,46 +1,101 @@
 """What sets each cluster apart, in the table's own columns and units."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import Partition
 from clustergauge.models.model import cluster_means
-from clustergauge.runtime.arrays import AnyArray, Column, Floats
+from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
+
+
+class CategoryProfile(NamedTuple):
+    """Each cluster's `commonest` category of a column, and the share of its rows that have it.
+    `explained` is as for a number, over the categories' indicators: Goodman and Kruskal's tau."""
+
+    column: str
+    commonest: Sequence[str]
+    shares: Floats
+    explained: float
 
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """`means` has a row per cluster, and a column for each of the table's `columns`. `explained`
-    is the share of a column's variance that lies between the clusters."""
+    """`means` has a row per cluster, and a column for each of the table's `columns` of numbers or
+    ranks. `explained` is the share of a column's variance that lies between the clusters."""
 
     clusters: AnyArray
     columns: Sequence[str]
     means: Floats
     explained: Floats
+    categories: Sequence[CategoryProfile] = field(default_factory=tuple)  # the most telling first
 
     def table(self) -> dict[str, Column]:
-        """A line per column, the most telling first."""
+        """A line per column of numbers, the most telling first. Empty if there are none."""
         order = np.argsort(-self.explained, kind="stable")
-        means = zip(self.clusters.tolist(), self.means, strict=True)
-        return {
-            "column": [self.columns[place] for place in order],
-            **{f"cluster {name}": row[order] for name, row in means},
-            "explained": self.explained[order],
-        }
+        columns = [self.columns[place] for place in order]
+        return self._lines(columns, self.means[:, order], self.explained[order])
+
+    def categories_table(self) -> dict[str, Column]:
+        """As `table`, for the columns of categories, with cells such as "red (85%)"."""
+        lines = self.categories
+        cells = (
+            [f"{line.commonest[at]} ({line.shares[at]:.0%})" for line in lines]
+            for at in range(len(self.clusters))
+        )
+        explained = np.array([line.explained for line in lines])
+        return self._lines([line.column for line in lines], cells, explained)
+
+    def _lines(
+        self, columns: list[str], by_cluster: Iterable[Column], explained: Floats
+    ) -> dict[str, Column]:
+        if not columns:
+            return {}
+        cells = zip(self.clusters.tolist(), by_cluster, strict=True)
+        clusters = {f"cluster {name}": own for name, own in cells}
+        return {"column": columns, **clusters, "explained": explained}
 
 
 def profile(dataset: Dataset, chosen: Partition, names: AnyArray) -> Profile | None:
-    """The clusters' means in the table's own units, if it is in memory and names its columns."""
+    """The clusters in the table's own terms, if it is in memory and names its columns."""
     if dataset.unscaled is None or dataset.feature_names is None or len(names) < 2:
         return None
     clusters = chosen.with_noise("drop")
     rows = clusters.rows_by_group
-    origin = dataset.unscaled[rows[0]].astype(float)  # far from 0, sums would lose digits
-    offsets = dataset.unscaled[rows] - origin
-    means, total = cluster_means(offsets, clusters.codes[rows]), offsets.var(axis=0)
-    between = np.average((means - offsets.mean(axis=0)) ** 2, 0, clusters.sizes)
-    explained = np.divide(between, total, out=np.zeros(len(total)), where=total > 0)
-    return Profile(names, dataset.feature_names, means + origin, explained)
+    values, codes = dataset.unscaled[rows], clusters.codes[rows]
+    features, known = list(enumerate(dataset.feature_names)), dataset.categories
+    numeric = {name: at for at, name in features if name not in known}
+    numbers = values[:, list(numeric.values())] if known else values
+    categories = [
+        _category_profile(name, known[name], values[:, at].astype(np.intp), codes)
+        for at, name in features
+        if name in known
+    ]
+    categories.sort(key=lambda line: -line.explained)
+    return Profile(names, tuple(numeric), *means_and_explained(numbers, codes), categories)
+
+
+def means_and_explained(values: Floats, codes: Ints) -> tuple[Floats, Floats]:
+    """Each cluster's means, and the share of each column's variance that lies between them."""
+    origin = values[0].astype(float)  # far from 0, sums would lose digits
+    offsets = values - origin
+    means, total = cluster_means(offsets, codes), offsets.var(axis=0)
+    between = np.bincount(codes) @ (means - offsets.mean(axis=0)) ** 2 / len(codes)
+    return means + origin, np.divide(between, total, out=np.zeros(len(total)), where=total > 0)
+
+
+def _category_profile(
+    name: str, labels: Sequence[str], cells: Ints, codes: Ints
+) -> CategoryProfile:
+    pairs, counts = np.unique(codes.astype(np.int64) * len(labels) + cells, return_counts=True)
+    cluster, category = np.divmod(pairs, len(labels))
+    shares = counts / np.bincount(codes)[cluster]
+    order = np.lexsort((-counts, cluster))
+    tops = order[np.flatnonzero(np.diff(cluster[order], prepend=-1))]
+    overall = float(((np.bincount(cells) / len(cells)) ** 2).sum())
+    within = float(shares @ counts) / len(cells)
+    explained = max(within - overall, 0) / (1 - overall) if overall < 1 else 0.0
+    return CategoryProfile(name, [labels[at] for at in category[tops]], shares[tops], explained)

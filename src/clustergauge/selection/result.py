@@ -94,11 +94,13 @@ class Tendency:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ChoiceOfK(Result[Literal["rules", "scores", "candidates", "clusters", "means"]]):
+class ChoiceOfK(
+    Result[Literal["rules", "scores", "candidates", "clusters", "means", "categories"]]
+):
     """The clustering that `choose_k` recommends, and the evidence for it.
 
     `to_pandas` and `to_polars` give the tables "rules", "scores", "candidates" and "clusters", and
-    for a table in memory "means".
+    for a table in memory "means" and "categories", where it has such columns.
 
     Attributes
     ----------
@@ -192,7 +194,7 @@ class ChoiceOfK(Result[Literal["rules", "scores", "candidates", "clusters", "mea
             "levels": [level.to_dict() for level in self.levels],
             "sizes": self._chosen.sizes,
             "clusters": self.clusters,
-            **self._means(),
+            **self._profile_tables(),
             "runners_up": {name: level.to_dict() for name, level in self.runners_up.items()},
             "tendency": self.tendency and self.tendency.to_dict(),
             **rule_content(self._curves, self.rules),
@@ -204,11 +206,14 @@ class ChoiceOfK(Result[Literal["rules", "scores", "candidates", "clusters", "mea
             **rule_tables(self._curves, self.rules),
             "candidates": self._candidates_table(),
             "clusters": self.clusters,
-            **self._means(),
+            **self._profile_tables(),
         }
 
-    def _means(self) -> dict[str, dict[str, Column]]:
-        return {"means": self._profile.table()} if self._profile else {}
+    def _profile_tables(self) -> dict[str, dict[str, Column]]:
+        if self._profile is None:
+            return {}
+        tables = {"means": self._profile.table(), "categories": self._profile.categories_table()}
+        return {name: table for name, table in tables.items() if table}
 
     def _candidates_table(self) -> dict[str, Column]:
         names = dict.fromkeys(name for candidate in self.candidates for name in candidate.scores)

@@ -20,6 +20,7 @@ from clustergauge.selection.decision import decide, shortlist, tendency, working
 from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.options import SearchOptions
 from clustergauge.selection.profile import profile
+from clustergauge.selection.repeats import warn_of_repeated_column
 from clustergauge.selection.result import ChoiceOfK
 from clustergauge.selection.sample import Sample
 from clustergauge.selection.stability import measure_stability
@@ -54,6 +55,8 @@ def _read(X: Any, options: SearchOptions, notes: Notes) -> tuple[Dataset, Datase
         notes=notes,
         labelings=options.labelings,
         by_angle=by_angle or chooses_algorithm,
+        # Others' clusterings were, or will be, made from the numbers alone.
+        all_kinds=not (by_angle or options.labelings or isinstance(options.algorithm, Family)),
     ).with_local_labels()
     held = sample.fetch(dataset, options.random_state)
     is_whole = held.n == dataset.n
@@ -112,6 +115,8 @@ def _result(
         rules = rules | resampled
     if not options.by_separation and evidence.sample.data.n < dataset.n:
         labelling.note_fetched_sample(dataset, held, chosen, notes)
+    if not options.labelings:
+        warn_of_repeated_column(dataset, on_every_row[chosen], notes)
     _note_limits(dataset, held, decision, candidates[chosen].k, evidence)
     return ChoiceOfK(
         reason=decision.reason,

@@ -7,7 +7,20 @@ if TYPE_CHECKING:
     from clustergauge.models.family import Family
 
 AlgorithmName = Literal[
-    "auto", "kmeans", "ward", "gmm", "hdbscan", "single", "graph", "rb", "rbr", "direct"
+    "auto",
+    "kmeans",
+    "ward",
+    "gmm",
+    "hdbscan",
+    "single",
+    "graph",
+    "rb",
+    "rbr",
+    "direct",
+    "latent_class",
+    "kmedoids",
+    "average",
+    "complete",
 ]
 ALGORITHMS: tuple[AlgorithmName, ...] = get_args(AlgorithmName)
 # Of two that make the same partition, the earlier and simpler one is reported.
@@ -22,8 +35,12 @@ def families() -> dict[str, "Family"]:
     from clustergauge.models.graph_linkage import GraphLinkage
     from clustergauge.models.hdbscan import Hdbscan, SingleLinkage
     from clustergauge.models.kmeans import KMeans
+    from clustergauge.models.kmedoids import KMedoids
+    from clustergauge.models.latent_class import LatentClass
+    from clustergauge.models.linkage import LINKAGES, Linkage
     from clustergauge.models.ward import Ward
 
     declared = [KMeans(), Ward(), GaussianMixture(), Hdbscan(), SingleLinkage(), GraphLinkage()]
     declared += [Cluto(name=method) for method in METHODS]
+    declared += [LatentClass(), KMedoids(), *(Linkage(name=method) for method in LINKAGES)]
     return {family.name: family for family in declared}

@@ -204,6 +204,9 @@ class SearchOptions:
             if self.is_automatic:
                 notes.add(f"For documents, sparse rows and CLUTO's criteria, auto is {method}.")
             return method
+        if not held.vectors.has_coordinates:
+            notes.add("Only kmedoids was tried: X holds distances.")
+            return "kmedoids"
         if (metric := held.vectors.metric.name) not in EUCLIDEAN_LIKE:
             why = f"auto works on Euclidean distances or angles, and the metric is {metric!r}"
         elif not sample.has_enough_rows(held):
@@ -225,8 +228,8 @@ class SearchOptions:
             )
         if family.takes == "coordinates" and not held.vectors.has_coordinates:
             raise InputError(
-                f"{family.name} needs coordinates, not precomputed distances. Pass an estimator or "
-                "a function that takes distances, or ready labellings."
+                f"{family.name} needs coordinates, not precomputed distances. Use kmedoids, "
+                "average or complete, an estimator that takes distances, or ready labellings."
             )
         if family.takes == "documents" and self.workers.remote:
             notes.add(f"{family.name} ran on this machine's threads, not on the workers.")

@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import Partition
-from clustergauge.data.rows import Rows, given_distances
+from clustergauge.data.rows import given_distances
 from clustergauge.errors import InputError
 from clustergauge.measures.pair_counting import adjusted_rand
 from clustergauge.models.family import Clustering, View
@@ -44,8 +45,11 @@ def measure_stability(
     """
     data, n_resamples = chosen.view.data, evidence.options.n_resamples
     assert n_resamples is not None
-    if data.is_graph:
-        raise InputError("Stability needs vectors or distances, but X is a graph. Leave it out.")
+    if data.is_graph and chosen.family.takes != "distances":
+        raise InputError(
+            f"Stability of {chosen.algorithm} needs vectors, but X is a graph. Leave it out, or "
+            "use an algorithm that takes distances, such as kmedoids or average."
+        )
     if data.n < _FEWEST_ROWS:
         raise InputError(f"Stability needs {_FEWEST_ROWS} rows or more, as it halves them.")
     if data.n > _MOST_ROWS:
@@ -63,7 +67,7 @@ def measure_stability(
                 if clusters.k in half.by_k:
                     found = half.by_k[clusters.k].partition
                     overlaps.append(_best_overlaps(clusters, half.rows, found))
-                for k, value in _prediction_strength(data.vectors, half, other).items():
+                for k, value in _prediction_strength(data, half, other).items():
                     strength[k].append(value)
             for earlier in splits:
                 for one, another in zip(halves, earlier, strict=True):
@@ -110,13 +114,15 @@ def _agreement(one: _Half, other: _Half) -> Curve:
     return {k: adjusted_rand(contingency_of(*pair, _ALONE)) for k, pair in shared.items()}
 
 
-def _prediction_strength(points: Rows, half: _Half, other: _Half) -> Curve:
+def _prediction_strength(data: Dataset, half: _Half, other: _Half) -> Curve:
     """How well the other half's models keep this half's clusters together."""
     ks = list(half.by_k.keys() & other.by_k.keys())
-    if points.has_coordinates:
-        rows = points.rows(half.rows)
+    if data.documents is not None and data.is_graph:
+        rows = data.documents.left[half.rows] @ data.documents.right[other.rows].T
+    elif data.vectors.has_coordinates:
+        rows = data.vectors.rows(half.rows)
     else:
-        rows = given_distances(points.values, half.rows, other.rows)
+        rows = given_distances(data.vectors.values, half.rows, other.rows)
     predicted = predict_each([other.by_k[k].model for k in ks], rows)
     return {
         k: _kept_together(half.by_k[k].partition, codes)

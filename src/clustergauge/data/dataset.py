@@ -27,9 +27,10 @@ class Dataset:
     A table has `points`, text has `documents`, and either may be given the other too.
 
     `category_of` has an entry for each coordinate of `points`: -1 for a number or a rank, and for
-    an indicator of a category, its feature's place among `feature_names`. An indicator is 0 or one
-    positive step. A flag, or a column of two categories, has one indicator; any other column has
-    adjacent ones, of which just one is set in each row. Without indicators, it is None.
+    an indicator of a category, its feature's place among `feature_names`. An indicator takes two
+    values, the higher where it is set. A flag has one indicator, and so may a column of two
+    categories. Any other column has adjacent ones, of which just one is set in each row. Without
+    any indicators, it is None.
     """
 
     n_rows: int
@@ -68,7 +69,8 @@ class Dataset:
         """For each coordinate of `points`, the place of the feature that it comes from."""
         if (shared := self.category_of) is None:
             return np.arange(self.vectors.d)
-        return np.cumsum((shared < 0) | (np.diff(shared, prepend=-1) != 0)) - 1
+        starts_feature = (shared < 0) | (np.diff(shared, prepend=-1) != 0)
+        return np.asarray(np.cumsum(starts_feature) - 1)
 
     @lazy
     def vectors(self) -> Rows:

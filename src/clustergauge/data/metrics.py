@@ -39,6 +39,8 @@ METRIC_ALIASES = {
 }
 # Under these, a column in large units outweighs the others.
 SWAYED_BY_SCALE = ("euclidean", "sqeuclidean", "manhattan", "chebyshev", "minkowski")
+# Under these, indicators of categories and ranks of answers can stand beside numbers.
+TAKES_ALL_KINDS = (*SWAYED_BY_SCALE, "cosine", "gower")
 METRIC_NAMES: list[str] = [name for name in get_args(MetricName) if name not in METRIC_ALIASES]
 
 

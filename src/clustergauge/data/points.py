@@ -18,19 +18,22 @@ from clustergauge.data.features import (
     examine,
     features_of_array,
 )
+from clustergauge.data.indicators import fitted_indicators
 from clustergauge.data.metrics import SWAYED_BY_SCALE, Metric
 from clustergauge.data.options import DataOptions
 from clustergauge.data.partition import own_share
 from clustergauge.data.rows import Rows
-from clustergauge.data.transform import Gower, Scaling, Transform
-from clustergauge.errors import InputError, Notes
-from clustergauge.runtime.arrays import Floats, Ints, Sparse
+from clustergauge.data.transform import Gower, Indicators, Scaling, Transform
+from clustergauge.errors import InputError, Notes, listed
+from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
 from clustergauge.runtime.threads import Runner
 
 _DECIDING_SHARE = 0.95
 _VERY_DIFFERENT = 10
 _ROUNDING = 8 * np.finfo(float).eps
 _MOST_SORTED_VALUES = 1 << 20
+_LARGEST_FLAG = 10_000
+_EVEN_FLAG_DEVIATION = 0.5
 
 
 class Points(NamedTuple):
@@ -40,10 +43,40 @@ class Points(NamedTuple):
     dropped: Ints
     unscaled: Rows | None = None
     make_transform: Callable[[], Transform] | None = None
+    category_of: Ints | None = None
 
 
-def dense_points(features: Features, options: DataOptions, notes: Notes) -> Points:
-    metric, scaling, gower = options.distance, None, None
+class _Spread(NamedTuple):
+    """Of each feature. `means` and `deviations` are in units of `sizes`."""
+
+    lows: Floats
+    highs: Floats
+    sizes: Floats
+    means: Floats
+    deviations: Floats
+
+    @property
+    def flags(self) -> Bools:
+        """The features that take just two whole numbers in a row, such as 0 and 1. Any value
+        between the two would lower the variance."""
+        at = np.flatnonzero((self.highs == self.lows + 1) & (self.lows % 1 == 0))
+        at = at[self.sizes[at] < _LARGEST_FLAG]
+        shares = self.means[at] * self.sizes[at] - self.lows[at]
+        is_flag = np.zeros(len(self.lows), bool)
+        is_flag[at] = shares * (1 - shares) - (self.deviations[at] * self.sizes[at]) ** 2 < 1e-10
+        return is_flag
+
+    def without(self, features: Bools) -> "_Spread":
+        """As if those features were standard already, so that scaling leaves them as they are."""
+        standard = (-1.0, 1.0, 1.0, 0.0, 1.0)
+        return _Spread(*(np.where(features, *pair) for pair in zip(standard, self, strict=True)))
+
+
+def dense_points(
+    features: Features, options: DataOptions, notes: Notes, *, all_kinds: bool = False
+) -> Points:
+    """With `all_kinds`, categories and flags get indicators that weigh as numbers do."""
+    metric, scaling, gower, indicators = options.distance, None, None, None
     if metric.lacks_spread_params and (features.rows.is_chunked or features.from_dask):
         raise needs_all_rows(metric)
     policy = options.missing_policy or ("error" if features.encoding is None else "drop")
@@ -52,12 +85,10 @@ def dense_points(features: Features, options: DataOptions, notes: Notes) -> Poin
     if metric.name == "gower":
         gower = _fitted_gower(features)
         rows = _gower_points(rows, gower)
-    elif options.scaling == "standard" or (
-        options.scaling == "auto" and metric.name in SWAYED_BY_SCALE
-    ):
-        scaling = _fitted_scaling(features, notes, only_if_needed=options.scaling == "auto")
-        rows = rows if scaling is None else replace(rows.mapped(scaling.apply), scale=1.0)
-    if metric.name == "cosine" and (features.findings.has_zeros or scaling or policy == "impute"):
+    elif all_kinds or _may_scale(options):
+        rows, scaling, indicators = _weighed(rows, features, options, notes, all_kinds=all_kinds)
+    was_moved = scaling or indicators or policy == "impute"
+    if metric.name == "cosine" and (features.findings.has_zeros or was_moved):
         _refuse_zero_rows(rows, features.runner, dropped)
     if not rows.is_chunked and matrices.looks_like_distances(features.rows.values):
         notes.warn(
@@ -65,14 +96,65 @@ def dense_points(features: Features, options: DataOptions, notes: Notes) -> Poin
             'read as features. If it holds distances, pass metric="precomputed".'
         )
     elif options.scaling == "none" and metric.name in SWAYED_BY_SCALE:
-        _warn_of_deciding_column(rows, features, notes)
-    return Points(rows, dropped, features.rows, partial(_transform, features, scaling, gower))
+        _warn_of_deciding_column(rows, features, indicators, notes)
+    expansion = indicators or (gower if any(features.category_counts) else None)
+    transform = partial(_transform, features, scaling, gower, indicators)
+    category_of = None if expansion is None else expansion.category_of
+    return Points(rows, dropped, features.rows, transform, category_of)
 
 
-def _transform(features: Features, scaling: Scaling | None, gower: Gower | None) -> Transform:
+def _may_scale(options: DataOptions) -> bool:
+    is_swayed = options.distance.name in SWAYED_BY_SCALE
+    return options.scaling == "standard" or (options.scaling == "auto" and is_swayed)
+
+
+def _weighed(
+    rows: Rows, features: Features, options: DataOptions, notes: Notes, *, all_kinds: bool
+) -> tuple[Rows, Scaling | None, Indicators | None]:
+    """The rows with their numbers standardised if need be, and with indicators to match."""
+    spread, may_scale = _spread_of(features), _may_scale(options)
+    are_categories = np.array(features.category_counts) > 0
+    flags = spread.flags & ~are_categories & all_kinds
+    are_numbers = ~(are_categories | flags)
+    scaling = None
+    if may_scale:
+        only_if_needed = options.scaling == "auto"
+        scaling = _fitted_scaling(features, spread, are_numbers, notes, only_if_needed)
+    if scaling is not None:
+        rows = replace(rows.mapped(scaling.apply), scale=1.0)
+    if are_numbers.all():
+        return rows, scaling, None
+
+    deviations = (spread.deviations * spread.sizes)[are_numbers & (spread.deviations > 0)]
+    if scaling is not None or not len(deviations):
+        unit = 1.0 if scaling else _EVEN_FLAG_DEVIATION
+    else:
+        unit = float(np.median(deviations))
+        rows = replace(rows, scale=_scale_for(float(spread.sizes[are_numbers].max())))
+    if may_scale and flags.any() and len(deviations):
+        notes.add(
+            "Weighed as flags, each no more than a typical column of numbers: "
+            f"{'' if features.encoding else 'column '}"
+            f"{listed(map(features.name, np.flatnonzero(flags).tolist()))}."
+        )
+    lows = spread.lows if may_scale else np.zeros(len(flags))
+    indicators = fitted_indicators(features, flags, lows, unit, weighs_flags=may_scale)
+    return _widened(rows, sum(indicators.widths)).mapped(indicators.apply), scaling, indicators
+
+
+def _widened(rows: Rows, width: int) -> Rows:
+    """In chunks that can take `width` coordinates a row."""
+    if isinstance(rows.values, ChunkedRows) and width > rows.d:
+        return replace(rows, values=rows.values.in_chunks_of(rows_per_chunk(width)))
+    return rows
+
+
+def _transform(
+    features: Features, scaling: Scaling | None, gower: Gower | None, indicators: Indicators | None
+) -> Transform:
     """Imputing moves no median, so these are also the values that were filled in."""
     fills = features.typical_values(range(features.rows.d))
-    return Transform(features.encoding, fills, scaling, gower)
+    return Transform(features.encoding, fills, scaling, gower, indicators)
 
 
 def sparse_points(values: Sparse, metric: Metric, notes: Notes, *, drop: bool = False) -> Points:
@@ -138,12 +220,16 @@ def _zero_rows(values: Floats) -> Ints:
     return suspects[~values[suspects].any(axis=1)]
 
 
-def _warn_of_deciding_column(rows: Rows, features: Features, notes: Notes) -> None:
+def _warn_of_deciding_column(
+    rows: Rows, features: Features, indicators: Indicators | None, notes: Notes
+) -> None:
     values = rows.values.sample if isinstance(rows.values, ChunkedRows) else rows.values
     size = min(max(64, 32_768 // rows.d), len(values))
     sample = values[np.linspace(0, len(values) - 1, size).astype(np.intp)].astype(np.float64)
     sample *= rows.scale
     variances = (sample - sample[0]).var(axis=0)
+    if indicators is not None:
+        variances = np.bincount(np.repeat(np.arange(features.rows.d), indicators.widths), variances)
     if np.count_nonzero(variances) < 2:
         return
     column = int(variances.argmax())
@@ -163,12 +249,9 @@ def _fitted_gower(features: Features) -> Gower:
 
 
 def _gower_points(rows: Rows, gower: Gower) -> Rows:
-    values = rows.values
-    if isinstance(values, ChunkedRows):
-        if gower.is_sparse:
-            raise needs_all_rows(rows.metric)
-        values = values.in_chunks_of(rows_per_chunk(gower.width))
-    return Rows(values, rows.metric).mapped(gower.apply)
+    if rows.is_chunked and gower.is_sparse:
+        raise needs_all_rows(rows.metric)
+    return _widened(replace(rows, scale=1.0), gower.width).mapped(gower.apply)
 
 
 def _extremes(values: Floats) -> Floats:
@@ -189,7 +272,7 @@ def _sizes(lows: Floats, highs: Floats) -> Floats:
     return np.where(sizes == 0, 1.0, sizes)
 
 
-def _fitted_scaling(features: Features, notes: Notes, *, only_if_needed: bool) -> Scaling | None:
+def _spread_of(features: Features) -> _Spread:
     rows = features.rows
     shares = np.array([span.stop - span.start for span, _ in rows.pieces()]) / rows.n
     lows, highs, means, variances = np.swapaxes(_over_pieces(_moments, rows, features.runner), 0, 1)
@@ -199,21 +282,29 @@ def _fitted_scaling(features: Features, notes: Notes, *, only_if_needed: bool) -
     mean = shares @ (means * units)
     deviations = np.sqrt(shares @ (variances * units**2 + (means * units - mean) ** 2))
     deviations[high / sizes - low / sizes <= _ROUNDING] = 0
-    if not deviations.any():
+    return _Spread(low, high, sizes, mean, deviations)
+
+
+def _fitted_scaling(
+    features: Features, spread: _Spread, are_numbers: Bools, notes: Notes, only_if_needed: bool
+) -> Scaling | None:
+    if not (deviations := spread.deviations * are_numbers).any():
         return None
+    each = "Each column" if are_numbers.all() else "Each column of numbers"
     if not only_if_needed:
-        notes.add("Each column was standardised to mean 0 and standard deviation 1.")
-    elif unlike := _unlike_units(rows, sizes, deviations * sizes):
+        notes.add(f"{each} was standardised to mean 0 and standard deviation 1.")
+    elif unlike := _unlike_units(features.rows, spread.sizes, deviations * spread.sizes):
         *pair, ratio = unlike
         called = [("" if features.encoding else "column ") + features.name(at) for at in pair]
         notes.add(
-            f"Each column was standardised, because {called[0]} spreads "
+            f"{each} was standardised, because {called[0]} spreads "
             f"{ratio:,.0f} times as widely as {called[1]} and would "
             'decide the distances. To keep the units, pass scale="none" (--scale none).'
         )
     else:
         return None
-    return Scaling(sizes.tolist(), mean.tolist(), deviations.tolist())
+    kept = spread.without(~are_numbers)
+    return Scaling(kept.sizes.tolist(), kept.means.tolist(), kept.deviations.tolist())
 
 
 def _unlike_units(rows: Rows, sizes: Floats, spreads: Floats) -> tuple[int, int, float] | None:

@@ -1,7 +1,7 @@
 """The one way in: from X, and whatever describes its rows, to a `Dataset`."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -25,6 +25,7 @@ from clustergauge.data.features import features_of_array, features_of_partitions
 from clustergauge.data.ids import own_ids
 from clustergauge.data.label_files import load_labels, load_labels_of_documents
 from clustergauge.data.labels import pair_rows
+from clustergauge.data.metrics import TAKES_ALL_KINDS
 from clustergauge.data.options import DataOptions, check_metric
 from clustergauge.data.points import (
     Points,
@@ -37,10 +38,10 @@ from clustergauge.data.points import (
 from clustergauge.data.schema import choose_columns
 from clustergauge.data.specs import file_and_part, listed_columns, read_graph
 from clustergauge.data.survey import Survey, survey_of
-from clustergauge.data.tables import ChunkedTable, find_columns
+from clustergauge.data.tables import ChunkedTable, find_columns, match_name
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats import cluto
-from clustergauge.runtime.arrays import Ints
+from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import Runner
 
 
@@ -65,7 +66,8 @@ def prepare(
     X gives only the columns so named, or documents. With `find_truth`, the class file beside a
     CLUTO matrix stands in for a truth that was not given. With `by_angle`, any sparse matrix is
     documents and a dense one stays a table, for `with_unit_vectors`; otherwise a matrix is
-    documents just if an option weights them.
+    documents just if an option weights them. With `all_kinds`, a table's categories and ordered
+    answers are features too, where the metric allows, and flags are weighed as categories are.
     """
     roles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
     given = {roles[name]: labels for name, labels in labelings.items()}
@@ -78,7 +80,7 @@ def prepare(
     source = sources.opened(given.pop("X"), options, notes, runner)
     table = source if isinstance(source, ChunkedTable) else None
 
-    documents = _documents_in(source, options, by_angle, notes)
+    documents = _documents_in(source, options, by_angle, given.values(), notes)
     if documents is not None and find_truth and truth is None:
         given |= _truth_beside(documents, notes)
     for role, value in given.items():
@@ -94,7 +96,9 @@ def prepare(
     annotations = read_annotations(given, table, survey, notes, runner)
     dataset, lengths = None, annotations.lengths
     if measured is not None:
-        dataset = _with_points(measured, survey, annotations, options, notes, runner)
+        # The metric's own weights, one for each column, would not fit the indicators.
+        all_kinds &= options.distance.name in TAKES_ALL_KINDS and "w" not in options.distance.params
+        dataset = _with_points(measured, survey, annotations, options, notes, runner, all_kinds)
         lengths = {"X": dataset.n_rows} | lengths
     if graph is not None:
         graph = matrices.check_graph(graph, notes)
@@ -133,30 +137,37 @@ def _with_points(
     options: DataOptions,
     notes: Notes,
     runner: Runner,
+    all_kinds: bool,
 ) -> Dataset:
     metric, is_sparse = options.distance, matrices.is_sparse(source)
     if options.scaling == "standard" and (is_sparse or metric.name in ("precomputed", "gower")):
         obstacle = "a sparse matrix" if is_sparse else f"the metric {metric.name!r}"
         raise InputError(f"Columns cannot be standardised for {obstacle}. Leave scale out.")
     if survey is not None:
-        return _of_table(survey, annotations, options, notes, runner)
+        return _of_table(survey, annotations, options, notes, runner, all_kinds)
     if not isinstance(source, ChunkedTable) and _chooses_columns(options):
         raise InputError("columns and ignore name columns of a table, but X has no column names.")
     if metric.name == "precomputed":
         points = precomputed_points(_distances_in(source, annotations, options), metric, runner)
     elif isinstance(source, Partitions):
-        points = dense_points(features_of_partitions(source, runner), options, notes)
+        features = features_of_partitions(source, runner)
+        points = dense_points(features, options, notes, all_kinds=all_kinds)
     elif is_sparse:
         drop = options.missing_policy == "drop"
         points = sparse_points(matrices.as_feature_matrix(source), metric, notes, drop=drop)
     else:
         features = features_of_array(matrices.as_feature_matrix(source), runner)
-        points = dense_points(features, options, notes)
+        points = dense_points(features, options, notes, all_kinds=all_kinds)
     return _dataset_of(points, annotations.strays)
 
 
 def _of_table(
-    survey: Survey, annotations: Annotations, options: DataOptions, notes: Notes, runner: Runner
+    survey: Survey,
+    annotations: Annotations,
+    options: DataOptions,
+    notes: Notes,
+    runner: Runner,
+    all_kinds: bool,
 ) -> Dataset:
     table, is_gower = survey.table, options.distance.name == "gower"
     asked = listed_columns(options.columns, table.dtypes)
@@ -169,14 +180,17 @@ def _of_table(
         weights_name=annotations.columns.get(WEIGHTS),
         labelings=annotations.groupings,
         missing=options.missing_policy,
-        uses_categories=is_gower,
+        by_gower=is_gower,
+        all_kinds=all_kinds,
     )
-    points = dense_points(features_of_table(survey, encoding, runner), options, notes)
-    own_units = points.unscaled if table.in_memory and not is_gower else None
+    features = features_of_table(survey, encoding, runner)
+    points = dense_points(features, options, notes, all_kinds=all_kinds)
+    own_units = points.unscaled if table.in_memory else None
     return replace(
         _dataset_of(points, survey.strays),
         schema=schema,
         feature_names=tuple(encoding.feature_names),
+        categories=encoding.categories,
         unscaled=None if own_units is None else own_units.values,
     )
 
@@ -186,7 +200,13 @@ def _dataset_of(points: Points, strays: Ints) -> Dataset:
     n_rows, rows = points.rows.n + len(points.dropped) + len(strays), None
     if n_rows > points.rows.n:
         rows = np.delete(np.delete(np.arange(n_rows), strays), points.dropped)
-    return Dataset(n_rows, rows, points=points.rows, make_transform=points.make_transform)
+    return Dataset(
+        n_rows,
+        rows,
+        points=points.rows,
+        category_of=points.category_of,
+        make_transform=points.make_transform,
+    )
 
 
 def _chooses_columns(options: DataOptions) -> bool:
@@ -194,21 +214,24 @@ def _chooses_columns(options: DataOptions) -> bool:
 
 
 def _distances_in(source: Any, annotations: Annotations, options: DataOptions) -> Any:
-    """Of a table, the square of numbers, without labels or a leading column of row names."""
     if isinstance(source, Partitions) or not getattr(source, "in_memory", True):
         raise needs_all_rows(options.distance)
     if not isinstance(source, ChunkedTable):
         return source
-    labels = annotations.columns.values()
-    names = [name for name, dtype in source.dtypes.items() if dtype.is_numeric()]
+    return _square_in(source, "precomputed distances", annotations.columns.values())
+
+
+def _square_in(table: ChunkedTable, holding: str, labels: Collection[object]) -> Floats:
+    """The numbers between each two rows, without labels or a leading column of row names."""
+    names = [name for name, dtype in table.dtypes.items() if dtype.is_numeric()]
     if not (names := [name for name in names if name not in labels]):
-        raise InputError("The table of precomputed distances has no column of numbers.")
-    names = names[1:] if len(names) == source.n_rows + 1 else names
-    return source.whole(names).frame.to_numpy(order="c")
+        raise InputError(f"The table of {holding} has no column of numbers.")
+    names = names[1:] if len(names) == table.n_rows + 1 else names
+    return table.whole(names).frame.to_numpy(order="c")
 
 
 def _documents_in(
-    source: Any, options: DataOptions, by_angle: bool, notes: Notes
+    source: Any, options: DataOptions, by_angle: bool, annotations: Iterable[Any], notes: Notes
 ) -> Documents | None:
     weighting, is_table = options.weighting, isinstance(source, ChunkedTable)
     if options.text is not None:
@@ -222,6 +245,9 @@ def _documents_in(
                 f"{option} applies to documents, and X is a whole table. "
                 "Pass its column of text (--text), or its numbers as an array."
             )
+        if is_table:  # only a graph gets here
+            named = (match_name(source.dtypes, one) for one in annotations if isinstance(one, str))
+            source = _square_in(source, "similarities", list(named))
         source = sources.as_matrix(source)
         if not options.weights_documents and _holds_word_counts(source):
             notes.add(

@@ -129,6 +129,12 @@ def has_label_name(name: str) -> bool:
     return _LABEL_NAME.fullmatch(words_of(name)) is not None
 
 
+def may_be_the_answer(name: str) -> bool:
+    """Whether a column of categories is named like the classes that a search should find by
+    itself. A bare "category" is more often a product's."""
+    return has_label_name(name) and words_of(name) != "category"
+
+
 def role_by_name(name: str, numbers: NumberSummary, survey: Survey) -> str | None:
     """Why a numeric column is no feature, where its name and its values agree on that."""
     if not _is_telling(_NUMBER.sub("1", name)):

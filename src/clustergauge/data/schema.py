@@ -3,17 +3,19 @@
 from __future__ import annotations
 
 import shlex
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from clustergauge.data import roles
-from clustergauge.data.labels import as_whole_numbers, standard_spellings
+from clustergauge.data import ordinal, roles
+from clustergauge.data.indicators import MOST_INDICATORS
+from clustergauge.data.labels import as_whole_numbers, folded_label, standard_spellings
 from clustergauge.data.options import Missing
 from clustergauge.data.partition import Partition
 from clustergauge.data.summaries import Digits, NumberSummary, TextSummary, VectorSummary
 from clustergauge.data.survey import Survey
-from clustergauge.data.transform import Encoding
+from clustergauge.data.transform import EMPTY_CATEGORY, Encoding
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats.tables.numbers import describe_mistyped
 from clustergauge.runtime.lazy import lazy
@@ -26,6 +28,7 @@ _LABELS = "in use as labels or truth"
 _WEIGHTS = "in use as weights"
 _CATEGORIES = "categories, which only the metric 'gower' can use"
 _CONSTANT = "the same in every row"
+_MANY_CATEGORIES = "too many different categories"
 _KIND_BY_REASON: dict[str | None, Kind] = {
     None: "categorical",
     roles.AN_ID: "id",
@@ -35,6 +38,8 @@ _KIND_BY_REASON: dict[str | None, Kind] = {
     _LABELS: "categorical",
 }
 _MOST_MISTYPED = 0.1
+_MOST_MIXED_VALUES = 8
+_MOST_IN_ADVICE = 4
 
 
 @dataclass(frozen=True)
@@ -60,35 +65,40 @@ def choose_columns(
     weights_name: str | None,
     labelings: Sequence[Partition],
     missing: Missing | None,
-    uses_categories: bool,
+    by_gower: bool,
+    all_kinds: bool,
 ) -> tuple[Schema, Encoding]:
     """Columns that are `asked` for are used whatever they seem to be. `label_names` are those in
-    use as labels or truth, and a copy of any of the `labelings` is no feature either."""
+    use as labels or truth, and a copy of any of the `labelings` is no feature either.
+
+    Categories are features `by_gower` or with `all_kinds`, which also ranks ordered answers.
+    """
     in_use = dict.fromkeys(label_names, _LABELS) | (
         {weights_name: _WEIGHTS} if weights_name else {}
     )
     names = [name for name in survey.table.dtypes if name not in in_use] if asked is None else asked
-    choice = _Choice(survey, notes, labelings, asked is not None, missing, uses_categories)
+    choice = _Choice(survey, notes, labelings, asked is not None, missing, by_gower, all_kinds)
     choice.left_out = {name: _IGNORED for name in names if name in ignored}
     for name in names:
         if name not in ignored:
             choice.consider(name)
+    choice.settle_categories()
     choice.fall_back_on_patterns(len(names))
     encoding = choice.encoding()
     _note_columns(encoding, choice.left_out, notes)
+    _note_kinds(encoding, notes, by_default=all_kinds and not by_gower and asked is None)
     unconsidered = survey.table.dtypes.keys() - names
     reasons = {name: in_use.get(name, _NOT_ASKED) for name in sorted(unconsidered)}
-    return _schema(survey, reasons | choice.left_out, encoding.categories), encoding
+    return _schema(survey, reasons | choice.left_out, encoding), encoding
 
 
-def _schema(survey: Survey, left_out: dict[str, str], categories: Collection[str]) -> Schema:
-    """Every feature but the `categories` is numeric."""
+def _schema(survey: Survey, left_out: dict[str, str], encoding: Encoding) -> Schema:
     import polars as pl
 
     dtypes = survey.table.dtypes
     kinds: dict[str, Kind] = dict.fromkeys(dtypes, "numeric")
     levels = {}
-    for name in (*left_out, *categories):
+    for name in (*left_out, *encoding.categories):
         summary, dtype, reason = survey.summaries[name], dtypes[name], left_out.get(name)
         if isinstance(dtype, pl.Enum) and reason != roles.AN_ID:
             kinds[name], levels[name] = "ordinal", dtype.categories.to_list()
@@ -99,6 +109,8 @@ def _schema(survey: Survey, left_out: dict[str, str], categories: Collection[str
         ):
             is_category = isinstance(summary, TextSummary) and not summary.is_mostly_distinct
             kinds[name] = "categorical" if is_category else "text"
+    for name, ranks in encoding.ranks.items():
+        kinds[name], levels[name] = "ordinal", list(ranks)
     return Schema(kinds, left_out, levels)
 
 
@@ -109,11 +121,13 @@ class _Choice:
     labelings: Sequence[Partition]
     asked: bool
     missing: Missing | None
-    uses_categories: bool
+    by_gower: bool
+    all_kinds: bool
     used: list[str] = field(default_factory=list)
     left_out: dict[str, str] = field(default_factory=dict)
     patterned: list[str] = field(default_factory=list)  # left out only for their values
-    categories: dict[str, list[str]] = field(default_factory=dict)
+    categories: dict[str, dict[str, int]] = field(default_factory=dict)  # with their counts
+    ranks: dict[str, dict[str, float]] = field(default_factory=dict)
     vector_lengths: dict[str, int] = field(default_factory=dict)
 
     def consider(self, name: str) -> None:
@@ -188,6 +202,8 @@ class _Choice:
         numbers, digits = self.survey.numbers(name), text.digits
         if numbers is None:
             self._consider_text(name, text)
+        elif digits and digits.first_mistyped and self._is_scale(name, text):
+            self._consider_categories(name)  # as in "1 - Poor", 2, 3, 4, "5 - Excellent"
         elif digits and not self.asked and _is_code(numbers, digits):
             self.left_out[name] = roles.AN_ID
         elif digits and digits.first_mistyped:
@@ -195,13 +211,20 @@ class _Choice:
         else:
             self._consider_numbers(name, numbers)
 
+    def _is_scale(self, name: str, text: TextSummary) -> bool:
+        if not self.all_kinds or len(set(text.first_cells)) > ordinal.MOST_ANSWERS:
+            return False
+        spellings = standard_spellings(name, self.survey.cell_counts(name), Notes())
+        return ordinal.is_scale(set(filter(None, spellings.values())))
+
     def _consider_mistyped(
         self, name: str, text: TextSummary, numbers: NumberSummary, digits: Digits
     ) -> None:
         table, rows = self.survey.table, digits.mistyped_rows
         fault = describe_mistyped(name, str(digits.first_mistyped), rows, table.origin)
         if not self.asked and len(rows) > max(1, _MOST_MISTYPED * table.n_rows):
-            self._consider_text(name, text)
+            # A few values, such as 1, 2 and "3 or more", are categories.
+            self._consider_text(name, text, len(set(text.first_cells)) > _MOST_MIXED_VALUES)
             if name in self.left_out and not roles.may_be_id_name(name):
                 self.left_out[name] = "a mix of numbers and text"
                 self.notes.warn(
@@ -215,16 +238,25 @@ class _Choice:
                 raise InputError(f"{fault} Correct it, or leave the column out.")
             self.notes.warn(f"{fault} Such cells count as empty.")
 
-    def _consider_text(self, name: str, text: TextSummary) -> None:
-        if self.asked and not self.uses_categories:
+    def _consider_text(self, name: str, text: TextSummary, seems_numeric: bool = False) -> None:
+        if self.asked and not (self.by_gower or self.all_kinds):
             raise InputError(
                 f"Column {name!r} holds text, such as {text.first_cells[0][:40]!r}, not "
                 "numbers. Leave it out, or use the metric 'gower', which compares categories."
             )
         reason = None if self.asked else roles.role_of_text(name, text, self._repeats_labels)
-        if reason is None and self.uses_categories:
+        example = roles.number_with_unit(name, text)
+        if reason is None and (self.asked or self.by_gower):
             self._consider_categories(name)
-        elif example := roles.number_with_unit(name, text):
+        elif reason is None and self.all_kinds and roles.may_be_the_answer(name):
+            self.left_out[name] = roles.A_LABELLING
+        elif (
+            reason is None
+            and self.all_kinds
+            and (self._is_ordered(name) or not (example or seems_numeric))
+        ):
+            self._consider_categories(name)
+        elif example:
             self.left_out[name] = "numbers with text attached"
             self.notes.warn(
                 f"Column {name!r} was left out, since its numbers have text attached, as "
@@ -238,11 +270,60 @@ class _Choice:
         spellings = standard_spellings(name, counts, self.notes)
         ranks = as_whole_numbers(spellings)
         by_rank = {ranks[cell]: label for cell, label in spellings.items() if label}
+        sizes = Counter[str | None]()
+        for cell, label in spellings.items():
+            sizes[label] += counts[cell]
         if not self.asked and len(by_rank) < 2:
             self.left_out[name] = _CONSTANT
-        elif not self._is_mostly_empty(name, sum(counts[c] for c in counts if spellings[c])):
-            self.categories[name] = [by_rank[rank] for rank in sorted(by_rank)]
+        elif not self._is_mostly_empty(name, sizes.total() - sizes[None]):
+            self.categories[name] = {label: sizes[label] for _, label in sorted(by_rank.items())}
             self.used.append(name)
+
+    def _is_ordered(self, name: str) -> bool:
+        import polars as pl
+
+        return isinstance(self.survey.table.dtypes[name], pl.Enum)
+
+    def settle_categories(self) -> None:
+        """Rank the ordered answers, which takes all columns, and fit the rest for indicators."""
+        if not self.all_kinds:
+            return
+        worded = {name: own for name, own in self.categories.items() if not self._is_ordered(name)}
+        by_words = ordinal.ranks_by_column(worded)
+        for name in list(self.categories):
+            if name in by_words or name not in worded:
+                self._rank(name, by_words.get(name) or self._declared_ranks(name))
+            elif not self.by_gower:
+                self._fit_for_indicators(name)
+
+    def _declared_ranks(self, name: str) -> dict[str, float]:
+        levels = self.survey.table.dtypes[name].categories  # type: ignore[attr-defined]
+        return {level: place + 1.0 for place, level in enumerate(levels)}
+
+    def _rank(self, name: str, ranks: dict[str, float]) -> None:
+        self.ranks[name], ranked = ranks, set(map(folded_label, ranks))
+        if others := [one for one in self.categories.pop(name) if folded_label(one) not in ranked]:
+            self.notes.add(f"Among ordered answers, {listed(map(repr, others))} counts as empty.")
+
+    def _fit_for_indicators(self, name: str) -> None:
+        counts = self.categories[name]
+        # Nobody asked for the column, so it should cost no rows.
+        if self.missing is None and (n_empty := self.survey.n_rows - sum(counts.values())):
+            counts[EMPTY_CATEGORY] = n_empty
+        if len(counts) <= MOST_INDICATORS:
+            return
+        rare = sorted(counts.values(), reverse=True)[MOST_INDICATORS - 1 :]
+        if 2 * sum(rare) <= sum(counts.values()):
+            self.notes.add(f"In {name!r}, the {len(rare):,} rarest categories count as one.")
+        elif self.asked:
+            raise InputError(
+                f"Column {name!r} holds text with {len(counts):,} different values, too many to "
+                "weigh as categories. Leave it out, or use the metric 'gower'."
+            )
+        else:
+            del self.categories[name]
+            self.used.remove(name)
+            self.left_out[name] = _MANY_CATEGORIES
 
     def fall_back_on_patterns(self, n_considered: int) -> None:
         """With nothing else in the table, what looked like a pattern must be the data."""
@@ -262,10 +343,11 @@ class _Choice:
         return Encoding(
             self.used,
             {name: styles.get(name) for name in others if dtypes[name] == pl.String},
-            self.categories,
+            {name: list(counts) for name, counts in self.categories.items()},
             self.vector_lengths,
             {n: getattr(dtypes[n], "time_unit", "d") for n in others if dtypes[n].is_temporal()},
             "float32" if kinds == {pl.Float32} else "float64",
+            self.ranks,
         )
 
 
@@ -300,5 +382,31 @@ def _note_columns(encoding: Encoding, why_left_out: Mapping[str, str], notes: No
     notes.add(f"Used {counted(len(used), 'column')}: {listed(used)}.")
     if left_out:
         (notes.changed if reasons.keys() - {_IGNORED} else notes.add)(f"Left out {left_out}.")
-    if encoding.categories:
-        notes.add(f"Compared as categories: {listed(encoding.categories)}.")
+
+
+def _note_kinds(encoding: Encoding, notes: Notes, *, by_default: bool) -> None:
+    if categories := encoding.categories:
+        text = f"Compared as categories: {listed(categories)}."
+        if by_default:
+            text += (
+                " Each weighs about as much as a column of numbers. To leave "
+                f"{'them' if len(categories) > 1 else 'it'} out, {advice_to_ignore(categories)}."
+            )
+        notes.add(text)
+    if gappy := [name for name in categories if EMPTY_CATEGORY in categories[name]]:
+        notes.add(f"Empty cells count as a category of their own in {listed(gappy)}.")
+    by_order: dict[str, list[str]] = {}
+    for name, ranks in encoding.ranks.items():
+        order = listed(f"{rank:g} = {answer}" for answer, rank in ranks.items())
+        by_order.setdefault(order, []).append(name)
+    if by_order:
+        order, names = max(by_order.items(), key=lambda item: len(item[0]))
+        example = order if len(by_order) == 1 else f"in {names[0]}, {order}"
+        notes.add(f"Ranked as ordered answers: {listed(encoding.ranks)} ({example}).")
+
+
+def advice_to_ignore(names: Collection[str]) -> str:
+    if len(names) > _MOST_IN_ADVICE:
+        return "name them with --ignore (ignore= in Python)"
+    keyword = list(names) if len(names) > 1 else next(iter(names))
+    return f"give --ignore {shlex.quote(','.join(names))} (ignore={keyword!r} in Python)"

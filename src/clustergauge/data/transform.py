@@ -3,14 +3,15 @@ chunks of the rows that they were fitted on and to new rows."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from clustergauge.data import matrices
 from clustergauge.data.labels import folded_label
+from clustergauge.data.ordinal import rank_among
 from clustergauge.data.tables import (
     as_polars,
     find_columns,
@@ -21,12 +22,13 @@ from clustergauge.data.tables import (
 from clustergauge.errors import InputError, counted
 from clustergauge.formats.tables.numbers import ABSENT_WORDS, NumberStyle, stripped
 from clustergauge.formats.tables.table import Table
-from clustergauge.runtime.arrays import Floats, Sparse
+from clustergauge.runtime.arrays import Floats, Ints, Sparse
 
 if TYPE_CHECKING:
     import polars as pl
 
 NEW_CATEGORY = -1
+EMPTY_CATEGORY = ""
 _MOST_DENSE_GOWER_COLUMNS = 256
 
 
@@ -35,7 +37,9 @@ class Encoding:
     """How the chosen `columns` of a table become a matrix of `dtype`, with NaN for empty cells.
 
     `number_styles` has the columns of text, with None for one that holds no numbers. A category
-    becomes its place among the column's `categories`, and a date a count of `time_units`.
+    becomes its place among the column's `categories`, and a date a count of `time_units`. An
+    ordered answer becomes its entry in `ranks`. Where `EMPTY_CATEGORY` is among the categories,
+    empty cells are that one.
     """
 
     columns: list[str]
@@ -44,6 +48,7 @@ class Encoding:
     vector_lengths: dict[str, int]
     time_units: dict[str, str]
     dtype: str
+    ranks: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @property
     def feature_names(self) -> list[str]:
@@ -66,7 +71,7 @@ class Encoding:
         special = [
             self._as_numbers(frame[name])
             for name, dtype in zip(self.columns, frame.dtypes, strict=True)
-            if name in self.categories or not is_plain_number(type(dtype))
+            if name in self.categories or name in self.ranks or not is_plain_number(type(dtype))
         ]
         numbers = frame.with_columns(special) if special else frame
         if not self.vector_lengths:
@@ -80,6 +85,8 @@ class Encoding:
         try:
             if name in self.categories:
                 return _category_codes(stripped(column.cast(pl.String)), self.categories[name])
+            if name in self.ranks:
+                return _ranks(stripped(column.cast(pl.String)), self.ranks[name])
             if length := self.vector_lengths.get(name):
                 return column.cast(
                     pl.Array(pl.Float32 if self.dtype == "float32" else float, length)
@@ -98,13 +105,27 @@ class Encoding:
 
 
 def _category_codes(text: pl.Series, categories: Sequence[str]) -> pl.Series:
+    codes = {folded_label(label): float(code) for code, label in enumerate(categories)}
+    known = dict.fromkeys(ABSENT_WORDS, codes.get(EMPTY_CATEGORY)) | codes
+    return _looked_up(text, lambda cell: known.get(folded_label(cell), float(NEW_CATEGORY)))
+
+
+def _ranks(text: pl.Series, ranks: Mapping[str, float]) -> pl.Series:
+    known = {folded_label(label): rank for label, rank in ranks.items()}
+
+    def rank_of(cell: str) -> float | None:
+        return known[label] if (label := folded_label(cell)) in known else rank_among(ranks, cell)
+
+    return _looked_up(text, rank_of)
+
+
+def _looked_up(text: pl.Series, number_of: Callable[[str], float | None]) -> pl.Series:
     import polars as pl
 
-    known: dict[str, int | None] = dict.fromkeys(ABSENT_WORDS)
-    known |= {folded_label(label): code for code, label in enumerate(categories)}
-    cells = text.drop_nulls().unique().to_list()
-    codes = [known.get(folded_label(cell), NEW_CATEGORY) for cell in cells]
-    return text.replace_strict(cells, codes, default=None, return_dtype=pl.Float64)
+    text = text.fill_null("")
+    cells = text.unique().to_list()
+    numbers = pl.Series(list(map(number_of, cells)), dtype=pl.Float64)
+    return text.replace_strict(cells, numbers, default=None, return_dtype=pl.Float64)
 
 
 def _in_time_unit(column: pl.Series, unit: Any) -> pl.Series:
@@ -132,6 +153,45 @@ class Scaling:
 
 
 @dataclass(frozen=True)
+class Indicators:
+    """Gives categories and flags coordinates that are 0 or the feature's entry in `steps`. Numbers
+    have the step 0, and stay as they are.
+
+    `places` has each category's indicator among its feature's; rare ones may share one. Two
+    categories have a single indicator, and so has a flag, which counts from its entry in `lows`.
+    A new category is equally far from all the others.
+    """
+
+    steps: list[float]
+    lows: list[float]
+    places: list[list[int]]
+
+    @property
+    def widths(self) -> list[int]:
+        return [max(own) + 1 if len(own) > 2 else 1 for own in self.places]
+
+    @property
+    def category_of(self) -> Ints:
+        return np.repeat(np.where(self.steps, np.arange(len(self.steps)), -1), self.widths)
+
+    def apply(self, values: Floats) -> Floats:
+        widths = self.widths
+        starts = np.cumsum(widths) - widths
+        coordinates: Floats = np.repeat(values, widths, axis=1)
+        for feature in np.flatnonzero(self.steps).tolist():
+            cells, places = values[:, feature], self.places[feature]
+            if (width := widths[feature]) > 1:
+                # A new category reads the last row.
+                is_set = np.vstack([np.eye(width)[places], np.zeros(width)])[cells.astype(np.intp)]
+            elif places:
+                is_set = np.where(cells == NEW_CATEGORY, 0.5, cells)[:, None]
+            else:
+                is_set = cells[:, None] - self.lows[feature]
+            coordinates[:, starts[feature] : starts[feature] + width] = self.steps[feature] * is_set
+        return coordinates
+
+
+@dataclass(frozen=True)
 class Gower:
     """Coordinates whose Manhattan distance is Gower's: the mean over features of the difference
     as a share of the range, or for a category, of 1 where it differs.
@@ -146,6 +206,11 @@ class Gower:
     @property
     def width(self) -> int:
         return sum(count or 1 for count in self.category_counts)
+
+    @property
+    def category_of(self) -> Ints:
+        counts = np.array(self.category_counts)
+        return np.repeat(np.where(counts, np.arange(len(counts)), -1), np.maximum(counts, 1))
 
     @property
     def is_sparse(self) -> bool:
@@ -183,6 +248,7 @@ class Transform:
     fills: list[float]
     scaling: Scaling | None = None
     gower: Gower | None = None
+    indicators: Indicators | None = None
 
     def apply(self, rows: Any) -> Floats | Sparse:
         """A row of coordinates for every row. A table's columns are found by name."""
@@ -192,7 +258,7 @@ class Transform:
             raise InputError(
                 f"Row {row} (counted from 0) is infinite in feature {column}. Mend it."
             )
-        for step in (self.scaling, self.gower):
+        for step in (self.scaling, self.indicators, self.gower):
             values = values if step is None else step.apply(values)
         return values
 
@@ -221,5 +287,9 @@ class Transform:
             styles = {n: s and NumberStyle(**s) for n, s in encoding["number_styles"].items()}
             encoding = Encoding(**encoding | {"number_styles": styles})
         return cls(
-            encoding, stored["fills"], scaling and Scaling(**scaling), gower and Gower(**gower)
+            encoding,
+            stored["fills"],
+            scaling and Scaling(**scaling),
+            gower and Gower(**gower),
+            Indicators(**stored["indicators"]) if stored.get("indicators") else None,
         )

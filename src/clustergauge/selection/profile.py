@@ -87,15 +87,27 @@ def means_and_explained(values: Floats, codes: Ints) -> tuple[Floats, Floats]:
     return means + origin, np.divide(between, total, out=np.zeros(len(total)), where=total > 0)
 
 
+def categories_explained(cells: Ints, groups: Ints) -> float:
+    """The share of the variance of the cells' indicators that lies between the groups."""
+    _, _, counts, shares = _cross_table(cells, groups)
+    overall = float(((np.bincount(cells) / len(cells)) ** 2).sum())
+    within = float(shares @ counts) / len(cells)
+    return max(within - overall, 0) / (1 - overall) if overall < 1 else 0.0
+
+
+def _cross_table(cells: Ints, groups: Ints) -> tuple[Ints, Ints, Ints, Floats]:
+    """Each group and cell that occur together, their rows, and those as a share of the group."""
+    width = int(cells.max()) + 1
+    pairs, counts = np.unique(groups.astype(np.int64) * width + cells, return_counts=True)
+    group, cell = np.divmod(pairs, width)
+    return group, cell, counts, counts / np.bincount(groups)[group]
+
+
 def _category_profile(
     name: str, labels: Sequence[str], cells: Ints, codes: Ints
 ) -> CategoryProfile:
-    pairs, counts = np.unique(codes.astype(np.int64) * len(labels) + cells, return_counts=True)
-    cluster, category = np.divmod(pairs, len(labels))
-    shares = counts / np.bincount(codes)[cluster]
+    cluster, category, counts, shares = _cross_table(cells, codes)
     order = np.lexsort((-counts, cluster))
     tops = order[np.flatnonzero(np.diff(cluster[order], prepend=-1))]
-    overall = float(((np.bincount(cells) / len(cells)) ** 2).sum())
-    within = float(shares @ counts) / len(cells)
-    explained = max(within - overall, 0) / (1 - overall) if overall < 1 else 0.0
-    return CategoryProfile(name, [labels[at] for at in category[tops]], shares[tops], explained)
+    commonest = [labels[at] or "(empty)" for at in category[tops]]
+    return CategoryProfile(name, commonest, shares[tops], categories_explained(cells, codes))

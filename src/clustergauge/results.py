@@ -88,6 +88,20 @@ class Result(ABC, Generic[TableName]):
         columns = self._table(table).items()
         return pl.DataFrame({name: _of_one_type(column) for name, column in columns}, strict=False)
 
+    def to_text(self, *, details: bool = False) -> str:
+        """The report as it prints.
+
+        Parameters
+        ----------
+        details : bool, default False
+            Add the evidence that did not bear on the answer. Only a choice of k holds any back.
+
+        Returns
+        -------
+        str
+        """
+        return display().to_text(self, details)
+
     @overload
     def to_html(self, path: None = None) -> str: ...
 
@@ -125,7 +139,7 @@ class Result(ABC, Generic[TableName]):
         return display().plot(self, ax)
 
     def __repr__(self) -> str:
-        return display().to_text(self)
+        return self.to_text()
 
     def _repr_html_(self) -> str:
         return display().to_notebook(self)
@@ -149,7 +163,7 @@ class _Display(Protocol):
 
     def to_html(self, result: Result, path: StrPath | None) -> str | None: ...
     def plot(self, result: Result, ax: "Axes | None") -> "Axes": ...
-    def to_text(self, result: Result) -> str: ...
+    def to_text(self, result: Result, details: bool) -> str: ...
     def to_notebook(self, result: Result) -> str: ...
     def questionnaire(self, study: Result) -> str: ...
     def difference_text(self, difference: Any) -> str: ...

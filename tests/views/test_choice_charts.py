@@ -1,5 +1,7 @@
 """What the charts of choices and comparisons hold."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.datasets import make_blobs, make_moons
@@ -38,6 +40,22 @@ def test_the_choice_stands_beside_its_rivals_on_the_rows_that_were_used():
                 np.testing.assert_allclose(group.x, data[candidate.labels == int(group.name), 0])
     stability = blocks_of(result)["Stability of each cluster"]
     np.testing.assert_array_equal(stability.values, result.clusters["stability"])
+
+
+def test_the_levels_are_the_first_charts_and_name_their_clusters():
+    result = result_of("choose-k")
+    levels = [next(one for one in result.candidates if one.k == k) for k in (8, 2, 10)]
+    result = replace(result, levels=levels)
+    charts = list(blocks_of(result).values())[:3]
+    assert [chart.title for chart in charts] == [f"k = {k}, by kmeans" for k in (8, 2, 10)]
+    for chart, level in zip(charts, levels, strict=True):
+        assert (chart.small, chart.named) == (True, True)
+        assert [len(group.x) for group in chart.groups] == level.sizes.tolist()
+
+
+def test_where_the_rules_decided_the_plot_is_what_they_read():
+    assert result_of("choose-k").plot().get_title() == "Sum of squares by number of clusters"
+    assert result_of("choose-among").plot().get_title() == "Candidates by silhouette"
 
 
 def test_the_curve_of_another_algorithm_does_not_lead():

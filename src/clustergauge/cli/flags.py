@@ -83,18 +83,18 @@ class Output:
             raise InputError(f"{self.html} is named for two outputs. Give the report another name.")
         check_page_path(self.html, inputs)
 
-    def emit(self, result: Result, *, remarks: Sequence[str] = ()) -> None:
+    def emit(self, result: Result, *, remarks: Sequence[str] = (), details: bool = False) -> None:
         """Show `remarks`, on what the command itself did, after the result's own notes.
 
         Neither a page that cannot be written nor a closed pipe costs the other output.
         """
         try:
-            self._print(result, remarks)
+            self._print(result, remarks, details)
         finally:
             if self.html is not None:
                 write_page(_described(result, remarks), self.html)
 
-    def _print(self, result: Result, remarks: Sequence[str]) -> None:
+    def _print(self, result: Result, remarks: Sequence[str], details: bool) -> None:
         if self.as_json:
             content = result.to_dict()
             content["notes"] += remarks
@@ -102,7 +102,7 @@ class Output:
         else:
             from clustergauge.reports.views.text import print_document
 
-            print_document(_described(result, remarks), sys.stdout)
+            print_document(_described(result, remarks), sys.stdout, details=details)
 
 
 def _described(result: Result, remarks: Sequence[str]) -> Document:

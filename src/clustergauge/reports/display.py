@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from clustergauge.errors import InputError
 from clustergauge.formats.files import StrPath, check_output, write_atomically
-from clustergauge.reports.views.document import Chart, Document, Embedded
+from clustergauge.reports.views.document import Chart, Document, Embedded, for_page
 from clustergauge.results import Result
 
 if TYPE_CHECKING:
@@ -38,10 +38,10 @@ def describe(result: Result) -> Document:
     return document
 
 
-def to_text(result: Result) -> str:
+def to_text(result: Result, details: bool) -> str:
     from clustergauge.reports.views.text import as_text
 
-    return as_text(describe(result))
+    return as_text(describe(result), details=details)
 
 
 def to_notebook(result: Result) -> str:
@@ -62,7 +62,8 @@ def to_html(result: Result, path: StrPath | None) -> str | None:
 def plot(result: Result, ax: "Axes | None") -> "Axes":
     from clustergauge.reports.views import drawing
 
-    for block in describe(result).page_blocks():
+    document = describe(result)
+    for block in for_page([*document.plot_blocks, *document.blocks, *document.details]):
         if isinstance(block, Chart) or (isinstance(block, Embedded) and block.draw):
             return drawing.plot(block, ax)
     raise InputError("This result has no defined value to plot. Print it to see why.")

@@ -10,13 +10,15 @@ from clustergauge.cli.flags import Output, with_groups
 from clustergauge.cli.rule_flags import RuleFlags
 from clustergauge.cli.specs import input_files, named_labelings, save_rows
 from clustergauge.data.k_range import as_k_values
+from clustergauge.errors import InputError, listed
 from clustergauge.formats import cluto
 from clustergauge.formats.files import check_output
 from clustergauge.formats.tables.writing import check_table_path
 from clustergauge.models.registry import ALGORITHMS
+from clustergauge.runtime.arrays import AnyArray, Ints
 
 if TYPE_CHECKING:
-    from clustergauge.selection.result import ChoiceOfK
+    from clustergauge.selection.result import Candidate, ChoiceOfK
 
 
 @with_groups
@@ -26,13 +28,20 @@ def command(
     algorithm: Annotated[
         str | None,
         typer.Option(
-            help=f"{', '.join(ALGORITHMS[:-1])} or {ALGORITHMS[-1]}.",
+            metavar="NAME",
+            help=f"One of {', '.join(ALGORITHMS)}. auto tries several, and chooses among them.",
             show_default="auto; rbr for text and sparse data",
         ),
     ] = None,
     k: Annotated[
         str | None,
-        typer.Option("--k", help="A range, or a list such as 2,4,8.", show_default="1-20"),
+        typer.Option(
+            "--k",
+            help="The values to try: a range such as 2-10, or a list such as 2,4,8. Without it, "
+            "auto follows the evidence to hundreds of clusters, and the report says how far any "
+            "search went.",
+            show_default=False,
+        ),
     ] = None,
     labels: Annotated[
         list[str] | None,
@@ -45,6 +54,19 @@ def command(
         Path | None,
         typer.Option(help="Write the recommended labels: a table, or for CLUTO a solution file."),
     ] = None,
+    level: Annotated[
+        int | None,
+        typer.Option(
+            help="With --save-labels: write the labels of this level of the report.",
+            show_default="1, the recommended",
+        ),
+    ] = None,
+    details: Annotated[
+        bool,
+        typer.Option(
+            "--details", help="Also print every rule's answer, the candidates and the tests."
+        ),
+    ] = False,
     criterion: Annotated[
         str | None,
         typer.Option(help="i1, i2, e1, h1, h2 or wss.", show_default="wss; i2 for documents"),
@@ -72,13 +94,14 @@ def command(
     measuring: Measuring,
     output: Output,
 ) -> None:
-    """Cluster the data for each k, recommend one, and show what each stopping rule said."""
+    """Find the clusters and their number, and say how sure that is."""
     from clustergauge.selection.choose_k import choose_k
 
     ks = None if k is None else as_k_values(k)
     specs = named_labelings(labels or [])
     inputs = input_files(data, *specs.values(), reading.stop_words)
     output.check(inputs, save_labels)
+    _check_level(level, save_labels)
     if save_labels:
         (check_output if _is_solution(save_labels, data) else check_table_path)(save_labels, inputs)
     keywords: dict[str, Any] = {
@@ -96,17 +119,40 @@ def command(
     }
     keywords |= vars(rules) | vars(reading) | measuring.keywords
     result = choose_k(data, k=ks, labelings=specs or None, **keywords)
-    output.emit(result, remarks=[_saved(result, save_labels, data, inputs)] if save_labels else [])
+    remarks = [_saved(result, level or 1, save_labels, data, inputs)] if save_labels else []
+    output.emit(result, remarks=remarks, details=details)
 
 
-def _saved(result: "ChoiceOfK", path: Path, data: Path, inputs: list[str]) -> str:
-    """Write the labels, and say so."""
-    remark = f"Wrote the recommended labels to {path}."
+def _check_level(level: int | None, save_labels: Path | None) -> None:
+    if level is not None and save_labels is None:
+        raise InputError("--level says which labels to save. Add --save-labels FILE.")
+    if level is not None and level < 1:
+        raise InputError(f"--level is {level}. Levels count from 1, the recommended clustering.")
+
+
+def _level(result: "ChoiceOfK", number: int) -> "Candidate":
+    if number <= len(result.levels):
+        return result.levels[number - 1]
+    found = listed(f"level {n} (k = {level.k})" for n, level in enumerate(result.levels, 1))
+    way = "--k 4-4, say" if "algorithm" in result.settings else "--labels naming just that one"
+    raise InputError(
+        f"There is no level {number}: the search offers only {found}. Nothing was saved. Leave out "
+        f"--level, and for another clustering run again with {way}."
+    )
+
+
+def _saved(result: "ChoiceOfK", number: int, path: Path, data: Path, inputs: list[str]) -> str:
+    """Write the labels of the level with this number, and say so."""
+    level = _level(result, number)
+    own = "recommended labels" if number == 1 else f"labels of level {number} (k = {level.k})"
+    remark = f"Wrote the {own} to {path}."
     if _is_solution(path, data):
-        cluto.write_solution(path, result.labels, inputs)
+        cluto.write_solution(path, level.labels, inputs)
         return remark
-    save_rows(path, result.row_ids, {"cluster": _cells(result)}, inputs)
-    if len(result.unlabelled_rows):
+    # Ready labellings may differ in the rows that they leave out.
+    left_out = result.unlabelled_rows[level.labels[result.unlabelled_rows] == -1]
+    save_rows(path, result.row_ids, {"cluster": _cells(level.labels, left_out)}, inputs)
+    if len(left_out):
         return f"{remark} There, a row that was left out has an empty cell."
     return remark
 
@@ -118,12 +164,12 @@ def _is_solution(path: Path, data: Path) -> bool:
     return ".clustering" in path.suffixes or cluto.is_cluto_file(data)
 
 
-def _cells(result: "ChoiceOfK") -> Any:
+def _cells(labels: AnyArray, left_out: Ints) -> Any:
     """The labels, with none for a row that was left out, so that it cannot pass for noise."""
     import polars as pl
 
-    if result.labels.dtype != object:
-        return pl.Series(result.labels).scatter(result.unlabelled_rows, None)
-    cells = result.labels.copy()
-    cells[result.unlabelled_rows] = None
+    if labels.dtype != object:
+        return pl.Series(labels).scatter(left_out, None)
+    cells = labels.copy()
+    cells[left_out] = None
     return cells

@@ -12,6 +12,17 @@ from clustergauge.reports.views.document import Table
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
 
+class Worded(float):
+    """A number that sorts and aligns as one, but reads as its `text`, such as "56%"."""
+
+    text: str
+
+    def __new__(cls, value: float, text: str) -> "Worded":
+        number = super().__new__(cls, value)
+        number.text = text
+        return number
+
+
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 
@@ -31,6 +42,8 @@ def format_number(value: float) -> str:
 def format_cell(value: object) -> str:
     if value is None:
         return ""
+    if isinstance(value, Worded):
+        return value.text
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
     if isinstance(value, numbers.Integral):

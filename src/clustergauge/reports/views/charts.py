@@ -47,10 +47,14 @@ class Group:
 
 @dataclass(frozen=True, kw_only=True)
 class Scatter(Chart):
-    """A map has no ticks and one scale for both axes. `x_levels` names places along x."""
+    """A map has no ticks and one scale for both axes. `x_levels` names places along x.
+
+    A small map has no legend. If it is `named`, its groups are named where they lie.
+    """
 
     groups: Sequence[Group]
     is_map: bool = False
+    named: bool = False
     x_levels: Mapping[str, float] = field(default_factory=dict)
 
 

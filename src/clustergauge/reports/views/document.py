@@ -12,13 +12,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Table:
-    """Columns of raw values; the views format them. Rows past `max_rows` are only counted."""
+    """Columns of raw values; the views format them. Rows past `max_rows` are only counted.
+
+    On a page a `compact` table scrolls sooner, which keeps what follows it in sight.
+    """
 
     title: str
     columns: Mapping[str, Column]
     caption: str = ""
     max_rows: int | None = 40
     warning_columns: Sequence[str] = ()
+    compact: bool = False
 
     @property
     def n_rows(self) -> int:
@@ -110,6 +114,8 @@ class Document:
 
     A page sets its `headline` large above the verdict. By default that is the first sentence.
     A notebook shows what a terminal does, unless `notebook_blocks` makes others for it.
+    `details` did not bear on the verdict: they follow a page's notes, and text has them only if
+    asked. A plot is the first chart among `plot_blocks`, or else on the page.
     """
 
     title: str
@@ -119,20 +125,27 @@ class Document:
     settings: Mapping[str, Any] = field(default_factory=dict)
     headline: str = ""
     notebook_blocks: Callable[[], Iterable[Block]] | None = None
-
-    def text_blocks(self) -> Iterator[Block]:
-        for block in self.blocks:
-            yield from block.instead if isinstance(block, OnPage) else [block]
+    details: Sequence[Block] = ()
+    plot_blocks: Sequence[Block] = ()
 
     def page_blocks(self) -> Iterator[Block]:
-        """Each is made as it is reached, so a plot pays for nothing after its chart."""
-        heading = None
-        for block in _made(self.blocks):
-            if isinstance(block, Heading):
-                heading = block  # a section with nothing in it is left out
-            else:
-                yield from [heading, block] if heading else [block]
-                heading = None
+        return for_page([*self.blocks, *self.details])
+
+
+def for_text(blocks: Iterable[Block]) -> Iterator[Block]:
+    for block in blocks:
+        yield from block.instead if isinstance(block, OnPage) else [block]
+
+
+def for_page(blocks: Iterable[Block]) -> Iterator[Block]:
+    """Each is made as it is reached, so a plot pays for nothing after its chart."""
+    heading = None
+    for block in _made(blocks):
+        if isinstance(block, Heading):
+            heading = block  # a section with nothing in it is left out
+        else:
+            yield from [heading, block] if heading else [block]
+            heading = None
 
 
 def _made(blocks: Iterable[Block]) -> Iterator[Block]:

@@ -208,7 +208,7 @@ def _scatter(chart: Scatter, ax: Axes) -> None:
         key = Line2D([], [], ls="", color=drawn[0].get_color(), **palette.marker(group.colour, 6))
         entries.append((key, group.name))
     entries = entries if len(entries) > 1 else []
-    if len(entries) > _LEGEND_ENTRIES and not chart.small:
+    if (chart.named and entries) if chart.small else len(entries) > _LEGEND_ENTRIES:
         name_groups(chart, ax, extent)
     if len(entries) > _LEGEND_ENTRIES or (chart.small and chart.is_map):
         entries = []

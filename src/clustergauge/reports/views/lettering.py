@@ -64,7 +64,9 @@ def name_groups(chart: Scatter, ax: "Axes", extent: Floats) -> None:
     scale = 1 / (max(np.ptp(everywhere, axis=0) / extent) or 1)
     taken = np.empty((0, 4))
     for group in sorted(named, key=lambda group: -len(group.x)):
-        text, centre = shortened(group.name, 8), np.median([group.x, group.y], axis=1)
+        text, points = shortened(group.name, 8), np.column_stack([group.x, group.y])
+        # The median of a ring or an arc lies outside it, so the name goes on the nearest point.
+        centre = points[np.square(points - np.median(points, axis=0)).sum(axis=1).argmin()]
         box = np.append(centre * scale, _half_sides(text) + 1)
         if not _overlaps(box, taken):
             taken = np.vstack([taken, box])

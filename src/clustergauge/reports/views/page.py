@@ -16,7 +16,7 @@ import numpy as np
 from markupsafe import Markup
 
 from clustergauge.reports.views import cells
-from clustergauge.reports.views.document import Block, Chart, Document, Heading, Table
+from clustergauge.reports.views.document import Block, Chart, Document, Heading, Table, for_page
 from clustergauge.reports.views.lettering import em_width, shortened
 
 _ROWS_ON_A_PAGE = 500
@@ -54,7 +54,7 @@ class _PlacedWord:
 
 
 def as_page(document: Document) -> str:
-    blocks = list(document.page_blocks())
+    parts = [list(for_page(blocks)) for blocks in (document.blocks, document.details)]
     numbered = itertools.count()
 
     def svg(chart: Chart) -> Markup:
@@ -67,8 +67,8 @@ def as_page(document: Document) -> str:
         document=document,
         lead=headline,
         rest=document.verdict.replace(headline, "", 1).strip(),
-        headings=[block.text for block in blocks if isinstance(block, Heading)],
-        runs=[(kind, list(run)) for kind, run in itertools.groupby(blocks, _kind)],
+        headings=[[block.text for block in part if isinstance(block, Heading)] for part in parts],
+        runs=[[(kind, list(run)) for kind, run in itertools.groupby(p, _kind)] for p in parts],
         settings=list(_settings(document.settings)),
         svg=svg,
         version=version("clustergauge"),

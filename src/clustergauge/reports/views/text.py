@@ -1,6 +1,7 @@
 """A document without its charts: as text for a terminal, and as HTML for a notebook."""
 
 import io
+from collections.abc import Iterable
 from html import escape
 from typing import IO
 
@@ -10,52 +11,72 @@ from rich.table import Table as RichTable
 from rich.text import Text
 
 from clustergauge.reports.views import cells
-from clustergauge.reports.views.document import Document, Embedded, Paragraph, Table
+from clustergauge.reports.views.document import (
+    Block,
+    Document,
+    Embedded,
+    Paragraph,
+    Table,
+    for_text,
+)
 
 _WIDTH_WITHOUT_TERMINAL = 100
 _WRAPS_ABOVE = 32
 _GAP = 2
+_IN_PYTHON = "print(result.to_text(details=True))"
 
 
-def print_document(document: Document, stream: IO[str]) -> None:
+def print_document(document: Document, stream: IO[str], *, details: bool = False) -> None:
     width = None if stream.isatty() else _WIDTH_WITHOUT_TERMINAL
     console = Console(file=stream, width=width, force_jupyter=False, highlight=False)
     _print_text(console, document.title, "bold")
     _print_text(console, document.verdict)
-    for block in document.text_blocks():
-        if isinstance(block, Table):
-            console.print()
-            _print_table(console, block)
-        elif isinstance(block, Paragraph):
-            console.print()
-            _print_text(console, block.text)
+    _print_blocks(console, document.blocks)
     if document.notes:
         console.print()
         _print_text(console, "Notes", "bold")
         for note in document.notes:
             _print_text(console, f"- {note}")
+    if details:
+        _print_blocks(console, document.details)
+    elif document.details:
+        console.print()
+        _print_text(console, f"More evidence: --details, or in Python {_IN_PYTHON}.", "dim")
 
 
-def as_text(document: Document) -> str:
+def as_text(document: Document, *, details: bool = False) -> str:
     stream = io.StringIO()
-    print_document(document, stream)
+    print_document(document, stream, details=details)
     return "\n".join(line.rstrip() for line in stream.getvalue().splitlines())
 
 
 def as_fragment(document: Document) -> str:
     """HTML that takes its style from the notebook around it."""
     parts, embedded = [_tag("h4", document.title), _tag("p", document.verdict)], []
-    for block in (document.notebook_blocks or document.text_blocks)():
+    made = document.notebook_blocks
+    for block in made() if made else for_text(document.blocks):
         if isinstance(block, Table):
             parts.append(_html_table(block))
         elif isinstance(block, Paragraph):
             parts.append(_tag("p", block.text))
-        elif isinstance(block, Embedded) and document.notebook_blocks:
+        elif isinstance(block, Embedded) and made:
             embedded.append(block.html)
     if document.notes:
         parts.append(f"<ul>{''.join(_tag('li', note) for note in document.notes)}</ul>")
+    if document.details:
+        parts.append(f"<p>{_tag('small', f'More evidence: {_IN_PYTHON}.')}</p>")
     # The classes keep MathJax from typesetting labels that hold dollar signs.
     return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>{"".join(embedded)}'
+
+
+def _print_blocks(console: Console, blocks: Iterable[Block]) -> None:
+    for block in for_text(blocks):
+        if isinstance(block, Table):
+            console.print()
+            _print_table(console, block)
+        elif isinstance(block, Paragraph):
+            console.print()
+            _print_text(console, block.text)
 
 
 def _print_text(console: Console, text: str, style: str = "") -> None:

@@ -30,7 +30,7 @@ class Reading:
         typer.Option(
             metavar="A,B",
             help="Use just these columns as features.",
-            show_default="all numbers but ids, dates and labels",
+            show_default="all numbers but ids, dates and labels; to find clusters, categories too",
         ),
     ] = None
     ignore: Annotated[

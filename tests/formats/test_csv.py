@@ -406,3 +406,16 @@ def test_a_wide_table(table):
     lines = [[f"gene {n}" for n in range(600)], *values, values.sum(axis=0)]
     frame = table("\n".join(",".join(map(str, line)) for line in lines))
     assert (frame.to_numpy() == values).all()
+
+
+@pytest.mark.parametrize(("separator", "mark"), [(",", "."), (";", ",")])
+@pytest.mark.parametrize("height", [150, 40_000])
+def test_short_and_long_columns_are_judged_by_their_last_cell_too(table, height, separator, mark):
+    usual = ["0.25", "0.25", "0.25", "12", "12", "12", "12"]
+    last = ["1.5", "NA", "none left", "7", "", "007", "2.5"]
+    rows = [list("abcdefg"), *[usual] * height, last]
+    content = "\n".join(separator.join(row) for row in rows).replace(".", mark)
+    read = table(content, find_strays=False)
+    assert read.height == height + 1
+    assert read.row(0) == (0.25, 0.25, f"0{mark}25", 12, 12, "12", 12.0)
+    assert read.row(-1) == (1.5, None, "none left", 7, None, "007", 2.5)

@@ -1,12 +1,13 @@
 """Bytes become the same text, whichever encoding and reader they come through."""
 
 import gzip
+from pathlib import Path
 
 import pytest
 
 import clustergauge as cg
 from clustergauge.errors import InputError
-from clustergauge.formats import text
+from clustergauge.formats import corpora, text
 
 WESTERN = [
     "Muñoz Peña Málaga León Logroño",
@@ -126,3 +127,16 @@ def test_a_damaged_byte_far_into_a_stream_is_replaced(saved, notes, monkeypatch)
     content = "the café\n" * 500
     assert streamed(saved(content.encode() + b"\xff\n"), notes)[0] == content + "\ufffd\n"
     assert notes == ["Some bytes of t.csv are not utf-8. Check its --encoding."]
+
+
+@pytest.mark.parametrize("room", [0, 400, 2**20])
+def test_many_files_give_the_same_at_every_pass_however_few_are_kept(
+    saved, notes, monkeypatch, room
+):
+    monkeypatch.setattr(corpora, "_KEPT_BYTES", room)
+    contents = [f"the café in Köln, number {number}" for number in range(8)]
+    files = [Path(saved(one.encode("cp1252"), f"{n}.txt")) for n, one in enumerate(contents)]
+    texts = corpora.FileTexts(files, None, notes)
+    assert next(iter(texts)) == contents[0]
+    assert list(texts) == list(texts) == contents
+    assert [note.split()[1] for note in notes] == ["0.txt", "1.txt", "2.txt", "files"]

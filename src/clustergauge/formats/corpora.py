@@ -2,8 +2,9 @@
 
 import contextlib
 import re
+import sys
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from clustergauge.errors import InputError, Notes, counted
@@ -14,6 +15,7 @@ LONGEST_LINE = 2**22  # characters
 _PROSE_SUFFIXES = (".txt", ".text")
 _LINES_TO_TELL_PROSE = 20
 _FILES_NOTED = 3
+_KEPT_BYTES = 2**26
 
 
 def stream_lines(
@@ -91,15 +93,32 @@ def document_files(folder: Path, notes: Notes) -> list[Path]:
     return texts
 
 
-def read_documents(files: Iterable[Path], encoding: str | None, notes: Notes) -> Iterator[str]:
-    """The text of each file. Only the first few that are not in UTF-8 get a note of their own."""
-    n_noted = 0
-    for file in files:
+class FileTexts:
+    """The text of each file, as often as needed. As many as fit in a bounded memory are kept,
+    since opening a small file and finding its encoding take longer than counting its words."""
+
+    def __init__(self, files: Sequence[Path], encoding: str | None, notes: Notes) -> None:
+        self._files, self._encoding, self._notes = files, encoding, notes
+        self._kept: dict[int, tuple[str, tuple[str, ...]]] = {}
+        self._room = _KEPT_BYTES
+
+    def __iter__(self) -> Iterator[str]:
+        """Only the first few files that are not in UTF-8 get a note of their own."""
+        n_noted = 0
+        for number in range(len(self._files)):
+            text, remarks = self._kept.get(number) or self._read(number)
+            n_noted += bool(remarks)
+            if n_noted <= _FILES_NOTED:
+                self._notes.add(*remarks)
+            elif remarks:
+                self._notes.add("Further files were not in UTF-8 either, and were read likewise.")
+            yield text
+
+    def _read(self, number: int) -> tuple[str, tuple[str, ...]]:
         remarks = Notes()
-        text = read_text(file, encoding=encoding, notes=remarks)
-        n_noted += bool(remarks)
-        if n_noted <= _FILES_NOTED:
-            notes.add(*remarks)
-        elif remarks:
-            notes.add("Further files were not in UTF-8 either, and were read likewise.")
-        yield text
+        text = read_text(self._files[number], encoding=self._encoding, notes=remarks)
+        read = text, tuple(remarks)
+        self._room -= sys.getsizeof(text)
+        if self._room >= 0:
+            self._kept[number] = read
+        return read

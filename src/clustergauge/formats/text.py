@@ -3,6 +3,7 @@
 import codecs
 import io
 import itertools
+import sys
 from collections.abc import Iterable, Iterator
 
 from clustergauge.errors import InputError, Notes
@@ -55,10 +56,10 @@ def _as_text(
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     is_settled = decoder is not None
     for number, block in enumerate(itertools.chain(blocks, [b""])):
-        if decoder is None or not is_settled:
+        if decoder is None or (block and not is_settled):
             encoding = chardet.detect(
                 block,
-                max_bytes=len(block) + 1,
+                max_bytes=sys.maxsize,  # with any nearer limit, chardet copies the block
                 include_encodings=_ENCODINGS,
                 no_match_encoding=None,
                 compat_names=False,

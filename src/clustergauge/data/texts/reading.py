@@ -24,7 +24,7 @@ from clustergauge.data.texts.tokens import (
     number_tokens,
 )
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.corpora import document_files, read_documents, stream_lines
+from clustergauge.formats.corpora import FileTexts, document_files, stream_lines
 from clustergauge.formats.files import display_name, exists
 from clustergauge.formats.readers import is_table_file, read_texts
 from clustergauge.formats.tables.table import Table
@@ -185,10 +185,7 @@ def read_corpus(path: Path, encoding: str | None, notes: Notes, as_rows: bool = 
     name = display_name(path)
     if path.is_dir():
         files = document_files(path, notes)
-
-        def of_files() -> Iterator[Chunk]:
-            return _chunks_of(read_documents(files, encoding, notes), name, None, notes)
-
+        of_files = partial(_chunks_of, FileTexts(files, encoding, notes), name, None, notes)
         names = [file.relative_to(path).as_posix() for file in files]
         return Corpus(name, of_files, len(files), file_names=names)
 

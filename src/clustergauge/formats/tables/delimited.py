@@ -13,6 +13,7 @@ import numpy as np
 
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.files import Source
+from clustergauge.formats.tables.casting import cast_columns
 from clustergauge.formats.tables.layout import HEAD_ROWS, Cells, Layout, Row, find_layout
 from clustergauge.formats.tables.numbers import looks_like_number, spelled_twice
 from clustergauge.formats.tables.table import column_names
@@ -29,6 +30,7 @@ _DECLARED = re.compile(r'(?ia)"?sep=([\t -!#-~])"?[,;\t]*(?=\n)')
 _WITH_COMMA = r"-?(?:[0-9]{1,3}(?:\.[0-9]{3})+|[0-9]+)(?:,[0-9]+)?\s*"
 _HEAD_CHARACTERS = 2**18
 _FEWEST_HEAD_ROWS = 12
+_COMPARED_CHARACTERS = 2**16
 # Each is matched against the first cells of a column, one a line.
 _INTEGERS = re.compile(r"(?:(?:-?(?:0|[1-9][0-9]{0,17})|NA)?\n)*")
 _DECIMALS = {
@@ -40,13 +42,14 @@ _SMALL_WHOLE = re.compile(r"(?m)^-?[0-9]{1,3}$")
 
 
 def read_delimited(source: Source, notes: Notes) -> Cells:
-    return split_cells(source_text(source, notes), source.name, notes)
+    return split_cells(source_text(source, notes), source, notes)
 
 
-def split_cells(text: str, name: str, notes: Notes) -> Cells:
+def split_cells(text: str, source: Source, notes: Notes) -> Cells:
+    name = source.name
     text, separator = _find_dialect(text)
     head = list(_rows_and_ends("".join(_first_lines(text)), separator))
-    rows = [[cell.strip() for cell in row] for row, _ in head]
+    rows = [list(map(str.strip, row)) for row, _ in head]
     if not any(map(any, rows)):
         more = f" in its first {HEAD_ROWS} rows" if len(rows) == HEAD_ROWS else ""
         raise InputError(f"{name} is empty{more}.")
@@ -64,11 +67,22 @@ def split_cells(text: str, name: str, notes: Notes) -> Cells:
         above = text[: head[layout.start - 1][1] if layout.start else 0]
         text = text.replace(above, separator.join(['""'] * width) + "\n", 1)
     body = _Body(name, separator, width, first_row=layout.start)
-    content = body.requoted(text).encode()
+    content = _as_utf8(body.requoted(text), source.content)
     del text
     frame = body.parse(content, numeric, mark, notes)
     frame.columns = column_names(layout.header, width)
     return Cells(frame, layout, mark, doubt=separator in (";", _ONE_COLUMN))
+
+
+def _as_utf8(text: str, stored: bytes) -> bytes:
+    """For most files this is what is `stored`, and comparing is far cheaper than another copy."""
+    done = 0
+    for start in range(0, len(text), _COMPARED_CHARACTERS):
+        piece = text[start : start + _COMPARED_CHARACTERS].encode()
+        if not stored.startswith(piece, done):
+            return text.encode()
+        done += len(piece)
+    return stored[:done]
 
 
 def _find_dialect(text: str) -> tuple[str, str]:
@@ -163,7 +177,8 @@ def _numeric_columns(
 ) -> tuple[dict[int, type], str | None]:
     """The columns that begin with numbers as programs write them, and the decimal mark that they
     show. Read as people write them, as the other columns are later, they take ten times as long."""
-    columns = ["".join(f"{row[i]}\n" for row in sample if i < len(row)) for i in range(width)]
+    lines = [[f"{cell}\n" for cell in row[:width]] for row in sample]
+    columns = list(map("".join, itertools.zip_longest([""] * width, *lines, fillvalue="")))
     if width == 1 and re.search("(?i)na", columns[0]):
         return {}, None  # as a number, NA could not be told from a blank line
     # Where decimal commas are likely, 1.234 has to wait until the whole table has been seen.
@@ -195,13 +210,21 @@ def split_rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def _rows_and_ends(text: str, separator: str) -> Iterator[tuple[Row, int]]:
-    row: Row = []
-    for cell in _cell_pattern(separator).finditer(text):
-        if row or cell.start() < len(text):
-            row.append(_content_of(cell))
-        if row and cell["end"] != separator:
-            yield row, cell.end()
+    cells_from = _cell_pattern(separator).finditer
+    start = 0
+    while start < len(text):
+        end = text.find("\n", start) + 1 or len(text)
+        if text.find('"', start, end) < 0:
+            row = text[start:end].removesuffix("\n").split(separator)
+        else:
             row = []
+            for cell in cells_from(text, start):
+                row.append(_content_of(cell))
+                if cell["end"] != separator:
+                    end = cell.end()
+                    break
+        yield row, end
+        start = end
 
 
 def _cell_pattern(separator: str) -> re.Pattern[str]:
@@ -259,39 +282,27 @@ class _Body:
     def parse(
         self, content: bytes, numeric: Mapping[int, type], mark: str | None, notes: Notes
     ) -> pl.DataFrame:
-        """The `numeric` columns are cast as they stream by. Cells that are no numbers after all
-        are kept aside, and their columns come back as text."""
+        """The `numeric` columns come back as numbers, unless a cell is none after all."""
         import polars as pl
 
         # Polars casts only decimal points, so the two marks change places for the parse.
         swapped = mark == "," and self.separator not in ".,"
-        names = [str(index) for index in range(self.width)]
         scan = pl.scan_csv(
             content.translate(bytes.maketrans(b".,", b",.")) if swapped else content,
             has_header=False,
             separator=self.separator,
-            schema=dict.fromkeys(names, pl.String),
+            schema=dict.fromkeys(map(str, range(self.width)), pl.String()),
             truncate_ragged_lines=True,
         )
-        wanted = []
-        for index, name in enumerate(names):
-            cells = pl.col(name)
-            if index in numeric:
-                number = cells.cast(numeric[index], strict=False)
-                if numeric[index] is int:  # 007 and +4917 may be codes
-                    number = pl.when(~cells.str.contains("^(?:0[0-9]|[+])")).then(number)
-                wanted.append(number.alias(f"number {name}"))
-                cells = pl.when(number.is_null()).then(cells)
-            wanted.append(cells)
         try:
-            read = scan.select(wanted).collect(engine="streaming").slice(1).to_dict()
+            columns = cast_columns(scan, numeric, len(content) // self.width)
         except pl.exceptions.PolarsError as error:
             raise InputError(
                 f"{self.name} cannot be read as a table. Save it again as CSV or .xlsx."
             ) from error
-        frame = pl.DataFrame(
-            [_column(read[name], read.get(f"number {name}"), swapped) for name in names]
-        )
+        frame = pl.DataFrame(columns)
+        if swapped:
+            frame = frame.with_columns(pl.col(pl.String).str.replace_many({".": ",", ",": "."}))
         separators = np.count_nonzero(np.frombuffer(content, np.uint8) == ord(self.separator))
         if separators != (frame.height + 1) * (self.width - 1) or frame.to_series(-1).has_nulls():
             self._check_widths(content, notes)
@@ -327,11 +338,3 @@ class _Body:
                 f"{self.first_row + short[0]}, had fewer than {self.width} cells. The last cells "
                 "were taken as empty: check that no others are missing."
             )
-
-
-def _column(text: pl.Series, numbers: pl.Series | None, swapped: bool) -> pl.Series:
-    if numbers is not None:
-        if not text.count() or (text == "NA").all():
-            return numbers
-        text = text.fill_null(numbers.cast(str))
-    return text.str.replace_many({".": ",", ",": "."}) if swapped else text

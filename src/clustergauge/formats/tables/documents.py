@@ -55,7 +55,7 @@ def read_delimited_documents(source: Source, notes: Notes) -> Cells | Table:
     name = source.name
     text = source_text(source, notes)
     if any(_splits_into_columns(text, separator) for separator in ",;\t|"):
-        return split_cells(text, name, notes)
+        return split_cells(text, source, notes)
     rows = [
         row[0] if row[1] is None else row[1].replace('""', '"') for row in _DOCUMENT.finditer(text)
     ]

@@ -77,7 +77,7 @@ def leading_zeros(text: pl.Series) -> bool:
 def spelled_twice(cells: Iterable[str | None]) -> bool:
     """Whether both 1.1 and 1.10 occur, which as ids or labels would be two things."""
     distinct = set(cells)
-    padded = (cell for cell in distinct if cell and cell[:-1] in distinct)
+    padded = [cell for cell in distinct if cell and cell[-1] == "0" and cell[:-1] in distinct]
     return any(map(_PADDED.fullmatch, padded))
 
 

@@ -118,15 +118,18 @@ Summary: TypeAlias = NumberSummary | VectorSummary | TextSummary | OtherSummary
 
 
 def summarise(
-    chunk: pl.DataFrame, styles: Mapping[str, NumberStyle], first_row: int
+    chunk: pl.DataFrame,
+    dtypes: Mapping[str, pl.DataType],
+    styles: Mapping[str, NumberStyle],
+    first_row: int,
 ) -> dict[str, Summary]:
     """Columns of text that have a style are read as numbers too."""
     import polars as pl
 
     found: dict[str, Summary] = {}
-    for names, values, counts in numeric_blocks(chunk):
+    for names, values, counts in numeric_blocks(chunk, dtypes):
         found.update(zip(names, _of_numbers(values, counts), strict=True))
-    for column in (chunk[name] for name in chunk.columns if name not in found):
+    for column in (chunk[name] for name in dtypes if name not in found):
         dtype = column.dtype
         if dtype in (pl.String, pl.Categorical, pl.Enum):
             found[column.name] = _of_text(column, styles.get(column.name), first_row)

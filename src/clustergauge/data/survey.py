@@ -37,7 +37,7 @@ from clustergauge.formats.tables.numbers import (
 )
 from clustergauge.formats.tables.stray_rows import find_strays
 from clustergauge.formats.tables.table import Origin
-from clustergauge.runtime.arrays import Ints
+from clustergauge.runtime.arrays import AnyArray, Ints
 from clustergauge.runtime.lazy import Later, lazy
 
 if TYPE_CHECKING:
@@ -46,6 +46,7 @@ if TYPE_CHECKING:
 Answer = TypeVar("Answer")
 
 _CELLS_COUNTED_AT_ONCE = 1 << 20
+_FIRST_ROWS = 20
 
 
 @dataclass(eq=False)
@@ -110,12 +111,16 @@ class Survey:
         first_of_group = np.where(codes == LEFT_OUT, np.arange(len(codes)), firsts[places])
         has_several = np.count_nonzero(found != LEFT_OUT) > 1
         cleared: set[str] = set()
-        whole = list(filter(self._is_whole, self.summaries))
-        for names, values, counts in numeric_blocks(selected(self.sample, whole)) if whole else ():
-            columns, others = values.T, values.T.take(first_of_group, axis=1)
-            varies = ((columns < others) | (columns > others)).any(axis=1)
-            is_constant = (counts == len(codes)) & (columns == columns[:, :1]).all(axis=1)
-            cleared.update(itertools.compress(names, varies | (is_constant & has_several)))
+        whole = {name: dtype for name, dtype in self.table.dtypes.items() if self._is_whole(name)}
+        blocks = numeric_blocks(selected(self.sample, list(whole)), whole) if whole else ()
+        for names, values, counts in blocks:
+            # Most columns vary within the first rows, and are not read any further.
+            is_clear = _varies(values[:_FIRST_ROWS], first_of_group[:_FIRST_ROWS])
+            rest = ~is_clear
+            values, is_full = values[:, rest], counts[rest] == len(codes)
+            is_constant = is_full & (values == values[:1]).all(axis=0)
+            is_clear[rest] = _varies(values, first_of_group) | (is_constant & has_several)
+            cleared.update(itertools.compress(names, is_clear.tolist()))
         return cleared
 
     def pairing(self, name: str, groups: Partition) -> dict[Any, Any] | None:
@@ -186,7 +191,8 @@ def _summarised(
     chunks = table.read(names)
     row_names = table.row_names or [None] * len(chunks)
     items = list(zip(chunks, table.edges.tolist(), row_names, strict=False))
-    task = partial(_summarise_chunk, styles, len(chunks), also)
+    dtypes = {name: table.dtypes[name] for name in names}
+    task = partial(_summarise_chunk, dtypes, styles, len(chunks), also)
     merged: dict[str, Any] = {}
     samples, extras = [], []
     for summaries, sample, extra in table.runner.map(task, items, "Checking"):
@@ -197,6 +203,7 @@ def _summarised(
 
 
 def _summarise_chunk(
+    dtypes: Mapping[str, pl.DataType],
     styles: Mapping[str, NumberStyle],
     n_chunks: int,
     also: Callable[[pl.DataFrame, pl.Series | None], Any] | None,
@@ -205,7 +212,7 @@ def _summarise_chunk(
     chunk, first_row, row_names = item
     rows = sample_of_chunk(chunk.height, n_chunks)
     sample = chunk if len(rows) == chunk.height else chunk[rows]
-    return summarise(chunk, styles, first_row), sample, also and also(chunk, row_names)
+    return summarise(chunk, dtypes, styles, first_row), sample, also and also(chunk, row_names)
 
 
 def _with_numbers(styles: Mapping[str, NumberStyle | None], chunk: pl.DataFrame) -> pl.DataFrame:
@@ -215,6 +222,12 @@ def _with_numbers(styles: Mapping[str, NumberStyle | None], chunk: pl.DataFrame)
 
 def _as_text(chunk: pl.DataFrame) -> pl.Series:
     return stripped(chunk.to_series().cast(str))
+
+
+def _varies(values: AnyArray, first_of_group: Ints) -> AnyArray:
+    """For each column, whether some number differs from that in the first row of its group."""
+    others = values[first_of_group]
+    return np.asarray(((values < others) | (values > others)).any(axis=0))
 
 
 def _count_distinct(frame: pl.DataFrame) -> dict[str, int]:

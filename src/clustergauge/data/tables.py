@@ -6,7 +6,7 @@ import re
 import sys
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
@@ -71,7 +71,7 @@ class ChunkedTable:
         """From a frame or a file's `Table`."""
         frame = as_polars(table)
         return cls(
-            dict(zip(frame.columns, frame.dtypes, strict=True)),
+            _dtypes_of(frame),
             lambda names: [selected(frame, names)],
             np.array([0, frame.height]),
             origin=origin_of(table),
@@ -106,6 +106,10 @@ class ChunkedTable:
     def mapped(self, function: Callable[[pl.DataFrame], Any], names: list[str]) -> list[Any]:
         """An item for each chunk, which a task receives as `function` of these columns."""
         return list(map(partial(Later, function), self.read(names)))
+
+
+def _dtypes_of(frame: pl.DataFrame) -> dict[str, pl.DataType]:
+    return dict(zip(frame.columns, frame.dtypes, strict=True))
 
 
 def selected(frame: pl.DataFrame, names: list[str]) -> pl.DataFrame:
@@ -223,13 +227,18 @@ def as_numbers(text: pl.Series, read: Numbers) -> pl.Series:
     return whole if whole.cast(float).eq_missing(read.values).all() else read.values
 
 
-def numeric_blocks(frame: pl.DataFrame) -> Iterator[tuple[list[str], AnyArray, Ints]]:
+def numeric_blocks(
+    frame: pl.DataFrame, dtypes: Mapping[str, pl.DataType] | None = None
+) -> Iterator[tuple[list[str], AnyArray, Ints]]:
     """The numeric and Boolean columns, type by type: their names, a matrix, and how many cells
-    of each are filled. An empty cell is NaN, or among integers a repeat of the smallest."""
+    of each are filled. An empty cell is NaN, or among integers a repeat of the smallest.
+
+    Give the `dtypes` of its columns if they are known, as a wide frame is slow to list them.
+    """
     import polars as pl
 
     by_type: dict[Any, list[str]] = defaultdict(list)
-    for name, dtype in zip(frame.columns, frame.dtypes, strict=True):
+    for name, dtype in (dtypes or _dtypes_of(frame)).items():
         by_type[type(dtype)].append(name)
     for kind, names in by_type.items():
         if not (kind.is_numeric() or kind is pl.Boolean):
@@ -237,15 +246,14 @@ def numeric_blocks(frame: pl.DataFrame) -> Iterator[tuple[list[str], AnyArray, I
         block = selected(frame, names)
         if not (is_plain_number(kind) or kind is pl.UInt64):
             block = block.cast(pl.Float64)
+        values = block.to_numpy()
+        counts = np.full(len(names), len(values))
         if block.to_series().dtype.is_float():
-            values = block.to_numpy()
-            counts = np.full(len(names), len(values))
             gappy = np.isnan(values.min(axis=0, initial=0))
             counts[gappy] -= np.isnan(values[:, gappy]).sum(axis=0)
-        else:
-            empty = np.array(block.null_count().row(0))
-            values = (block.fill_null(strategy="min") if empty.any() else block).to_numpy()
-            counts = block.height - empty
+        elif values.dtype.kind == "f":  # integers with gaps, which as floats may have merged
+            counts -= block.null_count().row(0)
+            values = block.fill_null(strategy="min").to_numpy()
         yield names, values, counts
 
 

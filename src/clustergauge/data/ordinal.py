@@ -114,9 +114,9 @@ def ranks_by_column(columns: Mapping[str, Collection[str]]) -> dict[str, dict[st
 
 
 def _mirrored(scores: set[float]) -> set[float]:
-    """Where one side of a scale has only some of the other's degrees, it gets the rest."""
+    """Where one side of a scale lacks just one of the other's degrees, nobody chose that."""
     above, below = {s for s in scores if s > 0}, {-s for s in scores if s < 0}
-    return scores | {-s for s in scores} if above <= below or below <= above else scores
+    return scores | {-s for s in scores} if len(above ^ below) == 1 else scores
 
 
 def rank_among(ranks: Mapping[str, float], answer: str) -> float | None:

@@ -302,11 +302,15 @@ class _Choice:
 
     def _rank(self, name: str, ranks: dict[str, float]) -> None:
         self.ranks[name], ranked = ranks, set(map(folded_label, ranks))
-        if others := [one for one in self.categories.pop(name) if folded_label(one) not in ranked]:
-            self.notes.add(f"Among ordered answers, {listed(map(repr, others))} counts as empty.")
+        for answer in self.categories.pop(name):
+            if folded_label(answer) not in ranked:
+                self.notes.add(f"Among ordered answers, {answer!r} counts as empty.")
 
     def _fit_for_indicators(self, name: str) -> None:
         counts = self.categories[name]
+        if not self.asked and max(counts.values()) == 1:  # too few rows to have shown as free text
+            self._withdraw(name, roles.FREE_TEXT)
+            return
         # Nobody asked for the column, so it should cost no rows.
         if self.missing is None and (n_empty := self.survey.n_rows - sum(counts.values())):
             counts[EMPTY_CATEGORY] = n_empty
@@ -321,9 +325,12 @@ class _Choice:
                 "weigh as categories. Leave it out, or use the metric 'gower'."
             )
         else:
-            del self.categories[name]
-            self.used.remove(name)
-            self.left_out[name] = _MANY_CATEGORIES
+            self._withdraw(name, _MANY_CATEGORIES)
+
+    def _withdraw(self, name: str, reason: str) -> None:
+        del self.categories[name]
+        self.used.remove(name)
+        self.left_out[name] = reason
 
     def fall_back_on_patterns(self, n_considered: int) -> None:
         """With nothing else in the table, what looked like a pattern must be the data."""
@@ -387,17 +394,21 @@ def _note_columns(encoding: Encoding, why_left_out: Mapping[str, str], notes: No
 def _note_kinds(encoding: Encoding, notes: Notes, *, by_default: bool) -> None:
     if categories := encoding.categories:
         text = f"Compared as categories: {listed(categories)}."
-        if by_default:
+        if by_default and len(encoding.columns) > len(categories):
+            each, them = ("Each", "them") if len(categories) > 1 else ("It", "it")
             text += (
-                " Each weighs about as much as a column of numbers. To leave "
-                f"{'them' if len(categories) > 1 else 'it'} out, {advice_to_ignore(categories)}."
+                f" {each} weighs about as much as a column of numbers. To leave {them} out, "
+                f"{advice_to_ignore(categories)}."
             )
         notes.add(text)
     if gappy := [name for name in categories if EMPTY_CATEGORY in categories[name]]:
         notes.add(f"Empty cells count as a category of their own in {listed(gappy)}.")
     by_order: dict[str, list[str]] = {}
     for name, ranks in encoding.ranks.items():
-        order = listed(f"{rank:g} = {answer}" for answer, rank in ranks.items())
+        order = listed(
+            answer if f"{answer} ".startswith(f"{rank:g} ") else f"{rank:g} = {answer}"
+            for answer, rank in ranks.items()
+        )
         by_order.setdefault(order, []).append(name)
     if by_order:
         order, names = max(by_order.items(), key=lambda item: len(item[0]))

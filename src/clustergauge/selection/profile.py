@@ -82,8 +82,11 @@ def means_and_explained(values: Floats, codes: Ints) -> tuple[Floats, Floats]:
     """Each cluster's means, and the share of each column's variance that lies between them."""
     origin = values[0].astype(float)  # far from 0, sums would lose digits
     offsets = values - origin
-    means, total = cluster_means(offsets, codes), offsets.var(axis=0)
-    between = np.bincount(codes) @ (means - offsets.mean(axis=0)) ** 2 / len(codes)
+    means, sizes = cluster_means(offsets, codes), np.abs(offsets).max(axis=0)
+    sizes[sizes == 0] = 1
+    offsets /= sizes  # squares of the raw values could overflow
+    total = offsets.var(axis=0)
+    between = np.bincount(codes) @ (means / sizes - offsets.mean(axis=0)) ** 2 / len(codes)
     return means + origin, np.divide(between, total, out=np.zeros(len(total)), where=total > 0)
 
 

@@ -90,7 +90,7 @@ def _condensed(data: Dataset, rows: Ints) -> Floats:
     with Progress("Distances", len(condensed)) as progress:
         for span in spans(n, n):
             block = distances_between(data, rows[span], rows[span.start :])
-            later = block[~np.tri(*block.shape, dtype=bool)]
+            later = block[~np.tri(*block.shape, dtype=np.bool_)]
             condensed[filled : filled + len(later)] = later
             filled += len(later)
             progress.advance(len(later))

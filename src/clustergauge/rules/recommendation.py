@@ -15,11 +15,11 @@ from clustergauge.rules.criteria import Criterion
 Choice = TypeVar("Choice", covariant=True)
 Confidence = Literal["clear", "likely", "weak"]
 
-_CLEAR_RATIO = 2.0
+MARKED_RATIO = 2.0
 # The silhouette has a peak once it ends this far below its best.
 _PEAK_FALL = 0.05
 # Kaufman and Rousseeuw's bound for "a reasonable structure".
-_GOOD_SILHOUETTE = 0.5
+GOOD_SILHOUETTE = 0.5
 
 
 @dataclass(frozen=True)
@@ -28,7 +28,7 @@ class Decision(Generic[Choice]):
 
     `doubt` is another sentence, where the range searched may be to blame, and `warning` one more,
     where there was nothing to go by. `other_levels` has up to two more choices that differ, each
-    with its own reason.
+    with its own reason. `rule` names the rule that decided, if one did.
     """
 
     choice: Choice
@@ -37,37 +37,35 @@ class Decision(Generic[Choice]):
     warning: str | None = None
     confidence: Confidence = "likely"
     other_levels: Sequence[tuple[Choice, str]] = ()
+    rule: str | None = None
 
 
-def from_curve(ratio: RuleChoice, criterion: Criterion) -> Decision[int | None]:
+def from_curve(ratio: RuleChoice, criterion: Criterion | None = None) -> Decision[int | None]:
+    """The reason names the `criterion` for users who brought the curve themselves."""
     if ratio.k is None:
         return Decision(None, f"The gain ratio has no answer: {ratio.reason}.")
     score = ratio.scores[ratio.k]
-    reason = (
-        f"After it, the gain in {criterion.title} from one more cluster drops most sharply "
-        f"(gain ratio {score:.1f})."
-    )
-    if score >= _CLEAR_RATIO:
-        return Decision(ratio.k, reason)
+    gain = "benefit of" if criterion is None else f"gain in {criterion.title} from"
+    reason = f"After it, the {gain} one more cluster drops most sharply (gain ratio {score:.1f})."
+    if score >= MARKED_RATIO:
+        return Decision(ratio.k, reason, rule=ratio.name)
     reason += " That is a mild drop, so other values of k are defensible too."
-    return Decision(ratio.k, reason, _doubt_about(ratio))
+    return Decision(ratio.k, reason, _doubt_about(ratio), rule=ratio.name)
 
 
 def from_silhouette(silhouette: RuleChoice) -> Decision[int | None]:
     if silhouette.k is None:
         return Decision(None, f"The silhouette has no answer: {silhouette.reason}.")
-    reason = f"It has the best silhouette ({silhouette.scores[silhouette.k]:.3f})."
-    return Decision(silhouette.k, reason, _doubt_about(silhouette))
+    reason = f"Its clusters stand apart best (silhouette {silhouette.scores[silhouette.k]:.3f})."
+    return Decision(silhouette.k, reason, _doubt_about(silhouette), rule=silhouette.name)
 
 
 def from_bic(bic: RuleChoice) -> Decision[int | None]:
-    reason = "Its mixture fits best for its number of parameters (the lowest BIC)."
-    return Decision(bic.k, reason, _doubt_about(bic))
+    reason = "It describes the data best without needless detail (the lowest BIC)."
+    return Decision(bic.k, reason, _doubt_about(bic), rule=bic.name)
 
 
-def from_sweep(
-    ratio: RuleChoice, silhouette: RuleChoice, criterion: Criterion, *, topical: bool
-) -> Decision[int | None]:
+def from_sweep(ratio: RuleChoice, silhouette: RuleChoice, *, topical: bool) -> Decision[int | None]:
     """Join the two views of a sweep over consecutive k.
 
     For documents (`topical`) a peak of the silhouette is the surest sign, as splitting one topic
@@ -77,21 +75,21 @@ def from_sweep(
     scores = {k: score for k, score in silhouette.scores.items() if not math.isnan(score)}
     top = peak(scores)
     if top is None:
-        return from_curve(ratio, criterion)
+        return from_curve(ratio)
     last = max(scores)
     peaked = scores[last] < (1 - _PEAK_FALL) * scores[top] and scores[top] > 0
     if topical:  # each further split ruins another topic, while one bad split is made up for
         peaked = peaked and scores[last] <= scores[min(k for k in scores if k > top)]
     if ratio.k is None or len(ratio.scores) < 3 or (peaked and topical):
         return from_silhouette(silhouette)
-    if top not in ratio.scores and (peaked or scores[top] >= _GOOD_SILHOUETTE):
+    if top not in ratio.scores and (peaked or scores[top] >= GOOD_SILHOUETTE):
         return from_silhouette(silhouette)
     if peaked and scores.get(ratio.k, 0) < scores[top] / 2:
         return from_silhouette(silhouette)
-    decision = from_curve(ratio, criterion)
+    decision = from_curve(ratio)
     if peaked or top <= ratio.k:
         return decision
-    rising = f" The silhouette has not fallen off by k = {last}, so finer clusters may exist."
+    rising = f" Clusters still stand apart about as well at k = {last}, so finer ones may exist."
     return replace(decision, reason=decision.reason + rising)
 
 

@@ -19,6 +19,7 @@ from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner
 from clustergauge.selection.evidence import Evidence
+from clustergauge.selection.sweeps import without_advice
 from clustergauge.tallies.contingency import contingency_of
 
 _MOST_ROWS = 5000
@@ -78,7 +79,7 @@ def measure_stability(
     # A half in which the algorithm could not make k clusters has recovered none of them.
     seen = np.isfinite(overlaps).reshape(-1, clusters.k).sum(0) + 2 * n_resamples - len(overlaps)
     totals = np.nansum(np.reshape(overlaps, (-1, clusters.k)), axis=0)
-    rules = resampling_rules(_means(agreement), _means(strength))
+    rules = without_advice(resampling_rules(_means(agreement), _means(strength)), evidence.ks)
     return totals / np.where(seen, seen, np.nan), rules
 
 

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, TypeVar
@@ -43,8 +43,9 @@ _UNEVEN_COVERAGE = "the candidates leave out different rows; pass noise= to comp
 class ScoredSweep:
     """Each clustering's `scores`, and what the `rules` made of them and of the `curves`.
 
-    `by_k` holds the clustering that stands for each k: of several, the best by silhouette. There
-    are no curves without a criterion, or where the clusterings leave out different rows.
+    `by_k` holds the clustering that stands for each k: of several, the best by silhouette or, of
+    mixtures, by BIC. There are no curves without a criterion, or where the clusterings leave out
+    different rows.
     """
 
     scores: Mapping[Clustering, Mapping[str, float]]
@@ -114,7 +115,7 @@ def score_sweep(
     scores = ranking_scores(data, {**sweep, **others}, ranked, options.scoring, notes)
     for clustering, own in scores.items():
         own |= {} if clustering.bic is None else {"bic": clustering.bic}
-    best_first = sorted(sweep, key=lambda one: -merit(scores[one]))
+    best_first = sorted(sweep, key=lambda one: -merit(scores[one]) if one.bic is None else one.bic)
     by_k = {sweep[one].n_clusters: one for one in reversed(best_first)}
     by_k = {k: by_k[k] for k in sorted(by_k) if k}
     if not by_k:
@@ -125,6 +126,7 @@ def score_sweep(
     directions |= {} if next(iter(sweep)).bic is None else {"bic": False}
     for name, higher in directions.items():
         rules[name] = _best_value(name, {k: scores[one][name] for k, one in by_k.items()}, higher)
+    rules = without_advice(rules, by_k)
     if not comparable:
         notes.add(
             "The candidates leave out different rows, so they were ranked by the silhouette "
@@ -140,7 +142,7 @@ def score_sweep(
         curves = senseclusters.as_printed(curves, delta_end, notes)
     ratio = gain_ratio(from_one, curves.criterion)
     rules = {ratio.name: ratio} | rules | apply_rules(curves, options.rules)
-    return ScoredSweep(scores, by_k, rules, curves)
+    return ScoredSweep(scores, by_k, without_advice(rules, by_k), curves)
 
 
 def ranking_scores(
@@ -230,6 +232,11 @@ def _cover_the_same_rows(partitions: Iterable[Partition]) -> bool:
 def _best_value(name: str, scores: Curve, higher: bool) -> RuleChoice:
     defined = {k: score for k, score in scores.items() if k > 1 or not math.isnan(score)}
     return best(name, defined, higher=higher, lowest=1 if name == "bic" else 2)
+
+
+def without_advice(rules: dict[str, RuleChoice], ks: Collection[int]) -> dict[str, RuleChoice]:
+    """Whoever asks for one k has no range to widen."""
+    return rules if len(ks) > 1 else {name: replace(r, warning=None) for name, r in rules.items()}
 
 
 def _note_estimates(scored: Scored, measures: Sequence[Measure], notes: Notes) -> None:

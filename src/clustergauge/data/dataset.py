@@ -59,6 +59,11 @@ class Dataset:
         return self.documents is not None and self.documents.is_graph
 
     @property
+    def has_coordinates(self) -> bool:
+        """False where rows are known only by their distances or similarities."""
+        return not self.is_graph and self.vectors.has_coordinates
+
+    @property
     def n_features(self) -> int | None:
         if self.documents is None:
             return self.vectors.d

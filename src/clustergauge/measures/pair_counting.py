@@ -1,9 +1,13 @@
 """External measures that count pairs of rows. The counts are exact integers of any size."""
 
 import math
+from typing import TypeVar
 
 from clustergauge.measures.declaration import Family, Undefined
+from clustergauge.runtime.arrays import Floats
 from clustergauge.tallies.contingency import Contingency
+
+Count = TypeVar("Count", float, Floats)
 
 FAMILY = Family("Pairs", "external")
 
@@ -19,6 +23,12 @@ def confusion_of_pairs(t: Contingency) -> dict[str, float]:
         "pair_fn": p.same_class - p.both,
         "pair_tn": p.total - p.same_cluster - p.same_class + p.both,
     }
+
+
+def beyond_chance(both: Count, one: Count, other: Count, total: float) -> tuple[Count, Count]:
+    """The adjusted Rand index as a fraction, from the pairs together in both and in each."""
+    chance = one * other
+    return 2 * (both * total - chance), (one + other) * total - 2 * chance
 
 
 def _share(numerator: float, denominator: float, t: Contingency) -> float:
@@ -38,9 +48,7 @@ def _share(numerator: float, denominator: float, t: Contingency) -> float:
 )
 def adjusted_rand(t: Contingency) -> float:
     p = t.pairs
-    chance = p.same_cluster * p.same_class
-    most = (p.same_cluster + p.same_class) * p.total
-    return _share(2 * (p.both * p.total - chance), most - 2 * chance, t)
+    return _share(*beyond_chance(p.both, p.same_cluster, p.same_class, p.total), t)
 
 
 @FAMILY.measure(

@@ -12,6 +12,7 @@ from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
 from clustergauge.errors import InputError
+from clustergauge.models.dissimilarity import distances_between, exemplar_model
 from clustergauge.models.model import Exemplars, Model, Projected, Projection
 from clustergauge.models.neighbour_graph import NeighbourGraph
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
@@ -23,6 +24,7 @@ Item = TypeVar("Item")
 Fitted = TypeVar("Fitted")
 
 _MAX_DENSE_CELLS = 50_000_000
+_MANY_COLUMNS = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,13 +33,18 @@ class View:
 
     Where the rows were transformed, `projection` takes the user's rows to the same coordinates.
     The transform may also have jittered them: `exemplars` are the rows without that jitter, and
-    `columns` are the jittered rows before they were rotated.
+    `columns` are the jittered rows before they were rotated. If all their axes were kept,
+    `to_columns` rotates them back. `name` says which transform it was. Only in a view that
+    `is_continuous` does a gap mean something, as any category or rating parts the rows by one.
     """
 
     data: Dataset
     projection: Projection | None = None
     exemplars: Floats | None = None
     columns: Floats | None = None
+    to_columns: Floats | None = None
+    name: str = "given"
+    is_continuous: bool = False
     fits: dict[Any, Any] = field(default_factory=dict, repr=False)  # that others start from
 
     @classmethod
@@ -52,7 +59,16 @@ class View:
 
     @lazy
     def graph(self) -> NeighbourGraph:
+        if not self.data.has_coordinates:
+            every = np.arange(self.data.n)
+            return NeighbourGraph.of_distances(distances_between(self.data, every, every))
         return NeighbourGraph.of(dense_rows(self.rows, "The graph of neighbours"))
+
+    @lazy
+    def rough_inliers(self) -> Floats:
+        """For quick fits: without far-off rows and, if they are wide, in single precision."""
+        inliers = self.rows[self.graph.inliers]
+        return np.asarray(inliers, np.float32 if inliers.shape[1] > _MANY_COLUMNS else float)
 
     @lazy
     def neighbour_search(self) -> NeighbourSearch:
@@ -88,6 +104,8 @@ class Family(ABC):
 
     def model_of(self, view: View, codes: Ints) -> Model:
         """The model for a partition that came without one."""
+        if not view.data.has_coordinates:
+            return exemplar_model(view.data, np.arange(view.data.n), codes)
         return Exemplars(view.neighbour_search, codes)
 
     def _clustering(

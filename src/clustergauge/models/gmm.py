@@ -20,15 +20,20 @@ from clustergauge.models.model import Memo, Model, Projected, Projection, cluste
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.tallies.pca import PCA
 
-# Each component has a shape of its own, or a radius of its own; or all share a shape, or a radius.
-Covariance = Literal["full", "spherical", "tied", "tied_spherical"]
+# Each component has a shape, a spread along each column, or a radius of its own; or all share one
+# shape.
+Covariance = Literal["full", "diagonal", "spherical", "tied"]
+MIXTURES: dict[str, Covariance] = {"gmm": "full", "tied_gmm": "tied", "diagonal_gmm": "diagonal"}
 
 MAX_COLUMNS = 500
 # Full covariances cover this many leading columns. More would cost too many parameters.
 FULL_COLUMNS = 10
 
-_FULL_MAX_ITER, _ROUND_MAX_ITER = 60, 8
-_TOLERANCE = 2e-4  # of the log-likelihood, a row
+# The most rounds of EM, and the gain in log-likelihood, a row, under which it ends.
+Effort = tuple[int, float]
+_THOROUGH, _ROUND, _ROUGH = (60, 2e-4), (8, -math.inf), (20, 1e-3)
+# Many components start near their end, and cost the most.
+_MANY_COMPONENTS, _GLANCE = 20, (4, 1e-3)
 # A component's covariance is drawn towards this share of the variance within clusters, so that
 # it cannot collapse onto a few rows.
 _PRIOR_VARIANCE = 0.1
@@ -40,17 +45,17 @@ class Mixture(Model):
     """A row joins the most likely component.
 
     `coefficients` has a row for each component: its log-density, weight included, is their product
-    with the row's terms. Under a tied covariance, rows are first multiplied by `whitening`.
+    with the row's terms. Any `rotation` first turns the rows back to their columns.
     """
 
     covariance: Covariance
     coefficients: Floats
-    whitening: Floats | None = None
+    rotation: Floats | None = None
 
     def predict(self, rows: Floats, memo: Memo | None = None) -> Ints:
-        if self.whitening is not None:
-            rows, memo = rows @ self.whitening, None
-        terms = (memo or Memo()).apply(_terms_for(self.covariance), rows)
+        if self.rotation is not None:
+            rows, memo = rows @ self.rotation, None
+        terms = (memo or Memo()).apply(_TERMS[self.covariance], rows)
         return np.asarray((terms @ self.coefficients.T).argmax(axis=1))
 
 
@@ -64,12 +69,12 @@ class MixtureFit(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class GaussianMixture(Family):
-    """Mixtures along the principal axes, started from k-means with the same settings.
+    """Mixtures started from k-means with the same settings. The name says which of `MIXTURES`.
 
-    Components have full covariances or, where the BIC is lower, are spherical: free shapes cost
+    Those of "gmm" have full covariances or, where the BIC is lower, are spherical: free shapes cost
     too many parameters when rows are few. A second start is made where the best clusters found are
-    round, so that k-means does not cut long ones across. `quick` makes only the first full fit, to
-    rows that already lie along their principal axes.
+    round, so that k-means does not cut long ones across. `quick` makes only one rough fit, to rows
+    that already lie along their principal axes.
     """
 
     name: str = "gmm"
@@ -78,6 +83,10 @@ class GaussianMixture(Family):
 
     def sweep(self, view: View, ks: Sequence[int]) -> dict[int, Clustering]:
         return (self._quick_sweep if self.quick else self._full_sweep)(view, ks)
+
+    @property
+    def covariance(self) -> Covariance:
+        return MIXTURES[self.name]
 
     def _starts(self, view: View, ks: Sequence[int]) -> list[Ints]:
         kmeans = KMeans(
@@ -91,21 +100,29 @@ class GaussianMixture(Family):
     def _quick_sweep(self, view: View, ks: Sequence[int]) -> dict[int, Clustering]:
         inliers = view.graph.inliers
         starts = [codes[inliers] for codes in self._starts(view, ks)]
-        rows = view.rows[inliers], view.rows, Memo()
-        fits = self._fit_each(_fit_to_inliers, rows, starts, "Gaussian mixtures")
-        return {k: self._clustering(view, *fit) for k, fit in zip(ks, fits, strict=True)}
+        rotation = view.to_columns if self.covariance == "diagonal" else None
+        rows = view.rows if rotation is None else view.rows @ rotation
+        fitted_to = view.rough_inliers if self.covariance == "tied" else rows[inliers]
+        shared, fit = (fitted_to, rows, Memo()), partial(_fit_to_inliers, self.covariance)
+        fits = self._fit_each(fit, shared, starts, "Gaussian mixtures")
+        return {
+            k: self._clustering(view, codes, replace(model, rotation=rotation), bic)
+            for k, (codes, model, bic) in zip(ks, fits, strict=True)
+        }
 
     def _full_sweep(self, view: View, ks: Sequence[int]) -> dict[int, Clustering]:
         given = dense_rows(view.rows, self.name)
         if given.shape[1] > MAX_COLUMNS:
             raise InputError(
-                f"gmm takes up to {MAX_COLUMNS} columns, and the data has {given.shape[1]:,}. "
-                "Use kmeans, or reduce the columns first, for instance with PCA."
+                f"{self.name} takes up to {MAX_COLUMNS} columns, and the data has "
+                f"{given.shape[1]:,}. Use kmeans, or reduce the columns first, as by PCA."
             )
         mean, scale = given.mean(axis=0, dtype=float), view.data.vectors.scale
         if not (spread := math.sqrt(np.mean((given - mean) ** 2))):
             return {k: self._clustering(view, np.zeros(len(given), np.int32)) for k in ks}
-        pca = PCA.fit((given - mean) / spread).without_flat_axes()
+        pca = None
+        if self.covariance != "diagonal":
+            pca = PCA.fit((given - mean) / spread).without_flat_axes()
         projection = Projection(origin=mean / scale, unit=spread / scale, pca=pca)
         rows = projection.apply(view.data.vectors.values)
 
@@ -113,10 +130,10 @@ class GaussianMixture(Family):
             starts, fit = self._starts(View.of(seen_as), ks), partial(_best_fit, covariances)
             return self._fit_each(fit, (rows, Memo()), starts, "Gaussian mixtures")
 
-        fits = fitted(rows, ("spherical", "full"))
+        fits = fitted(rows, ("spherical", "full") if self.name == "gmm" else [self.covariance])
         best = min(fits, key=lambda fit: fit.bic)
         if (whitening := _whitening(rows, best.codes)) is not None:
-            again = fitted(rows @ whitening, ("full",))
+            again = fitted(rows @ whitening, [self.covariance])
             fits = [min(pair, key=_rank) for pair in zip(fits, again, strict=True)]
         in_given_units = 2 * rows.size * math.log(projection.unit)
         return {
@@ -126,48 +143,51 @@ class GaussianMixture(Family):
 
 
 def fit_mixture(
-    rows: Floats, start: Ints, covariance: Covariance, memo: Memo | None = None
+    rows: Floats,
+    start: Ints,
+    covariance: Covariance,
+    memo: Memo | None = None,
+    effort: Effort = _THOROUGH,
 ) -> tuple[Mixture, float]:
     """The mixture that EM reaches from the partition `start`, and its BIC.
 
-    A full mixture covers the first `FULL_COLUMNS` columns, and so does its BIC. A tied one keeps
-    the shape that the partition has; with too few rows to fit one, it is tied and spherical.
+    A full mixture covers the first `FULL_COLUMNS` columns, and so does its BIC.
     """
-    codes = np.unique(start, return_inverse=True)[1]
-    n, k, whitening, log_jacobian = len(rows), int(codes.max()) + 1, None, 0.0
-    if covariance == "tied" and (whitening := _whitening(rows, codes)) is not None:
-        rows, memo = rows @ whitening, None
-        log_jacobian = n * float(np.linalg.slogdet(whitening)[1])
-    terms = (memo or Memo()).apply(_terms_for(covariance), rows)
+    codes, memo = np.unique(start, return_inverse=True)[1], memo or Memo()
+    terms = memo.apply(_TERMS[covariance], rows)
     rows = rows[:, :FULL_COLUMNS] if covariance == "full" else rows
-    width = rows.shape[1]
-    prior = None
-    if covariance in ("full", "spherical"):
-        within = float(np.mean((rows - cluster_means(rows, codes)[codes]) ** 2))
-        prior = _PRIOR_VARIANCE * within + 1e-9
-    if covariance == "full":
-        maximise = partial(_full_components, width, prior)
-        coefficients, likelihood = em(terms, codes, maximise, _FULL_MAX_ITER, _TOLERANCE * n)
+    (n, width), k = rows.shape, int(codes.max()) + 1
+    maximise: Callable[[Floats], Floats]
+    if covariance == "tied":
+        maximise = partial(_tied_components, memo.apply(_scatter, rows))
     else:
-        maximise = partial(_spherical_components, width, prior)
-        coefficients, likelihood = em(terms, codes, maximise, _ROUND_MAX_ITER, -math.inf)
+        within = np.mean((rows - cluster_means(rows, codes)[codes]) ** 2, axis=0)
+        maximise = partial(_COMPONENTS[covariance], _PRIOR_VARIANCE * within + 1e-9)
+    rounds, tolerance = _ROUND if covariance == "spherical" else effort
+    coefficients, likelihood = em(terms, codes, maximise, rounds, tolerance * n)
     shape = width * (width + 1) // 2
-    n_spreads = {"full": k * shape, "spherical": k}.get(
-        covariance, 1 if whitening is None else shape
-    )
-    misfit = rows.size * math.log(2 * math.pi) - 2 * (likelihood + log_jacobian)
-    bic = misfit + (k - 1 + k * width + n_spreads) * math.log(n)
-    return Mixture(covariance, coefficients, whitening), bic
+    n_spreads = {"full": k * shape, "diagonal": k * width, "spherical": k, "tied": shape}
+    misfit = rows.size * math.log(2 * math.pi) - 2 * likelihood
+    bic = misfit + (k - 1 + k * width + n_spreads[covariance]) * math.log(n)
+    return Mixture(covariance, coefficients), bic
 
 
-def tied_bic(rows: Floats, codes: Ints) -> float:
-    """The BIC of Gaussians that share one shape, round or not, fitted from a partition."""
-    return min(fit_mixture(rows, codes, "tied_spherical")[1], fit_mixture(rows, codes, "tied")[1])
+def shared_covariance(scatter: Floats, means: Floats, sizes: Floats | Ints) -> Floats:
+    """The covariance within clusters, from the rows' `scatter` about 0. It is drawn towards a
+    sphere as far as rows are few for their columns."""
+    n, width = sizes.sum(), len(scatter)
+    within = (scatter - (means.T * sizes) @ means) / n
+    ridge = np.trace(within) / width * (1e-6 + (2 * width / n) ** 2)
+    return np.asarray(within + np.eye(width) * max(ridge, 1e-9 * np.trace(scatter) / n, 1e-300))
 
 
-def _fit_to_inliers(rows: tuple[Floats, Floats, Memo], start: Ints) -> MixtureFit:
+def _fit_to_inliers(
+    covariance: Covariance, rows: tuple[Floats, Floats, Memo], start: Ints
+) -> MixtureFit:
     inliers, every_row, memo = rows
-    return _assigned(every_row, *fit_mixture(inliers, start, "full", memo), memo)
+    effort = _THOROUGH if inliers.shape[1] <= 3 else _ROUGH
+    effort = _GLANCE if start.max() >= _MANY_COMPONENTS else effort
+    return _assigned(every_row, *fit_mixture(inliers, start, covariance, memo, effort), memo)
 
 
 def _best_fit(
@@ -210,8 +230,17 @@ def _whitening(rows: Floats, codes: Ints) -> Floats | None:
     return np.asarray(within.axes / np.sqrt(within.squares / len(rows)))
 
 
-def _terms_for(covariance: Covariance) -> Callable[[Floats], Floats]:
-    return _quadratic_terms if covariance == "full" else _radial_terms
+def _scatter(rows: Floats) -> Floats:
+    exact = rows.astype(float)
+    return np.asarray(exact.T @ exact)
+
+
+def _linear_terms(rows: Floats) -> Floats:
+    return np.column_stack([np.ones(len(rows), rows.dtype), rows])
+
+
+def _square_terms(rows: Floats) -> Floats:
+    return np.column_stack([np.ones(len(rows)), rows, rows**2])
 
 
 def _quadratic_terms(rows: Floats) -> Floats:
@@ -234,11 +263,11 @@ def em(
     tolerance: float,
 ) -> tuple[Floats, float]:
     """The coefficients, and the log-likelihood but for its constant."""
-    responsibilities: Floats = np.eye(codes.max() + 1)[:, codes]
+    responsibilities: Floats = (codes == np.arange(codes.max() + 1)[:, None]).astype(terms.dtype)
     before = -math.inf
     for _ in range(max_iter):
-        coefficients = maximise(responsibilities @ terms)
-        responsibilities, likelihood = _responsibilities(coefficients @ terms.T)
+        coefficients = maximise((responsibilities @ terms).astype(float))
+        responsibilities, likelihood = _responsibilities(coefficients.astype(terms.dtype) @ terms.T)
         if likelihood - before < tolerance:
             break
         before = likelihood
@@ -261,9 +290,29 @@ def _weights_and_means(moments: Floats, width: int) -> tuple[Floats, Floats, Flo
     return sizes, np.log(sizes / moments[:, 0].sum()), moments[:, 1 : width + 1] / sizes[:, None]
 
 
-def _full_components(width: int, prior: float | None, moments: Floats) -> Floats:
-    """The prior variance has the weight of as many rows as there are columns."""
-    assert prior is not None
+def _tied_components(scatter: Floats, moments: Floats) -> Floats:
+    """The quadratic term is alike for all components, so its mean over the rows stands for it."""
+    sizes, log_weights, means = _weights_and_means(moments, len(scatter))
+    covariance = shared_covariance(scatter, means, sizes)
+    precision = np.linalg.inv(covariance)
+    linear = means @ precision
+    shared = np.linalg.slogdet(covariance)[1] + np.vdot(precision, scatter) / sizes.sum()
+    return np.column_stack([log_weights - (shared + (linear * means).sum(axis=1)) / 2, linear])
+
+
+def _diagonal_components(priors: Floats, moments: Floats) -> Floats:
+    """The prior variances have the weight of one row. A tenth of them is also a floor, or a
+    column that is mostly one value would take a component for itself."""
+    sizes, log_weights, means = _weights_and_means(moments, len(priors))
+    scatter = np.maximum(moments[:, 1 + len(priors) :] - sizes[:, None] * means**2, 0)
+    variances = np.maximum((scatter + priors) / (sizes[:, None] + 1), priors / 10)
+    offsets = (np.log(variances) + means**2 / variances).sum(axis=1)
+    return np.column_stack([log_weights - offsets / 2, means / variances, -0.5 / variances])
+
+
+def _full_components(priors: Floats, moments: Floats) -> Floats:
+    """The mean prior variance has the weight of as many rows as there are columns."""
+    width, prior = len(priors), priors.mean()
     left, right = _pairs_of_columns(width)
     sizes, log_weights, means = _weights_and_means(moments, width)
     scatter = np.empty((len(sizes), width, width))
@@ -277,15 +326,26 @@ def _full_components(width: int, prior: float | None, moments: Floats) -> Floats
     return np.column_stack([log_weights - offsets / 2, linear, quadratic])
 
 
-def _spherical_components(width: int, prior: float | None, moments: Floats) -> Floats:
-    """The prior variance has the weight of one row. Without one, all share their variance."""
+def _spherical_components(priors: Floats, moments: Floats) -> Floats:
+    """The mean prior variance has the weight of one row."""
+    width = len(priors)
     sizes, log_weights, means = _weights_and_means(moments, width)
     lengths = (means**2).sum(axis=1)
     scatter = (moments[:, -1] - sizes * lengths) / width
-    if prior is None:
-        variances = np.full(len(sizes), max(scatter.sum() / moments[:, 0].sum(), 1e-12))
-    else:
-        variances = (np.maximum(scatter, 0) + prior) / (sizes + 1)
+    variances = (np.maximum(scatter, 0) + priors.mean()) / (sizes + 1)
     offsets = width * np.log(variances) + lengths / variances
     linear = means / variances[:, None]
     return np.column_stack([log_weights - offsets / 2, linear, -0.5 / variances])
+
+
+_TERMS: dict[Covariance, Callable[[Floats], Floats]] = {
+    "full": _quadratic_terms,
+    "diagonal": _square_terms,
+    "spherical": _radial_terms,
+    "tied": _linear_terms,
+}
+_COMPONENTS = {
+    "full": _full_components,
+    "diagonal": _diagonal_components,
+    "spherical": _spherical_components,
+}

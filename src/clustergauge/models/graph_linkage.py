@@ -19,6 +19,7 @@ class GraphLinkage(Family):
 
     name: str = "graph"
 
+    takes = "distances"
     follows_density = True
 
     def sweep(self, view: View, ks: Sequence[int]) -> dict[int, Clustering]:

@@ -22,6 +22,7 @@ class Hdbscan(Family):
     name: str = "hdbscan"
     n_neighbours: int = 5
 
+    takes = "distances"
     follows_density = True
 
     def variants(self) -> list[Family]:

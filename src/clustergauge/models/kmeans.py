@@ -16,7 +16,7 @@ from clustergauge.runtime.lazy import lazy
 
 # These two are scikit-learn's. The tolerance is a share of the columns' mean variance.
 _MAX_ITER, _TOLERANCE = 300, 1e-4
-_QUICK_MAX_ITER = 50
+_QUICK_MAX_ITER, _MOST_RANDOM_CENTRES = 50, 20
 _WARD_ROWS = 2000
 _BLOCK_ROWS = 1024
 
@@ -25,17 +25,18 @@ _BLOCK_ROWS = 1024
 class KMeans(Family):
     """The best of `n_trials` starts, with the random draws and the partitions of scikit-learn's
     `KMeans`. `quick` takes the better of two rough runs instead: one from Ward's partition and
-    one from a random start."""
+    one from a random start, which for many clusters seldom wins and is spared."""
 
     name: str = "kmeans"
     n_trials: int = 10
     quick: bool = False
 
     def sweep(self, view: View, ks: Sequence[int]) -> dict[int, Clustering]:
-        key = self, tuple(ks)
-        if key not in view.fits:
-            view.fits[key] = (self._quick_fits if self.quick else self._full_fits)(view, ks)
-        return {k: self._clustering(view, *fit) for k, fit in zip(ks, view.fits[key], strict=True)}
+        fits = view.fits.setdefault(self, {})
+        if fresh := [k for k in ks if k not in fits]:
+            fit = self._quick_fits if self.quick else self._full_fits
+            fits |= zip(fresh, fit(view, fresh), strict=True)
+        return {k: self._clustering(view, *fits[k]) for k in ks}
 
     def _full_fits(self, view: View, ks: Sequence[int]) -> list[tuple[Ints, Model]]:
         rows, origin, unit = view.rows, None, 1 / view.data.vectors.scale
@@ -53,7 +54,7 @@ class KMeans(Family):
         cuts = ward_cuts(linked, [min(k, len(linked)) for k in ks])
         starts = [(k, cluster_means(linked, cuts[min(k, len(linked))])) for k in ks]
         fit = partial(_better_of_two, self.random_state)
-        return self._fit_each(fit, (Points(inliers), view.rows), starts, "k-means")
+        return self._fit_each(fit, (Points(view.rough_inliers), view.rows), starts, "k-means")
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,9 +161,11 @@ def _better_of_two(
     seed: int, rows: tuple[Points, Floats], k_and_start: tuple[int, Floats]
 ) -> tuple[Ints, Centroids]:
     (inliers, every_row), (k, from_ward) = rows, k_and_start
-    rng = np.random.default_rng([seed, k])
-    at_random = kmeans_plusplus(inliers, k, int(rng.integers(len(inliers.rows))), rng)
-    runs = (lloyd(inliers, start, _QUICK_MAX_ITER) for start in (from_ward, at_random))
+    starts = [from_ward]
+    if k <= _MOST_RANDOM_CENTRES:
+        rng = np.random.default_rng([seed, k])
+        starts.append(kmeans_plusplus(inliers, k, int(rng.integers(len(inliers.rows))), rng))
+    runs = (lloyd(inliers, start, _QUICK_MAX_ITER) for start in starts)
     centres = min(runs, key=lambda run: run[0])[1]
     return _without_empty_clusters(Centroids(centres).predict(every_row), centres)
 

@@ -149,13 +149,8 @@ class _Design:
     def run(self, terms: Floats, codes: Ints, effort: tuple[int, float]) -> tuple[Floats, float]:
         """EM from a partition of these terms' rows, at their precision."""
         rounds, tolerance = effort
-        return em(
-            terms,
-            np.unique(codes, return_inverse=True)[1],
-            lambda moments: self.maximise(moments).astype(terms.dtype),
-            rounds,
-            tolerance * len(terms),
-        )
+        codes = np.unique(codes, return_inverse=True)[1]
+        return em(terms, codes, self.maximise, rounds, tolerance * len(terms))
 
     def fit(self, coefficients: Floats, likelihood: float) -> _Fit:
         """With only the classes that are some row's likeliest, and the BIC in the rows' units."""
@@ -171,6 +166,11 @@ class _Level(NamedTuple):
     column: int
     low: float
     high: float = math.inf
+
+
+def most_levels(n_rows: int) -> int:
+    """A column with no more values than this is a flag or a rating, and not a measurement."""
+    return max(2, min(MOST_VALUES, n_rows // _ROWS_PER_VALUE))
 
 
 def _design(rows: Floats, category_of: Ints | None) -> tuple[Terms, _Design]:
@@ -207,7 +207,7 @@ def _variables(
     """The levels of each multinomial variable, and by column each number's usual step."""
     nominal: dict[int, list[_Level]] = {}
     few_valued, steps = [], {}
-    most = max(2, min(MOST_VALUES, len(rows) // _ROWS_PER_VALUE))
+    most = most_levels(len(rows))
     for column in range(rows.shape[1]):
         values = np.unique(rows[:, column]).astype(float)
         if len(values) > most:

@@ -77,6 +77,24 @@ class Exemplars(Model):
 
 
 @dataclass(frozen=True, eq=False)
+class Logarithms:
+    """Takes the logarithm of some `columns`, as sign * log(sign * value - start), for a long tail
+    on the side of the sign. Within `margins` of the start, where only new rows lie, it goes on in a
+    straight line."""
+
+    columns: Ints
+    signs: Floats
+    starts: Floats
+    margins: Floats
+
+    def apply(self, rows: Floats) -> Floats:
+        lengths = self.signs * rows[:, self.columns] - self.starts
+        held, rows = np.maximum(lengths, self.margins), rows.copy()
+        rows[:, self.columns] = self.signs * (np.log(held) + (lengths - held) / self.margins)
+        return rows
+
+
+@dataclass(frozen=True, eq=False)
 class Projection:
     """A fitted change of coordinates. Its steps are its fields, in order.
 
@@ -87,7 +105,10 @@ class Projection:
     origin: Floats | None = None
     unit: float = 1.0
     limit: float | None = None
+    logarithms: Logarithms | None = None
+    weights: Floats | None = None
     pca: PCA | None = None
+    ends_by_angle: bool = False
 
     def apply(self, rows: Floats | Sparse) -> Floats | Sparse:
         if isinstance(rows, np.ndarray):
@@ -103,7 +124,13 @@ class Projection:
             rows = rows / np.maximum(sizes / self.limit, self.unit)
         elif self.unit != 1:
             rows = rows / self.unit
-        return rows if self.pca is None else self.pca.transform(rows)
+        if self.logarithms is not None:
+            rows = self.logarithms.apply(rows)
+        if self.weights is not None:
+            rows = rows * self.weights
+        if self.pca is not None:
+            rows = self.pca.transform(rows)
+        return unit_rows(rows) if self.ends_by_angle else rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,7 @@
-"""The table of evidence: a row for each clustering of the sample, and what is known about it.
+"""The clusterings of a sample, and what is known about them and about the data.
 
-Testing every border of every clustering would be slow, so an entry is worked out when it is first
-read, and then kept. The decision reads only these entries, never the data.
+An entry is worked out when it is first read, and then kept. The decision reads only these entries,
+never the data.
 """
 
 import math
@@ -13,116 +13,145 @@ import numpy as np
 
 from clustergauge.data.partition import Partition
 from clustergauge.errors import Notes
-from clustergauge.measures.catalog import find_measure
 from clustergauge.models.family import Clustering, View
-from clustergauge.models.gmm import FULL_COLUMNS, tied_bic
 from clustergauge.models.model import predict_each
-from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
-from clustergauge.scoring.options import ScoringOptions
 from clustergauge.selection import sweeps, unclustered
+from clustergauge.selection.features import information
 from clustergauge.selection.hopkins import hopkins_statistic
-from clustergauge.selection.options import DEFAULT_KS, EUCLIDEAN_LIKE, SearchOptions
+from clustergauge.selection.options import EUCLIDEAN_LIKE, SearchOptions
+from clustergauge.selection.pool import make_pool, sweep_of
+from clustergauge.selection.ranker import Table, Weighing, fitted_ranker, weigh
 from clustergauge.selection.sample import Sample, has_enough_rows
-from clustergauge.selection.separation import Separation, Thresholds
+from clustergauge.selection.separation import THRESHOLDS, Separation, Thresholds
 from clustergauge.selection.sweeps import ScoredSweep
+from clustergauge.selection.tabulating import agreement_between, features_of_pool, is_of_outliers
 
 Entry = TypeVar("Entry")
 
-_SILHOUETTE_ROWS = 1500
+_MOST_TESTED_COLUMNS = 300
+# Up to this many columns, valleys show so well that they settle the choice.
+_FEW_COLUMNS = 3
+# Where nothing else speaks for clusters, a narrow pass along an axis must show this much better.
+_ON_ITS_OWN = 1.25
 
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Every family of `options` on every view of `sample`. Tests of the data as a whole use the
-    first view."""
+    """The families of `options` on `sample`."""
 
     sample: Sample
     options: SearchOptions
     notes: Notes
     _entries: dict[Any, Any] = field(default_factory=dict, repr=False)
 
-    # The rows of the table
+    # The clusterings
 
     @property
     def clusterings(self) -> list[Clustering]:
-        """In the order of the families."""
+        """Those of the families asked for, in their order."""
         return self._swept[0]
 
     @lazy
-    def ranked(self) -> list[Clustering]:
-        """The most informative first."""
-        return sorted(self.clusterings, key=self.information, reverse=True)
-
-    @property
     def ks(self) -> Sequence[int]:
-        """The values of k to choose from. SenseClusters' delta rule changes those asked for."""
-        return range(1, len(self.clusterings) + 1) if self.options.rules.compat else self.options.ks
+        """The values of k to choose from. SenseClusters' delta rule changes those asked for, and
+        where none were, the ranker has no limit."""
+        if self.options.rules.compat:
+            return range(1, len(self.clusterings) + 1)
+        if self.options.by_ranker and self.options.ks_are_default:
+            return sorted({*self.options.ks, *(one.k for one in self.pool)})
+        return self.options.ks
 
-    def in_range(self, algorithm: str | None = None) -> list[Clustering]:
-        """The ranked clusterings with a k that was asked for, of one family or of all."""
-        return [c for c in self.ranked if c.k in self.ks and algorithm in (None, c.algorithm)]
+    @lazy
+    def pool(self) -> list[Clustering]:
+        """What the ranker weighs. It is the same whatever family or k was asked for."""
+        if not self.options.is_automatic:
+            return self.automatic.pool
+        made = [one for view in self.sample.views for one in self._made_in(view)]
+        return [one for one in made if not is_of_outliers(one) or self._shows_gaps(one)] or made
 
     @lazy
     def _swept(self) -> tuple[list[Clustering], int | None]:
-        options, views = self.options, self.sample.views
+        options, view = self.options, self.sample.views[0]
         if options.rules.compat:
-            return sweeps.sweep_as_senseclusters(options.families[0], views[0], options, self.notes)
-        ks, notes = options.ks, self.notes
-        if options.by_separation:  # a narrow range must not hide valleys; k may shrink unremarked
-            ks, notes = sorted(k for k in {*ks, *DEFAULT_KS} if k < self.sample.data.n), Notes()
-        pairs = [(family, view) for view in views for family in options.families]
-        return [one for pair in pairs for one in sweeps.run_sweep(*pair, ks, notes)], None
+            return sweeps.sweep_as_senseclusters(options.families[0], view, options, self.notes)
+        if not options.by_ranker:
+            each = (sweeps.run_sweep(one, view, self.ks, self.notes) for one in options.families)
+            return [clustering for own in each for clustering in own], None
+        ks = [k for k in self.ks if k < self.sample.data.n]
+        if not options.is_automatic:
+            return sweep_of(options.families[0], self.sample, view, ks), None
+        made = [one for view in self.sample.views for one in self._made_in(view)]
+        kmeans = options.families[0]
+        known = {one.k for one in self._made_in(view) if one.family == kmeans}
+        missing = [k for k in options.ks if k in ks and k not in known]
+        return [*made, *sweep_of(kmeans, self.sample, view, missing)], None
+
+    def _made_in(self, view: View) -> list[Clustering]:
+        families = self.options.families
+        return self._kept(("pool", view), lambda: make_pool(self.sample, view, families))
+
+    # The ranker's table
+
+    @lazy
+    def rows(self) -> list[Clustering]:
+        """The pool, and then whatever else may be chosen."""
+        if self.options.is_automatic and self.options.ks_are_default:
+            return self.pool
+        return list(dict.fromkeys([*self.pool, *self._in_range]))
+
+    @lazy
+    def table(self) -> Table:
+        rows, views = self.rows, {one: self.view_of(one) for one in self.pool}
+        agreement = agreement_between(rows, self._threads)
+        features = features_of_pool(views, agreement, self._threads)
+        eligible, settled = set(self._in_range), None
+        if self.sample.views[0].rows.shape[1] <= _FEW_COLUMNS or not self.options.is_automatic:
+            ranked = sorted((o for o in rows if o in eligible), key=self.information, reverse=True)
+            settled = next(filter(self._shows_gaps, ranked), None)
+        return Table(
+            features,
+            agreement,
+            np.array([one.k for one in rows]),
+            np.array([one in eligible for one in rows]),
+            None if settled is None else rows.index(settled),
+        )
+
+    @lazy
+    def weighing(self) -> Weighing:
+        return weigh(self.table, fitted_ranker())
+
+    @property
+    def best_of_each_family(self) -> list[Clustering]:
+        """Of those that may be chosen, in the order of the families."""
+        eligible = np.flatnonzero(self.table.eligible) if self._in_range else ()
+        by_support = sorted(eligible, key=lambda at: (round(self.weighing.support(at), 9), -at))
+        best = {self.rows[at].algorithm: self.rows[at] for at in by_support}
+        return [best[one.name] for one in self.options.families if one.name in best]
+
+    @lazy
+    def _in_range(self) -> list[Clustering]:
+        return [one for one in self.clusterings if one.k > 1 and one.k in self.ks]
 
     # What is known about each clustering
 
+    def view_of(self, clustering: Clustering) -> View:
+        """The view that it is judged in."""
+        return clustering.view if clustering.view in self.sample.views else self.sample.views[0]
+
     def information(self, clustering: Clustering) -> float:
-        return self._separation(clustering.view).information(clustering)
+        graph, codes = self.view_of(clustering).graph, clustering.partition.codes
+        return self._kept(("nats", clustering), lambda: information(graph.links_between(codes)))
 
-    def is_separated(self, clustering: Clustering, thresholds: Thresholds) -> bool:
+    def is_separated(self, clustering: Clustering, thresholds: Thresholds = THRESHOLDS) -> bool:
         """Whether a valley parts every two neighbouring clusters."""
-        return self._separation(clustering.view).is_separated(clustering, thresholds)
+        view = self.view_of(clustering)
+        separation = self._kept(view, lambda: Separation(view.graph))
+        return separation.is_separated(clustering, thresholds)
 
-    def is_solid(self, clustering: Clustering) -> bool:
-        return self._separation(clustering.view).is_solid(clustering)
-
-    def shared_rows(self, one: Clustering, other: Clustering) -> Ints:
-        """The rows that each cluster of `one` shares with each of `other`."""
-        cells = one.partition.codes.astype(np.int64) * other.k + other.partition.codes
-        return np.bincount(cells, minlength=one.k * other.k).reshape(one.k, other.k)
-
-    def quick_silhouettes(self, clusterings: Sequence[Clustering]) -> list[float]:
-        """On the first rows of the first view. An undefined one counts as -1."""
-
-        def measure() -> list[float]:
-            first = np.arange(min(self.sample.data.n, _SILHOUETTE_ROWS))
-            partitions = {one: one.partition.take(first) for one in clusterings}
-            data, options = self.sample.views[0].data.take(first), ScoringOptions(self._threads)
-            measures = [find_measure("silhouette")]
-            scores = sweeps.ranking_scores(data, partitions, measures, options, Notes())
-            return [max(sweeps.merit(scores[one]), -1.0) for one in clusterings]
-
-        return self._kept(("silhouettes", *clusterings), measure)
-
-    def tied_bics(self, clusterings: Sequence[Clustering]) -> list[float]:
-        """For each, the BIC of Gaussians that share one shape, fitted from its partition."""
-
-        def measure() -> list[float]:
-            return list(self._threads.map(_tied_bic, clusterings, "Mixtures"))
-
-        return self._kept(("tied", *clusterings), measure)
-
-    def leading_tied_bic(self, clustering: Clustering) -> float:
-        """As `tied_bics`, on the rows and columns that the `bic` of a full mixture covers."""
-        view, inliers = clustering.view, clustering.view.graph.inliers
-        rows, codes = view.rows[inliers, :FULL_COLUMNS], clustering.partition.codes[inliers]
-        return self._kept(("leading", clustering), lambda: tied_bic(rows, codes))
-
-    def p_value_within(self, clustering: Clustering, cluster: int) -> float:
-        """The test for k = 1, on one cluster's rows."""
-        columns = _columns(clustering.view)[clustering.partition.codes == cluster]
-        return self._kept(("p", clustering, cluster), lambda: self._p_value(columns))
+    def _shows_gaps(self, clustering: Clustering) -> bool:
+        return self.view_of(clustering).is_continuous and self.is_separated(clustering)
 
     def partitions(self, clusterings: Sequence[Clustering]) -> dict[Clustering, Partition]:
         """Of the sampled rows as given. Rows that were jittered are assigned afresh."""
@@ -157,9 +186,16 @@ class Evidence:
 
     # What is known about the data
 
-    @property
-    def n_dimensions(self) -> int:
-        return self.sample.views[0].data.vectors.d
+    @lazy
+    def has_gaps(self) -> bool:
+        """Whether gaps part some clustering of the automatic families."""
+        automatic, limits = self.automatic, THRESHOLDS
+        if (view := automatic.sample.continuous) is None:
+            return False
+        if self.p_value >= unclustered.SIGNIFICANCE:
+            limits = replace(limits, axis=limits.axis * _ON_ITS_OWN)
+        by_k = sorted(automatic._made_in(view), key=lambda one: one.k)
+        return any(automatic.is_separated(one, limits) for one in by_k)
 
     @property
     def has_documents(self) -> bool:
@@ -192,18 +228,25 @@ class Evidence:
     @lazy
     def _automatic(self) -> "Evidence":
         options, sample = self.options, self.sample
-        if not options.by_separation:
-            sample = Sample.bounded(replace(sample.data, documents=None), options.random_state)
-        options = replace(options, algorithm="auto", ks=[1], by_separation=True)
+        if not options.by_ranker:
+            table = replace(sample.data, documents=None)
+            sample = Sample.bounded(table, options.random_state, transforms=options.transforms)
+        options = replace(options, algorithm="auto", ks=[1], by_ranker=True)
         return Evidence(sample, options, Notes())
 
     @lazy
     def p_value(self) -> float:
         """Of being no easier to cluster than data without clusters."""
         if self.options.is_automatic:
-            return self._p_value(_columns(self.sample.views[0]))
+            views, category_of = self.sample.views, self.sample.data.category_of
+            view = next((one for one in views if one.name == "unskewed"), views[0])
+            columns = view.columns
+            if columns is None or columns.shape[1] > _MOST_TESTED_COLUMNS:
+                columns, category_of = view.rows, None
+            seed = self.options.random_state
+            return unclustered.p_value(columns, category_of, seed, self._threads)
         documents = self.sample.data.documents
-        if self.has_table or self.options.by_separation or documents is None:
+        if self.has_table or self.options.by_ranker or documents is None:
             return self.automatic.p_value
         return unclustered.p_value_of_documents(documents, self.options.random_state, self._threads)
 
@@ -211,29 +254,16 @@ class Evidence:
     def hopkins(self) -> float:
         if not self.has_table:
             return math.nan
-        columns = _columns(self.automatic.sample.views[0])
+        view = self.automatic.sample.views[0]
+        columns = view.rows if view.to_columns is None else view.rows @ view.to_columns
         return hopkins_statistic(columns, None, self.options.random_state, self._threads)
 
     @property
     def _threads(self) -> Runner:
         return self.options.threads
 
-    def _p_value(self, columns: Floats) -> float:
-        return unclustered.p_value(columns, self.options.random_state, self._threads)
-
-    def _separation(self, view: View) -> Separation:
-        return self._kept(view, lambda: Separation(view.graph))
-
     def _kept(self, key: Any, measure: Callable[[], Entry]) -> Entry:
         if key not in self._entries:
             self._entries[key] = measure()
         entry: Entry = self._entries[key]
         return entry
-
-
-def _columns(view: View) -> Floats:
-    return view.rows if view.columns is None else view.columns
-
-
-def _tied_bic(clustering: Clustering) -> float:
-    return tied_bic(clustering.view.rows, clustering.partition.codes)

@@ -24,9 +24,10 @@ from clustergauge.selection import sample
 
 DEFAULT_KS = range(1, 21)
 # The metrics under which valleys of density can be sought in the rows' coordinates.
-EUCLIDEAN_LIKE = ("euclidean", "sqeuclidean", "cosine")
+EUCLIDEAN_LIKE = ("euclidean", "sqeuclidean", "cosine", "gower")
+LARGEST_AUTOMATIC_K = 500
 
-_LARGEST_AUTOMATIC_K = 200
+_MOST_ROWS_OF_DISTANCES = 10_000
 _MAX_REPEATS = 10_000
 _MAX_LABELS = 200_000_000
 # A sweep has many silhouettes to find, so it turns to estimates sooner than one labelling does.
@@ -53,13 +54,14 @@ class SearchOptions:
     ks_are_default: bool
     criterion: Criterion | None
     measures: Sequence[Measure]
+    asked_measures: Sequence[str]
     n_references: int | None
     n_resamples: int | None
     n_trials: int
     n_iter: int
     split: Split
     accuracy: Mapping[str, Any]  # `exact` or `tolerance`, if the user gave one
-    by_separation: bool = False  # whether valleys decide, in a bounded sample, or the rules
+    by_ranker: bool = False  # whether the ranker decides, in a bounded sample, or the rules
     is_sweep: bool = False  # whether the criterion's curve over k can be trusted
 
     @classmethod
@@ -99,6 +101,7 @@ class SearchOptions:
             ks_are_default=given["k"] is None,
             criterion=None if given["criterion"] is None else find_criterion(given["criterion"]),
             measures=measures,
+            asked_measures=[measure.name for measure in measures],
             n_references=counts["n_references"] if given["gap"] else None,
             n_resamples=counts["n_resamples"] if given["stability"] else None,
             n_trials=counts["n_trials"],
@@ -114,6 +117,11 @@ class SearchOptions:
     @property
     def is_automatic(self) -> bool:
         return self.algorithm == "auto"
+
+    @property
+    def transforms(self) -> bool:
+        """Whether the search may change the columns' units, as it may unless they were fixed."""
+        return self.data.scaling != "none" and self.data.distance.name != "cosine"
 
     @property
     def by_angle(self) -> bool:
@@ -165,7 +173,7 @@ class SearchOptions:
             fitted = replace(
                 fitted,
                 ks=ks,
-                by_separation=follows_density and sample.has_enough_rows(held),
+                by_ranker=follows_density and held.has_coordinates and sample.has_enough_rows(held),
                 is_sweep=fits_curve and self.ks[-1] - self.ks[0] == len(self.ks) - 1,
             )
             fitted._check_families(held, notes)
@@ -184,6 +192,7 @@ class SearchOptions:
         repeats = {"n_references": self.n_references, "n_resamples": self.n_resamples}
         return {
             **settings,
+            **({"measures": self.asked_measures} if self.asked_measures else {}),
             **{name: count for name, count in repeats.items() if count},
             "scale": self.data.scale,
             "missing": self.data.missing,
@@ -221,15 +230,15 @@ class SearchOptions:
         family, compat, gap = self.families[0], self.rules.compat, self.n_references
         if (gap or compat) and (self.criterion is None or (gap and held.is_graph)):
             raise InputError("Gap and compat need vectors, but X holds distances or a graph.")
-        if self.is_automatic and self.ks[-1] > _LARGEST_AUTOMATIC_K:
+        if self.is_automatic and self.ks[-1] > LARGEST_AUTOMATIC_K:
             raise InputError(
-                f"auto searches up to k = {_LARGEST_AUTOMATIC_K}, and k goes up to "
+                f"auto searches up to k = {LARGEST_AUTOMATIC_K}, and k goes up to "
                 f"{self.ks[-1]:,}. Narrow the range, or name an algorithm such as kmeans."
             )
         if family.takes == "coordinates" and not held.vectors.has_coordinates:
             raise InputError(
                 f"{family.name} needs coordinates, not precomputed distances. Use kmedoids, "
-                "average or complete, an estimator that takes distances, or ready labellings."
+                "average, hdbscan or leiden, an estimator for distances, or ready labellings."
             )
         if family.takes == "documents" and self.workers.remote:
             notes.add(f"{family.name} ran on this machine's threads, not on the workers.")
@@ -238,12 +247,18 @@ class SearchOptions:
                 f"compat needs a clustering for every k, which {family.name} does not give. "
                 "Leave one of them out."
             )
-        if family.follows_density and held.vectors.metric.name not in EUCLIDEAN_LIKE:
+        if not held.has_coordinates:
+            if family.follows_density and held.n > _MOST_ROWS_OF_DISTANCES:
+                raise InputError(
+                    f"{family.name} takes the distances of up to {_MOST_ROWS_OF_DISTANCES:,} "
+                    f"rows, and there are {held.n:,}. Use kmedoids or average."
+                )
+        elif family.follows_density and held.vectors.metric.name not in EUCLIDEAN_LIKE:
             notes.add(f"{family.name} used Euclidean distances; the metric is that of the scores.")
 
     def _scoring_for(self, scored: Dataset) -> ScoringOptions:
         """A sample, or documents, are not worth sending to workers."""
-        if self.by_separation or scored.n <= sample.MOST_FETCHED_ROWS or scored.documents:
+        if self.by_ranker or scored.n <= sample.MOST_FETCHED_ROWS or scored.documents:
             return replace(self.scoring, runner=self.threads)
         exact = self.scoring.exact or any(cannot_estimate(one.needs) for one in self.measures)
         if exact or self.labelings or scored.n <= _EXACT_SWEEP_ROWS:

@@ -8,7 +8,7 @@ from clustergauge.data.dataset import Dataset
 from clustergauge.data.rows import Rows
 from clustergauge.errors import InputError
 from clustergauge.models.family import dense_rows
-from clustergauge.runtime.arrays import Floats, Sparse
+from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.tallies.pca import PCA
 
 # Each round offers every entry one swap.
@@ -54,6 +54,25 @@ def gaussian_copula(columns: Floats) -> Draw:
         order = (normal * pca.singular_values @ pca.axes.T).argsort(axis=0)
         rows = np.empty_like(ordered)
         np.put_along_axis(rows, order, ordered, axis=0)
+        return rows
+
+    return draw
+
+
+def with_independent_categories(columns: Floats, category_of: Ints | None) -> Draw:
+    """A copula for the numbers. Each category's indicators are shuffled together, on their own."""
+    if category_of is None:
+        return gaussian_copula(columns)
+    is_number = category_of < 0
+    copula = gaussian_copula(columns[:, is_number]) if is_number.any() else None
+    blocks = [np.flatnonzero(category_of == one) for one in np.unique(category_of[~is_number])]
+
+    def draw(rng: np.random.Generator) -> Floats:
+        rows = np.empty_like(columns)
+        if copula is not None:
+            rows[:, is_number] = copula(rng)
+        for block in blocks:
+            rows[:, block] = columns[np.ix_(rng.permutation(len(rows)), block)]
         return rows
 
     return draw

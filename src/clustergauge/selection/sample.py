@@ -1,29 +1,21 @@
-"""The rows that a search works on, and the transforms that give the families their views."""
+"""The rows that a search works on, with the views of them that the families cluster."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from clustergauge.data.dataset import Dataset
-from clustergauge.data.rows import Rows
-from clustergauge.models.family import View, dense_rows
-from clustergauge.models.model import Projection
+from clustergauge.models.family import View
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.tallies.pca import PCA
+from clustergauge.selection.views import coordinates, views_of
 
 # Of data that comes in chunks, no more rows than this are fetched to be searched.
 MOST_FETCHED_ROWS = 20_000
 # The size of a bounded sample, in which every two rows may be compared.
-MOST_ROWS, MOST_COLUMNS = 5000, 50
+MOST_ROWS = 5000
 # With fewer different rows, neither a valley nor a reference can be told from chance.
 FEWEST_ROWS = 20
-
-_FURTHEST = 1000
-_UNEVEN_STEPS = 5
-
-# From the sampled rows, a generator for any jitter, and the seed of a randomized solver.
-Transform = Callable[[Rows, np.random.Generator, int], View]
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,15 +36,19 @@ class Sample:
         return cls(data, [View(data)])
 
     @classmethod
-    def bounded(cls, data: Dataset, random_state: int) -> "Sample":
-        """Up to `MOST_ROWS` rows in random order, without copies, under every transform."""
+    def bounded(cls, data: Dataset, random_state: int, *, transforms: bool) -> "Sample":
+        """Up to `MOST_ROWS` rows in random order, without copies."""
         rng = np.random.default_rng(random_state)
         positions = rng.choice(data.n, min(data.n, MOST_ROWS), replace=False)
         drawn = data.take(positions)
-        originals = _without_copies(_coordinates(drawn.vectors))
+        originals = _without_copies(coordinates(drawn))
         kept = drawn.take(originals)
-        views = [transform(kept.vectors, rng, random_state) for transform in TRANSFORMS]
+        views = views_of(kept, rng, random_state, transforms=transforms)
         return cls(kept, views, positions[originals], drawn.n - kept.n)
+
+    @property
+    def continuous(self) -> View | None:
+        return next((view for view in self.views if view.is_continuous), None)
 
 
 def fetch(dataset: Dataset, random_state: int) -> Dataset:
@@ -65,38 +61,13 @@ def fetch(dataset: Dataset, random_state: int) -> Dataset:
 
 
 def has_enough_rows(data: Dataset) -> bool:
-    return data.count_distinct(FEWEST_ROWS) == FEWEST_ROWS
-
-
-def principal_components(points: Rows, rng: np.random.Generator, random_state: int) -> View:
-    """Rows of spread about 1, with their rounding undone, along their widest axes.
-
-    A stray value such as 999999999 is drawn in, or it would round all detail away.
-    """
-    given, to_unit = _coordinates(points), Projection(by_angle=points.metric.name == "cosine")
-    rows = to_unit.apply(given)
-    centre = np.median(rows, axis=0)
-    sizes = np.abs(rows - centre).max(axis=1)
-    unit = float(np.quantile(sizes, 0.9) or sizes.max() or 1.0)
-    scaling = replace(to_unit, origin=centre, unit=unit, limit=_FURTHEST)
-    columns = scaling.apply(given)
-    if not points.is_sparse:  # there, zeros are absences and not rounded values
-        columns = _jittered(columns, rng)
-    pca = PCA.fit(columns, MOST_COLUMNS, random_state=random_state).without_flat_axes()
-    projection, scores = replace(scaling, pca=pca), pca.transform(columns)
-    return View.of(
-        scores,
-        projection=projection,
-        exemplars=projection.apply(given),
-        columns=columns - pca.mean if points.d <= MOST_COLUMNS else scores,
-    )
-
-
-TRANSFORMS: tuple[Transform, ...] = (principal_components,)
-
-
-def _coordinates(points: Rows) -> Floats:
-    return dense_rows(points.values, "The search for gaps")
+    """A few rows that are copied many times are not enough, but a few flags that combine are."""
+    distinct = data.count_distinct(FEWEST_ROWS)
+    if distinct == FEWEST_ROWS:
+        return True
+    if data.n < 2 * FEWEST_ROWS or data.documents is not None or not data.has_coordinates:
+        return False
+    return distinct > 1.5 * max(len(np.unique(column)) for column in coordinates(data).T)
 
 
 def _without_copies(rows: Floats) -> Ints:
@@ -111,16 +82,3 @@ def _without_copies(rows: Floats) -> Ints:
             if len(steps) > 0.9 * len(firsts) and np.quantile(steps, 0.25) > 1.01 * steps.min():
                 return firsts
     return np.arange(len(rows))
-
-
-def _jittered(columns: Floats, rng: np.random.Generator) -> Floats:
-    """Spread rounded values evenly over their step, or the lattice would pass for clusters."""
-    for column in columns.T:
-        levels, level_of = np.unique(column, return_inverse=True)
-        if 1 < len(levels) <= len(column) / 2:
-            steps = np.diff(levels)
-            # Steps may be uneven, as between the logarithms of counts, but a valley must stay.
-            own = np.minimum(np.append(steps, np.inf), np.append(np.inf, steps))
-            own = np.minimum(own, _UNEVEN_STEPS * np.quantile(steps, 0.5, method="lower"))
-            column += own[level_of] * rng.uniform(-0.5, 0.5, len(column))
-    return columns

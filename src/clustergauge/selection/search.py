@@ -16,7 +16,7 @@ from clustergauge.rules.recommendation import Decision
 from clustergauge.runtime.arrays import AnyArray
 from clustergauge.runtime.threads import one_blas_thread
 from clustergauge.selection import labelling, sample
-from clustergauge.selection.decision import decide, shortlist, tendency, working_thresholds
+from clustergauge.selection.decision import decide, shortlist, tendency
 from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.options import SearchOptions
 from clustergauge.selection.profile import profile
@@ -25,22 +25,26 @@ from clustergauge.selection.result import ChoiceOfK
 from clustergauge.selection.sample import Sample
 from clustergauge.selection.stability import measure_stability
 from clustergauge.selection.sweeps import ScoredSweep
+from clustergauge.selection.views import MOST_COLUMNS
 
 
 def search(X: Any, options: SearchOptions) -> ChoiceOfK:
     """Sample, cluster each view with each family, gather evidence, decide, and label every row."""
+    # A user's estimator keeps its threads. Our own fits are small, and spread over ours.
+    with contextlib.nullcontext() if isinstance(options.algorithm, Family) else one_blas_thread():
+        dataset, held, evidence = gather(X, options)
+        return _result(dataset, held, evidence, decide(evidence))
+
+
+def gather(X: Any, options: SearchOptions) -> tuple[Dataset, Dataset, Evidence]:
+    """The dataset, as much of it as is held in memory, and the evidence, yet to be worked out."""
     notes = Notes()
     dataset, held = _read(X, options, notes)
     options = options.fitted_to(dataset, held, notes)
-    # A user's estimator keeps its threads. Our own fits are small, and spread over ours.
-    with contextlib.nullcontext() if isinstance(options.algorithm, Family) else one_blas_thread():
-        evidence = Evidence(_sample(dataset, held, options), options, notes)
-        decision = decide(evidence)
-        return _result(dataset, held, evidence, decision)
+    return dataset, held, Evidence(_sample(dataset, held, options), options, notes)
 
 
 def _read(X: Any, options: SearchOptions, notes: Notes) -> tuple[Dataset, Dataset]:
-    """The dataset, and as much of it as is held in memory."""
     if X is None:
         raise InputError("X is None. Give the data, or for a curve alone use stopping_rules.")
     reading, by_angle = options.data, options.by_angle
@@ -81,8 +85,9 @@ def _check_angles(options: SearchOptions) -> None:
 
 
 def _sample(dataset: Dataset, held: Dataset, options: SearchOptions) -> Sample:
-    if options.by_separation:  # only rows in memory can have unit vectors
-        return Sample.bounded(held if held.documents else dataset, options.random_state)
+    if options.by_ranker:  # only rows in memory can have unit vectors
+        data = held if held.documents else dataset
+        return Sample.bounded(data, options.random_state, transforms=options.transforms)
     return Sample.as_given(dataset if options.labelings else held)
 
 
@@ -95,9 +100,8 @@ def _result(
     if decision.warning:
         notes.warn(decision.warning)
     scores, separated = dict(scored.scores), {}
-    if options.by_separation:
-        limits = working_thresholds(evidence)
-        separated = {one: evidence.is_separated(one, limits) for one in listed}
+    if options.by_ranker:
+        separated = {one: evidence.is_separated(one) for one in listed}
         scores = {one: {"information": evidence.information(one), **scores[one]} for one in listed}
         _note_bounded_sample(dataset, evidence.sample, notes)
         _note_rival_silhouette(chosen, scored, separated, notes)
@@ -113,7 +117,7 @@ def _result(
         jaccard, resampled = measure_stability(chosen, on_sample[chosen], evidence)
         clusters["stability"] = _by_cluster(jaccard, on_sample[chosen], on_every_row[chosen])
         rules = rules | resampled
-    if not options.by_separation and evidence.sample.data.n < dataset.n:
+    if not options.by_ranker and evidence.sample.data.n < dataset.n:
         labelling.note_fetched_sample(dataset, held, chosen, notes)
     if not options.labelings:
         warn_of_repeated_column(dataset, on_every_row[chosen], notes)
@@ -152,7 +156,7 @@ def _note_bounded_sample(dataset: Dataset, drawn: Sample, notes: Notes) -> None:
         )
     if drawn.n_copies:
         notes.add(f"The search and the scores left out {counted(drawn.n_copies, 'copied row')}.")
-    if (width := drawn.data.vectors.d) > sample.MOST_COLUMNS:
+    if (width := drawn.data.vectors.d) > MOST_COLUMNS:
         notes.add(
             f"The search used the first {drawn.views[0].data.vectors.d} principal components of "
             f"the {width:,} columns."

@@ -57,23 +57,7 @@ class Separation:
         pairs, lengths = graph.edges(LINKED_NEIGHBOURS)
         densest_first = np.argsort(graph.mutual_reachability(pairs, lengths, 5), kind="stable")
         self.pairs, self.lengths = pairs[densest_first], lengths[densest_first]
-        self._information: dict[Clustering, float] = {}
         self._borders: dict[Clustering, list[_Border]] = {}
-
-    def information(self, clustering: Clustering) -> float:
-        """What a row's cluster tells about its neighbours' clusters, in nats.
-
-        It rises with the number of clusters, and falls with every link that they cut.
-        """
-        from scipy.special import entr
-
-        if clustering not in self._information:
-            labels, k = clustering.partition.codes.astype(np.int64), clustering.k
-            cells = labels[:, None] * k + labels[self.graph.indices[:, :LINKED_NEIGHBOURS]]
-            joint = np.bincount(cells.ravel(), minlength=k * k).reshape(k, k) / cells.size
-            margins = entr(joint.sum(axis=0)).sum() + entr(joint.sum(axis=1)).sum()
-            self._information[clustering] = round(float(margins - entr(joint).sum()), 12)
-        return self._information[clustering]
 
     def is_separated(self, clustering: Clustering, limits: Thresholds) -> bool:
         if clustering.k == 1 or clustering.partition.sizes.min() < _FEWEST_ROWS:
@@ -87,10 +71,6 @@ class Separation:
             or border.parted_at_contacts(limits.contact)
             for border in self._borders[clustering]
         )
-
-    def is_solid(self, clustering: Clustering) -> bool:
-        rows, labels = self.graph.rows, clustering.partition.codes
-        return not any(_is_hollow(rows[labels == cluster]) for cluster in range(clustering.k))
 
     def _find_borders(self, labels: Ints) -> Iterator["_Border"]:
         """The most linked pair of clusters comes first, as it is the likeliest to fail."""

@@ -9,9 +9,14 @@ from clustergauge.data.documents.vectors import Documents
 from clustergauge.measures.cluto import criterion_values
 from clustergauge.models.cluto import Cluto
 from clustergauge.models.kmeans import Points, kmeans_plusplus, lloyd
-from clustergauge.runtime.arrays import Floats, Sparse
+from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.threads import Runner
-from clustergauge.selection.references import Draw, elliptical, gaussian_copula, shuffled_entries
+from clustergauge.selection.references import (
+    Draw,
+    elliptical,
+    shuffled_entries,
+    with_independent_categories,
+)
 
 SIGNIFICANCE = 0.01
 _MOST_ROWS = 1000
@@ -25,7 +30,7 @@ _DOCUMENT_REFERENCES = 6
 _DOCUMENT_KS = (1, 2, 6)
 
 
-def p_value(columns: Floats, random_state: int, runner: Runner) -> float:
+def p_value(columns: Floats, category_of: Ints | None, random_state: int, runner: Runner) -> float:
     """Small if, at some k, the data is tighter than both kinds of reference.
 
     One kind keeps each column's values and their rank correlations, so it explains skewed and
@@ -33,11 +38,12 @@ def p_value(columns: Floats, random_state: int, runner: Runner) -> float:
     explains rows that are extreme in all columns at once.
     """
     columns = columns[:_MOST_ROWS]
-    columns = columns[:, np.ptp(columns, axis=0) > 0]
+    varies = np.ptp(columns, axis=0) > 0
+    columns, category_of = columns[:, varies], None if category_of is None else category_of[varies]
     ks = [k for k in _KS if k <= len(columns) // 2]
     if not ks or not columns.size:
         return 1.0
-    inner, copula = _winsorised(columns), gaussian_copula(columns)
+    inner, copula = _winsorised(columns), with_independent_categories(columns, category_of)
     kinds: list[Draw] = [lambda _: inner, lambda rng: _winsorised(copula(rng)), elliptical(inner)]
     counts = [_STARTS, _REFERENCES, _REFERENCES]
     draws = [kind for kind, count in zip(kinds, counts, strict=True) for _ in range(count)]

@@ -168,6 +168,20 @@ def graph_forest(edges: Ints, weights: Floats, n_nodes: int) -> Forest:
     return Forest(edges[kept], weights[kept])
 
 
+def matrix_tree(distances: Floats) -> Forest:
+    """The tree of rows whose distances are all at hand, by Prim's method."""
+    n = len(distances)
+    edges, weights = np.empty((n - 1, 2), np.int64), np.empty(n - 1)
+    least, nearest, is_outside, newest = np.full(n, np.inf), np.zeros(n, int), np.ones(n, bool), 0
+    for at in range(n - 1):
+        is_outside[newest], least[newest] = False, np.inf
+        closer = is_outside & (distances[newest] < least)
+        least[closer], nearest[closer] = distances[newest, closer], newest
+        newest = int(least.argmin())
+        edges[at], weights[at] = (nearest[newest], newest), least[newest]
+    return Forest(edges, weights)
+
+
 def components(ends: Ints, n_nodes: int) -> Ints:
     """Each node's connected part, numbered from 0 in order of appearance. `ends` has two rows,
     and a column for each edge."""

@@ -1,0 +1,121 @@
+"""Weighs a table of evidence, by a small model that was fitted to data with known classes.
+
+The model gives each clustering of the pool a chance of being the one that people would draw. The
+choice is the clustering that agrees best with the pool under those chances. So ten near copies of
+one answer outweigh a single rival that scores a little higher.
+"""
+
+import functools
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from importlib import resources
+
+import numpy as np
+
+from clustergauge.runtime.arrays import Bools, Floats, Ints
+
+RANKER_FILE = "ranker.json"
+# Clusterings whose adjusted Rand index reaches this tell the same story.
+ALIKE = 0.85
+
+_MOST_LEVELS = 3
+# What another level must add to the expected agreement of the best level.
+_LEAST_GAIN = 0.02
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Plain data on some clusterings. The first are the pool, for which there are `features`.
+
+    `agreement` has the adjusted Rand index of every two. `finest` is the place of the most
+    informative eligible one with a gap at every border, if gaps settle the choice.
+    """
+
+    features: Mapping[str, Floats]
+    agreement: Floats
+    ks: Ints
+    eligible: Bools
+    finest: int | None
+
+
+@dataclass(frozen=True, eq=False)
+class Ranker:
+    """A clustering's score is a weighted sum of four terms for each feature: the feature, its
+    square, and its products with the entropy of the sizes and with the silhouette.
+
+    `ranges` has each feature's least, mean and greatest value in the data that it was fitted to.
+    """
+
+    ranges: Mapping[str, Sequence[float]]
+    weights: Mapping[str, Sequence[float]]
+
+    def terms(self, features: Mapping[str, Floats]) -> dict[str, Floats]:
+        """Squares must not be followed beyond what was seen, so features stay in their ranges."""
+        centred = {
+            name: np.clip(features[name], low, high) - mean
+            for name, (low, mean, high) in self.ranges.items()
+        }
+        entropy, silhouette = centred["entropy"], centred["silhouette"]
+        return {
+            name: np.column_stack([own, own * own, own * entropy, own * silhouette])
+            for name, own in centred.items()
+        }
+
+    def scores(self, features: Mapping[str, Floats]) -> dict[str, Floats]:
+        """What each feature adds to each clustering's score."""
+        return {name: own @ self.weights[name] for name, own in self.terms(features).items()}
+
+
+@dataclass(frozen=True, eq=False)
+class Weighing:
+    """`levels` are places in the table, the choice first. `chances` are those of the pool."""
+
+    table: Table
+    scores: Mapping[str, Floats]
+    chances: Floats
+    levels: list[int]
+
+    def support(self, place: int) -> float:
+        """Its expected adjusted Rand index with the clustering that people would draw."""
+        return float(self.table.agreement[place, : len(self.chances)] @ self.chances)
+
+    def share_of_k(self, place: int) -> float:
+        return float(self.chances @ (self.table.ks[: len(self.chances)] == self.table.ks[place]))
+
+    def leads(self, place: int) -> dict[str, float]:
+        """By feature: what the clusterings like this one gain in score on the rest of the pool,
+        each side counted by its chances."""
+        likeness = self.table.agreement[place, : len(self.chances)]
+        is_alike = likeness >= min(ALIKE, likeness.max())
+        if is_alike.all():
+            return {}
+        own, rest = (np.where(side, self.chances, 0) for side in (is_alike, ~is_alike))
+        contrast = own / own.sum() - rest / rest.sum()
+        return {name: float(scores @ contrast) for name, scores in self.scores.items()}
+
+
+@functools.cache
+def fitted_ranker() -> Ranker:
+    """`python -m tools.fit_ranker` writes the file."""
+    text = resources.files(__package__).joinpath(RANKER_FILE).read_text(encoding="utf-8")
+    return Ranker(**json.loads(text))
+
+
+def weigh(table: Table, ranker: Ranker) -> Weighing:
+    by_feature = ranker.scores(table.features)
+    scores = np.sum(list(by_feature.values()), axis=0)
+    chances = np.exp(np.maximum(scores - scores.max(), -200))
+    chances /= chances.sum()
+    agreement = table.agreement[:, : len(chances)]
+    # Rounded, so that of equal partitions the earlier and simpler is taken.
+    expected = np.where(table.eligible, agreement @ chances, -np.inf).round(9)
+    levels = [int(expected.argmax()) if table.finest is None else table.finest]
+    while len(levels) < _MOST_LEVELS:
+        covered = agreement[levels].max(axis=0)
+        differs = (table.agreement[levels].max(axis=0) < ALIKE) & table.eligible
+        gains = np.where(differs, np.maximum(agreement - covered, 0) @ chances, 0).round(9)
+        if gains.max() < _LEAST_GAIN:
+            break
+        levels.append(int(gains.argmax()))
+    return Weighing(table, by_feature, chances, levels)

@@ -119,7 +119,18 @@ def parts_of(whole, rng):
 
 
 def generated(rng, count):
-    kinds = [_round, _shaped, _skewed, _ratings, _categories, _many, _curved, _rare]
+    kinds = [
+        _round,
+        _shaped,
+        _skewed,
+        _ratings,
+        _categories,
+        _many,
+        _curved,
+        _rare,
+        _specimens,
+        _specimens,
+    ]
     for number in range(count):
         make = kinds[number % len(kinds)]
         X, truth = make(rng)
@@ -172,6 +183,21 @@ def _skewed(rng):
     X, truth = _shaped(rng, (2, 7))
     skews, units = rng.uniform(0.2, 1.2, X.shape[1]), 10 ** rng.uniform(0, 3, X.shape[1])
     return np.exp(X / X.std(axis=0) * skews) * units, truth
+
+
+def _specimens(rng):
+    """Measures of bodies: most follow one size, in which the classes overlap, and a few a shape."""
+    k, width = rng.integers(2, 6), _log_uniform(rng, 4, 16)
+    truth = rng.choice(k, _log_uniform(rng, 45 * k, 900), p=rng.dirichlet(np.full(k, 20)))
+    sizes = np.cumsum(rng.uniform(1.8, 4.5, k))
+    centres = np.column_stack([sizes, rng.normal(0, rng.uniform(0.3, 1.5), (k, 3))])
+    factors = (
+        centres[truth] + rng.normal(size=(len(truth), 4)) * rng.lognormal(0, 0.15, k)[truth, None]
+    )
+    loadings = rng.normal(0, 0.4, (4, width))
+    loadings[0] = rng.uniform(0.5, 1.5, width) * (rng.random(width) < 0.8)
+    logs = factors @ loadings + rng.normal(0, rng.uniform(0.05, 0.6), (len(truth), width))
+    return np.exp(0.05 * logs) * 10 ** rng.uniform(0, 1.5, width), truth
 
 
 def _ratings(rng):

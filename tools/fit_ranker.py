@@ -33,7 +33,7 @@ MAKERS_OF_TABLES = [
 ]
 # How much a set of each group counts.
 GROUP_WEIGHTS = {"forty": 1.0, "parts": 0.3, "fifty": 0.3, "generated": 0.35}
-N_GENERATED = 120
+N_GENERATED = 150
 # A set in which no candidate reaches this teaches nothing.
 LEAST_CEILING = 0.4
 # A candidate that is this far behind the best in adjusted Rand index is e times less wanted.

@@ -1,11 +1,103 @@
 """The decision for "auto" and the families that follow density, and its reasons in words."""
 
+import numpy as np
+
 from clustergauge.models.family import Clustering
-from clustergauge.rules.recommendation import Decision
+from clustergauge.rules.confidence import lowered
+from clustergauge.rules.recommendation import Confidence, Decision
+from clustergauge.selection.by_rules import nothing_in_range
 from clustergauge.selection.evidence import Evidence
+from clustergauge.selection.features import KINDS
+from clustergauge.selection.ranker import Weighing, fitted_ranker, weigh
+from clustergauge.selection.views import DESCRIPTIONS
+from clustergauge.tallies.contingency import contingency_of
+
+_WHAT_COUNTED = {
+    "borders": "the borders between its clusters",
+    "agreement": "the agreement between methods",
+    "stability": "its stability",
+    "likelihood": "its fit to the data",
+    "sizes": "the number and sizes of its clusters",
+}
+# A second kind of evidence is named if it has this share of the first one's lead.
+_WORTH_NAMING = 0.4
+# A finer clustering keeps at least this share of the rows with most of their coarser cluster.
+_NESTED = 0.85
 
 
 def decide_by_ranker(evidence: Evidence) -> Decision[Clustering]:
-    w = evidence.weighing
-    first, *rest = (evidence.rows[at] for at in w.levels)
-    return Decision(first, "x", other_levels=[(one, "y") for one in rest])
+    if not evidence.in_range:
+        whole = [one for one in evidence.clusterings if one.k == 1 and 1 in evidence.ks]
+        if not whole:
+            raise nothing_in_range(evidence)
+        return Decision(whole[0], "It is the only candidate.", confidence="weak")
+    weighing = evidence.weighing
+    chosen, *others = (evidence.rows[place] for place in weighing.levels)
+    if (view := evidence.view_of(chosen)).name != "given":
+        evidence.notes.add(f"The clusters were found {DESCRIPTIONS[view.name]}.")
+    doubt, confidence = _doubt(evidence, chosen), _confidence(evidence, chosen)
+    return Decision(
+        chosen,
+        _reason(evidence, chosen),
+        doubt if len(evidence.ks) > 1 else None,
+        confidence=lowered(confidence) if doubt else confidence,
+        other_levels=[(one, _reason_for_level(evidence, one, chosen)) for one in others],
+    )
+
+
+def _confidence(evidence: Evidence, chosen: Clustering) -> Confidence:
+    return "likely"
+
+
+def _doubt(evidence: Evidence, chosen: Clustering) -> str | None:
+    """Whether the range of k kept the search from a better answer."""
+    if evidence.options.ks_are_default:
+        return None
+    free = evidence.rows[weigh(evidence.table_of(evidence.pool), fitted_ranker()).levels[0]]
+    if free.k in evidence.ks or free.k == chosen.k:
+        return None
+    return f"The evidence favours {free.k} clusters, outside the range of k."
+
+
+def _reason(evidence: Evidence, chosen: Clustering) -> str:
+    weighing = evidence.weighing
+    if weighing.basis == "gaps":
+        return "It is the finest candidate in which a gap parts every two neighbouring clusters."
+    count = int(weighing.table.eligible.sum())
+    reason = f"The evidence supports it best of {count:,} candidates"
+    if count == 1:
+        reason = "It is the only candidate"
+    elif weighing.basis == "detail":
+        reason = "The evidence supports it nearly as well as two clusters, and it tells more"
+    elif kinds := _leading_kinds(weighing):
+        reason += f", chiefly for {' and '.join(_WHAT_COUNTED[kind] for kind in kinds)}"
+    return f"{reason}.{_about_gaps(evidence, chosen)}"
+
+
+def _leading_kinds(weighing: Weighing) -> list[str]:
+    """The kinds of evidence that put the choice furthest ahead of its rivals, if any does."""
+    leads = dict.fromkeys(_WHAT_COUNTED, 0.0)
+    for feature, lead in weighing.leads(weighing.levels[0]).items():
+        leads[next((k for k, words in KINDS.items() if feature.startswith(words)), "sizes")] += lead
+    ranked = sorted(leads, key=lambda kind: -leads[kind])[:2]
+    return [kind for kind in ranked if leads[kind] > max(0, _WORTH_NAMING * leads[ranked[0]])]
+
+
+def _about_gaps(evidence: Evidence, clustering: Clustering) -> str:
+    if not evidence.is_separated(clustering):
+        return " Some of its clusters touch or overlap."
+    has_meaning = evidence.sample.views[0].is_continuous or clustering.view.is_continuous
+    return " A gap parts every two neighbouring clusters." if has_meaning else ""
+
+
+def _reason_for_level(evidence: Evidence, level: Clustering, chosen: Clustering) -> str:
+    finer, coarser = sorted((level, chosen), key=lambda one: -one.k)
+    table = contingency_of(finer.partition, coarser.partition, evidence.options.threads)
+    kept = np.zeros(finer.k)
+    np.maximum.at(kept, table.rows, table.counts)
+    reason = "It groups the rows in another way."
+    if level.k != chosen.k and kept.sum() >= _NESTED * table.n:
+        reason = f"It {'splits' if level is finer else 'joins'} some of the recommended clusters."
+    view = evidence.view_of(level)
+    where = "" if view is evidence.view_of(chosen) else f" Found {DESCRIPTIONS[view.name]}."
+    return f"{reason}{_about_gaps(evidence, level)}{where}"

@@ -15,33 +15,48 @@ from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.result import Tendency
 from clustergauge.selection.unclustered import SIGNIFICANCE
 
-# Up to the first p-value k = 1 is borderline, and from the second on it is clear.
-_BORDERLINE, _UNREMARKABLE = 0.1, 0.5
+# Under the first p-value the ranker's split still stands, as weak. Up to the second, k = 1 is
+# borderline, and from the third on it is clear.
+_SUGGESTIVE, _BORDERLINE, _UNREMARKABLE = 0.05, 0.15, 0.5
 # With fewer rows, the test misses too much for its silence to be clear.
 _AMPLE_ROWS = 200
+_CONTINUUM = (
+    "The rows are unevenly spread, but shade into each other: they thin out nowhere, and methods "
+    "disagree on where to cut."
+)
+_SPLITS = (
+    "If the rows must be split, this is the best way, though its borders are arbitrary.",
+    "This is another way to split the rows, with borders as arbitrary.",
+)
 
 
 def decide(evidence: Evidence) -> Decision[Clustering]:
     by_ranker = evidence.options.by_ranker
     decision = decide_by_ranker(evidence) if by_ranker else decide_by_rules(evidence)
     test = tendency(evidence)
-    if test is None or test.clustered:
+    if test is None:
         return decision
-    if 1 not in evidence.ks:
-        reason = f"{decision.reason} But it may have no clusters at all. {_unclustered(evidence)}"
+    if not test.clustered:
+        finding, confidence = _unclustered(evidence), _confidence_in_one(evidence)
+        stands = by_ranker and test.p_value < _SUGGESTIVE and not _is_continuum(evidence, decision)
+    elif by_ranker and _is_continuum(evidence, decision):
+        finding, confidence, stands = _CONTINUUM, "weak", False
+    else:
+        return decision
+    if stands or 1 not in evidence.ks:
+        reason = f"{decision.reason} But there may be no clusters at all. {finding}"
         return replace(decision, reason=reason, confidence="weak")
     offered = [decision.choice, *dict(decision.other_levels)]
-    splits = [one for one in offered if one.k > 1]
-    reasons = (
-        "If the rows must be split, this is the best way, though its borders are arbitrary.",
-        "This is another way to split the rows, with borders as arbitrary.",
-    )
     return Decision(
         next(one for one in evidence.clusterings if one.k == 1),
-        _unclustered(evidence),
-        confidence=_confidence_in_one(evidence),
-        other_levels=list(zip(splits, reasons, strict=False)),
+        finding,
+        confidence=confidence,
+        other_levels=list(zip((one for one in offered if one.k > 1), _SPLITS, strict=False)),
     )
+
+
+def _is_continuum(evidence: Evidence, decision: Decision[Clustering]) -> bool:
+    return decision.choice.k > 1 and evidence.is_continuum
 
 
 def tendency(evidence: Evidence) -> Tendency | None:

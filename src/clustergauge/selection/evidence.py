@@ -15,6 +15,7 @@ from clustergauge.data.partition import Partition
 from clustergauge.errors import Notes
 from clustergauge.models.family import Clustering, View
 from clustergauge.models.model import predict_each
+from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 from clustergauge.selection import sweeps, unclustered
@@ -35,6 +36,8 @@ _MOST_TESTED_COLUMNS = 300
 _FEW_COLUMNS = 3
 # Where nothing else speaks for clusters, a narrow pass along an axis must show this much better.
 _ON_ITS_OWN = 1.25
+# The marks of a continuum: a depth of valleys, a support, and a gain in log-likelihood a row.
+_SHALLOW, _DISPUTED, _SLIGHT = 0.1, 0.6, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,24 +102,29 @@ class Evidence:
         """The pool, and then whatever else may be chosen."""
         if self.options.is_automatic and self.options.ks_are_default:
             return self.pool
-        return list(dict.fromkeys([*self.pool, *self._in_range]))
+        return list(dict.fromkeys([*self.pool, *self.in_range]))
 
     @lazy
     def table(self) -> Table:
-        rows, views = self.rows, {one: self.view_of(one) for one in self.pool}
-        agreement = agreement_between(rows, self._threads)
-        features = features_of_pool(views, agreement, self._threads)
-        eligible, settled = set(self._in_range), None
+        return self.table_of(self.in_range)
+
+    def table_of(self, eligible: Sequence[Clustering]) -> Table:
+        """With only these to choose from."""
+        rows, allowed, finest = self.rows, set(eligible), None
         if self.sample.views[0].rows.shape[1] <= _FEW_COLUMNS or not self.options.is_automatic:
-            ranked = sorted((o for o in rows if o in eligible), key=self.information, reverse=True)
-            settled = next(filter(self._shows_gaps, ranked), None)
-        return Table(
-            features,
-            agreement,
-            np.array([one.k for one in rows]),
-            np.array([one in eligible for one in rows]),
-            None if settled is None else rows.index(settled),
-        )
+            ranked = sorted(filter(allowed.__contains__, rows), key=self.information, reverse=True)
+            finest = next(map(rows.index, filter(self._shows_gaps, ranked)), None)
+        ks, is_eligible = np.array([one.k for one in rows]), np.array([o in allowed for o in rows])
+        return Table(self._features, self._agreement, ks, is_eligible, finest)
+
+    @lazy
+    def _agreement(self) -> Floats:
+        return agreement_between(self.rows, self._threads)
+
+    @lazy
+    def _features(self) -> dict[str, Floats]:
+        views = {one: self.view_of(one) for one in self.pool}
+        return features_of_pool(views, self._agreement, self._threads)
 
     @lazy
     def weighing(self) -> Weighing:
@@ -125,13 +133,13 @@ class Evidence:
     @property
     def best_of_each_family(self) -> list[Clustering]:
         """Of those that may be chosen, in the order of the families."""
-        eligible = np.flatnonzero(self.table.eligible) if self._in_range else ()
+        eligible = np.flatnonzero(self.table.eligible) if self.in_range else ()
         by_support = sorted(eligible, key=lambda at: (round(self.weighing.support(at), 9), -at))
         best = {self.rows[at].algorithm: self.rows[at] for at in by_support}
         return [best[one.name] for one in self.options.families if one.name in best]
 
     @lazy
-    def _in_range(self) -> list[Clustering]:
+    def in_range(self) -> list[Clustering]:
         return [one for one in self.clusterings if one.k > 1 and one.k in self.ks]
 
     # What is known about each clustering
@@ -196,6 +204,17 @@ class Evidence:
             limits = replace(limits, axis=limits.axis * _ON_ITS_OWN)
         by_k = sorted(automatic._made_in(view), key=lambda one: one.k)
         return any(automatic.is_separated(one, limits) for one in by_k)
+
+    @property
+    def is_continuum(self) -> bool:
+        """Whether the rows, though not evenly spread, are one mass: the likely clusterings have no
+        valleys and disagree, and in some view none fits much better than a single Gaussian."""
+        weighing, features = self.weighing, self._features
+        best = max(map(weighing.support, range(len(self.pool))))
+        if weighing.chances @ features["depth"] > _SHALLOW or best > _DISPUTED or self.has_gaps:
+            return False
+        views = np.array([self.view_of(one).name for one in self.pool])
+        return min(features["tied gain"][views == name].max() for name in set(views)) < _SLIGHT
 
     @property
     def has_documents(self) -> bool:

@@ -30,7 +30,7 @@ KINDS = {
     "borders": ("depth", "distance", "cut", "faint", "missed", "leakiest", "silhouette"),
     "agreement": ("families", "kin", "strangers", "centrality", "same"),
     "stability": ("views", "finer"),
-    "likelihood": _LIKELIHOODS,
+    "likelihood": (*_LIKELIHOODS, "surplus"),
 }
 
 
@@ -55,6 +55,7 @@ class Geometry:
             "log k": math.log(k),
             "entropy": entropy,
             "evenness": entropy / math.log(k),
+            "smallest": math.log(shares.min() * k),
             "leakiest": ((np.diag(links) / shares - shares) / (1 - shares)).min(),
         }
         gains = self._likelihoods(sizes, means, products, covariance)
@@ -137,9 +138,10 @@ def features_of(
     views: AnyArray,
     families: AnyArray,
     follows_density: Bools,
+    n_classes: int | None,
 ) -> dict[str, Floats]:
     """Each clustering's own measures, set against the others of its view, and its agreement with
-    the rest of the pool."""
+    the rest of the pool. `n_classes` is as many latent classes as the categories bear out."""
     own = {name: np.array([one[name] for one in measured], float) for name in measured[0]}
     same_view = views[:, None] == views
 
@@ -165,6 +167,7 @@ def features_of(
         for step in range(len(steps)):
             features[f"faint {name} {step}"] = own["entropy"] - features.pop(f"{name} {step}")
     features["missed cuts"] = shortfall(own["cut 2"])
+    features["surplus"] = np.maximum(own["log k"] - math.log(n_classes or math.inf), 0)
     is_kin = follows_density[:, None] == follows_density
     finer = own["log k"] - own["log k"][:, None]
     features |= {

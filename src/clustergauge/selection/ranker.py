@@ -10,6 +10,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from importlib import resources
+from typing import Literal
 
 import numpy as np
 
@@ -19,7 +20,15 @@ RANKER_FILE = "ranker.json"
 # Clusterings whose adjusted Rand index reaches this tell the same story.
 ALIKE = 0.85
 
+# Why a clustering is chosen: it has most support, or is the finest with gaps, or has more detail.
+Basis = Literal["support", "gaps", "detail"]
+
 _MOST_LEVELS = 3
+# Methods agree most easily on two halves, which say least. So those yield to a finer clustering
+# of even sizes, if it is close behind.
+_CLOSE, _UNLIKE, _EVEN = 0.1, 0.7, 0.8
+# Gaps yield only to a clustering with strong support that is far ahead, as of groups that touch.
+_STRONG, _FAR_AHEAD = 0.7, 0.2
 # What another level must add to the expected agreement of the best level.
 _LEAST_GAIN = 0.02
 
@@ -29,7 +38,7 @@ class Table:
     """Plain data on some clusterings. The first are the pool, for which there are `features`.
 
     `agreement` has the adjusted Rand index of every two. `finest` is the place of the most
-    informative eligible one with a gap at every border, if gaps settle the choice.
+    informative eligible one with a gap at every border, where gaps may settle the choice.
     """
 
     features: Mapping[str, Floats]
@@ -75,6 +84,7 @@ class Weighing:
     scores: Mapping[str, Floats]
     chances: Floats
     levels: list[int]
+    basis: Basis
 
     def support(self, place: int) -> float:
         """Its expected adjusted Rand index with the clustering that people would draw."""
@@ -110,7 +120,8 @@ def weigh(table: Table, ranker: Ranker) -> Weighing:
     agreement = table.agreement[:, : len(chances)]
     # Rounded, so that of equal partitions the earlier and simpler is taken.
     expected = np.where(table.eligible, agreement @ chances, -np.inf).round(9)
-    levels = [int(expected.argmax()) if table.finest is None else table.finest]
+    choice, basis = _choice(table, expected)
+    levels = [choice]
     while len(levels) < _MOST_LEVELS:
         covered = agreement[levels].max(axis=0)
         differs = (table.agreement[levels].max(axis=0) < ALIKE) & table.eligible
@@ -118,4 +129,17 @@ def weigh(table: Table, ranker: Ranker) -> Weighing:
         if gains.max() < _LEAST_GAIN:
             break
         levels.append(int(gains.argmax()))
-    return Weighing(table, by_feature, chances, levels)
+    return Weighing(table, by_feature, chances, levels, basis)
+
+
+def _choice(table: Table, expected: Floats) -> tuple[int, Basis]:
+    best, finest = int(expected.argmax()), table.finest
+    if finest is not None and expected[best] < max(_STRONG, expected[finest] + _FAR_AHEAD):
+        return finest, "gaps"
+    if table.ks[best] == 2:
+        pool = slice(len(table.features["evenness"]))
+        is_finer = (table.ks[pool] > 2) & (table.agreement[best, pool] < _UNLIKE)
+        rivals = np.where(is_finer & (table.features["evenness"] > _EVEN), expected[pool], -np.inf)
+        if rivals.max() > expected[best] - _CLOSE:
+            return int(rivals.argmax()), "detail"
+    return best, "support"

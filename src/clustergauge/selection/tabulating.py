@@ -50,7 +50,15 @@ def features_of_pool(
         np.array([view.name for view in view_of.values()]),
         np.array([one.algorithm for one in pool]),
         np.array([one.family.follows_density for one in pool]),
+        _classes_borne_out(pool),
     )
+
+
+def _classes_borne_out(pool: Sequence[Clustering]) -> int | None:
+    """The k of the lowest BIC, unless it is the largest that was tried."""
+    fits = [one for one in pool if one.algorithm == "latent_class"]
+    best = min(fits, key=lambda one: one.bic or 0.0, default=None)
+    return best.k if best is not None and any(one.k > best.k for one in fits) else None
 
 
 def _measured(

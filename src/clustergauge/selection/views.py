@@ -33,8 +33,8 @@ _MARGINS = np.geomspace(0.02, 10, 14)
 _MOST_SPHERED_AXES, _ROWS_PER_SPHERED_AXIS = 10, 15
 # Every category parts the rows by a gap, so at full weight it would outrank any number.
 _INDICATOR_WEIGHT = 0.7
-# More indicators than this blur each other, and need less jitter.
-_FEW_INDICATORS = 8
+# More columns of categories than this blur each other, and need less jitter.
+_FEW_CATEGORY_COLUMNS = 8
 _LENGTH_TOLERANCE = 0.01
 # The power of its variance by which an axis is divided. A half would make all axes alike.
 _DAMPING = 0.25
@@ -124,7 +124,8 @@ class _Columns:
 
     def _indicator_width(self, column: Floats) -> float:
         """Its whole step if it is even. A rare one would drown in that."""
-        return 2 * float(column.std()) * min(1.0, _FEW_INDICATORS / int((~self.is_number).sum()))
+        count = len(np.unique(self.data.feature_of[~self.is_number]))
+        return 2 * float(column.std()) * min(1.0, _FEW_CATEGORY_COLUMNS / count)
 
     @lazy
     def given(self) -> View:

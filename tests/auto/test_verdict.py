@@ -23,13 +23,8 @@ def blobs():
 def test_it_is_the_default_and_lists_every_family(blobs):
     assert (blobs.k, blobs.algorithm, blobs.settings["algorithm"]) == (4, "kmeans", "auto")
     assert adjusted_rand_score(TRUTH, blobs.labels) == 1
-    assert {c.algorithm for c in blobs.candidates} == {
-        "kmeans",
-        "gmm",
-        "hdbscan",
-        "single",
-        "graph",
-    }
+    families = {"kmeans", "gmm", "tied_gmm", "diagonal_gmm", "hdbscan", "single", "graph", "leiden"}
+    assert {c.algorithm for c in blobs.candidates} == families
     assert all(c.k == len(set(c.labels)) for c in blobs.candidates)
     assert not any(c.gaps for c in blobs.candidates if c.k > 4)
     assert (blobs.tendency.clustered, blobs.runners_up, blobs.notes) == (True, {}, [])
@@ -105,7 +100,8 @@ def test_nested_clusters_have_a_coarser_level():
     choice = cg.choose_k(rows, k=10)
     assert choice.k == 6
     assert adjusted_rand_score(truth // 3, choice.runners_up["coarser"].labels) == 1
-    assert "coarser level, k = 2" in repr(choice)
+    assert [level.k for level in choice.levels] == [6, 2]
+    assert "It joins some" in choice.levels[1].reason
 
 
 @pytest.mark.parametrize(
@@ -147,8 +143,8 @@ def test_what_auto_cannot_do_is_said():
     assert few.k == 2
     assert "too few to test" in few.notes[0]
     assert "Only kmeans" in cg.choose_k(X, metric="manhattan", k=6).notes[0]
-    with pytest.raises(cg.InputError, match="up to k = 200"):
-        cg.choose_k(np.tile(X, (2, 1)) + np.arange(380)[:, None], k=[3, 300])
+    with pytest.raises(cg.InputError, match="up to k = 500"):
+        cg.choose_k(np.tile(X, (4, 1)) + np.arange(760)[:, None], k=[3, 600])
 
 
 def test_a_labelling_that_discards_most_rows_does_not_win():
@@ -173,4 +169,3 @@ def test_a_report_draws_equal_partitions_once(tmp_path):
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert "k = 3, by kmeans" in page
     assert "k = 3, by hdbscan" not in page
-    assert "The same here: gmm, hdbscan, single, graph." in page

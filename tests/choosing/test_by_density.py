@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 import clustergauge as cg
 from benchmarks.planted_topics import as_texts, planted_counts
 
-pytestmark = pytest.mark.parametrize("algorithm", ["hdbscan", "single", "graph"])
+pytestmark = pytest.mark.parametrize("algorithm", ["hdbscan", "single", "graph", "leiden"])
 
 MOONS = make_moons(400, noise=0.05, random_state=0)
 RINGS = make_circles(400, noise=0.04, factor=0.4, random_state=0)
@@ -66,12 +66,19 @@ def test_few_rows(algorithm):
 
 def test_what_it_cannot_do_is_said(algorithm):
     rows = MOONS[0][:100]
-    with pytest.raises(cg.InputError, match=f"{algorithm} needs coordinates"):
-        cg.choose_k(cdist(rows, rows), algorithm=algorithm, metric="precomputed")
     with pytest.raises(cg.InputError, match="a clustering for every k"):
         cg.choose_k(rows, algorithm=algorithm, compat="senseclusters")
     noted = cg.choose_k(MOONS[0], algorithm=algorithm, metric="manhattan", k=4).notes
     assert any("used Euclidean distances" in note for note in noted)
+
+
+def test_a_matrix_of_distances_or_similarities(algorithm):
+    rows, truth = make_blobs(90, centers=[(0, 0), (9, 1), (4, 9)], cluster_std=0.6, random_state=0)
+    distances = cdist(rows, rows)
+    by_distance = cg.choose_k(distances, algorithm=algorithm, metric="precomputed", stability=True)
+    by_similarity = cg.choose_k(np.exp(-distances / 3), algorithm=algorithm, similarity="graph")
+    assert adjusted_rand_score(truth, by_distance.labels) == 1
+    assert adjusted_rand_score(truth, by_similarity.labels) == 1
 
 
 def test_the_command(algorithm, cli):

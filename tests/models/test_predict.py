@@ -33,9 +33,9 @@ def test_a_model_gives_back_its_labels_and_places_new_rows(name):
 
 def test_models_of_a_transformed_sample_take_rows_as_given():
     moved = ROWS * 1000 + 1e9
-    (view,) = Sample.bounded(Dataset(300, points=Rows(moved[:300])), 0).views
+    sample = Sample.bounded(Dataset(300, points=Rows(moved[:300])), 0, transforms=False)
     quick = [families()[name].configured(quick=True) for name in AUTOMATIC]
-    models = [family.sweep(view, [3])[3].model for family in quick]
+    models = [family.sweep(sample.views[0], [3])[3].model for family in quick]
     for model, together in zip(models, predict_each(models, moved), strict=True):
         assert adjusted_rand_score(TRUTH, together) == 1
         assert model.predict(moved).tolist() == together.tolist()

@@ -51,4 +51,5 @@ def families() -> dict[str, "Family"]:
     declared += [GaussianMixture(name=name) for name in MIXTURES]
     declared += [Cluto(name=method) for method in METHODS]
     declared += [LatentClass(), KMedoids(), *(Linkage(name=method) for method in LINKAGES)]
-    return {family.name: family for family in declared}
+    by_name = {family.name: family for family in declared}
+    return {name: by_name[name] for name in ALGORITHMS if name != "auto"}

@@ -23,8 +23,8 @@ from clustergauge.runtime.arrays import Column
 from clustergauge.selection.result import Candidate, ChoiceOfK, Tendency
 from clustergauge.selection.sweeps import merit
 
-_MAY_DECIDE = ("bic", "gain_ratio", "silhouette")
 _OF_SENSECLUSTERS = ("pk1", "pk2", "pk3")
+_MAY_DECIDE = ("bic", "gain_ratio", "silhouette")
 _OF_RESAMPLING = ("stability", "prediction_strength")
 _MOST_BARS, _BEST_SHOWN, _MOST_LABELLINGS_SHOWN, _MOST_SCORES_SHOWN = 24, 5, 10, 6
 
@@ -115,16 +115,8 @@ def _not_deciding(result: ChoiceOfK) -> str:
 
 
 def _deciding_rule(result: ChoiceOfK) -> RuleChoice | None:
-    """Of the rules that may decide and gave this k, the one that the reason cites first."""
-
-    def place_in_reason(rule: RuleChoice) -> float:
-        place = result.reason.lower().find(rule.name.replace("_", " "))
-        return math.inf if place < 0 else place
-
-    names = ("pk3",) if result.settings["compat"] else _MAY_DECIDE
-    rules = [result.rules[name] for name in names if name in result.rules]
-    agreeing = [rule for rule in rules if rule.k == result.k and len(rule.scores) > 1]
-    return min(agreeing, key=place_in_reason, default=None)
+    rule = result.rules.get(result._deciding_rule or "")
+    return rule if rule is not None and len(rule.scores) > 1 else None
 
 
 def _best_values(rule: RuleChoice) -> Table:

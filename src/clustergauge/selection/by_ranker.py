@@ -21,8 +21,7 @@ _WHAT_COUNTED = {
 }
 # A second kind of evidence is named if it has this share of the first one's lead.
 _WORTH_NAMING = 0.4
-# A finer clustering keeps at least this share of the rows with most of their coarser cluster.
-_NESTED = 0.85
+_NESTED, _WHOLLY_NESTED = 0.85, 0.95
 
 
 def decide_by_ranker(evidence: Evidence) -> Decision[Clustering]:
@@ -33,6 +32,9 @@ def decide_by_ranker(evidence: Evidence) -> Decision[Clustering]:
         return Decision(whole[0], "It is the only candidate.", confidence="weak")
     weighing = evidence.weighing
     chosen, *others = (evidence.rows[place] for place in weighing.levels)
+    coarser = _with_wider_gaps(evidence, chosen)
+    if coarser is not None and all(one.k >= chosen.k for one in others):
+        others = [coarser, *others[:1]]
     if (view := evidence.view_of(chosen)).name != "given":
         evidence.notes.add(f"The clusters were found {DESCRIPTIONS[view.name]}.")
     doubt, confidence = _doubt(evidence, chosen), _confidence(evidence, chosen)
@@ -43,6 +45,31 @@ def decide_by_ranker(evidence: Evidence) -> Decision[Clustering]:
         confidence=lowered(confidence) if doubt else confidence,
         other_levels=[(one, _reason_for_level(evidence, one, chosen)) for one in others],
     )
+
+
+def _with_wider_gaps(evidence: Evidence, chosen: Clustering) -> Clustering | None:
+    """Any union of parted clusters is parted too. It is a level only if its silhouette is better,
+    and then it is one however sure the ranker is."""
+    silhouettes = dict(zip(evidence.pool, evidence.features["silhouette"], strict=True))
+    if chosen not in silhouettes or not evidence.is_separated(chosen):
+        return None
+    rivals = [
+        one
+        for one in evidence.in_range
+        if one.k < chosen.k and one.view is chosen.view
+        if silhouettes.get(one, -1) > silhouettes[chosen]
+    ]
+    rivals.sort(key=lambda one: -round(silhouettes[one], 9))
+    nested = (one for one in rivals if _share_nested(evidence, chosen, one) >= _WHOLLY_NESTED)
+    return next(filter(evidence.is_separated, nested), None)
+
+
+def _share_nested(evidence: Evidence, finer: Clustering, coarser: Clustering) -> float:
+    """The share of the rows that stay with most of their finer cluster."""
+    table = contingency_of(finer.partition, coarser.partition, evidence.options.threads)
+    kept = np.zeros(finer.k)
+    np.maximum.at(kept, table.rows, table.counts)
+    return float(kept.sum() / table.n)
 
 
 def _confidence(evidence: Evidence, chosen: Clustering) -> Confidence:
@@ -92,11 +119,8 @@ def _about_gaps(evidence: Evidence, clustering: Clustering) -> str:
 
 def _reason_for_level(evidence: Evidence, level: Clustering, chosen: Clustering) -> str:
     finer, coarser = sorted((level, chosen), key=lambda one: -one.k)
-    table = contingency_of(finer.partition, coarser.partition, evidence.options.threads)
-    kept = np.zeros(finer.k)
-    np.maximum.at(kept, table.rows, table.counts)
     reason = "It groups the rows in another way."
-    if level.k != chosen.k and kept.sum() >= _NESTED * table.n:
+    if level.k != chosen.k and _share_nested(evidence, finer, coarser) >= _NESTED:
         reason = f"It {'splits' if level is finer else 'joins'} some of the recommended clusters."
     view = evidence.view_of(level)
     where = "" if view is evidence.view_of(chosen) else f" Found {DESCRIPTIONS[view.name]}."

@@ -34,6 +34,8 @@ Entry = TypeVar("Entry")
 _MOST_TESTED_COLUMNS = 300
 # Up to this many columns, valleys show so well that they settle the choice.
 _FEW_COLUMNS = 3
+# The share of the variance that so many axes must hold for more columns to count as flat.
+_FLAT = 0.9
 # Where nothing else speaks for clusters, a narrow pass along an axis must show this much better.
 _ON_ITS_OWN = 1.25
 # The marks of a continuum: a depth of valleys, a support, and a gain in log-likelihood a row.
@@ -110,19 +112,29 @@ class Evidence:
 
     def table_of(self, eligible: Sequence[Clustering]) -> Table:
         """With only these to choose from."""
-        rows, allowed, finest = self.rows, set(eligible), None
-        if self.sample.views[0].rows.shape[1] <= _FEW_COLUMNS or not self.options.is_automatic:
-            ranked = sorted(filter(allowed.__contains__, rows), key=self.information, reverse=True)
-            finest = next(map(rows.index, filter(self._shows_gaps, ranked)), None)
+        rows, allowed = self.rows, set(eligible)
+        finest = self._settled_by_gaps([one for one in rows if one in allowed])
+        place = None if finest is None else rows.index(finest)
         ks, is_eligible = np.array([one.k for one in rows]), np.array([o in allowed for o in rows])
-        return Table(self._features, self._agreement, ks, is_eligible, finest)
+        return Table(self.features, self._agreement, ks, is_eligible, place)
+
+    def _settled_by_gaps(self, eligible: Sequence[Clustering]) -> Clustering | None:
+        """The most informative with gaps at all borders, where that beats the ranker: in a few
+        columns, and for bent shapes that lie nearly flat in more."""
+        variances = self.sample.views[0].rows.var(axis=0)
+        is_plain = len(variances) <= _FEW_COLUMNS or not self.options.is_automatic
+        if not is_plain and variances[:_FEW_COLUMNS].sum() < _FLAT * variances.sum():
+            return None
+        ranked = sorted(eligible, key=self.information, reverse=True)
+        finest = next(filter(self._shows_gaps, ranked), None)
+        return finest if is_plain or (finest and self._separation(finest).is_bent(finest)) else None
 
     @lazy
     def _agreement(self) -> Floats:
         return agreement_between(self.rows, self._threads)
 
     @lazy
-    def _features(self) -> dict[str, Floats]:
+    def features(self) -> dict[str, Floats]:
         views = {one: self.view_of(one) for one in self.pool}
         return features_of_pool(views, self._agreement, self._threads)
 
@@ -154,9 +166,11 @@ class Evidence:
 
     def is_separated(self, clustering: Clustering, thresholds: Thresholds = THRESHOLDS) -> bool:
         """Whether a valley parts every two neighbouring clusters."""
+        return self._separation(clustering).is_separated(clustering, thresholds)
+
+    def _separation(self, clustering: Clustering) -> Separation:
         view = self.view_of(clustering)
-        separation = self._kept(view, lambda: Separation(view.graph))
-        return separation.is_separated(clustering, thresholds)
+        return self._kept(view, lambda: Separation(view.graph))
 
     def _shows_gaps(self, clustering: Clustering) -> bool:
         return self.view_of(clustering).is_continuous and self.is_separated(clustering)
@@ -209,12 +223,12 @@ class Evidence:
     def is_continuum(self) -> bool:
         """Whether the rows, though not evenly spread, are one mass: the likely clusterings have no
         valleys and disagree, and in some view none fits much better than a single Gaussian."""
-        weighing, features = self.weighing, self._features
+        weighing, features = self.weighing, self.features
         best = max(map(weighing.support, range(len(self.pool))))
         if weighing.chances @ features["depth"] > _SHALLOW or best > _DISPUTED or self.has_gaps:
             return False
         views = np.array([self.view_of(one).name for one in self.pool])
-        return min(features["tied gain"][views == name].max() for name in set(views)) < _SLIGHT
+        return any(features["tied gain"][views == name].max() < _SLIGHT for name in set(views))
 
     @property
     def has_documents(self) -> bool:

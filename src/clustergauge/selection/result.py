@@ -153,6 +153,7 @@ class ChoiceOfK(
     unlabelled_rows: Ints
     notes: list[str]
     settings: dict[str, Any]
+    _deciding_rule: str | None
     _curves: Curves | None
     _row_sample: RowSample | None
     _profile: Profile | None

@@ -134,6 +134,7 @@ def _result(
         settings=options.settings(held, evidence.ks),
         row_ids=dataset.ids,
         unlabelled_rows=dataset.rows_without_label(on_every_row[chosen]),
+        _deciding_rule=decision.rule,
         _curves=scored.curves,
         _row_sample=row_sample,
         _profile=profile(dataset, on_every_row[chosen], candidates[chosen]._names),

@@ -72,6 +72,10 @@ class Separation:
             for border in self._borders[clustering]
         )
 
+    def is_bent(self, clustering: Clustering) -> bool:
+        rows, labels = self.graph.rows, clustering.partition.codes
+        return any(_is_hollow(rows[labels == cluster]) for cluster in range(clustering.k))
+
     def _find_borders(self, labels: Ints) -> Iterator["_Border"]:
         """The most linked pair of clusters comes first, as it is the likeliest to fail."""
         ends = labels[self.pairs].astype(np.int64)

@@ -236,7 +236,9 @@ def _best_value(name: str, scores: Curve, higher: bool) -> RuleChoice:
 
 def without_advice(rules: dict[str, RuleChoice], ks: Collection[int]) -> dict[str, RuleChoice]:
     """Whoever asks for one k has no range to widen."""
-    return rules if len(ks) > 1 else {name: replace(r, warning=None) for name, r in rules.items()}
+    remark = "the only k that was tried"
+    edged = {name: replace(rule, warning=remark) for name, rule in rules.items() if rule.warning}
+    return rules if len(ks) > 1 else rules | edged
 
 
 def _note_estimates(scored: Scored, measures: Sequence[Measure], notes: Notes) -> None:

@@ -34,11 +34,11 @@ def tied_with(
     """
     rows = sampled_rows(data.n, _MOST_ROWS, options.random_state)
     if data.documents is None:
-        points = data.vectors if len(rows) == data.n else data.vectors.take(rows)
+        points = data.vectors.take(rows)
     else:  # a graph has no vectors
         points = Rows(distances_between(data, rows, rows), Metric("precomputed"))
     labelings = {one: partitions[one].take(rows) for one in (best, *leads)}
-    sample = Dataset(len(rows), points=points.in_memory(), labelings=labelings)
+    sample = Dataset(len(rows), points=points, labelings=labelings)
     silhouette, scoring = find_measure("silhouette"), options.scoring
     exactly = replace(scoring, runner=options.threads, exact=True, tolerance=None)
     statistic = partial(ranking_scores, options=exactly)

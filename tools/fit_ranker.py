@@ -22,13 +22,14 @@ from clustergauge.runtime.threads import one_blas_thread
 from clustergauge.selection.options import SearchOptions
 from clustergauge.selection.ranker import RANKER_FILE, Ranker, Table
 from clustergauge.selection.search import gather
+from clustergauge.selection.tabulating import Tabulation
 
 ROOT = Path(__file__).parent.parent
 SELECTION = ROOT / "src" / "clustergauge" / "selection"
 MAKERS_OF_TABLES = [
     *sorted((SELECTION.parent / "models").glob("*.py")),
     *(SELECTION / f"{name}.py" for name in ("borders", "features", "pool", "sample", "views")),
-    *(SELECTION / f"{name}.py" for name in ("separation", "tabulating")),
+    *(SELECTION / f"{name}.py" for name in ("evidence", "separation", "tabulating")),
     Path(labelled_sets.__file__),
 ]
 # How much a set of each group counts.
@@ -76,9 +77,10 @@ def tabulated(group: str, labelled: labelled_sets.LabelledSet) -> tuple:
     with one_blas_thread(), warnings.catch_warnings():
         warnings.simplefilter("ignore", cg.ClusterGaugeWarning)
         _, _, evidence = gather(labelled.X, options)
-        partitions = evidence.partitions(evidence.rows).values()
+        tabulation = Tabulation(evidence)
+        partitions = evidence.partitions(tabulation.rows).values()
         aris = [labelled.ari(one.codes, evidence.sample.positions) for one in partitions]
-        return labelled.name, group, labelled.source, evidence.table, np.array(aris)
+        return labelled.name, group, labelled.source, tabulation.table, np.array(aris)
 
 
 def fit(taught: list[Example]) -> Ranker:

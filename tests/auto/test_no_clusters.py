@@ -19,6 +19,12 @@ UNCLUSTERED = {
     "ratings": lambda rng: rng.integers(1, 6, (400, 3)),
     "log counts": lambda rng: np.log1p(rng.poisson(6, (400, 2))),
     "copied rows": lambda rng: np.repeat(rng.normal(size=(80, 2)), 5, axis=0),
+    "three coins": lambda rng: rng.random((400, 3)) < [0.5, 0.3, 0.1],
+    "twenty coins": lambda rng: rng.random((300, 20)) < 0.3,
+    "polarised ratings": lambda rng: rng.choice(5, (600, 2), p=[0.4, 0.1, 0.03, 0.12, 0.35]),
+    "categories": lambda rng: pd.DataFrame(rng.choice(list("abcd"), (300, 4))).add_prefix("q"),
+    "skewed counts": lambda rng: rng.negative_binomial(1, 0.2, (400, 4)),
+    "384 columns": lambda rng: rng.normal(size=(300, 384)),
 }
 
 
@@ -28,6 +34,7 @@ def test_unclustered_data_has_one_cluster(kind):
     assert (choice.k, choice.tendency.clustered, set(choice.labels)) == (1, False, {0})
     assert choice.rules["silhouette"].k > 1
     assert "no clusters" in repr(choice)
+    assert choice.levels[1].k == len(set(choice.levels[1].labels)) > 1
 
 
 @pytest.mark.parametrize("algorithm", ["kmeans", "gmm", AgglomerativeClustering()])

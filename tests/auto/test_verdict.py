@@ -23,6 +23,7 @@ def blobs():
 def test_it_is_the_default_and_lists_every_family(blobs):
     assert (blobs.k, blobs.algorithm, blobs.settings["algorithm"]) == (4, "kmeans", "auto")
     assert adjusted_rand_score(TRUTH, blobs.labels) == 1
+    assert blobs.confidence == "clear"
     families = {"kmeans", "gmm", "tied_gmm", "diagonal_gmm", "hdbscan", "single", "graph", "leiden"}
     assert {c.algorithm for c in blobs.candidates} == families
     assert all(c.k == len(set(c.labels)) for c in blobs.candidates)

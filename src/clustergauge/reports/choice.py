@@ -33,7 +33,7 @@ from clustergauge.selection.result import Candidate, ChoiceOfK
 _HOW_SURE = {
     "clear": "The evidence singles this answer out.",
     "likely": "The evidence favours this answer, but does not rule out others.",
-    "weak": "This is not settled: the evidence is thin, and another answer may do as well.",
+    "weak": "This is not settled: another answer may do as well.",
 }
 _HOW_SURE_OF_NO_CLUSTERS = {
     "clear": "The evidence shows one group.",

@@ -28,7 +28,8 @@ class Decision(Generic[Choice]):
 
     `doubt` is another sentence, where the range searched may be to blame, and `warning` one more,
     where there was nothing to go by. `other_levels` has up to two more choices that differ, each
-    with its own reason. `rule` names the rule that decided, if one did.
+    with its own reason. `rule` names the rule that decided, if one did. `finalists` are more
+    choices that are worth listing.
     """
 
     choice: Choice
@@ -38,6 +39,7 @@ class Decision(Generic[Choice]):
     confidence: Confidence = "likely"
     other_levels: Sequence[tuple[Choice, str]] = ()
     rule: str | None = None
+    finalists: Sequence[Choice] = ()
 
 
 def from_curve(ratio: RuleChoice, criterion: Criterion | None = None) -> Decision[int | None]:

@@ -8,7 +8,8 @@ from clustergauge.rules.recommendation import Confidence, Decision
 from clustergauge.selection.by_rules import nothing_in_range
 from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.features import KINDS
-from clustergauge.selection.ranker import Weighing, fitted_ranker, weigh
+from clustergauge.selection.ranker import ALIKE, Weighing, fitted_ranker, weigh
+from clustergauge.selection.tabulating import Tabulation
 from clustergauge.selection.views import DESCRIPTIONS
 from clustergauge.tallies.contingency import contingency_of
 
@@ -21,36 +22,43 @@ _WHAT_COUNTED = {
 }
 # A second kind of evidence is named if it has this share of the first one's lead.
 _WORTH_NAMING = 0.4
+# The shares of rows that stay with most of their finer cluster, for a split and for a strict one.
 _NESTED, _WHOLLY_NESTED = 0.85, 0.95
+# The least support, and the least share of the chances that falls on the same k.
+_CLEAR, _LIKELY = (0.8, 0.45), (0.68, 0.35)
+_UNANIMOUS, _LIKELY_WITH_GAPS, _BEYOND_DOUBT = 0.95, 0.1, 0.001
+# A clustering whose support is this little behind does about as well.
+_TIED = 0.015
 
 
-def decide_by_ranker(evidence: Evidence) -> Decision[Clustering]:
+def decide_by_ranker(tabulation: Tabulation) -> Decision[Clustering]:
+    evidence = tabulation.evidence
     if not evidence.in_range:
         whole = [one for one in evidence.clusterings if one.k == 1 and 1 in evidence.ks]
         if not whole:
             raise nothing_in_range(evidence)
         return Decision(whole[0], "It is the only candidate.", confidence="weak")
-    weighing = evidence.weighing
-    chosen, *others = (evidence.rows[place] for place in weighing.levels)
-    coarser = _with_wider_gaps(evidence, chosen)
+    weighing = tabulation.weighing
+    chosen, *others = (tabulation.rows[place] for place in weighing.levels)
+    coarser = _with_wider_gaps(tabulation, chosen)
     if coarser is not None and all(one.k >= chosen.k for one in others):
         others = [coarser, *others[:1]]
-    if (view := evidence.view_of(chosen)).name != "given":
-        evidence.notes.add(f"The clusters were found {DESCRIPTIONS[view.name]}.")
-    doubt, confidence = _doubt(evidence, chosen), _confidence(evidence, chosen)
+    doubt, confidence = _doubt(tabulation, chosen), _confidence(tabulation, chosen)
     return Decision(
         chosen,
-        _reason(evidence, chosen),
+        _reason(tabulation, chosen) + (_about_ties(weighing) if confidence == "weak" else ""),
         doubt if len(evidence.ks) > 1 else None,
         confidence=lowered(confidence) if doubt else confidence,
         other_levels=[(one, _reason_for_level(evidence, one, chosen)) for one in others],
+        finalists=tabulation.best_of_each_family if evidence.options.is_automatic else (),
     )
 
 
-def _with_wider_gaps(evidence: Evidence, chosen: Clustering) -> Clustering | None:
+def _with_wider_gaps(tabulation: Tabulation, chosen: Clustering) -> Clustering | None:
     """Any union of parted clusters is parted too. It is a level only if its silhouette is better,
     and then it is one however sure the ranker is."""
-    silhouettes = dict(zip(evidence.pool, evidence.features["silhouette"], strict=True))
+    evidence = tabulation.evidence
+    silhouettes = dict(zip(evidence.pool, tabulation.features["silhouette"], strict=True))
     if chosen not in silhouettes or not evidence.is_separated(chosen):
         return None
     rivals = [
@@ -72,22 +80,31 @@ def _share_nested(evidence: Evidence, finer: Clustering, coarser: Clustering) ->
     return float(kept.sum() / table.n)
 
 
-def _confidence(evidence: Evidence, chosen: Clustering) -> Confidence:
-    return "likely"
+def _confidence(tabulation: Tabulation, chosen: Clustering) -> Confidence:
+    """Of the clusters and of their number alike."""
+    evidence, weighing = tabulation.evidence, tabulation.weighing
+    support, share = weighing.support(weighing.levels[0]), weighing.share_of_k(weighing.levels[0])
+    is_firm = support >= _UNANIMOUS or (support >= _CLEAR[0] and share >= _CLEAR[1])
+    if is_firm and evidence.is_separated(chosen):
+        return "clear" if evidence.p_value < _BEYOND_DOUBT or evidence.has_gaps else "likely"
+    if weighing.basis == "gaps" and share >= _LIKELY_WITH_GAPS:
+        return "likely"
+    return "likely" if support >= _LIKELY[0] and share >= _LIKELY[1] else "weak"
 
 
-def _doubt(evidence: Evidence, chosen: Clustering) -> str | None:
+def _doubt(tabulation: Tabulation, chosen: Clustering) -> str | None:
     """Whether the range of k kept the search from a better answer."""
+    evidence = tabulation.evidence
     if evidence.options.ks_are_default:
         return None
-    free = evidence.rows[weigh(evidence.table_of(evidence.pool), fitted_ranker()).levels[0]]
+    free = tabulation.rows[weigh(tabulation.table_of(evidence.pool), fitted_ranker()).levels[0]]
     if free.k in evidence.ks or free.k == chosen.k:
         return None
     return f"The evidence favours {free.k} clusters, outside the range of k."
 
 
-def _reason(evidence: Evidence, chosen: Clustering) -> str:
-    weighing = evidence.weighing
+def _reason(tabulation: Tabulation, chosen: Clustering) -> str:
+    weighing = tabulation.weighing
     if weighing.basis == "gaps":
         return "It is the finest candidate in which a gap parts every two neighbouring clusters."
     count = int(weighing.table.eligible.sum())
@@ -98,7 +115,18 @@ def _reason(evidence: Evidence, chosen: Clustering) -> str:
         reason = "The evidence supports it nearly as well as two clusters, and it tells more"
     elif kinds := _leading_kinds(weighing):
         reason += f", chiefly for {' and '.join(_WHAT_COUNTED[kind] for kind in kinds)}"
-    return f"{reason}.{_about_gaps(evidence, chosen)}"
+    return f"{reason}.{_about_gaps(tabulation.evidence, chosen)}"
+
+
+def _about_ties(weighing: Weighing) -> str:
+    table, place = weighing.table, weighing.levels[0]
+    supports = np.array([weighing.support(at) for at in range(len(table.ks))])
+    tied = table.eligible & (supports >= supports[place] - _TIED)
+    ks = table.ks[tied & (table.agreement[place] >= ALIKE)]
+    if weighing.basis != "support" or ks.min() == ks.max():
+        return ""
+    firm = "The main clusters are firm, but their" if supports[place] >= _LIKELY[0] else "Their"
+    return f" {firm} exact number is a tie: k from {ks.min()} to {ks.max()} does about as well."
 
 
 def _leading_kinds(weighing: Weighing) -> list[str]:

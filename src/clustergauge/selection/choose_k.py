@@ -74,8 +74,9 @@ def choose_k(
 ) -> ChoiceOfK:
     """Cluster the data for each k, and recommend one clustering.
 
-    For a table it chooses the algorithm too: it takes the finest clustering in which the data
-    thins out between every two neighbouring clusters. k = 1 means that there are no clusters.
+    For a table or embeddings it chooses the algorithm too. It makes some hundreds of clusterings,
+    on up to three views of the data, and weighs their borders, agreement, stability and fit.
+    k = 1 means that there are no clusters.
 
     Parameters
     ----------
@@ -83,13 +84,14 @@ def choose_k(
         The data, a row or text for each item. A path may name a table, an array, a CLUTO file or
         texts. Data too large to load is searched on a sample, and then every row is labelled.
     algorithm : str, estimator or callable, optional
-        "auto", the default for dense data, tries "kmeans", "gmm", "hdbscan", "single" and "graph"
-        on up to 5,000 rows. Each can be named alone, and so can "ward" and CLUTO's "rb", "direct"
+        "auto", the default for dense data, tries "kmeans", "gmm", "tied_gmm", "diagonal_gmm",
+        "latent_class", "hdbscan", "single", "graph" and "leiden" on up to 5,000 rows. Each can be
+        named alone, and so can "ward", "average", "complete", "kmedoids" and CLUTO's "rb", "direct"
         and "rbr", which is the default for texts and sparse data. Or give a scikit-learn
         estimator with `n_clusters` or `n_components`, or a function ``(X, k) -> labels``.
     k : int, str or iterable of int, optional
         The values to try: a range, a list, text such as "2-10", or a number that means 1 up to it.
-        The default is 1 to 20.
+        By default the search covers 1 to 20, and goes on as far as the evidence points.
     labelings : list, mapping or frame, optional
         Clusterings made elsewhere, to choose among in place of running an algorithm. Each is an
         array of labels, a column of X, FILE or FILE:COLUMN.
@@ -118,14 +120,17 @@ def choose_k(
         With `compat`: the decimals kept at each step, 4 by default.
     scale : {"auto", "standard", "none"} or bool, default "auto"
         Whether to standardise a table's columns. "auto" does if their spreads differ widely.
+        "none" also keeps the search from transforming them.
     metric : str or callable, optional
         The distance of the measures: Euclidean by default, and cosine for documents.
-        "precomputed" works with estimators, functions and ready labellings.
+        "precomputed" works with "kmedoids" (then the default), "average", "complete", "hdbscan",
+        "single", "graph" and "leiden", and with estimators, functions and ready labellings.
     missing : {"error", "drop", "impute"}, optional
         What to do with missing values. By default their rows are dropped from a table, and are an
         error in an array.
     columns : list of str, optional
-        The columns of a table to cluster on. By default, all numbers but ids, dates and labels.
+        The columns of a table to cluster on. By default, all numbers, categories and ordered
+        answers, but no ids, dates or labels.
     ignore : list of str, optional
         Columns of a table to leave out.
     noise : {"drop", "cluster", "singletons"}, optional
@@ -167,8 +172,8 @@ def choose_k(
     Returns
     -------
     ChoiceOfK
-        The recommended `k`, its `labels` and the `reason`, with the other `candidates` and what
-        each of the stopping `rules` said.
+        The recommended `k`, its `labels`, the `reason` and the `confidence`, with other `levels`,
+        the `candidates` and what each of the stopping `rules` said.
 
     See Also
     --------

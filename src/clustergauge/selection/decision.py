@@ -13,10 +13,10 @@ from clustergauge.selection.by_ranker import decide_by_ranker
 from clustergauge.selection.by_rules import decide_by_rules
 from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.result import Tendency
+from clustergauge.selection.tabulating import Tabulation
 from clustergauge.selection.unclustered import SIGNIFICANCE
 
-# Under the first p-value the ranker's split still stands, as weak. Up to the second, k = 1 is
-# borderline, and from the third on it is clear.
+# The p-values under which a split is suggestive and k = 1 is borderline, and from which it is sure.
 _SUGGESTIVE, _BORDERLINE, _UNREMARKABLE = 0.05, 0.15, 0.5
 # With fewer rows, the test misses too much for its silence to be clear.
 _AMPLE_ROWS = 200
@@ -31,18 +31,15 @@ _SPLITS = (
 
 
 def decide(evidence: Evidence) -> Decision[Clustering]:
-    by_ranker = evidence.options.by_ranker
-    decision = decide_by_ranker(evidence) if by_ranker else decide_by_rules(evidence)
-    test = tendency(evidence)
-    if test is None:
+    by_ranker, tabulation = evidence.options.by_ranker, Tabulation(evidence)
+    decision = decide_by_ranker(tabulation) if by_ranker else decide_by_rules(evidence)
+    if (test := tendency(evidence)) is None:
         return decision
-    if not test.clustered:
-        finding, confidence = _unclustered(evidence), _confidence_in_one(evidence)
-        stands = by_ranker and test.p_value < _SUGGESTIVE and not _is_continuum(evidence, decision)
-    elif by_ranker and _is_continuum(evidence, decision):
-        finding, confidence, stands = _CONTINUUM, "weak", False
-    else:
+    is_continuum = by_ranker and decision.choice.k > 1 and tabulation.is_continuum
+    if test.clustered and not is_continuum:
         return decision
+    finding = _CONTINUUM if test.clustered else _unclustered(evidence)
+    stands = by_ranker and not is_continuum and _is_suggestive(evidence, decision.choice)
     if stands or 1 not in evidence.ks:
         reason = f"{decision.reason} But there may be no clusters at all. {finding}"
         return replace(decision, reason=reason, confidence="weak")
@@ -50,13 +47,16 @@ def decide(evidence: Evidence) -> Decision[Clustering]:
     return Decision(
         next(one for one in evidence.clusterings if one.k == 1),
         finding,
-        confidence=confidence,
+        confidence=_confidence_in_one(evidence),
         other_levels=list(zip((one for one in offered if one.k > 1), _SPLITS, strict=False)),
+        finalists=decision.finalists,
     )
 
 
-def _is_continuum(evidence: Evidence, decision: Decision[Clustering]) -> bool:
-    return decision.choice.k > 1 and evidence.is_continuum
+def _is_suggestive(evidence: Evidence, split: Clustering) -> bool:
+    """Whether a split should stand though the test falls short, as it often does on few rows."""
+    most = _BORDERLINE if evidence.shows_gaps(split) else _SUGGESTIVE
+    return split.k > 1 and evidence.p_value < most
 
 
 def tendency(evidence: Evidence) -> Tendency | None:
@@ -86,7 +86,7 @@ def shortlist(
         if one.algorithm == options.families[0].name and one.view is view and one.k in options.ks
     ]
     sweep = sorted({one.k: one for one in swept}.values(), key=lambda one: one.k) or levels[:1]
-    others = [*levels, *(evidence.best_of_each_family if options.is_automatic else ())]
+    others = [*levels, *decision.finalists]
     return sweep, [one for one in dict.fromkeys(others) if one not in sweep]
 
 

@@ -9,37 +9,26 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
-import numpy as np
-
 from clustergauge.data.partition import Partition
 from clustergauge.errors import Notes
 from clustergauge.models.family import Clustering, View
 from clustergauge.models.model import predict_each
-from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 from clustergauge.selection import sweeps, unclustered
 from clustergauge.selection.features import information
 from clustergauge.selection.hopkins import hopkins_statistic
 from clustergauge.selection.options import EUCLIDEAN_LIKE, SearchOptions
-from clustergauge.selection.pool import make_pool, sweep_of
-from clustergauge.selection.ranker import Table, Weighing, fitted_ranker, weigh
+from clustergauge.selection.pool import is_of_outliers, make_pool, sweep_of
 from clustergauge.selection.sample import Sample, has_enough_rows
 from clustergauge.selection.separation import THRESHOLDS, Separation, Thresholds
 from clustergauge.selection.sweeps import ScoredSweep
-from clustergauge.selection.tabulating import agreement_between, features_of_pool, is_of_outliers
 
 Entry = TypeVar("Entry")
 
 _MOST_TESTED_COLUMNS = 300
-# Up to this many columns, valleys show so well that they settle the choice.
-_FEW_COLUMNS = 3
-# The share of the variance that so many axes must hold for more columns to count as flat.
-_FLAT = 0.9
 # Where nothing else speaks for clusters, a narrow pass along an axis must show this much better.
 _ON_ITS_OWN = 1.25
-# The marks of a continuum: a depth of valleys, a support, and a gain in log-likelihood a row.
-_SHALLOW, _DISPUTED, _SLIGHT = 0.1, 0.6, 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +63,7 @@ class Evidence:
         if not self.options.is_automatic:
             return self.automatic.pool
         made = [one for view in self.sample.views for one in self._made_in(view)]
-        return [one for one in made if not is_of_outliers(one) or self._shows_gaps(one)] or made
+        return [one for one in made if not is_of_outliers(one) or self.shows_gaps(one)] or made
 
     @lazy
     def _swept(self) -> tuple[list[Clustering], int | None]:
@@ -97,61 +86,9 @@ class Evidence:
         families = self.options.families
         return self._kept(("pool", view), lambda: make_pool(self.sample, view, families))
 
-    # The ranker's table
-
-    @lazy
-    def rows(self) -> list[Clustering]:
-        """The pool, and then whatever else may be chosen."""
-        if self.options.is_automatic and self.options.ks_are_default:
-            return self.pool
-        return list(dict.fromkeys([*self.pool, *self.in_range]))
-
-    @lazy
-    def table(self) -> Table:
-        return self.table_of(self.in_range)
-
-    def table_of(self, eligible: Sequence[Clustering]) -> Table:
-        """With only these to choose from."""
-        rows, allowed = self.rows, set(eligible)
-        finest = self._settled_by_gaps([one for one in rows if one in allowed])
-        place = None if finest is None else rows.index(finest)
-        ks, is_eligible = np.array([one.k for one in rows]), np.array([o in allowed for o in rows])
-        return Table(self.features, self._agreement, ks, is_eligible, place)
-
-    def _settled_by_gaps(self, eligible: Sequence[Clustering]) -> Clustering | None:
-        """The most informative with gaps at all borders, where that beats the ranker: in a few
-        columns, and for bent shapes that lie nearly flat in more."""
-        variances = self.sample.views[0].rows.var(axis=0)
-        is_plain = len(variances) <= _FEW_COLUMNS or not self.options.is_automatic
-        if not is_plain and variances[:_FEW_COLUMNS].sum() < _FLAT * variances.sum():
-            return None
-        ranked = sorted(eligible, key=self.information, reverse=True)
-        finest = next(filter(self._shows_gaps, ranked), None)
-        return finest if is_plain or (finest and self._separation(finest).is_bent(finest)) else None
-
-    @lazy
-    def _agreement(self) -> Floats:
-        return agreement_between(self.rows, self._threads)
-
-    @lazy
-    def features(self) -> dict[str, Floats]:
-        views = {one: self.view_of(one) for one in self.pool}
-        return features_of_pool(views, self._agreement, self._threads)
-
-    @lazy
-    def weighing(self) -> Weighing:
-        return weigh(self.table, fitted_ranker())
-
-    @property
-    def best_of_each_family(self) -> list[Clustering]:
-        """Of those that may be chosen, in the order of the families."""
-        eligible = np.flatnonzero(self.table.eligible) if self.in_range else ()
-        by_support = sorted(eligible, key=lambda at: (round(self.weighing.support(at), 9), -at))
-        best = {self.rows[at].algorithm: self.rows[at] for at in by_support}
-        return [best[one.name] for one in self.options.families if one.name in best]
-
     @lazy
     def in_range(self) -> list[Clustering]:
+        """The splits that may be chosen."""
         return [one for one in self.clusterings if one.k > 1 and one.k in self.ks]
 
     # What is known about each clustering
@@ -168,11 +105,15 @@ class Evidence:
         """Whether a valley parts every two neighbouring clusters."""
         return self._separation(clustering).is_separated(clustering, thresholds)
 
+    def is_bent(self, clustering: Clustering) -> bool:
+        """Whether some cluster is hollow, as an arc or a ring is."""
+        return self._separation(clustering).is_bent(clustering)
+
     def _separation(self, clustering: Clustering) -> Separation:
         view = self.view_of(clustering)
         return self._kept(view, lambda: Separation(view.graph))
 
-    def _shows_gaps(self, clustering: Clustering) -> bool:
+    def shows_gaps(self, clustering: Clustering) -> bool:
         return self.view_of(clustering).is_continuous and self.is_separated(clustering)
 
     def partitions(self, clusterings: Sequence[Clustering]) -> dict[Clustering, Partition]:
@@ -218,17 +159,6 @@ class Evidence:
             limits = replace(limits, axis=limits.axis * _ON_ITS_OWN)
         by_k = sorted(automatic._made_in(view), key=lambda one: one.k)
         return any(automatic.is_separated(one, limits) for one in by_k)
-
-    @property
-    def is_continuum(self) -> bool:
-        """Whether the rows, though not evenly spread, are one mass: the likely clusterings have no
-        valleys and disagree, and in some view none fits much better than a single Gaussian."""
-        weighing, features = self.weighing, self.features
-        best = max(map(weighing.support, range(len(self.pool))))
-        if weighing.chances @ features["depth"] > _SHALLOW or best > _DISPUTED or self.has_gaps:
-            return False
-        views = np.array([self.view_of(one).name for one in self.pool])
-        return any(features["tied gain"][views == name].max() < _SLIGHT for name in set(views))
 
     @property
     def has_documents(self) -> bool:

@@ -148,6 +148,7 @@ def note_fetched_sample(dataset: Dataset, held: Dataset, chosen: Clustering, not
         way = "mixture"
     else:
         way = "nearest sampled row" if isinstance(chosen.model, Exemplars) else "nearest centroid"
+        way = "nearest medoid" if chosen.algorithm == "kmedoids" else way
     notes.add(
         f"The search, the scores and the rules used a random sample of {held.n:,} rows. Then all "
         f"{dataset.n:,} were labelled by the {way}."

@@ -28,6 +28,8 @@ EUCLIDEAN_LIKE = ("euclidean", "sqeuclidean", "cosine", "gower")
 LARGEST_AUTOMATIC_K = 500
 
 _MOST_ROWS_OF_DISTANCES = 10_000
+# A sweep tries every k, so unasked it goes no further than these.
+_LARGEST_SWEPT_K, _MOST_SWEPT_LABELS = 320, 1_000_000
 _MAX_REPEATS = 10_000
 _MAX_LABELS = 200_000_000
 # A sweep has many silhouettes to find, so it turns to estimates sooner than one labelling does.
@@ -178,6 +180,15 @@ class SearchOptions:
             )
             fitted._check_families(held, notes)
         return replace(fitted, scoring=fitted._scoring_for(dataset if self.labelings else held))
+
+    def widened(self, held: Dataset) -> "SearchOptions | None":
+        """With twice the range of k, if it is ours to choose and the sweep can afford it."""
+        is_ours = self.ks_are_default and isinstance(self.algorithm, str) and not self.rules.compat
+        most = min(_LARGEST_SWEPT_K, _MOST_SWEPT_LABELS // held.n, held.n // 2)
+        if not is_ours or self.by_ranker or (top := min(2 * self.ks[-1], most)) <= self.ks[-1]:
+            return None
+        top = held.count_distinct(top)
+        return replace(self, ks=list(range(1, top + 1))) if top > self.ks[-1] else None
 
     def settings(self, held: Dataset, ks: Sequence[int]) -> dict[str, Any]:
         """The options as a result records them. `ks` are the values that were tried."""

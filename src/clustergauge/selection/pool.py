@@ -18,6 +18,9 @@ _FEWEST_ROWS_A_CLUSTER = 4
 _MOST_SHAPES, _MOST_SHAPES_IN_FEW_COLUMNS, _FEW_COLUMNS = 10, 20, 4
 # Up to this many columns, a shared shape is little more than k-means for many components.
 _COLUMNS_FOR_MANY_TIED = 12
+# A clustering only sets outliers aside if one cluster has the first share of the rows, or the
+# second share of its clusters is tiny.
+_NEARLY_ALL, _MANY_TINY, _TINY = 0.95, 0.35, 5
 
 
 def make_pool(sample: Sample, view: View, families: Sequence[Family]) -> list[Clustering]:
@@ -37,6 +40,12 @@ def sweep_of(family: Family, sample: Sample, view: View, ks: Sequence[int]) -> l
     if family.name == "latent_class":
         view = View(sample.data)
     return run_sweep(family, view, ks, Notes()) if ks else []
+
+
+def is_of_outliers(clustering: Clustering) -> bool:
+    sizes = clustering.partition.sizes
+    tiny = max(_TINY, sizes.sum() / 10 / max(10, len(sizes)))
+    return bool(sizes.max() >= _NEARLY_ALL * sizes.sum() or (sizes < tiny).mean() >= _MANY_TINY)
 
 
 def _ladder(communities: Sequence[Clustering], most: int) -> list[int]:

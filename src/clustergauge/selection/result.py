@@ -38,8 +38,8 @@ class Candidate:
     scores : mapping of str to float
         What it was ranked by, so the silhouette counts each noise row as 0.
     gaps : bool or None
-        Whether a gap parts every two neighbouring clusters. Only "auto", "hdbscan", "single" and
-        "graph" look.
+        Whether a gap parts every two neighbouring clusters. Only "auto", "hdbscan", "single",
+        "graph" and "leiden" look.
     reason : str or None
         Why it is offered, if it is one of the result's `levels`.
     """
@@ -77,7 +77,7 @@ class Tendency:
     gaps : bool or None
         Whether gaps part the data. None where none were looked for.
     p_value : float
-        Of being no lumpier than unclustered data with the same correlation and skew.
+        Of dividing no better than unclustered data with the same correlation and skew.
     hopkins : float
         The Hopkins statistic. It does not decide, as a single Gaussian scores high too. It is NaN
         for documents.
@@ -123,7 +123,7 @@ class ChoiceOfK(
         The criterion over k, which the rules read.
     candidates : list of Candidate
         The clusterings that were considered. For "auto" they are the sweep that the rules read,
-        the runners-up and the best of each family.
+        the levels and the best of each family.
     runners_up : mapping of str to Candidate
         The first "coarser" and the first "finer" of the other levels, where k is above 1.
     tendency : Tendency or None

@@ -25,7 +25,10 @@ from clustergauge.selection.result import ChoiceOfK
 from clustergauge.selection.sample import Sample
 from clustergauge.selection.stability import measure_stability
 from clustergauge.selection.sweeps import ScoredSweep
-from clustergauge.selection.views import MOST_COLUMNS
+from clustergauge.selection.views import DESCRIPTIONS, MOST_COLUMNS
+
+# Kaufman and Rousseeuw's least silhouette for any structure.
+_STRUCTURE = 0.25
 
 
 def search(X: Any, options: SearchOptions) -> ChoiceOfK:
@@ -33,7 +36,10 @@ def search(X: Any, options: SearchOptions) -> ChoiceOfK:
     # A user's estimator keeps its threads. Our own fits are small, and spread over ours.
     with contextlib.nullcontext() if isinstance(options.algorithm, Family) else one_blas_thread():
         dataset, held, evidence = gather(X, options)
-        return _result(dataset, held, evidence, decide(evidence))
+        decision = decide(evidence)
+        while (wider := _with_more_ks(evidence, decision, held)) is not None:
+            evidence, decision = wider, decide(wider)
+        return _result(dataset, held, evidence, decision)
 
 
 def gather(X: Any, options: SearchOptions) -> tuple[Dataset, Dataset, Evidence]:
@@ -42,6 +48,20 @@ def gather(X: Any, options: SearchOptions) -> tuple[Dataset, Dataset, Evidence]:
     dataset, held = _read(X, options, notes)
     options = options.fitted_to(dataset, held, notes)
     return dataset, held, Evidence(_sample(dataset, held, options), options, notes)
+
+
+def _with_more_ks(
+    evidence: Evidence, decision: Decision[Clustering], held: Dataset
+) -> Evidence | None:
+    """Where the rules decide and no k was given, the range doubles while they point past it."""
+    options = evidence.options.widened(held)
+    if options is None or decision.choice.k == 1:
+        return None
+    top, rule = evidence.ks[-1], evidence.scored(evidence.clusterings).rules["silhouette"]
+    is_rising = rule.k is not None and rule.k >= 0.9 * top and rule.scores[rule.k] >= _STRUCTURE
+    if decision.choice.k < top and not is_rising:
+        return None
+    return Evidence(evidence.sample, options, evidence.notes)
 
 
 def _read(X: Any, options: SearchOptions, notes: Notes) -> tuple[Dataset, Dataset]:
@@ -104,6 +124,8 @@ def _result(
         separated = {one: evidence.is_separated(one) for one in listed}
         scores = {one: {"information": evidence.information(one), **scores[one]} for one in listed}
         _note_bounded_sample(dataset, evidence.sample, notes)
+        if chosen.k > 1 and (view := evidence.view_of(chosen)).name != "given":
+            notes.add(f"The clusters were found {DESCRIPTIONS[view.name]}.")
         _note_rival_silhouette(chosen, scored, separated, notes)
 
     on_sample, rules = evidence.partitions(listed), scored.rules

@@ -1,6 +1,7 @@
 """From clusterings to the plain numbers of the ranker's table."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,26 +10,96 @@ from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.pair_counting import beyond_chance
 from clustergauge.models.family import Clustering, View
 from clustergauge.runtime.arrays import Floats
+from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 from clustergauge.scoring.options import ScoringOptions
 from clustergauge.selection import sweeps
+from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.features import Geometry, features_of
+from clustergauge.selection.ranker import Table, Weighing, fitted_ranker, weigh
 from clustergauge.tallies.agreement import pairs_together
 
 # A sample is in random order, so its first rows are a sample too.
 _SILHOUETTE_ROWS, _AGREEMENT_ROWS = 800, 1500
-# A clustering only sets outliers aside if one cluster has the first share of the rows, or the
-# second share of its clusters is tiny.
-_NEARLY_ALL, _MANY_TINY, _TINY = 0.95, 0.35, 5
+# Up to this many columns, valleys show so well that they settle the choice.
+_FEW_COLUMNS = 3
+# The share of the variance that a plane must hold for more columns to count as flat.
+_FLAT = 0.9
+# The marks of a continuum: a depth of valleys, a support, and a gain in log-likelihood a row.
+_SHALLOW, _DISPUTED, _SLIGHT = 0.1, 0.6, 0.2
 
 
-def is_of_outliers(clustering: Clustering) -> bool:
-    sizes = clustering.partition.sizes
-    tiny = max(_TINY, sizes.sum() / 10 / max(10, len(sizes)))
-    return bool(sizes.max() >= _NEARLY_ALL * sizes.sum() or (sizes < tiny).mean() >= _MANY_TINY)
+@dataclass(frozen=True, eq=False)
+class Tabulation:
+    """The table of the evidence, the clusterings that are its `rows`, and how it weighs up."""
+
+    evidence: Evidence
+
+    @lazy
+    def rows(self) -> list[Clustering]:
+        """The pool, and then whatever else may be chosen."""
+        if self.evidence.options.is_automatic and self.evidence.options.ks_are_default:
+            return self.evidence.pool
+        return list(dict.fromkeys([*self.evidence.pool, *self.evidence.in_range]))
+
+    @lazy
+    def table(self) -> Table:
+        return self.table_of(self.evidence.in_range)
+
+    def table_of(self, eligible: Sequence[Clustering]) -> Table:
+        """With only these to choose from."""
+        rows, allowed = self.rows, set(eligible)
+        finest = self._settled_by_gaps([one for one in rows if one in allowed])
+        place = None if finest is None else rows.index(finest)
+        ks, is_eligible = np.array([one.k for one in rows]), np.array([o in allowed for o in rows])
+        return Table(self.features, self._agreement, ks, is_eligible, place)
+
+    def _settled_by_gaps(self, eligible: Sequence[Clustering]) -> Clustering | None:
+        """The most informative with gaps at all borders, where that beats the ranker: in a few
+        columns, and for bent shapes that lie nearly flat in more."""
+        variances = self.evidence.sample.views[0].rows.var(axis=0)
+        is_plain = len(variances) <= _FEW_COLUMNS
+        if not is_plain and variances[:2].sum() < _FLAT * variances.sum():
+            return None
+        ranked = sorted(eligible, key=self.evidence.information, reverse=True)
+        finest = next(filter(self.evidence.shows_gaps, ranked), None)
+        return finest if is_plain or (finest and self.evidence.is_bent(finest)) else None
+
+    @lazy
+    def _agreement(self) -> Floats:
+        return _agreement_between(self.rows, self.evidence.options.threads)
+
+    @lazy
+    def features(self) -> dict[str, Floats]:
+        views = {one: self.evidence.view_of(one) for one in self.evidence.pool}
+        return _features_of_pool(views, self._agreement, self.evidence.options.threads)
+
+    @lazy
+    def weighing(self) -> Weighing:
+        return weigh(self.table, fitted_ranker())
+
+    @property
+    def best_of_each_family(self) -> list[Clustering]:
+        """Of those that may be chosen, in the order of the families."""
+        eligible = np.flatnonzero(self.table.eligible) if self.evidence.in_range else ()
+        by_support = sorted(eligible, key=lambda at: (round(self.weighing.support(at), 9), -at))
+        best = {self.rows[at].algorithm: self.rows[at] for at in by_support}
+        return [best[one.name] for one in self.evidence.options.families if one.name in best]
+
+    @property
+    def is_continuum(self) -> bool:
+        """Whether the rows are one mass: the likely clusterings have no valleys and disagree, and
+        in some view none fits much better than a single Gaussian."""
+        weighing, features = self.weighing, self.features
+        best = max(map(weighing.support, range(len(self.evidence.pool))))
+        has_valleys = weighing.chances @ features["depth"] > _SHALLOW
+        if has_valleys or best > _DISPUTED or self.evidence.has_gaps:
+            return False
+        views = np.array([self.evidence.view_of(one).name for one in self.evidence.pool])
+        return any(features["tied gain"][views == name].max() < _SLIGHT for name in set(views))
 
 
-def agreement_between(clusterings: Sequence[Clustering], threads: Runner) -> Floats:
+def _agreement_between(clusterings: Sequence[Clustering], threads: Runner) -> Floats:
     """The adjusted Rand index of every two."""
     codes = [one.partition.codes[:_AGREEMENT_ROWS] for one in clusterings]
     together, n = pairs_together(codes, threads), len(codes[0])
@@ -37,7 +108,7 @@ def agreement_between(clusterings: Sequence[Clustering], threads: Runner) -> Flo
     return np.asarray(np.divide(beyond, most, out=np.ones_like(most), where=most > 0))
 
 
-def features_of_pool(
+def _features_of_pool(
     view_of: Mapping[Clustering, View], agreement: Floats, threads: Runner
 ) -> dict[str, Floats]:
     """`view_of` has the pool, in order, each with the view that it is judged in."""

@@ -32,9 +32,9 @@ def test_classes_that_overlap_along_one_size():
 def test_a_continuum_is_one_cluster_with_a_split_on_offer():
     choice = cg.choose_k(CASES / "rfm.csv")
     assert (choice.k, choice.confidence) == (1, "weak")
-    split, once = choice.levels[1], pd.read_csv(CASES / "rfm.csv")["frequency"] == 1
-    assert split.k > 1
-    assert adjusted_rand_score(once, split.labels) < 0.5
+    counts = pd.crosstab(choice.levels[1].labels, pd.read_csv(CASES / "rfm.csv")["frequency"])
+    assert (counts.max(axis=1) / counts.sum(axis=1)).max() < 0.95  # no cluster is one frequency
+    assert counts[2].max() / counts[2].sum() < 0.8  # and a border runs through the twos
 
 
 def test_two_faint_groups_of_twenty():

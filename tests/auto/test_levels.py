@@ -75,7 +75,7 @@ def test_other_views_find_clusters_and_label_rows_outside_the_sample(make, monke
 
 
 def test_a_transform_is_noted_and_fixed_units_forbid_it():
-    rows, _ = _skewed(300)
+    rows = _skewed(300)[0] ** 2
     assert any("logarithms" in note for note in cg.choose_k(rows).notes)
     assert not any("were found" in note for note in cg.choose_k(rows, scale="none").notes)
 

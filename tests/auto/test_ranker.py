@@ -35,7 +35,8 @@ def test_information_is_that_between_rows_and_their_neighbours():
     assert information(View.of(rows).graph.links_between(codes)) == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(("apart", "depth"), [(1.5, 0), (4, 0.72), (12, 0.99)])
+# At 4 deviations, windows 0.75 wide hold 8.7% of a bell in the valley and 29.2% on a peak.
+@pytest.mark.parametrize(("apart", "depth"), [(1.5, 0), (4, 1 - 8.7 / 29.2), (12, 0.99)])
 def test_the_border_of_two_gaussians(apart, depth):
     bell, codes = norm.ppf(np.arange(1, 20_000) / 20_000), np.repeat([0, 1], 19_999)
     rows, means = np.r_[bell, bell + apart][:, None], np.array([[0.0], [apart]])

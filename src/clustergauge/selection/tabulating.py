@@ -1,7 +1,7 @@
 """From clusterings to the plain numbers of the ranker's table."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -49,21 +49,25 @@ class Tabulation:
     def table_of(self, eligible: Sequence[Clustering]) -> Table:
         """With only these to choose from."""
         rows, allowed = self.rows, set(eligible)
-        finest = self._settled_by_gaps([one for one in rows if one in allowed])
-        place = None if finest is None else rows.index(finest)
         ks, is_eligible = np.array([one.k for one in rows]), np.array([o in allowed for o in rows])
-        return Table(self.features, self._agreement, ks, is_eligible, place)
+        table = Table(self.features, self._agreement, ks, is_eligible, None)
+        finest = self._settled_by_gaps([one for one in rows if one in allowed], table)
+        return table if finest is None else replace(table, finest=rows.index(finest))
 
-    def _settled_by_gaps(self, eligible: Sequence[Clustering]) -> Clustering | None:
+    def _settled_by_gaps(self, eligible: Sequence[Clustering], table: Table) -> Clustering | None:
         """The most informative with gaps at all borders, where that beats the ranker: in a few
-        columns, and for bent shapes that lie nearly flat in more."""
-        variances = self.evidence.sample.views[0].rows.var(axis=0)
+        columns, and in more for bent shapes that lie nearly flat, which the ranker would cut."""
+        evidence = self.evidence
+        variances = evidence.sample.views[0].rows.var(axis=0)
         is_plain = len(variances) <= _FEW_COLUMNS
         if not is_plain and variances[:2].sum() < _FLAT * variances.sum():
             return None
-        ranked = sorted(eligible, key=self.evidence.information, reverse=True)
-        finest = next(filter(self.evidence.shows_gaps, ranked), None)
-        return finest if is_plain or (finest and self.evidence.is_bent(finest)) else None
+        ranked = sorted(eligible, key=evidence.information, reverse=True)
+        finest = next(filter(evidence.shows_gaps, ranked), None)
+        if is_plain or finest is None:
+            return finest
+        would_cut = table.ks[weigh(table, fitted_ranker()).levels[0]] >= finest.k
+        return finest if would_cut and evidence.is_bent(finest) else None
 
     @lazy
     def _agreement(self) -> Floats:

@@ -88,8 +88,28 @@ def test_a_table_of_categories_alone():
     assert adjusted_rand_score(truth, cg.choose_k(frame).labels) > 0.95
 
 
-def test_a_category_without_bearing_does_not_split_the_clusters():
-    rows, truth = make_blobs(400, centers=7 * np.eye(4)[:3], random_state=0)
-    sexes = np.random.default_rng(0).choice(["f", "m"], 400)
-    choice = cg.choose_k(pd.DataFrame(rows).add_prefix("x").assign(sex=sexes))
-    assert adjusted_rand_score(truth, choice.labels) == 1
+def _with_a_random_category():
+    rows, truth = make_blobs(300, centers=[(0, 0), (10, 0), (0, 10)], random_state=0)
+    shops = np.random.default_rng(0).choice(list("xyz"), 300)
+    return pd.DataFrame(rows).add_prefix("x").assign(shop=shops), truth
+
+
+@pytest.mark.parametrize("algorithm", ["auto", "kmeans", "ward", "gmm", "leiden"])
+def test_a_category_without_bearing_does_not_split_the_clusters(algorithm):
+    frame, truth = _with_a_random_category()
+    assert adjusted_rand_score(truth, cg.choose_k(frame, algorithm=algorithm).labels) == 1
+
+
+@pytest.mark.parametrize("k", [15, 40])
+def test_a_k_that_is_asked_for_is_given_whatever_the_jitter(k):
+    assert len(set(cg.choose_k(_with_a_random_category()[0], k=[k]).labels)) == k
+
+
+def test_one_measurement_beside_a_survey_does_not_decide():
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=400)
+    answers = np.clip(np.round(2.4 + 1.2 * truth[:, None] + rng.normal(size=(400, 12))), 1, 5)
+    ages = rng.normal(rng.choice([25, 55], 400), 6).round()
+    choice = cg.choose_k(pd.DataFrame(answers).add_prefix("q").assign(age=ages), scale="standard")
+    assert not any("measurements alone" in note for note in choice.notes)
+    assert max(adjusted_rand_score(truth, level.labels) for level in choice.levels) > 0.8

@@ -24,6 +24,8 @@ UNCLUSTERED = {
     "polarised ratings": lambda rng: rng.choice(5, (600, 2), p=[0.4, 0.1, 0.03, 0.12, 0.35]),
     "categories": lambda rng: pd.DataFrame(rng.choice(list("abcd"), (300, 4))).add_prefix("q"),
     "skewed counts": lambda rng: rng.negative_binomial(1, 0.2, (400, 4)),
+    "one rating": lambda rng: rng.integers(1, 6, (300, 1)),
+    "mostly zeros": lambda rng: 1.5 * rng.poisson(0.03, (200, 60)),
     "384 columns": lambda rng: rng.normal(size=(300, 384)),
 }
 
@@ -58,6 +60,27 @@ def test_documents_on_one_topic():
     assert cg.choose_k(as_texts(csr_array(counts)), k=6).k == 1
     counts[:60] = counts[:60, ::-1]
     assert cg.choose_k(as_texts(csr_array(counts)), k=6).k == 2
+
+
+def test_sparse_rows_without_clusters():
+    rng = np.random.default_rng(0)
+    assert cg.choose_k(csr_array(rng.random((300, 200)) * (rng.random((300, 200)) < 0.05))).k == 1
+
+
+def test_a_few_different_rows_are_never_clear():
+    assert cg.choose_k(np.random.default_rng(0).integers(2, size=(39, 2))).confidence == "weak"
+
+
+def test_a_plain_gap_among_few_rows_stands():
+    rows = np.random.default_rng(8).normal(size=(40, 2)) + np.repeat([[6, 0], [0, 0]], 20, axis=0)
+    assert cg.choose_k(rows).clusters["size"].tolist() == [20, 20]
+
+
+def test_the_best_split_of_a_table_is_described():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 2)), columns=["age", "pay"])
+    choice = cg.choose_k(frame)
+    assert "age" in repr(choice).partition("The best split")[2].partition("Notes")[0]
+    assert (choice.k, "means" in choice.to_dict()) == (1, False)
 
 
 def test_hopkins_follows_its_definition():

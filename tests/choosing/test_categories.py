@@ -85,10 +85,15 @@ def test_every_kind_of_input_gives_one_answer(mixed, tmp_path, monkeypatch):
         assert answer(X) == expected
 
 
+def test_kmeans_takes_categories_beside_numbers_only_if_they_are_named(mixed):
+    assert "q3 (categories, which this algorithm" in note(cg.choose_k(mixed, **THREE), "Left out")
+    assert note(cg.choose_k(mixed, columns=["age", "q0"], **THREE), "Compared as categories: q0")
+
+
 def test_the_note_says_how_to_leave_the_categories_out(mixed):
-    text = note(cg.choose_k(mixed, **THREE), "Compared as categories: q0, q1, q2, q3.")
+    text = note(cg.choose_k(mixed, k=[3]), "Compared as categories: q0, q1, q2, q3.")
     ignored = shlex.split(text.partition("--ignore")[2])[0]
-    assert note(cg.choose_k(mixed, ignore=ignored, **THREE), "Compared") is None
+    assert note(cg.choose_k(mixed, ignore=ignored, k=[3]), "Compared") is None
 
 
 @pytest.mark.filterwarnings("ignore::clustergauge.ClusterGaugeWarning")
@@ -133,7 +138,7 @@ def test_rare_flags_do_not_decide(rng, measured, as_array):
 
 def test_each_clusters_commonest_category(mixed):
     mixed.loc[:39, "q0"] = None
-    choice = cg.choose_k(mixed, **THREE)
+    choice = cg.choose_k(mixed, k=[3])
     table = choice.to_pandas("categories").set_index("column")
     assert table["explained"].is_monotonic_decreasing
     assert set(choice.to_dict()["means"]["column"]) == {"age", "spend", "mood", "member"}

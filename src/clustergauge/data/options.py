@@ -50,6 +50,7 @@ class DataOptions:
     column_model: ColumnModel | None = None
     similarity: Similarity | None = None
     stop_words: StopWords = None
+    prefers_numbers: bool = False  # categories count only if named, or if there is nothing else
 
     def __post_init__(self) -> None:
         _ = self.scaling, self.distance, self.missing_policy  # a bad one fails before any reading

@@ -182,6 +182,7 @@ def _of_table(
         missing=options.missing_policy,
         by_gower=is_gower,
         all_kinds=all_kinds,
+        prefers_numbers=options.prefers_numbers,
     )
     features = features_of_table(survey, encoding, runner)
     points = dense_points(features, options, notes, all_kinds=all_kinds)

@@ -27,6 +27,7 @@ _NOT_ASKED = "not among the columns asked for"
 _LABELS = "in use as labels or truth"
 _WEIGHTS = "in use as weights"
 _CATEGORIES = "categories, which only the metric 'gower' can use"
+_UNASKED_CATEGORIES = "categories, which this algorithm uses only if --columns names them"
 _CONSTANT = "the same in every row"
 _MANY_CATEGORIES = "too many different categories"
 _KIND_BY_REASON: dict[str | None, Kind] = {
@@ -67,6 +68,7 @@ def choose_columns(
     missing: Missing | None,
     by_gower: bool,
     all_kinds: bool,
+    prefers_numbers: bool,
 ) -> tuple[Schema, Encoding]:
     """Columns that are `asked` for are used whatever they seem to be. `label_names` are those in
     use as labels or truth, and a copy of any of the `labelings` is no feature either.
@@ -82,7 +84,7 @@ def choose_columns(
     for name in names:
         if name not in ignored:
             choice.consider(name)
-    choice.settle_categories()
+    choice.settle_categories(prefers_numbers)
     choice.fall_back_on_patterns(len(names))
     encoding = choice.encoding()
     _note_columns(encoding, choice.left_out, notes)
@@ -284,7 +286,7 @@ class _Choice:
 
         return isinstance(self.survey.table.dtypes[name], pl.Enum)
 
-    def settle_categories(self) -> None:
+    def settle_categories(self, prefers_numbers: bool) -> None:
         """Rank the ordered answers, which takes all columns, and fit the rest for indicators."""
         if not self.all_kinds:
             return
@@ -293,7 +295,11 @@ class _Choice:
         for name in list(self.categories):
             if name in by_words or name not in worded:
                 self._rank(name, by_words.get(name) or self._declared_ranks(name))
-            elif not self.by_gower:
+        has_numbers = len(self.used) > len(self.categories)
+        for name in [] if self.by_gower else list(self.categories):
+            if prefers_numbers and has_numbers and not self.asked:
+                self._withdraw(name, _UNASKED_CATEGORIES)
+            else:
                 self._fit_for_indicators(name)
 
     def _declared_ranks(self, name: str) -> dict[str, float]:

@@ -33,9 +33,10 @@ class View:
 
     Where the rows were transformed, `projection` takes the user's rows to the same coordinates.
     The transform may also have jittered them: `exemplars` are the rows without that jitter, and
-    `columns` are the jittered rows before they were rotated. If all their axes were kept,
-    `to_columns` rotates them back. `name` says which transform it was. Only in a view that
-    `is_continuous` does a gap mean something, as any category or rating parts the rows by one.
+    `columns` are the jittered rows before they were rotated, where the test for k = 1 needs them.
+    If all their axes were kept, `to_columns` rotates them back. `name` says which transform it was.
+    Only in a view that `is_continuous` does a gap mean something, as any category or rating parts
+    the rows by one.
     """
 
     data: Dataset

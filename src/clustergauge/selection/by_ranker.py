@@ -44,10 +44,12 @@ def decide_by_ranker(tabulation: Tabulation) -> Decision[Clustering]:
     if coarser is not None and all(one.k >= chosen.k for one in others):
         others = [coarser, *others[:1]]
     doubt, confidence = _doubt(tabulation, chosen), _confidence(tabulation, chosen)
+    reason = _reason(tabulation, chosen) + (_about_ties(weighing) if confidence == "weak" else "")
+    is_fixed = len(evidence.ks) == 1  # whoever asks for one k needs no warning
     return Decision(
         chosen,
-        _reason(tabulation, chosen) + (_about_ties(weighing) if confidence == "weak" else ""),
-        doubt if len(evidence.ks) > 1 else None,
+        f"{reason} {doubt}" if doubt and is_fixed else reason,
+        None if is_fixed else doubt,
         confidence=lowered(confidence) if doubt else confidence,
         other_levels=[(one, _reason_for_level(evidence, one, chosen)) for one in others],
         finalists=tabulation.best_of_each_family if evidence.options.is_automatic else (),
@@ -139,10 +141,12 @@ def _leading_kinds(weighing: Weighing) -> list[str]:
 
 
 def _about_gaps(evidence: Evidence, clustering: Clustering) -> str:
-    if not evidence.is_separated(clustering):
-        return " Some of its clusters touch or overlap."
-    has_meaning = evidence.sample.views[0].is_continuous or clustering.view.is_continuous
-    return " A gap parts every two neighbouring clusters." if has_meaning else ""
+    """Nothing, where categories make gaps that mean little and jitter fills them."""
+    if not (evidence.sample.views[0].is_continuous or clustering.view.is_continuous):
+        return ""
+    if evidence.is_separated(clustering):
+        return " A gap parts every two neighbouring clusters."
+    return " Some of its clusters touch or overlap."
 
 
 def _reason_for_level(evidence: Evidence, level: Clustering, chosen: Clustering) -> str:

@@ -36,7 +36,7 @@ def decide_by_rules(evidence: Evidence) -> Decision[Clustering]:
 
 def nothing_in_range(evidence: Evidence) -> InputError:
     name, ks = evidence.options.algorithm, describe_k_values(evidence.ks)
-    return InputError(f"{name} found no partition with k = {ks}. Try smaller k.")
+    return InputError(f"{name} found no partition with k = {ks}. Try other k, or kmeans.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,8 +58,8 @@ class _Judge:
                 confidence=lowered(decision.confidence),
             )
             levels.append((rival, f"It is tied with the recommendation ({scores})."))
-        if self._n < FEWEST_ROWS:
-            reason = f"{decision.reason} There are too few rows to be sure."
+        if self.evidence.sample.data.count_distinct(FEWEST_ROWS) < FEWEST_ROWS:
+            reason = f"{decision.reason} There are too few different rows to be sure."
             decision = replace(decision, reason=reason, confidence="weak")
         return replace(decision, other_levels=self._levels(decision.choice, levels))
 

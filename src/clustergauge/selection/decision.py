@@ -18,8 +18,8 @@ from clustergauge.selection.unclustered import SIGNIFICANCE
 
 # The p-values under which a split is suggestive and k = 1 is borderline, and from which it is sure.
 _SUGGESTIVE, _BORDERLINE, _UNREMARKABLE = 0.05, 0.15, 0.5
-# With fewer rows, the test misses too much for its silence to be clear.
-_AMPLE_ROWS = 200
+# With fewer rows than these, the test misses much, and too much for its silence to be clear.
+_FEW_ROWS, _AMPLE_ROWS = 100, 200
 _CONTINUUM = (
     "The rows are unevenly spread, but shade into each other: they thin out nowhere, and methods "
     "disagree on where to cut."
@@ -39,7 +39,7 @@ def decide(evidence: Evidence) -> Decision[Clustering]:
     if test.clustered and not is_continuum:
         return decision
     finding = _CONTINUUM if test.clustered else _unclustered(evidence)
-    stands = by_ranker and not is_continuum and _is_suggestive(evidence, decision.choice)
+    stands = by_ranker and not is_continuum and _is_suggestive(evidence, decision)
     if stands or 1 not in evidence.ks:
         reason = f"{decision.reason} But there may be no clusters at all. {finding}"
         return replace(decision, reason=reason, confidence="weak")
@@ -53,10 +53,17 @@ def decide(evidence: Evidence) -> Decision[Clustering]:
     )
 
 
-def _is_suggestive(evidence: Evidence, split: Clustering) -> bool:
+def _is_suggestive(evidence: Evidence, decision: Decision[Clustering]) -> bool:
     """Whether a split should stand though the test falls short, as it often does on few rows."""
-    most = _BORDERLINE if evidence.shows_gaps(split) else _SUGGESTIVE
-    return split.k > 1 and evidence.p_value < most
+    if decision.choice.k == 1:
+        return False
+    has_few_rows, has_gaps = (
+        evidence.sample.data.n < _FEW_ROWS,
+        evidence.shows_gaps(decision.choice),
+    )
+    if has_few_rows and has_gaps and decision.confidence != "weak":
+        return True
+    return evidence.p_value < (_BORDERLINE if has_few_rows or has_gaps else _SUGGESTIVE)
 
 
 def tendency(evidence: Evidence) -> Tendency | None:
@@ -82,8 +89,13 @@ def shortlist(
     levels, view = [decision.choice, *dict(decision.other_levels)], evidence.sample.views[0]
     swept = [
         one
-        for one in [*evidence.clusterings[::-1], *levels]  # the last stands for its k
-        if one.algorithm == options.families[0].name and one.view is view and one.k in options.ks
+        for one in [
+            *evidence.clusterings[::-1],
+            *evidence.in_range[::-1],
+            *levels,
+        ]  # the last for each k
+        if one.algorithm == options.families[0].name and one.k in options.ks
+        if evidence.view_of(one) is view
     ]
     sweep = sorted({one.k: one for one in swept}.values(), key=lambda one: one.k) or levels[:1]
     others = [*levels, *decision.finalists]
@@ -103,11 +115,11 @@ def _unclustered(evidence: Evidence) -> str:
         return f"The documents divide no better than with their words shuffled among them ({p})."
     if evidence.p_value < _BORDERLINE:
         return (
-            "No gap parts the rows. They divide a little better than similar data without "
+            "No firm gap parts the rows. They divide a little better than similar data without "
             f"clusters does, but that could be chance ({p})."
         )
     return (
-        "No gap parts the rows, and they divide no better than similar data without clusters "
+        "No firm gap parts the rows, and they divide no better than similar data without clusters "
         f"does ({p})."
     )
 

@@ -26,7 +26,6 @@ from clustergauge.selection.sweeps import ScoredSweep
 
 Entry = TypeVar("Entry")
 
-_MOST_TESTED_COLUMNS = 300
 # Where nothing else speaks for clusters, a narrow pass along an axis must show this much better.
 _ON_ITS_OWN = 1.25
 
@@ -54,7 +53,7 @@ class Evidence:
         if self.options.rules.compat:
             return range(1, len(self.clusterings) + 1)
         if self.options.by_ranker and self.options.ks_are_default:
-            return sorted({*self.options.ks, *(one.k for one in self.pool)})
+            return sorted({*self.options.ks, *(one.k for one in self._faithful(self.pool))})
         return self.options.ks
 
     @lazy
@@ -78,9 +77,18 @@ class Evidence:
             return sweep_of(options.families[0], self.sample, view, ks), None
         made = [one for view in self.sample.views for one in self._made_in(view)]
         kmeans = options.families[0]
-        known = {one.k for one in self._made_in(view) if one.family == kmeans}
-        missing = [k for k in options.ks if k in ks and k not in known]
-        return [*made, *sweep_of(kmeans, self.sample, view, missing)], None
+        own = self._faithful([one for one in self._made_in(view) if one.family == kmeans])
+        missing = [k for k in options.ks if k in ks and k not in {one.k for one in own}]
+        assert view.exemplars is not None
+        exact = View.of(view.exemplars, projection=view.projection, exemplars=view.exemplars)
+        plain = kmeans.configured(quick=False, n_trials=1)
+        return [*made, *sweep_of(plain, self.sample, exact, missing)], None
+
+    def _faithful(self, clusterings: Sequence[Clustering]) -> list[Clustering]:
+        """Without those that have a cluster only thanks to the jitter of categories or ratings."""
+        if self.sample.views[0].is_continuous:
+            return list(clusterings)
+        return [one for one, own in self.partitions(clusterings).items() if own.k == one.k]
 
     def _made_in(self, view: View) -> list[Clustering]:
         families = self.options.families
@@ -89,7 +97,8 @@ class Evidence:
     @lazy
     def in_range(self) -> list[Clustering]:
         """The splits that may be chosen."""
-        return [one for one in self.clusterings if one.k > 1 and one.k in self.ks]
+        splits = [one for one in self.clusterings if one.k > 1 and one.k in self.ks]
+        return self._faithful(splits) if self.options.by_ranker else splits
 
     # What is known about each clustering
 
@@ -133,7 +142,7 @@ class Evidence:
             data, options, references = self.sample.data, self.options, None
             partitions = self.partitions([*sweep, *others])
             if options.n_references:
-                family = sweep[0].family.configured(quick=False)
+                family = sweep[0].family.configured(quick=False, n_trials=options.n_trials)
                 references = sweeps.reference_curves(family, data, self.ks, options)
             return sweeps.score_sweep(
                 data,
@@ -152,6 +161,8 @@ class Evidence:
     @lazy
     def has_gaps(self) -> bool:
         """Whether gaps part some clustering of the automatic families."""
+        if not (self.has_table or self.options.by_ranker):
+            return False
         automatic, limits = self.automatic, THRESHOLDS
         if (view := automatic.sample.continuous) is None:
             return False
@@ -204,7 +215,7 @@ class Evidence:
             views, category_of = self.sample.views, self.sample.data.category_of
             view = next((one for one in views if one.name == "unskewed"), views[0])
             columns = view.columns
-            if columns is None or columns.shape[1] > _MOST_TESTED_COLUMNS:
+            if columns is None:
                 columns, category_of = view.rows, None
             seed = self.options.random_state
             return unclustered.p_value(columns, category_of, seed, self._threads)

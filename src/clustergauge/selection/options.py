@@ -126,6 +126,13 @@ class SearchOptions:
         return self.data.scaling != "none" and self.data.distance.name != "cosine"
 
     @property
+    def weighs_categories(self) -> bool:
+        """Most algorithms would make a cluster of every category, with or without bearing."""
+        if self.algorithm in (None, "auto"):
+            return self.data.distance.name in EUCLIDEAN_LIKE
+        return any(one.follows_density or one.name == "latent_class" for one in self.families)
+
+    @property
     def by_angle(self) -> bool:
         """Whether rows are to be unit vectors, as CLUTO's methods and criteria need."""
         by_criterion = self.criterion is not None and self.criterion.name != "wss"

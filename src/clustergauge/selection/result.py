@@ -211,7 +211,7 @@ class ChoiceOfK(
         }
 
     def _profile_tables(self) -> dict[str, dict[str, Column]]:
-        if self._profile is None:
+        if self._profile is None or self.k == 1:  # then it is that of the best split
             return {}
         tables = {"means": self._profile.table(), "categories": self._profile.categories_table()}
         return {name: table for name, table in tables.items() if table}

@@ -8,7 +8,7 @@ import numpy as np
 from clustergauge.data.dataset import Dataset
 from clustergauge.models.family import View
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.selection.views import coordinates, views_of
+from clustergauge.selection.views import MOST_COLUMNS, coordinates, is_number, views_of
 
 # Of data that comes in chunks, no more rows than this are fetched to be searched.
 MOST_FETCHED_ROWS = 20_000
@@ -41,7 +41,7 @@ class Sample:
         rng = np.random.default_rng(random_state)
         positions = rng.choice(data.n, min(data.n, MOST_ROWS), replace=False)
         drawn = data.take(positions)
-        originals = _without_copies(coordinates(drawn))
+        originals = _without_copies(coordinates(drawn), int(is_number(drawn).sum()))
         kept = drawn.take(originals)
         views = views_of(kept, rng, random_state, transforms=transforms)
         return cls(kept, views, positions[originals], drawn.n - kept.n)
@@ -61,22 +61,31 @@ def fetch(dataset: Dataset, random_state: int) -> Dataset:
 
 
 def has_enough_rows(data: Dataset) -> bool:
-    """A few rows that are copied many times are not enough, but a few flags that combine are."""
+    """A few rows that are copied many times are not enough, but a few flags that combine are, and
+    so is one count or rating."""
     distinct = data.count_distinct(FEWEST_ROWS)
     if distinct == FEWEST_ROWS:
         return True
     if data.n < 2 * FEWEST_ROWS or data.documents is not None or not data.has_coordinates:
         return False
-    return distinct > 1.5 * max(len(np.unique(column)) for column in coordinates(data).T)
+    levels = [np.unique(column) for column in coordinates(data).T]
+    varying = [own for own in levels if len(own) > 1]
+    if len(varying) == 1 and distinct > 3:
+        steps = np.diff(varying[0])
+        return bool(np.median(steps) < 1.01 * steps.min())
+    return distinct > 1.5 * max(map(len, levels))
 
 
-def _without_copies(rows: Floats) -> Ints:
+def _without_copies(rows: Floats, n_numbers: int) -> Ints:
     """Rows that repeat in a continuous column are copies, and would pass for tight clusters.
 
     Among whole numbers or rounded values, repeats are to be expected, and are what density is.
+    In wide data, which is not jittered, they are copies too.
     """
     firsts = np.array(sorted({row.tobytes(): at for at, row in enumerate(rows)}.values()))
     if FEWEST_ROWS <= len(firsts) < len(rows):
+        if n_numbers > MOST_COLUMNS:
+            return firsts
         for column in rows[firsts].T:
             steps = np.diff(np.unique(column))
             if len(steps) > 0.9 * len(firsts) and np.quantile(steps, 0.25) > 1.01 * steps.min():

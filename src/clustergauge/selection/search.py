@@ -24,7 +24,7 @@ from clustergauge.selection.repeats import warn_of_repeated_column
 from clustergauge.selection.result import ChoiceOfK
 from clustergauge.selection.sample import Sample
 from clustergauge.selection.stability import measure_stability
-from clustergauge.selection.sweeps import ScoredSweep
+from clustergauge.selection.sweeps import ScoredSweep, lowest_bic
 from clustergauge.selection.views import DESCRIPTIONS, MOST_COLUMNS
 
 # Kaufman and Rousseeuw's least silhouette for any structure.
@@ -67,7 +67,8 @@ def _with_more_ks(
 def _read(X: Any, options: SearchOptions, notes: Notes) -> tuple[Dataset, Dataset]:
     if X is None:
         raise InputError("X is None. Give the data, or for a curve alone use stopping_rules.")
-    reading, by_angle = options.data, options.by_angle
+    reading = replace(options.data, prefers_numbers=not options.weighs_categories)
+    by_angle = options.by_angle
     if by_angle:
         _check_angles(options)
         reading = replace(reading, metric="cosine")
@@ -126,9 +127,12 @@ def _result(
         _note_bounded_sample(dataset, evidence.sample, notes)
         if chosen.k > 1 and (view := evidence.view_of(chosen)).name != "given":
             notes.add(f"The clusters were found {DESCRIPTIONS[view.name]}.")
-        _note_rival_silhouette(chosen, scored, separated, notes)
+        if evidence.sample.views[0].is_continuous:
+            _note_rival_silhouette(chosen, scored, separated, notes)
 
     on_sample, rules = evidence.partitions(listed), scored.rules
+    if options.is_automatic and chosen.algorithm == "gmm":
+        rules = rules | {"bic": lowest_bic(evidence.pool, like=chosen)}
     on_every_row = labelling.label_every_row(dataset, evidence, on_sample, chosen)
     row_sample = labelling.sample_for_maps(dataset, on_every_row[chosen])
     candidates = labelling.make_candidates(dataset, on_every_row, row_sample, scores, separated)
@@ -144,6 +148,7 @@ def _result(
     if not options.labelings:
         warn_of_repeated_column(dataset, on_every_row[chosen], notes)
     _note_limits(dataset, held, decision, candidates[chosen].k, evidence)
+    described = next((one for one in reasons if one.k > 1), chosen)
     return ChoiceOfK(
         reason=decision.reason,
         confidence=decision.confidence,
@@ -159,7 +164,7 @@ def _result(
         _deciding_rule=decision.rule,
         _curves=scored.curves,
         _row_sample=row_sample,
-        _profile=profile(dataset, on_every_row[chosen], candidates[chosen]._names),
+        _profile=profile(dataset, on_every_row[described], candidates[described]._names),
     )
 
 
@@ -190,7 +195,7 @@ def _note_rival_silhouette(
     chosen: Clustering, scored: ScoredSweep, separated: Mapping[Clustering, bool], notes: Notes
 ) -> None:
     own, rule = scored.scores[chosen]["silhouette"], scored.rules["silhouette"]
-    if rule.k is None:
+    if rule.k is None or rule.k == chosen.k:
         return
     rival, top = scored.by_k[rule.k], rule.scores[rule.k]
     if separated[chosen] and not separated[rival] and top > own + 0.05:

@@ -234,6 +234,13 @@ def _best_value(name: str, scores: Curve, higher: bool) -> RuleChoice:
     return best(name, defined, higher=higher, lowest=1 if name == "bic" else 2)
 
 
+def lowest_bic(clusterings: Iterable[Clustering], *, like: Clustering) -> RuleChoice:
+    """Only mixtures of one family in one view can be compared."""
+    own = [one for one in clusterings if (one.algorithm, one.view) == (like.algorithm, like.view)]
+    bics = {one.k: one.bic for one in own[::-1] if one.bic is not None}
+    return best("bic", dict(sorted(bics.items())), higher=False, lowest=2)
+
+
 def without_advice(rules: dict[str, RuleChoice], ks: Collection[int]) -> dict[str, RuleChoice]:
     """Whoever asks for one k has no range to widen."""
     remark = "the only k that was tried"

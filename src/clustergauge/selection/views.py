@@ -26,6 +26,7 @@ DESCRIPTIONS = {
 }
 
 _FURTHEST = 1000
+_MOST_TESTED_COLUMNS = 300
 _UNEVEN_STEPS = 5
 _SKEWED, _UNLIKE_SPREADS = 0.5, 1.5
 # The room left below a column's least value before its logarithm, in deviations.
@@ -35,6 +36,8 @@ _MOST_SPHERED_AXES, _ROWS_PER_SPHERED_AXIS = 10, 15
 _INDICATOR_WEIGHT = 0.7
 # More columns of categories than this blur each other, and need less jitter.
 _FEW_CATEGORY_COLUMNS = 8
+# Measurements that are a smaller share of the columns, as one age beside a survey, get no view.
+_LEAST_MEASURED = 0.25
 _LENGTH_TOLERANCE = 0.01
 # The power of its variance by which an axis is divided. A half would make all axes alike.
 _DAMPING = 0.25
@@ -54,7 +57,8 @@ def views_of(
             return [replace(angles[0], is_continuous=True), angles[1]]
         return [columns.given, *angles]
     views = [columns.given]
-    if columns.is_measurement.any() and not columns.given.is_continuous:
+    share = columns.is_measurement.sum() / (data.feature_of[-1] + 1)
+    if share >= _LEAST_MEASURED and not columns.given.is_continuous:
         views.append(
             replace(columns.view("numbers", columns.is_measurement * 1.0), is_continuous=True)
         )
@@ -71,6 +75,11 @@ def coordinates(data: Dataset) -> Floats:
     return dense_rows(data.vectors.values, "The search for gaps")
 
 
+def is_number(data: Dataset) -> Bools:
+    """For each coordinate: whether it is no indicator of a category."""
+    return np.ones(data.vectors.d, bool) if data.category_of is None else data.category_of < 0
+
+
 @dataclass(frozen=True, eq=False)
 class _Columns:
     data: Dataset
@@ -79,8 +88,7 @@ class _Columns:
 
     @lazy
     def is_number(self) -> Bools:
-        known = self.data.category_of
-        return np.ones(self.data.vectors.d, bool) if known is None else known < 0
+        return is_number(self.data)
 
     @lazy
     def is_measurement(self) -> Bools:
@@ -117,8 +125,8 @@ class _Columns:
         if self.is_wide or self.data.vectors.is_sparse:  # there, zeros are absences
             return self.exact
         columns = self.exact.copy()
-        for column, is_number in zip(columns.T, self.is_number, strict=True):
-            widths = _steps(column) if is_number else self._indicator_width(column)
+        for column, is_numeric in zip(columns.T, self.is_number, strict=True):
+            widths = _steps(column) if is_numeric else self._indicator_width(column)
             column += widths * self.rng.uniform(-0.5, 0.5, len(column))
         return columns
 
@@ -160,9 +168,20 @@ class _Columns:
             name=name,
             projection=replace(self.scaling, logarithms=logarithms, weights=weights, pca=pca),
             exemplars=scores if is_exact else pca.transform(steps.apply(self.exact)),
-            columns=None if self.is_wide else columns - pca.mean,
+            columns=self._tested(columns - pca.mean),
             to_columns=pca.axes.T if columns.shape[1] <= MOST_COLUMNS else None,
         )
+
+    def _tested(self, columns: Floats) -> Floats | None:
+        """The columns for the test for k = 1. For wide data its axes serve, unless most cells are
+        alike: then only a reference with the same columns is as spiky. Ties are broken by lot."""
+        if columns.shape[1] > _MOST_TESTED_COLUMNS:
+            return None
+        if not self.is_wide:
+            return columns
+        if np.mean(self.exact == 0) < 0.5:
+            return None
+        return np.asarray(columns + self.rng.normal(0, 1e-6, columns.shape))
 
 
 def _steps(column: Floats) -> Floats | float:

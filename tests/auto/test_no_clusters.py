@@ -67,6 +67,12 @@ def test_sparse_rows_without_clusters():
     assert cg.choose_k(csr_array(rng.random((300, 200)) * (rng.random((300, 200)) < 0.05))).k == 1
 
 
+def test_the_cells_of_one_wide_gaussian_have_no_gaps():
+    choice = cg.choose_k(np.random.default_rng(0).normal(size=(4000, 60)))
+    assert choice.k == 1
+    assert not any(candidate.gaps for candidate in choice.candidates)
+
+
 def test_a_few_different_rows_are_never_clear():
     assert cg.choose_k(np.random.default_rng(0).integers(2, size=(39, 2))).confidence == "weak"
 

@@ -85,6 +85,7 @@ def test_every_kind_of_input_gives_one_answer(mixed, tmp_path, monkeypatch):
         assert answer(X) == expected
 
 
+@pytest.mark.filterwarnings("ignore:The clusters largely repeat")
 def test_kmeans_takes_categories_beside_numbers_only_if_they_are_named(mixed):
     assert "q3 (categories, which this algorithm" in note(cg.choose_k(mixed, **THREE), "Left out")
     assert note(cg.choose_k(mixed, columns=["age", "q0"], **THREE), "Compared as categories: q0")

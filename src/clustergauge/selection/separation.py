@@ -10,6 +10,7 @@ import heapq
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
@@ -120,6 +121,10 @@ class _Border:
     def _on_axis(self) -> tuple[float, float]:
         """Chance makes one empty stretch more easily than a valley, so that counts for half."""
         low, high = _projections(*(self._graph.rows[members] for members in self._members))
+        width, k = self._graph.rows.shape[1], int(self._labels.max()) + 1
+        apart = (high.mean() - low.mean()) / (low.std() + high.std() + 1e-300)
+        if width > _FEW_COLUMNS and k > 2 and apart < _apart_by_chance(min(k, width + 1)):
+            return 0.0, 0.0
         return valley_evidence(low, high, 0.15), empty_stretch_evidence(low, high) / 2
 
     @lazy
@@ -166,6 +171,16 @@ class _Border:
                         costs[other] = cost + step
                         heapq.heappush(queue, (cost + step, other))
         return reached
+
+
+def _apart_by_chance(k: int) -> float:
+    """A little more than the distance of two of k cells of one Gaussian, over their deviations.
+
+    With room for k centres at equal distances, other cells take rows from near the border of any
+    two, which leaves a valley. A row's lead in its own cell is then the greatest of k normal draws.
+    """
+    greatest = NormalDist().inv_cdf((k - 0.375) / (k + 0.25))
+    return greatest * k / (k - 1) / 1.08 + 0.35
 
 
 def _facing(one: Floats, other: Floats) -> float:

@@ -110,11 +110,11 @@ def _reason(tabulation: Tabulation, chosen: Clustering) -> str:
     if weighing.basis == "gaps":
         return "It is the finest candidate in which a gap parts every two neighbouring clusters."
     count = int(weighing.table.eligible.sum())
-    reason = f"The evidence supports it best of {count:,} candidates"
+    reason = f"It is the best supported of {count:,} candidates"
     if count == 1:
         reason = "It is the only candidate"
     elif weighing.basis == "detail":
-        reason = "The evidence supports it nearly as well as two clusters, and it tells more"
+        reason = "It has nearly as much support as a split in two, and it tells more"
     elif kinds := _leading_kinds(weighing):
         reason += f", chiefly for {' and '.join(_WHAT_COUNTED[kind] for kind in kinds)}"
     return f"{reason}.{_about_gaps(tabulation.evidence, chosen)}"

@@ -116,4 +116,4 @@ def test_one_dip_of_a_climbing_silhouette_is_no_peak(tail, k):
     curve = dict(enumerate([10, 20, 30, 32, 34, 36, 38, 39.5, 41, 42.5], 1))
     silhouettes = dict(enumerate([0.04, 0.08, 0.085, 0.09, 0.1, 0.107, *tail], 2))
     ratio, silhouette = bends.gain_ratio(curve, criterion), best("silhouette", silhouettes)
-    assert recommendation.from_sweep(ratio, silhouette, criterion, topical=True).choice == k
+    assert recommendation.from_sweep(ratio, silhouette, topical=True).choice == k

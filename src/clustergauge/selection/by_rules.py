@@ -58,7 +58,7 @@ class _Judge:
                 confidence=lowered(decision.confidence),
             )
             levels.append((rival, f"It is tied with the recommendation ({scores})."))
-        if self.evidence.sample.data.count_distinct(FEWEST_ROWS) < FEWEST_ROWS:
+        if self._has_too_few_rows:
             reason = f"{decision.reason} There are too few different rows to be sure."
             decision = replace(decision, reason=reason, confidence="weak")
         return replace(decision, other_levels=self._levels(decision.choice, levels))
@@ -131,6 +131,13 @@ class _Judge:
             return confidence
         could_be_more = evidence.sample.data.count_distinct(k + 1) > k
         return lowered(confidence) if could_be_more else confidence
+
+    @property
+    def _has_too_few_rows(self) -> bool:
+        """Copies do not count, unless rows stay in chunks, which are never few."""
+        data = self.evidence.sample.data
+        is_chunked = data.points is not None and data.points.is_chunked
+        return (data.n if is_chunked else data.count_distinct(FEWEST_ROWS)) < FEWEST_ROWS
 
     def _tie(self, decision: Decision[Clustering]) -> tuple[Clustering, str] | None:
         """A rival that the deciding score cannot tell from the choice, and both their scores."""

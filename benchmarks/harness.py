@@ -4,7 +4,10 @@ import math
 import subprocess
 import sys
 import time
+import warnings
 from dataclasses import dataclass
+
+import clustergauge as cg
 
 
 @dataclass(frozen=True)
@@ -16,6 +19,13 @@ class Row:
     target: str = ""
     met: bool | None = None
     detail: str = ""
+
+
+def choose(X, **options):
+    """`choose_k`, without its warnings."""
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", cg.ClusterGaugeWarning)
+        return cg.choose_k(X, **options)
 
 
 def best_time(function, repeats=3, warm_up=True):

@@ -6,9 +6,9 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import labelled_sets
-from benchmarks.harness import Row
+from benchmarks.harness import Row, choose
 from benchmarks.planted_topics import KINDS, as_texts, planted_counts
-from benchmarks.suites.stopping import DATA, RE0, SEEDS, TOPIC_COUNTS, _choose
+from benchmarks.suites.stopping import DATA, RE0, SEEDS, TOPIC_COUNTS
 
 
 def _rows(title, found):
@@ -23,7 +23,7 @@ def _rows(title, found):
 def kmeans_on_public_sets():
     found = []
     for labelled in labelled_sets.fifty():
-        result = _choose(labelled.X, algorithm="kmeans", k=range(2, 21))
+        result = choose(labelled.X, algorithm="kmeans", k=range(2, 21))
         found.append((result.confidence, [labelled.ari(one.labels) for one in result.levels]))
     yield from _rows("kmeans on the 50 sets", found)
 
@@ -42,7 +42,7 @@ def _collections():
 def documents():
     found = []
     for texts, truth in _collections():
-        result = _choose(texts, k=range(2, 21))
+        result = choose(texts, k=range(2, 21))
         aris = [adjusted_rand_score(truth, one.labels) for one in result.levels]
         found.append((result.confidence, aris))
     yield from _rows("documents", found)

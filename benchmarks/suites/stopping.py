@@ -2,15 +2,13 @@
 
 import gzip
 import os
-import warnings
 from pathlib import Path
 
 import numpy as np
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-import clustergauge as cg
-from benchmarks.harness import Row, best_time, speed_row
+from benchmarks.harness import Row, best_time, choose, speed_row
 from benchmarks.planted_topics import KINDS, as_texts, planted_counts
 from clustergauge.data.documents.reading import as_documents
 
@@ -21,17 +19,11 @@ SEEDS = range(1000, 1010)  # the method was settled on seeds below 10
 RIVALS = ("pk1", "pk2", "pk3", "knee", "elbow", "calinski_harabasz", "hartigan")
 
 
-def _choose(*arguments, **options):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", cg.ClusterGaugeWarning)
-        return cg.choose_k(*arguments, **options)
-
-
 def planted_topics():
     right = np.zeros((len(KINDS), len(TOPIC_COUNTS), len(SEEDS), 1 + len(RIVALS)), bool)
     for kind, topics, seed in np.ndindex(right.shape[:3]):
         counts, _ = planted_counts(list(KINDS)[kind], TOPIC_COUNTS[topics], SEEDS[seed])
-        result = _choose(as_texts(counts))
+        result = choose(as_texts(counts))
         answers = [result.k, *(result.rules[name].k for name in RIVALS)]
         right[kind, topics, seed] = [k == TOPIC_COUNTS[topics] for k in answers]
     for place, count in enumerate(TOPIC_COUNTS):
@@ -55,7 +47,7 @@ def real_collections():
     }
     for name, (documents, classes) in collections.items():
         truth = classes.read_text().splitlines()
-        results = [_choose(documents, random_state=seed) for seed in range(5)]
+        results = [choose(documents, random_state=seed) for seed in range(5)]
         agreement = np.mean([adjusted_rand_score(truth, result.labels) for result in results])
         rivals = ", ".join(f"{rule} {results[0].rules[rule].k}" for rule in RIVALS)
         yield Row(
@@ -67,8 +59,8 @@ def real_collections():
 
 def speed_on_re0():
     vectors = as_documents(RE0).vectors()
-    ours, _ = best_time(lambda: _choose(vectors, algorithm="rb", k=range(1, 21), n_trials=10))
-    from_file, _ = best_time(lambda: _choose(RE0, algorithm="rb", k=range(1, 21), n_trials=10))
+    ours, _ = best_time(lambda: choose(vectors, algorithm="rb", k=range(1, 21), n_trials=10))
+    from_file, _ = best_time(lambda: choose(RE0, algorithm="rb", k=range(1, 21), n_trials=10))
     peer, _ = best_time(
         lambda: [KMeans(k, n_init=10, random_state=0).fit(vectors) for k in range(2, 21)],
         repeats=2,

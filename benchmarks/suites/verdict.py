@@ -7,7 +7,6 @@ import itertools
 import subprocess
 import sys
 import tempfile
-import warnings
 from collections import defaultdict
 from pathlib import Path
 
@@ -18,9 +17,8 @@ from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.preprocessing import StandardScaler
 
-import clustergauge as cg
 from benchmarks import labelled_sets
-from benchmarks.harness import Row, best_time, speed_row
+from benchmarks.harness import Row, best_time, choose, speed_row
 from clustergauge.selection.ranker import weigh
 from tools import fit_ranker
 
@@ -54,12 +52,6 @@ UNCLUSTERED = {
     "skewed counts": lambda rng, n, d: rng.negative_binomial(1, rng.uniform(0.1, 0.6, d), (n, d)),
     "384 Gaussian columns": lambda rng, n, d: rng.normal(size=(n, 384)),
 }
-
-
-def choose(X, **options):
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", cg.ClusterGaugeWarning)
-        return cg.choose_k(X, **options)
 
 
 @functools.cache

@@ -70,7 +70,7 @@ def test_near_copies_outweigh_one_rival_and_make_one_level():
     alike = dict.fromkeys(itertools.combinations([1, 2, 3], 2), 0.95)
     weighing = _weighed([0.5, 0, 0, 0], alike, [7, 4, 4, 4])
     assert weighing.levels == [1, 0]
-    assert weighing.support(1) == pytest.approx(2.9 / (3 + np.exp(0.5)))
+    assert weighing.supports[1] == pytest.approx(2.9 / (3 + np.exp(0.5)))
 
 
 @pytest.mark.parametrize(("lead", "choice"), [(0.5, (1, "gaps")), (3, (0, "support"))])

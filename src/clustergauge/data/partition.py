@@ -270,3 +270,11 @@ def _spelling(label: object) -> str:
 def check_noise_policy(noise: str | None) -> NoisePolicy | None:
     policies: tuple[NoisePolicy, ...] = get_args(NoisePolicy)
     return None if noise is None else check_name("noise policy", noise, policies)
+
+
+def pattern_of(codes: Ints) -> bytes:
+    """Equal for codes that differ only in how their groups are numbered."""
+    firsts = np.full(int(codes.max(initial=0)) + 2, len(codes), np.int32)
+    np.minimum.at(firsts, codes, np.arange(len(codes), dtype=np.int32))
+    firsts[LEFT_OUT] = LEFT_OUT
+    return firsts[codes].tobytes()

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.partition import LEFT_OUT, Partition, pattern_of
 from clustergauge.errors import counted
 from clustergauge.reports.maps import map_caption, map_chart
 from clustergauge.reports.views.charts import Scatter
@@ -75,10 +75,7 @@ def _map(sample: RowSample, candidate: Candidate, remark: str, *, small: bool) -
 
 def _shape(candidate: Candidate) -> tuple[Any, ...]:
     """Equal for candidates that differ only in how their clusters are numbered."""
-    codes = candidate._map_codes
-    _, firsts, inverse = np.unique(codes, return_index=True, return_inverse=True)
-    pattern = np.where(codes == LEFT_OUT, LEFT_OUT, firsts[inverse])
-    return pattern.tobytes(), *sorted(candidate.sizes.tolist())
+    return pattern_of(candidate._map_codes), *sorted(candidate.sizes.tolist())
 
 
 def _on_map(candidate: Candidate) -> Partition:

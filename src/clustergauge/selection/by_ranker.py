@@ -1,7 +1,6 @@
 """The decision for "auto" and the families that follow density, and its reasons in words."""
 
-import numpy as np
-
+from clustergauge.measures.set_matching import purity
 from clustergauge.models.family import Clustering
 from clustergauge.rules.confidence import lowered
 from clustergauge.rules.recommendation import Confidence, Decision
@@ -43,7 +42,7 @@ def decide_by_ranker(tabulation: Tabulation) -> Decision[Clustering]:
     coarser = _with_wider_gaps(tabulation, chosen)
     if coarser is not None and all(one.k >= chosen.k for one in others):
         others = [coarser, *others[:1]]
-    doubt, confidence = _doubt(tabulation, chosen), _confidence(tabulation, chosen)
+    doubt, confidence = _doubt(tabulation), _confidence(tabulation, chosen)
     reason = _reason(tabulation, chosen) + (_about_ties(weighing) if confidence == "weak" else "")
     is_fixed = len(evidence.ks) == 1  # whoever asks for one k needs no warning
     return Decision(
@@ -76,16 +75,13 @@ def _with_wider_gaps(tabulation: Tabulation, chosen: Clustering) -> Clustering |
 
 def _share_nested(evidence: Evidence, finer: Clustering, coarser: Clustering) -> float:
     """The share of the rows that stay with most of their finer cluster."""
-    table = contingency_of(finer.partition, coarser.partition, evidence.options.threads)
-    kept = np.zeros(finer.k)
-    np.maximum.at(kept, table.rows, table.counts)
-    return float(kept.sum() / table.n)
+    return purity(contingency_of(finer.partition, coarser.partition, evidence.options.threads))
 
 
 def _confidence(tabulation: Tabulation, chosen: Clustering) -> Confidence:
     """Of the clusters and of their number alike."""
     evidence, weighing = tabulation.evidence, tabulation.weighing
-    support, share = weighing.support(weighing.levels[0]), weighing.share_of_k(weighing.levels[0])
+    support, share = weighing.supports[weighing.levels[0]], weighing.share_of_k(weighing.levels[0])
     is_firm = support >= _UNANIMOUS or (support >= _CLEAR[0] and share >= _CLEAR[1])
     if is_firm and evidence.is_separated(chosen):
         return "clear" if evidence.p_value < _BEYOND_DOUBT or evidence.has_gaps else "likely"
@@ -94,13 +90,13 @@ def _confidence(tabulation: Tabulation, chosen: Clustering) -> Confidence:
     return "likely" if support >= _LIKELY[0] and share >= _LIKELY[1] else "weak"
 
 
-def _doubt(tabulation: Tabulation, chosen: Clustering) -> str | None:
+def _doubt(tabulation: Tabulation) -> str | None:
     """Whether the range of k kept the search from a better answer."""
     evidence = tabulation.evidence
     if evidence.options.ks_are_default:
         return None
     free = tabulation.rows[weigh(tabulation.table_of(evidence.pool), fitted_ranker()).levels[0]]
-    if free.k in evidence.ks or free.k == chosen.k:
+    if free.k in evidence.ks:
         return None
     return f"The evidence favours {free.k} clusters, outside the range of k."
 
@@ -121,8 +117,7 @@ def _reason(tabulation: Tabulation, chosen: Clustering) -> str:
 
 
 def _about_ties(weighing: Weighing) -> str:
-    table, place = weighing.table, weighing.levels[0]
-    supports = np.array([weighing.support(at) for at in range(len(table.ks))])
+    table, place, supports = weighing.table, weighing.levels[0], weighing.supports
     tied = table.eligible & (supports >= supports[place] - _TIED)
     ks = table.ks[tied & (table.agreement[place] >= ALIKE)]
     if weighing.basis != "support" or ks.min() == ks.max():

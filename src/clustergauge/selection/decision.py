@@ -128,4 +128,4 @@ def _confidence_in_one(evidence: Evidence) -> Confidence:
     if evidence.p_value < _BORDERLINE:
         return "weak"
     is_clear = evidence.p_value >= _UNREMARKABLE and evidence.sample.data.n >= _AMPLE_ROWS
-    return "clear" if is_clear and evidence.has_gaps is False else "likely"
+    return "clear" if is_clear and not evidence.has_gaps else "likely"

@@ -78,17 +78,18 @@ class Ranker:
 
 @dataclass(frozen=True, eq=False)
 class Weighing:
-    """`levels` are places in the table, the choice first. `chances` are those of the pool."""
+    """`levels` are places in the table, the choice first. `chances` are those of the pool.
+
+    `supports` has each clustering's expected adjusted Rand index with the one that people would
+    draw.
+    """
 
     table: Table
     scores: Mapping[str, Floats]
     chances: Floats
+    supports: Floats
     levels: list[int]
     basis: Basis
-
-    def support(self, place: int) -> float:
-        """Its expected adjusted Rand index with the clustering that people would draw."""
-        return float(self.table.agreement[place, : len(self.chances)] @ self.chances)
 
     def share_of_k(self, place: int) -> float:
         return float(self.chances @ (self.table.ks[: len(self.chances)] == self.table.ks[place]))
@@ -118,8 +119,9 @@ def weigh(table: Table, ranker: Ranker) -> Weighing:
     chances = np.exp(np.maximum(scores - scores.max(), -200))
     chances /= chances.sum()
     agreement = table.agreement[:, : len(chances)]
+    supports = agreement @ chances
     # Rounded, so that of equal partitions the earlier and simpler is taken.
-    expected = np.where(table.eligible, agreement @ chances, -np.inf).round(9)
+    expected = np.where(table.eligible, supports, -np.inf).round(9)
     choice, basis = _choice(table, expected)
     levels = [choice]
     while len(levels) < _MOST_LEVELS:
@@ -129,7 +131,7 @@ def weigh(table: Table, ranker: Ranker) -> Weighing:
         if gains.max() < _LEAST_GAIN:
             break
         levels.append(int(gains.argmax()))
-    return Weighing(table, by_feature, chances, levels, basis)
+    return Weighing(table, by_feature, chances, supports, levels, basis)
 
 
 def _choice(table: Table, expected: Floats) -> tuple[int, Basis]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from clustergauge.data.partition import pattern_of
 from clustergauge.errors import Notes
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.pair_counting import beyond_chance
@@ -86,7 +87,7 @@ class Tabulation:
     def best_of_each_family(self) -> list[Clustering]:
         """Of those that may be chosen, in the order of the families."""
         eligible = np.flatnonzero(self.table.eligible) if self.evidence.in_range else ()
-        by_support = sorted(eligible, key=lambda at: (round(self.weighing.support(at), 9), -at))
+        by_support = sorted(eligible, key=lambda at: (self.weighing.supports[at].round(9), -at))
         best = {self.rows[at].algorithm: self.rows[at] for at in by_support}
         return [best[one.name] for one in self.evidence.options.families if one.name in best]
 
@@ -95,7 +96,7 @@ class Tabulation:
         """Whether the rows are one mass: the likely clusterings have no valleys and disagree, and
         in some view none fits much better than a single Gaussian."""
         weighing, features = self.weighing, self.features
-        best = max(map(weighing.support, range(len(self.evidence.pool))))
+        best = weighing.supports[: len(self.evidence.pool)].max()
         has_valleys = weighing.chances @ features["depth"] > _SHALLOW
         if has_valleys or best > _DISPUTED or self.evidence.has_gaps:
             return False
@@ -140,7 +141,7 @@ def _measured(
     clusterings: Sequence[Clustering], view: View, threads: Runner
 ) -> dict[Clustering, dict[str, float]]:
     """Families often agree exactly, and a partition is measured only once."""
-    shapes = {one: _shape(one) for one in clusterings}
+    shapes = {one: pattern_of(one.partition.codes) for one in clusterings}
     unlike = {shape: one.partition for one, shape in shapes.items()}
     codes = [partition.codes for partition in unlike.values()]
     each = threads.map(Geometry(view).measure, codes, "Weighing the evidence")
@@ -157,11 +158,3 @@ def _measured(
         one: measured[shape] | {"silhouette": max(sweeps.merit(scores[shape]), -1.0)}
         for one, shape in shapes.items()
     }
-
-
-def _shape(clustering: Clustering) -> bytes:
-    """Equal for partitions that differ only in how their clusters are numbered."""
-    codes = clustering.partition.codes
-    firsts = np.full(clustering.partition.k, len(codes))
-    np.minimum.at(firsts, codes, np.arange(len(codes)))
-    return firsts[codes].astype(np.int32).tobytes()

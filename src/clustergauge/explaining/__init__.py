@@ -1,0 +1,1 @@
+"""Who the clusters are, the model that keeps them, and where new rows fall."""

@@ -2,10 +2,9 @@
 
 Kernels are serial and release the GIL; `threads.Runner` spreads them over cores. Numba's own
 `parallel=True` can kill the process after a fork or under concurrent callers.
-
-Numba's cache notices edits to a kernel's own file only, so keep callers and callees together.
 """
 
+import contextlib
 import functools
 import os
 import threading
@@ -45,6 +44,10 @@ class _LazyKernel:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return (self._compiled or self._dispatcher())(*args, **kwargs)
 
+    @property
+    def compile_options(self) -> dict[str, Any]:
+        return {"nogil": True, "fastmath": self._fastmath, "error_model": "numpy"}
+
     def __reduce__(self) -> str:
         return self._function.__qualname__
 
@@ -58,12 +61,13 @@ class _LazyKernel:
             if self._compiled is None:
                 import numba
 
+                from clustergauge.runtime.kernel_cache import cache_for
+
                 _announce_compilation()
-                options = {"nogil": True, "fastmath": self._fastmath, "error_model": "numpy"}
-                try:
-                    self._compiled = numba.njit(self._function, cache=True, **options)
-                except RuntimeError:  # a read-only install with no folder for the cache
-                    self._compiled = numba.njit(self._function, **options)
+                compiled = numba.njit(self._function, **self.compile_options)
+                with contextlib.suppress(RuntimeError):  # a read-only install has no cache
+                    compiled._cache = cache_for(self)
+                self._compiled = compiled
             return self._compiled
 
 

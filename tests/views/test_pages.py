@@ -11,7 +11,7 @@ from clustergauge.reports.display import describe
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import Card, Cards, Document, Embedded, Table
 from clustergauge.reports.views.page import as_page, json_for_script
-from tests.browser import browser, open_page  # noqa: F401
+from tests.browser import browser, chromium_only, open_page  # noqa: F401
 from tests.views.samples import AWKWARD, KINDS, WITH_WORDS, page_of, result_of
 
 # ruff: noqa: F811
@@ -131,6 +131,7 @@ def test_tables_sort_by_value_with_gaps_last(show):
     assert page.locator("[aria-sort=ascending]").all_inner_texts() == ["label"]
 
 
+@chromium_only("print view")
 def test_printing_shows_the_whole_of_a_long_table(show):
     page = show(as_page(Document("", "", [Table("Rows", {"row": list(range(200))})])))
     hidden = "(box) => box.scrollHeight - box.clientHeight"
@@ -142,7 +143,9 @@ def test_printing_shows_the_whole_of_a_long_table(show):
 @pytest.mark.parametrize(
     ("html", "fault"),
     [
-        ('<img src="beside.png">', "request for"),
+        pytest.param(
+            '<img src="beside.png">', "request for", marks=chromium_only("log of local requests")
+        ),
         ("<script>console.error('no')</script>", "console error"),
         ("<script>undefined.name</script>", "script error"),
     ],

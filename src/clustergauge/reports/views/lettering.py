@@ -2,8 +2,11 @@
 
 import functools
 import itertools
+import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
+from os.path import commonprefix
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -25,6 +28,8 @@ _WIDTHS = {
     **dict.fromkeys("mwMW%@\u0436\u0448\u0449\u044e\u0444\u044b\u043c", 0.82),
 }
 
+_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
+
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
 _GAPS = (3.5, 14, 26)  # in points, as are all boxes here
 _CENTRED: dict[str, Any] = {"ha": "center", "va": "center_baseline", "size": 8}
@@ -45,6 +50,46 @@ def shortened(text: str, em: float) -> str:
     return f"{text[: kept - tail]}\u2026{text[-tail:]}"
 
 
+def told_apart(names: Iterable[str], em: float) -> list[str]:
+    """Fit the names of one chart to a width, so that different ones still read differently."""
+    texts = [printable(name) for name in names]
+    labels = {text: shortened(text, em) for text in texts}
+    if len(set(labels.values())) < len(labels):
+        labels = {text: _around(text, _forks(text, labels), em) for text in labels}
+        # Names can differ in more places than there is room for.
+        uses, seen = Counter(labels.values()), Counter[str]()
+        for text, label in labels.items():
+            if uses[label] > 1:
+                seen[label] += 1
+                labels[text] = f"{label} ({seen[label]})"
+    return [labels[text] for text in texts]
+
+
+def _forks(text: str, others: Iterable[str]) -> set[int]:
+    """Where `text` first departs from each of the others."""
+    # Names are not paths, so they are rightly compared letter by letter.
+    shared = (commonprefix([text, other]) for other in others if other != text)  # noqa: RUF071
+    return {min(len(prefix), len(text) - 1) for prefix in shared}
+
+
+def _around(text: str, forks: set[int], em: float) -> str:
+    """Keep the letters at `forks`, then the rest of their words, then the opening."""
+    if em_width(text) <= em:
+        return text
+    words = [range(*word.span()) for word in _WORD.finditer(text)]
+    near = [n for word in words if forks.intersection(word) for n in word]
+    near.sort(key=lambda n: min(abs(n - fork) for fork in forks))
+    kept, label = set(), "\u2026"
+    for place in dict.fromkeys([*sorted(forks), *near, *range(len(text))]):
+        kept.add(place)
+        runs = itertools.groupby(range(len(text)), kept.__contains__)
+        wider = "".join("".join(text[n] for n in run) if keep else "\u2026" for keep, run in runs)
+        if em_width(wider) > em:
+            break
+        label = wider
+    return label
+
+
 def literal(texts: Iterable[str]) -> dict[str, Any]:
     """Matplotlib's keywords for text that is no formula, in fonts that have its letters."""
     import matplotlib as mpl
@@ -63,8 +108,9 @@ def name_groups(chart: Scatter, ax: "Axes", extent: Floats) -> None:
     everywhere = np.concatenate([np.column_stack([g.x, g.y]) for g in chart.groups])
     scale = 1 / (max(np.ptp(everywhere, axis=0) / extent) or 1)
     taken = np.empty((0, 4))
-    for group in sorted(named, key=lambda group: -len(group.x)):
-        text, points = shortened(group.name, 8), np.column_stack([group.x, group.y])
+    named.sort(key=lambda group: -len(group.x))
+    for group, text in zip(named, told_apart((group.name for group in named), 8), strict=True):
+        points = np.column_stack([group.x, group.y])
         # The median of a ring or an arc lies outside it, so the name goes on the nearest point.
         centre = points[np.square(points - np.median(points, axis=0)).sum(axis=1).argmin()]
         box = np.append(centre * scale, _half_sides(text) + 1)
@@ -86,8 +132,8 @@ def name_points(chart: Scatter, ax: "Axes", extent: Floats) -> None:
     ax.autoscale_view()
     places = ax.transLimits.transform([row[:2] for row in named]) * extent
     taken = np.column_stack([places, np.full_like(places, 2.5)])
-    for (x, y, label), place in zip(named, places, strict=True):
-        text = shortened(label, 9)
+    texts = told_apart((label for _, _, label in named), 9)
+    for (x, y, _), text, place in zip(named, texts, places, strict=True):
         half = _half_sides(text)
         for gap, side in itertools.product(_GAPS[: 1 if len(named) > 40 else None], _SIDES):
             offset = side * (half + gap)

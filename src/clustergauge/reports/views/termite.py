@@ -10,7 +10,7 @@ import numpy as np
 from clustergauge.reports.views import palette
 from clustergauge.reports.views.cells import printable
 from clustergauge.reports.views.document import Embedded
-from clustergauge.reports.views.lettering import literal, shortened
+from clustergauge.reports.views.lettering import literal, told_apart
 from clustergauge.reports.views.page import asset, json_for_script
 from clustergauge.runtime.arrays import Floats
 
@@ -149,8 +149,8 @@ def _draw(matrix: TermMatrix, ax: "Axes") -> None:
     lengths = bar_width * frequencies / (frequencies.max() or 1)
     ax.barh(range(len(rows)), lengths, 0.55, left=k, color=palette.GREY)
 
-    terms = [shortened(matrix.terms[row], _LABEL_EM) for row in rows]
-    heads = [shortened(_heading(matrix, topic), _LABEL_EM) for topic in matrix.topics]
+    terms = told_apart((matrix.terms[row] for row in rows), _LABEL_EM)
+    heads = told_apart((_heading(matrix, topic) for topic in matrix.topics), _LABEL_EM)
     ax.set_yticks(range(len(rows)), terms, fontsize=font_size, **literal(terms))
     ax.xaxis.tick_top()
     ax.set_xticks(range(k), heads, fontsize=font_size, rotation=90, **literal(heads))

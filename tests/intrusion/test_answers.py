@@ -137,6 +137,20 @@ def test_doubt_about_who_answered_is_a_warning(study, right, change, message):
     assert len(result.raters["rater"]) == 1
 
 
+def test_two_names_with_other_answers_in_one_sitting_are_two_raters(study, right):
+    """As the first release's questionnaire saved them, when one typed over the other's name."""
+    first = next(iter(right))
+    files = [
+        saved(study, {first: right[first]}, rater="", saved="1"),
+        saved(study, right, saved="2"),
+        saved(study, right | {first: right[first] % 6 + 1}, rater="b", saved="3"),
+    ]
+    with pytest.warns(ClusterGaugeWarning, match="b may have inherited the 9 answers"):
+        raters = score_intrusion(study, files).raters
+    assert list(raters["rater"]) == ["a", "b"]
+    assert list(raters["model_precision"]) == pytest.approx([1, 5 / 6])
+
+
 def test_answers_to_another_study_are_refused(study, themes, right, rows):
     other = intrusion_study(themes)
     for answers in (saved(study, right), rows):

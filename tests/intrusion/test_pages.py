@@ -6,26 +6,26 @@ import numpy as np
 import pytest
 
 from clustergauge import intrusion_study, score_intrusion
-from tests.browser import browser, open_page  # noqa: F401
+from tests.browser import browser, download, fits, open_page  # noqa: F401
+
+# ruff: noqa: F811
 
 
 def shown_items(page):
     return page.eval_on_selector_all("fieldset", "sets => sets.map(set => set.elements[0].name)")
 
 
-def download(page, path, press):
-    with page.expect_download() as started:
-        press()
-    started.value.save_as(path)
-    return path
+def answer(page, choices, items=None):
+    for item in items or shown_items(page):
+        page.check(f"[name={item}][value='{choices[item]}']")
 
 
-def fits(page):
-    return page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+def kept(page):
+    return json.loads(page.input_value("#copy"))
 
 
 @pytest.mark.parametrize("width", [1200, 360])
-def test_fill_in_reload_save_and_score(open_page, folder, right, cli, tmp_path, width):  # noqa: F811
+def test_fill_in_reload_save_and_score(open_page, folder, right, cli, tmp_path, width):
     page = open_page(folder / "questionnaire.html", width=width)
     page.get_by_label("Your name or code").fill("simulated 1")
     words = shown_items(page)
@@ -53,7 +53,7 @@ def test_fill_in_reload_save_and_score(open_page, folder, right, cli, tmp_path, 
     assert values == [1, 0]
 
 
-def test_the_keyboard_is_enough(open_page, folder, right, tmp_path):  # noqa: F811
+def test_the_keyboard_is_enough(open_page, folder, right, tmp_path):
     page = open_page(folder / "questionnaire.html")
     first, *others = shown_items(page)
     for key in ["Tab", "7", "Tab", "Space", *["ArrowDown"] * (right[first] - 1), "Tab"]:
@@ -68,20 +68,112 @@ def test_the_keyboard_is_enough(open_page, folder, right, tmp_path):  # noqa: F8
     assert (content["rater"], content["answers"]) == ("7", right)
 
 
-def test_samples_and_starting_again(open_page, themes, documents, shares, tmp_path):  # noqa: F811
+def test_starting_again_asks_before_it_erases_unsaved_answers(
+    open_page, themes, documents, shares, tmp_path
+):
     intrusion_study(themes, documents, doc_topic=shares, items_per_rater=5).save(tmp_path)
-    page = open_page(tmp_path / "questionnaire.html")
+    asked = []
+
+    def refuse_once(dialog):
+        asked.append(dialog.message)
+        dialog.accept() if asked[1:] else dialog.dismiss()
+
+    page = open_page(tmp_path / "questionnaire.html", on_dialog=refuse_once)
     page.locator("[type=radio]").first.check()
     assert page.inner_text("#count") == "1 of 5 answered"
-    before = json.loads(page.input_value("#copy"))
+    before = kept(page)
     page.click("#again summary")
     page.click("#restart")
-    after = json.loads(page.input_value("#copy"))
-    assert (len(before["answers"]), after["answers"]) == (1, {})
-    assert after["sitting"] != before["sitting"]
+    assert asked == ["This erases 1 answer that nobody has saved. Start again?"]
+    assert kept(page)["answers"] == before["answers"]
+    page.click("#restart")
+    assert kept(page)["answers"] == {}
+    assert kept(page)["sitting"] != before["sitting"]
+
+    page.locator("[type=radio]").first.check()
+    download(page, tmp_path / "a.json", lambda: page.click("#save-now"))
+    page.click("#again summary")
+    page.click("#restart")
+    assert (len(asked), kept(page)["answers"]) == (2, {})
 
 
-def test_words_stay_text_on_both_pages(open_page, themes, tmp_path):  # noqa: F811
+def test_a_name_typed_over_another_is_a_second_rater(open_page, folder, right, tmp_path):
+    page, files = open_page(folder / "questionnaire.html"), []
+    wrong = {item: number % 4 + 1 for item, number in right.items()}
+    for name, choices in {"simulated 1": right, "simulated 2": wrong}.items():
+        page.fill("#rater", "")
+        page.locator("#rater").press_sequentially(name)
+        assert page.inner_text("#count") == "0 of 10 answered"
+        answer(page, choices)
+        page.click("#continue")
+        answer(page, choices)
+        files.append(download(page, tmp_path / f"{name}.json", lambda: page.click("#save")))
+    result = score_intrusion(folder, files)
+    assert list(result.raters["rater"]) == ["simulated 1", "simulated 2"]
+    assert list(result.raters["model_precision"]) == [1, 0]
+    assert list(result.raters["topic_precision"]) == [1, 0]
+    assert not any("sitting" in note for note in result.notes)
+    page.reload()
+    page.fill("#rater", "Simulated 1")
+    assert kept(page)["answers"] == right
+
+
+def test_a_corrected_name_is_still_one_rater(open_page, folder, right, tmp_path):
+    page = open_page(folder / "questionnaire.html", width=360)
+    first, second, *_ = shown_items(page)
+    page.fill("#rater", "smulated")
+    answer(page, {first: right[first] % 6 + 1}, [first])
+    page.fill("#rater", "simlated")
+    early = download(page, tmp_path / "early.json", lambda: page.click("#save-now"))
+    answer(page, right, [first, second])
+    page.fill("#rater", "simulated")
+    assert "of simlated are kept, 2 of them not yet saved" in page.inner_text("#kept")
+    page.get_by_role("button", name="I only corrected my name").click()
+    late = download(page, tmp_path / "late.json", lambda: page.click("#save-now"))
+    result = score_intrusion(folder, [early, late])
+    assert (list(result.raters["rater"]), result["model_precision"]) == (["simulated"], 1)
+    assert not any("sitting" in note for note in result.notes)
+
+
+def test_a_double_tap_on_going_on_answers_nothing(open_page, folder):
+    page = open_page(folder / "questionnaire.html", width=360, height=640)
+    # Time stands still, so that a slow machine cannot part the two taps.
+    page.evaluate("() => { window.setTimeout = (then) => { window.later = then } }")
+    page.click("#continue")
+    box = page.locator(".option").first.bounding_box()
+    page.mouse.click(box["x"] + 20, box["y"] + 20)
+    assert kept(page)["answers"] == {}
+    page.evaluate("later()")
+    page.mouse.click(box["x"] + 20, box["y"] + 20)
+    assert len(kept(page)["answers"]) == 1
+
+
+def test_answers_that_the_first_release_kept_in_a_browser_open_whole(
+    open_page, study, folder, right
+):
+    page = open_page(folder / "questionnaire.html")
+    answers = dict(list(right.items())[:7])
+    stored = {
+        "sitting": "bcdfghjk",
+        "rater": "a",
+        "part": 1,
+        "order": list(right),
+        "answers": answers,
+    }
+    entry = [f"clustergauge-intrusion-{study.id}", json.dumps(stored)]
+    page.evaluate("(entry) => localStorage.setItem(...entry)", entry)
+    page.reload()
+    assert shown_items(page) == list(right)[6:]
+    assert [kept(page)[key] for key in ("rater", "sitting", "answers")] == [
+        "a",
+        "bcdfghjk",
+        answers,
+    ]
+    page.fill("#rater", "b")
+    assert kept(page)["answers"] == {}
+
+
+def test_words_stay_text_on_both_pages(open_page, themes, tmp_path):
     odd = ["</script><script>alert(1)</script>", "<img src=x>", "$data", "{{7*7}}", "w" * 200]
     study = intrusion_study({"<b>": [odd + themes[0], *themes[1:3]], "$x$": themes[3:]})
     study.save(tmp_path)
@@ -95,7 +187,7 @@ def test_words_stay_text_on_both_pages(open_page, themes, tmp_path):  # noqa: F8
     assert fits(page)
 
 
-def test_from_the_command_line_to_a_report(open_page, cli, examples, shares, tmp_path):  # noqa: F811
+def test_from_the_command_line_to_a_report(open_page, cli, examples, shares, tmp_path):
     topics, out, report = tmp_path / "t.txt", tmp_path / "a" / "study", tmp_path / "report.html"
     topics.write_text("\n".join((examples / "topics.txt").read_text().splitlines()[:6]))
     np.savetxt(tmp_path / "shares.csv", shares, delimiter=",")

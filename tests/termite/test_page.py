@@ -1,4 +1,4 @@
-"""Each control of the interactive matrix, in Chromium."""
+"""Each control of the interactive matrix, in a browser."""
 
 import re
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import clustergauge as cg
-from tests.browser import browser, open_page  # noqa: F401
+from tests.browser import browser, chromium_only, fits, open_page  # noqa: F401
 
 WORDS = ["oil", "price", "rise", "mobile", "phone", "café", "film", "star", "zebra"]
 WEIGHTS = [
@@ -176,6 +176,7 @@ def test_the_keyboard_reaches_everything(page, result):
     assert page.locator(".card").count() == 0
 
 
+@chromium_only("touch")
 def test_on_a_phone_a_tap_reads_a_cell_and_a_heading_selects(browser, result):  # noqa: F811
     size = {"width": 360, "height": 1400}
     with browser.new_context(viewport=size, has_touch=True, is_mobile=True, offline=True) as phone:
@@ -204,7 +205,7 @@ def test_words_names_and_documents_stay_text(show):
     page.mouse.move(*cell(page, AWKWARD[2], 0))
     assert readout(page) == f"{AWKWARD[2]} in topic <b>one</b>: rank 3"
     assert page.locator("img").count() == 0
-    assert page.locator(".topic-order [value=size]").is_disabled()
+    assert page.locator(".topic-order [value=size]").evaluate("option => option.disabled")
     # Two words of as many letters would look alike if both were drawn as empty boxes.
     page = show(cg.termite([["мир", "дом"]]))
     assert label(page, "мир").screenshot() != label(page, "дом").screenshot()
@@ -224,9 +225,62 @@ def test_two_matrices_in_one_notebook_keep_apart(open_page, tmp_path, result):  
     assert texts(page, ".count") == ["2 of 8", "8 of 8"]
 
 
+def random_model(k, n_terms):
+    weights = np.random.default_rng(0).dirichlet(np.full(2000, 0.1), k)
+    return cg.termite(weights, vocabulary=[f"w{n}" for n in range(2000)], n_terms=n_terms)
+
+
+def is_in_view(page, column):
+    """Between the labels and the bars, which stay in place and cover what scrolls under them."""
+    left, box, right = (
+        part.bounding_box()
+        for part in (page.locator(".labels"), head(page, column), page.locator(".bars"))
+    )
+    return left["x"] + left["width"] <= box["x"] + 1 <= right["x"] - box["width"] + 2
+
+
+def test_a_selected_or_found_column_stays_in_view(show):
+    result = random_model(50, 100)
+    page = show(result)
+    assert is_in_view(page, 47)
+    head(page, 47).click()
+    assert is_in_view(page, 47)
+    assert not is_in_view(page, 0)
+    page.get_by_label("Find terms").fill(result.terms[list(result.per_term["topic"]).index(1)])
+    assert is_in_view(page, 1)
+
+
+def test_a_search_leads_to_the_word_itself_before_those_that_hold_it(show):
+    page = show(cg.termite([[*(f"party{n}" for n in range(45)), "art"]]), height=500)
+    page.get_by_label("Find terms").fill("art")
+    frame, box = page.locator(".frame").bounding_box(), label(page, "art").bounding_box()
+    assert frame["y"] < box["y"] < frame["y"] + frame["height"]
+
+
+def test_every_word_of_a_cloud_is_found_with_its_count(show):
+    words = [f"{letter}{n:03}" for letter in "ab" for n in range(400)]
+    # The shared words weigh much and tell nothing, so they are neither chosen nor salient.
+    shared = [f"shared{letter}" for letter in "abcdefghijklmno"]
+    own = np.r_[np.full(10, 9.0), np.ones(390)]
+    weights = np.column_stack([np.kron(np.eye(2), own), np.full((2, 15), 5.0)])
+    documents = [words[:400] + shared, words[400:] + shared] * 3
+    page = show(cg.evaluate_topics(weights, documents, vocabulary=words + shared))
+    assert set(shared) <= set(texts(page, ".cloud text"))
+    page.get_by_label("Find terms").fill("shared")
+    assert sorted(texts(page, ".labels .found")) == shared
+    assert set(texts(page, ".bars .found")) == {"6"}
+
+
+def test_an_excerpt_is_shown_whole_at_a_phones_width(show):
+    page = show(cg.termite([["oil", "price"]], ["the oil price rose again " * 30]), width=360)
+    head(page, 0).click()
+    excerpt = page.locator(".document bdi")
+    assert len(excerpt.text_content()) > 350
+    assert excerpt.evaluate("text => text.scrollHeight - text.clientHeight") == 0
+
+
 def test_at_100_topics_by_250_terms_labels_stay_in_view_and_hovering_redraws_no_circle(show):
-    weights = np.random.default_rng(0).dirichlet(np.full(2000, 0.1), 100)
-    result = cg.termite(weights, vocabulary=[f"w{n}" for n in range(2000)], n_terms=250)
+    result = random_model(100, 250)
     page = show(result, width=1000, height=1400)
     assert areas(page).shape == (250, 100)
     page.locator(".cells svg").evaluate("""svg => {
@@ -240,17 +294,20 @@ def test_at_100_topics_by_250_terms_labels_stay_in_view_and_hovering_redraws_no_
     page.mouse.move(*cell(page, result.terms[-2], 98))
     assert readout(page).startswith(f"{result.terms[-2]} in topic 98:")
     assert page.evaluate("changes") == 0
-    assert page.evaluate("document.documentElement.scrollWidth") == 1000
-
-    page.evaluate("dispatchEvent(new Event('beforeprint'))")
-    page.emulate_media(media="print")
-    printed = page.locator(".frame").bounding_box()
-    assert printed["width"] <= 670
-    assert printed["height"] <= 820
-    page.emulate_media(media="screen")
+    assert fits(page)
 
     for number in range(93, 100):
         head(page, number).dispatch_event("click")
     assert texts(page, "[aria-pressed=true] b") == [str(number) for number in range(94, 100)]
     colours = page.locator("path.selected").evaluate_all("all => all.map(p => p.style.cssText)")
     assert len(set(colours)) == 6
+
+
+@chromium_only("print view")
+def test_100_topics_by_250_terms_print_on_one_sheet(show):
+    page = show(random_model(100, 250), width=1000, height=1400)
+    page.evaluate("dispatchEvent(new Event('beforeprint'))")
+    page.emulate_media(media="print")
+    printed = page.locator(".frame").bounding_box()
+    assert printed["width"] <= 670
+    assert printed["height"] <= 820

@@ -4,7 +4,7 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
@@ -47,13 +47,17 @@ _COLUMN_NAMES = {
 
 @dataclass(frozen=True)
 class Answers:
-    """For each answer, the positions of its rater in `names`, its item, and the option chosen."""
+    """For each answer, the positions of its rater in `names`, its item, and the option chosen.
+
+    `paths` are the files and folders that were named.
+    """
 
     names: list[str]
     raters: Ints
     items: Ints
     choices: Ints
     automatic: bool = False
+    paths: Sequence[StrPath] = ()
 
     @classmethod
     def of(cls, choices: Mapping[tuple[str, int], int], automatic: bool = False) -> "Answers":
@@ -113,7 +117,7 @@ def prepare_answers(
         choices = {cell: choice for cell, choice in choices.items() if cell[0] not in excluded}
     if not choices:
         raise InputError(f"There are no answers to score. Give {_FORMS}.")
-    return Answers.of(choices)
+    return replace(Answers.of(choices), paths=reader.paths)
 
 
 def answer_files(path: StrPath, notes: Notes | None = None) -> list[Path]:
@@ -139,10 +143,12 @@ class _Reader:
         self.item_numbers = {item.id.lower(): n for n, item in enumerate(key.items)}
         self.submissions: list[Submission] = []
         self.entries: list[_Entry] = []
+        self.paths: list[StrPath] = []
         self._sheet, self._encoding, self._notes = sheet, encoding, notes
 
     def read(self, source: Any) -> None:
         if isinstance(source, str | os.PathLike):
+            self.paths.append(source)
             self._read_path(source)
         elif is_frame(source):
             self._read_table(Table(as_polars(source)))
@@ -264,19 +270,13 @@ def _is_stray(cells: Mapping[str, str], item_numbers: Mapping[str, int]) -> bool
 
 
 def _saved_entries(submissions: Sequence[Submission], key: Key, notes: Notes) -> Iterator[_Entry]:
-    """Files are one rater's if they come from one sitting, or bear one name."""
+    """Files are one rater's if they bear one name, or continue each other in one sitting."""
     submissions = sorted(submissions, key=lambda submission: submission.saved)
-    names = {s.sitting: s.rater for s in submissions if s.sitting and s.rater}
-    sittings = defaultdict(set)
     for submission in submissions:
         _check_study(submission.study, key, submission.source)
-        rater = names.get(submission.sitting, submission.rater or submission.sitting)
+    sittings = defaultdict(set)
+    for submission, rater in zip(submissions, _raters_of(submissions, notes), strict=True):
         sittings[rater.casefold()].add(submission.sitting)
-        if submission.rater and submission.rater.casefold() != rater.casefold():
-            notes.warn(
-                f"{submission.rater} and {rater} saved from one sitting, so they count as one "
-                "rater. Between raters, choose Start again in the questionnaire."
-            )
         if len(sittings[rater.casefold()]) == 2:
             notes.warn(
                 f"Files from several sittings bear the name {rater}, and count as one rater's. If "
@@ -284,6 +284,40 @@ def _saved_entries(submissions: Sequence[Submission], key: Key, notes: Notes) ->
             )
         for item, answer in submission.answers.items():
             yield _Entry(rater, _text_of(item), answer, submission.source)
+
+
+def _raters_of(submissions: Sequence[Submission], notes: Notes) -> list[str]:
+    """Whose each file is, given in order of time. A rater goes by the last name that they typed."""
+    last_named = {file.sitting: file for file in submissions if file.sitting and file.rater}
+    following = {sitting: (file, file.rater) for sitting, file in last_named.items()}
+    raters = []
+    for file in reversed(submissions):
+        later, rater = following.get(file.sitting, (file, file.rater or file.sitting))
+        if file.sitting and file.rater:
+            rater = rater if _is_one_rater(file, later, notes) else file.rater
+            following[file.sitting] = file, rater
+        raters.append(rater)
+    return raters[::-1]
+
+
+def _is_one_rater(earlier: Submission, later: Submission, notes: Notes) -> bool:
+    """The questionnaire of release 0.1 let a second rater go on in the first one's sitting."""
+    if earlier.rater.casefold() in map(str.casefold, [later.rater, *later.former_names]):
+        return True
+    both = f"{earlier.rater} and {later.rater} saved from one sitting"
+    same = sum(later.answers.get(item) == answer for item, answer in earlier.answers.items())
+    if same == len(earlier.answers):
+        notes.warn(
+            f"{both}, and no answer was changed, so they count as one rater. If they are different "
+            f'people, change "sitting" in {later.source}.'
+        )
+        return True
+    notes.warn(
+        f"{both}, and count as two raters, but {later.rater} may have inherited the "
+        f'{counted(same, "answer")} that they share. If they are one person, change "rater" in '
+        f"{earlier.source}."
+    )
+    return False
 
 
 def _check_study(study: str, key: Key, place: str) -> None:

@@ -11,7 +11,7 @@ import os
 import secrets
 import shutil
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
@@ -65,12 +65,16 @@ class Item:
 
 @dataclass(frozen=True)
 class Key:
-    """Everything needed to score a study, without its models or texts."""
+    """Everything needed to score a study, without its models or texts.
+
+    `sources` name the files and columns that it was made from. Older keys have none.
+    """
 
     study: str
     topics: list[KeyTopic]
     items: list[Item]
     settings: dict[str, Any]
+    sources: list[dict[str, str]] = field(default_factory=list)
 
     @property
     def models(self) -> list[str]:
@@ -102,13 +106,15 @@ class Key:
 class Submission:
     """The file that the questionnaire saves for a rater, which messages call `source`.
 
-    `rater` is the name typed, if any. `sitting` is a random code that stays with one rater's
-    answers in one browser. `saved` is ISO 8601 in UTC, so it sorts as text.
+    `rater` is the name typed, if any, and `former_names` those that the rater has corrected.
+    `sitting` is a random code that stays with a set of answers in one browser. `saved` is
+    ISO 8601 in UTC, so it sorts as text.
     """
 
     source: str
     study: str
     rater: str
+    former_names: list[str]
     sitting: str
     saved: str
     answers: dict[str, Any]
@@ -173,7 +179,7 @@ def _key_as_json(key: Key) -> str:
 
 
 def _json_lines(value: Any) -> str:
-    if not isinstance(value, list):
+    if not (isinstance(value, list) and value):
         return json.dumps(value, ensure_ascii=False, allow_nan=False)
     rows = [{name: cell for name, cell in row.items() if cell is not None} for row in value]
     return "[\n" + ",\n".join(f"  {_json_lines(row)}" for row in rows) + "\n ]"
@@ -202,7 +208,11 @@ def read_key(study: StrPath) -> Key:
     fields.require(len(set(tested)) == len(tested), "topic")
     settings = fields.get("settings", dict)
     fields.require(not any(isinstance(v, dict | list) for v in settings.values()), "settings")
-    return Key(fields.get("study", str), topics, items, settings)
+    sources = fields.list_of("sources", dict) if "sources" in fields.data else []
+    fields.require(
+        all("role" in s and all(isinstance(v, str) for v in s.values()) for s in sources), "sources"
+    )
+    return Key(fields.get("study", str), topics, items, settings, sources)
 
 
 def _read_topic(fields: "_JsonObject") -> KeyTopic:
@@ -250,6 +260,7 @@ def as_submission(data: Any, name: str) -> Submission:
         source=name,
         study=fields.get("study", str),
         rater=(fields.get("rater", str, None) or "").strip(),
+        former_names=fields.list_of("former_names", str) if "former_names" in data else [],
         sitting=fields.get("sitting", str, None) or "",
         saved=fields.get("saved", str, None) or "",
         answers=fields.get("answers", dict),

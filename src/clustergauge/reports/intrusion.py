@@ -7,6 +7,8 @@ import numpy as np
 
 from clustergauge.errors import counted, opening
 from clustergauge.formats.intrusion import N_OPTIONS
+from clustergauge.inference.difference import Difference
+from clustergauge.reports.topic_sources import subject, titled
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import (
     Block,
@@ -17,6 +19,7 @@ from clustergauge.reports.views.document import (
     OnPage,
     Table,
 )
+from clustergauge.reports.views.lettering import told_apart
 from clustergauge.results import as_columns
 from clustergauge.runtime.arrays import AnyArray, Column
 from clustergauge.topics.intrusion.score import AUTOMATIC, IntrusionResult
@@ -30,21 +33,26 @@ from clustergauge.topics.intrusion.votes import (
 _SIGNIFICANCE = 0.05
 _ROWS_IN_A_TERMINAL, _ROWS_IN_A_CHART = 20, 30
 _EXCERPT_CHARACTERS, _LABEL_CHARACTERS = 110, 24
+_MODEL_EM = 7
 _TITLES = {
     "model_precision": "Model precision",
     "topic_precision": "Topic precision",
     "topic_log_odds": "Topic log odds",
     AUTOMATIC: "Automatic precision",
 }
+_TESTS = {"topic_precision": "Topic intrusion", "topic_log_odds": "The log odds measure"}
 
 
 def describe(result: IntrusionResult) -> Document:
+    title = "Intrusion study, by the automatic rater" if result.automatic else "Intrusion study"
+    verdict = list(_verdict(result))
     return Document(
-        "Intrusion study: automatic rater" if result.automatic else "Intrusion study",
-        " ".join(_verdict(result)),
-        [OnPage(lambda: _page(result), instead=list(_summary(result)))],
+        titled(title, result._sources),
+        " ".join(verdict),
+        [*subject(result._sources), OnPage(lambda: _page(result), instead=list(_summary(result)))],
         result.notes,
         result.settings,
+        headline=verdict[0],
     )
 
 
@@ -53,8 +61,7 @@ def _verdict(result: IntrusionResult) -> Iterator[str]:
     people = "The one rater" if n_raters == 1 else f"The {n_raters:,} raters"
     who = "The automatic rater" if result.automatic else people
     main = PRECISION_OF["word" if result.measures["model_precision"].defined else "topic"]
-    ranked = [name for name, model in result.models.items() if model.measures[main].defined]
-    ranked.sort(key=lambda name: -result.models[name][main])
+    ranked = _ranked(result, main)
     if len(ranked) > 1:
         yield from _ranking(result, ranked, main, who)
     else:
@@ -75,23 +82,61 @@ def _verdict(result: IntrusionResult) -> Iterator[str]:
         yield f"The answers of {counted(flagged, 'rater')} look careless."
 
 
+def _ranked(result: IntrusionResult, measure: str) -> list[str]:
+    """The models that have answers, from the best down."""
+    names = [name for name, model in result.models.items() if model.measures[measure].defined]
+    return sorted(names, key=lambda name: -result.models[name][measure])
+
+
 def _ranking(
     result: IntrusionResult, ranked: list[str], measure: IntrusionMeasure, who: str
 ) -> Iterator[str]:
     best, *others = ranked
     close = [name for name in others if not result.difference(best, name, measure).low > 0]
     judge = "the automatic rater" if result.automatic else "raters"
-    if close:
-        yield f"The answers of {judge} do not clearly put {best} ahead of {' or '.join(close[:3])}."
+    kind, rivals = KIND_OF[measure], " or ".join(close[:3])
+    unclear = f"The answers of {judge} on {kind}s do not clearly put {best} ahead of {rivals}."
+    by_documents = _ranked(result, "topic_precision") if kind == "word" else []
+    dissent = _dissent(result, best, measure)
+    if dissent and close:
+        yield f"{_TESTS[dissent.measure]} favours {dissent.a}, and {kind} intrusion has no winner."
+    elif dissent:
+        other = _TESTS[dissent.measure].lower()
+        yield f"The tests disagree: {kind} intrusion favours {best}, and {other} {dissent.a}."
     else:
-        yield f"The topics of {best} made the most sense to {judge}."
-    rest = ", ".join(f"{result.models[name][measure]:.0%} in {name}" for name in others[:3])
-    yield (
-        f"{who} found {result.models[best][measure]:.0%} of the intruding {KIND_OF[measure]}s in "
-        f"{best}, against {rest}."
-    )
+        yield unclear if close else f"The topics of {best} made the most sense to {judge}."
+    yield f"{who} found {_shares_found(result, ranked, measure)}."
     if lost := [n for n in ranked if not _beats_chance(result.models[n].measures[measure])]:
         yield f"That is not clearly more than guessing for {', '.join(lost)}."
+    if len(by_documents) > 1:
+        yield f"They found {_shares_found(result, by_documents, 'topic_precision')}."
+    if dissent and dissent.measure == "topic_log_odds":
+        yield (
+            f"The log odds are {result.models[dissent.a][dissent.measure]:.2f} in {dissent.a}, "
+            f"against {result.models[best][dissent.measure]:.2f} in {best}, but they also depend "
+            "on how sparse a model is."
+        )
+
+
+def _dissent(result: IntrusionResult, best: str, main: IntrusionMeasure) -> Difference | None:
+    """The first measure on which another model is clearly ahead of the `best` by the `main` one."""
+    differences = (
+        result.difference(rival, best, measure)
+        for measure in KIND_OF
+        if measure != main
+        for rival in _ranked(result, measure)
+        if rival != best
+    )
+    return next((difference for difference in differences if difference.low > 0), None)
+
+
+def _shares_found(result: IntrusionResult, ranked: list[str], measure: IntrusionMeasure) -> str:
+    best, *others = ranked
+    rest = ", ".join(f"{result.models[name][measure]:.0%} in {name}" for name in others[:3])
+    return (
+        f"{result.models[best][measure]:.0%} of the intruding {KIND_OF[measure]}s in {best}, "
+        f"against {rest}"
+    )
 
 
 def _beats_chance(score: IntrusionScore) -> bool:
@@ -279,14 +324,14 @@ def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
         if not len(order):
             continue
         labels = [
-            f"{table['topic'][n]}: {table['words'][n]}"
+            opening(f"{table['topic'][n]}: {table['words'][n]}", _LABEL_CHARACTERS, "")
             if kind == "word"
             else f"document {table['document'][n]}"
             for n in order
         ]
         if several:
-            owners = table["model"][order]
-            labels = [f"{opening(m, 10)} {label}" for m, label in zip(owners, labels, strict=True)]
+            short = dict(zip(result.models, told_apart(result.models, _MODEL_EM), strict=True))
+            labels = [f"{short[table['model'][n]]}: {table[unit][n]}" for n in order]
         cut = (
             f" These are the lowest {len(order)} of {len(every):,}."
             if len(every) > len(order)
@@ -297,7 +342,7 @@ def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
             caption=f"Lines are 95% intervals over raters. Grey {unit}s are not clearly above "
             f"guessing.{cut}",
             x_label=f"Share of raters who found the intruding {kind}",
-            labels=[opening(label, _LABEL_CHARACTERS, "") for label in labels],
+            labels=labels,
             values=values[order],
             low=table["low"][order],
             high=table["high"][order],

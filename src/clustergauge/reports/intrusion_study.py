@@ -15,6 +15,7 @@ from clustergauge.formats.intrusion import (
     TASKS_FILE,
     submission_header,
 )
+from clustergauge.reports.topic_sources import subject, titled
 from clustergauge.reports.views.cells import printable
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import Block, Document, Paragraph, Table
@@ -30,10 +31,10 @@ _AUTOMATIC_CAPTION = (
 def describe(study: IntrusionStudy) -> Document:
     items = [counted(n, f"{kind} item") for kind in N_OPTIONS if (n := study._key.n_items(kind))]
     return Document(
-        title=f"Intrusion study {study.id}",
+        title=titled(f"Intrusion study {study.id}", study._key.sources),
         verdict=f"The study has {' and '.join(items)}. A rater needs about "
         f"{counted(study._minutes, 'minute')}.",
-        blocks=list(_blocks(study)),
+        blocks=[*subject(study._key.sources), *_blocks(study)],
         notes=study.notes,
         settings=study.settings,
     )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from clustergauge.errors import counted
+from clustergauge.reports.topic_sources import subject, titled
 from clustergauge.reports.views.document import Document, Embedded, OnPage, Table
 from clustergauge.tallies.topics.passages import Example
 from clustergauge.topics.termite import Termite
@@ -25,9 +26,9 @@ def describe(result: Termite) -> Document:
     main_topics = {"main topic": [str(name) for name in result.per_term["topic"]]}
     table = Table("Terms in reading order", {**columns, **main_topics}, max_rows=100)
     return Document(
-        title=f"Termite view of {counted(len(result.topics), 'topic')}",
+        title=titled(f"Termite view of {counted(len(result.topics), 'topic')}", result._sources),
         verdict=_verdict(result),
-        blocks=[OnPage(matrix), table],
+        blocks=[*subject(result._sources), OnPage(matrix), table],
         notes=result.notes,
         settings=result.settings,
         notebook_blocks=matrix,
@@ -47,8 +48,11 @@ def _verdict(result: Termite) -> str:
     return f"{text} Reading downward gives {counted(len(commonest), 'phrase')}, led by {named}."
 
 
-def matrix_block(result: Termite, n_shown: int, remarks: Sequence[str] = ()) -> Embedded:
-    """It opens on `n_shown` of the chosen terms, and holds the most salient and top words too."""
+def matrix_block(
+    result: Termite, n_shown: int, remarks: Sequence[str] = (), findable: Sequence[str] = ()
+) -> Embedded:
+    """It opens on `n_shown` of the chosen terms. A search also finds the most salient terms, the
+    top words, and those in `findable`."""
     from clustergauge.reports.views.termite import TermMatrix, TopicColumn, embedded
 
     weights, shares, seriated = result._weights, result._shares, bool(result.similarity.any())
@@ -56,7 +60,9 @@ def matrix_block(result: Termite, n_shown: int, remarks: Sequence[str] = ()) -> 
     places = {word: column for column, word in enumerate(weights.vocabulary)}
     top_words = [[word for word in result._top_words[k] if word in places] for k in drawn]
     salient = result.vocabulary["term"][:_SALIENT_TERMS_HELD]
-    terms = list(dict.fromkeys(itertools.chain(result.insertion_order, *top_words, salient)))
+    others = [word for word in findable if word in places]
+    held = itertools.chain(result.insertion_order, *top_words, salient, others)
+    terms = list(dict.fromkeys(held))
     rows = {term: row for row, term in enumerate(terms)}
     columns = np.array([places[term] for term in terms])
     matrix = TermMatrix(

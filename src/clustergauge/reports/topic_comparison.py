@@ -8,12 +8,15 @@ from clustergauge.errors import counted, listed
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.interval import CONFIDENCE
 from clustergauge.reports.differences import MOST_RIVALS, differences_chart
+from clustergauge.reports.topic_sources import subject, titled
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import Block, Chart, Document, Heading, OnPage, Table
 from clustergauge.runtime.arrays import Column
 from clustergauge.topics.compare import TopicComparison
 
 _CHARTED_MEASURES = 5
+# A measure of a whole model has no interval. There, a gap of this part of its size is clear.
+_WIDE_GAP = 0.25
 
 
 def describe(comparison: TopicComparison) -> Document:
@@ -33,10 +36,14 @@ def describe(comparison: TopicComparison) -> Document:
             f"These move with the number of topics, whatever their quality: {listed(bound)}."
         )
     blocks = [_means(comparison), *(_ranked(comparison, name) for name in ranked_by[:1])]
+    dissent = _dissent(comparison, ranked_by)
+    verdict = list(_verdict(comparison, ranked_by, dissent))
+    charts = OnPage(lambda: _charts(comparison, [*ranked_by[:1], *dissent, *ranked_by[1:]]))
     return Document(
-        title=f"Comparison of {counted(len(models), 'topic model')}",
-        verdict=" ".join(_verdict(comparison, ranked_by)),
-        blocks=[OnPage(lambda: _charts(comparison, ranked_by)), *blocks, _recurrence(comparison)],
+        title=titled(f"Comparison of {counted(len(models), 'topic model')}", comparison._sources),
+        verdict=" ".join(verdict),
+        headline=verdict[0],
+        blocks=[*subject(comparison._sources), charts, *blocks, _recurrence(comparison)],
         notes=notes,
         settings=comparison.settings,
     )
@@ -81,24 +88,58 @@ def _differences_chart(comparison: TopicComparison, measure: str) -> Chart:
     return differences_chart([comparison.difference(other, best, measure) for other in others])
 
 
-def _verdict(comparison: TopicComparison, ranked_by: list[str]) -> Iterator[str]:
+def _dissent(comparison: TopicComparison, ranked_by: list[str]) -> dict[str, Any]:
+    """The measures on which the leader by the first is clearly beaten, and the best who does so."""
+    dissent: dict[str, Any] = {}
+    for measure in ranked_by[1:]:
+        leader = comparison.ranking(ranked_by[0])[0]
+        ranking = comparison.ranking(measure)
+        for rival in ranking[: ranking.index(leader)]:
+            if _is_clear_gap(comparison, rival, leader, measure):
+                dissent.setdefault(measure, rival)
+    return dissent
+
+
+def _is_clear_gap(comparison: TopicComparison, a: Any, b: Any, measure: str) -> bool:
+    difference = comparison.difference(a, b, measure)
+    if measure in comparison[a].per_topic:
+        return difference.winner is not None
+    size = max(abs(comparison[name][measure]) for name in (a, b))
+    return abs(difference.estimate) > _WIDE_GAP * size
+
+
+def _verdict(
+    comparison: TopicComparison, ranked_by: list[str], dissent: dict[str, Any]
+) -> Iterator[str]:
     if poor := [name for name, model in comparison.models.items() if model._poor_matches]:
         yield f"The words of {listed(poor)} match the texts poorly, which spoils the comparison."
-    yield (
-        _leader(comparison, ranked_by[0]) if ranked_by else "No measure here can rank these models."
-    )
-
-
-def _leader(comparison: TopicComparison, measure: str) -> str:
+    if not ranked_by:
+        yield "No measure here can rank these models."
+        return
+    measure = ranked_by[0]
     best, *others = comparison.ranking(measure)
     differences = [comparison.difference(best, other, measure) for other in others]
     close = [d.b for d in differences if d.winner is None and not math.isnan(d.estimate)]
+    if dissent:
+        first, rival = next(iter(dissent.items()))
+        yield f"The measures disagree: {best} leads on {measure}, and {rival} on {first}."
+    elif close:
+        yield f"No model is clearly the best by {measure}."
     lead = f"Model {best} has the best {measure}, {comparison[best][measure]:.3f}"
     if flagged := len(comparison[best].flags):
         lead += f", with {flagged} of its {counted(comparison[best]._topics.k, 'topic')} flagged"
-    if not close:
-        return f"{lead}. It is clearly ahead of {'the others' if others[1:] else others[0]}."
-    return f"{lead}. Its topics do not show it to be clearly better than {listed(close)}."
+    yield f"{lead}."
+    if close:
+        yield f"Its topics do not show it to be clearly better than {listed(close)}."
+    else:
+        yield f"There it is clearly ahead of {'the others' if others[1:] else others[0]}."
+    for rival in dict.fromkeys(dissent.values()):
+        gaps = [
+            f"{name} ({comparison[rival][name]:.3f} against {comparison[best][name]:.3f})"
+            for name in dissent
+            if dissent[name] == rival
+        ]
+        yield f"Model {rival} is clearly better than {best} on {', '.join(gaps)}."
 
 
 def _means(comparison: TopicComparison) -> Block:

@@ -59,15 +59,17 @@ def _page(result: TopicEvaluation) -> Iterator[Block]:
     yield from _overview(result)
     yield from (Heading("Topics"), _sortable(result))
     examples = _examples(result)
-    yield from (Heading("Word clouds"), _cards(result, examples))
-    yield from (Heading("Terms by topic"), _term_matrix(result, examples))
+    cards = _cards(result, examples)
+    yield from (Heading("Word clouds"), cards)
+    in_clouds = [word for card in cards.cards for word in card.words]
+    yield from (Heading("Terms by topic"), _term_matrix(result, examples, in_clouds))
     yield from (Heading("Scores"), _means(result))
     yield from _flags(result)
 
 
 def _headline(result: TopicEvaluation) -> str:
     if result._poor_matches:
-        return result._poor_matches[0].partition(". ")[0].rstrip(".") + "."
+        return "The top words match the texts poorly."
     topics, flagged = counted(result._topics.k, "topic"), len(result.flags)
     if flagged:
         return f"{flagged:,} of {topics} {'gives' if flagged == 1 else 'give'} cause for doubt."
@@ -293,12 +295,16 @@ def _card(result: TopicEvaluation, place: int, examples: list[Example], weighted
     )
 
 
-def _term_matrix(result: TopicEvaluation, examples: list[list[Example]]) -> Block:
+def _term_matrix(
+    result: TopicEvaluation, examples: list[list[Example]], findable: list[str]
+) -> Block:
     """This reads the texts once more."""
     topics, runner = result._topics, runner_for(None)
     n_terms = min(_MATRIX_TERMS, len(topics.vocabulary or set().union(*topics.words)))
     try:
-        termite = seriate_terms(topics, result._corpus, n_terms, runner, Notes(), examples=examples)
+        termite = seriate_terms(
+            topics, result._corpus, n_terms, runner, Notes(), examples=examples, also_count=findable
+        )
     except (InputError, OSError) as error:
         return Paragraph(f"The matrix of terms by topic is left out. {error}")
-    return matrix_block(termite, _MATRIX_TERMS_SHOWN, termite.notes)
+    return matrix_block(termite, _MATRIX_TERMS_SHOWN, termite.notes, findable)

@@ -24,6 +24,7 @@ from clustergauge.tallies.topics.cooccurrence import Counting
 from clustergauge.topics.evaluate import evaluate_models
 from clustergauge.topics.evaluation import TopicEvaluation
 from clustergauge.topics.options import TopicOptions
+from clustergauge.topics.sources import Source, sources_of
 
 _RECURS_FROM = 0.5  # share of top words that a topic has in common with its partner
 
@@ -59,6 +60,7 @@ class TopicComparison(Result[Literal["models", "differences", "recurrence"]]):
     recurrence: dict[str, AnyArray]
     notes: list[str]
     settings: dict[str, Any]
+    _sources: list[Source]
 
     def __getitem__(self, name: Any) -> TopicEvaluation:
         if name not in self.models:
@@ -264,10 +266,13 @@ def compare_topics(
         n_words=options.n_words,
     )
     evaluations = dict(zip(inputs, evaluate_models(data, options, runner, notes), strict=True))
-    return _compare(evaluations, options.npmi_arguments["top_n"])
+    sources = sources_of(inputs, texts, text_column, reference)
+    return _compare(evaluations, options.npmi_arguments["top_n"], sources)
 
 
-def _compare(evaluations: dict[Any, TopicEvaluation], top_n: int) -> TopicComparison:
+def _compare(
+    evaluations: dict[Any, TopicEvaluation], top_n: int, sources: list[Source]
+) -> TopicComparison:
     lists = {name: evaluation._topics.top(top_n) for name, evaluation in evaluations.items()}
     recurrence, by_topic = _recurrence(lists)
     return TopicComparison(
@@ -275,6 +280,7 @@ def _compare(evaluations: dict[Any, TopicEvaluation], top_n: int) -> TopicCompar
         recurrence=recurrence,
         notes=_merged_notes(evaluations),
         settings=next(iter(evaluations.values())).settings | {"confidence": CONFIDENCE},
+        _sources=sources,
     )
 
 

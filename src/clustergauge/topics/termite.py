@@ -1,7 +1,7 @@
 """Which terms tell the topics apart, and in what order are they best read?"""
 
 import itertools
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
@@ -22,6 +22,7 @@ from clustergauge.runtime.threads import Runner, runner_for
 from clustergauge.tallies.topics.passages import TOP_WORDS, Example
 from clustergauge.tallies.topics.term_pairs import TermPairs, count_term_pairs
 from clustergauge.topics.counting import example_documents
+from clustergauge.topics.sources import Source, sources_of
 
 MAX_TERMS = 1000
 
@@ -111,6 +112,7 @@ class Termite(Result[Literal["terms", "matrix", "vocabulary"]]):
     _shares: Floats | None  # the topics' sizes, where they are known
     _phrase_pairs: list[tuple[int, int]]  # places in `insertion_order`, be they neighbours or not
     _examples: list[list[Example]]
+    _sources: Sequence[Source] = ()
 
     @property
     def saliency(self) -> dict[str, float]:
@@ -210,8 +212,9 @@ def termite(
     """
     n_terms = check_count("n_terms", n_terms, 1, MAX_TERMS)
     runner, notes = runner_for(n_jobs), Notes()
+    given = ModelInput(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)
     data = prepare_topics(
-        [ModelInput(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)],
+        [given],
         texts,
         None,
         TextOptions(text_column, tokenizer, sheet, encoding),
@@ -221,7 +224,8 @@ def termite(
     model, corpus = data.models[0], data.corpus
     if model.shares is None and model.doc_topic is not None:
         model = model.with_shares(corpus.lengths(runner) if corpus else None)
-    return seriate_terms(model, corpus, n_terms, runner, notes, original=bool(original))
+    result = seriate_terms(model, corpus, n_terms, runner, notes, original=bool(original))
+    return replace(result, _sources=sources_of({"model": given}, texts, text_column))
 
 
 def seriate_terms(
@@ -233,8 +237,12 @@ def seriate_terms(
     *,
     original: bool = False,
     examples: list[list[Example]] | None = None,
+    also_count: Sequence[str] = (),
 ) -> Termite:
-    """The topics' `examples` are looked for in the corpus, unless they are given."""
+    """The topics' `examples` are looked for in the corpus, unless they are given.
+
+    A page that gives them may name words to `also_count`, which it shows on request.
+    """
     weights = _term_weights(topics, original, notes)
     # The released program multiplies distinctiveness by a word's count, not its probability.
     scale = weights.counts.sum() if original and weights.counts is not None else 1
@@ -249,7 +257,8 @@ def seriate_terms(
     settings: dict[str, Any] = {"n_terms": n_terms, "original": original}
     top_words, pairs = topics.top(TOP_WORDS), None
     if corpus is not None:
-        pairs = count_term_pairs(corpus, terms, top_words, runner, with_passages=examples is None)
+        lists = top_words if examples is None else [*top_words, also_count]
+        pairs = count_term_pairs(corpus, terms, lists, runner, with_passages=examples is None)
         _note_missing(terms, pairs, corpus, notes)
         settings["corpus"] = _corpus_settings(corpus, pairs)
         weights = _with_occurrences(weights, pairs.occurrences)

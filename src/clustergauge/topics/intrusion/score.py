@@ -26,6 +26,7 @@ from clustergauge.runtime.arrays import AnyArray, Column
 from clustergauge.runtime.threads import runner_for
 from clustergauge.topics.intrusion.study import IntrusionStudy, with_automatic_rater
 from clustergauge.topics.intrusion.votes import KIND_OF, IntrusionMeasure, IntrusionScore, Votes
+from clustergauge.topics.sources import Source, named
 
 AUTOMATIC = "automatic_precision"
 _FEW_RATERS = 5
@@ -111,6 +112,7 @@ class IntrusionResult(Result[Literal["topics", "models", "differences", "documen
     notes: list[str]
     settings: dict[str, Any]
     _ratings: dict[tuple[str, IntrusionMeasure], Ratings]  # for the models that have answers
+    _sources: list[Source]
 
     def __getitem__(self, name: str) -> float:
         return self._overall[name]
@@ -262,20 +264,21 @@ def score_intrusion(
         runner, reading = runner_for(n_jobs), TextOptions(text_column, tokenizer, None, encoding)
         corpus = prepare_corpus(texts, reading, runner=runner, notes=notes)
         key = with_automatic_rater(key, corpus, runner, notes)
-    picks = automatic_answers(key)
+    picks, sources = automatic_answers(key), key.sources + named("reference", texts, text_column)
     votes = automatic = None if picks is None else Votes(key, picks)
     if answers is not None:
         given = prepare_answers(
             answers, key, exclude=exclude, sheet=sheet, encoding=encoding, notes=notes
         )
         votes = Votes(key, given)
+        sources += [source for path in given.paths for source in named("answers", path)]
     if votes is None:
         raise InputError(
             "There is nothing to score. Give the raters' answers, or for the automatic rater a "
             "study with word items and texts (--corpus) that hold their words."
         )
     _note_limits(votes, notes)
-    return _result_of(votes, automatic, notes)
+    return _result_of(votes, automatic, sources, notes)
 
 
 def _key_of(study: Any) -> Key:
@@ -289,7 +292,9 @@ def _key_of(study: Any) -> Key:
     return read_key(study)
 
 
-def _result_of(votes: Votes, automatic: Votes | None, notes: Notes) -> IntrusionResult:
+def _result_of(
+    votes: Votes, automatic: Votes | None, sources: list[Source], notes: Notes
+) -> IntrusionResult:
     key, per_topic = votes.key, votes.per_topic()
     if automatic is not None:
         per_topic[AUTOMATIC] = automatic.per_topic()["model_precision"]
@@ -321,6 +326,7 @@ def _result_of(votes: Votes, automatic: Votes | None, notes: Notes) -> Intrusion
             for measure, kind in KIND_OF.items()
             if (items := votes.answered(kind, model)).any()
         },
+        _sources=sources,
     )
 
 

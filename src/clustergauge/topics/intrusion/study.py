@@ -43,6 +43,7 @@ from clustergauge.topics.intrusion.items import (
     why_no_topic_items,
 )
 from clustergauge.topics.intrusion.votes import IntrusionScore, Votes
+from clustergauge.topics.sources import sources_of
 
 StudyKind = Literal["word", "topic", "both"]
 
@@ -238,6 +239,7 @@ def intrusion_study(
     data = prepare_topics([*inputs.values()], texts, reference, reading, runner=runner, notes=notes)
     models = dict(zip(map(str, inputs), data.models, strict=True))
     key = _draw_key(models, data.corpus, settings, notes)
+    key = replace(key, sources=sources_of(inputs, texts, text_column, reference))
     if counted_in := data.reference or data.corpus:
         key = with_automatic_rater(key, counted_in, runner, notes)
     study = _study_of(key, None if out is None else str(out), notes)

@@ -15,8 +15,12 @@ const PARTS = {
     instruction: "Read the opening of each text. Three of the word lists below it were matched to the text, and one was slipped in. Choose the list that fits the text least.",
   },
 };
+const DOUBLE_TAP_MS = 600;
 
+// One rater's sitting. Its `owner` is the name that its answers are known to belong to, or null,
+// and `earlier` holds the sittings of others who answered in this browser.
 let state = restored() ?? fresh();
+let settling;
 
 // Each rater gets an order of their own, so that tiredness does not fall on the same items.
 function fresh() {
@@ -31,14 +35,16 @@ function fresh() {
   const letters = "bcdfghjkmnpqrstvwxz";
   const draws = crypto.getRandomValues(new Uint32Array(8));
   const sitting = Array.from(draws, (draw) => letters[draw % letters.length]).join("");
-  return { sitting, rater: "", part: 0, order, answers: {} };
+  return { sitting, rater: "", part: 0, order, answers: {}, saved: {}, owner: null, formerNames: [], earlier: [] };
 }
 
 function restored() {
   try {
     const kept = JSON.parse(localStorage.getItem(storageKey));
     const isSound = kept.order.every((id) => items.has(id)) && kept.answers && kinds[kept.part];
-    return isSound ? kept : null;
+    // An older page kept no record of saving, so its answers count as unsaved, and as its rater's.
+    const owner = (countAnswers(kept) && kept.rater.trim()) || null;
+    return isSound ? { ...fresh(), owner, ...kept } : null;
   } catch {
     return null;
   }
@@ -60,6 +66,14 @@ function element(tag, properties, ...children) {
 
 function counted(count, noun) {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+function countAnswers({ answers }) {
+  return Object.keys(answers).length;
+}
+
+function countUnsaved({ answers, saved }) {
+  return Object.keys(answers).filter((id) => answers[id] !== saved[id]).length;
 }
 
 function idsOfPart() {
@@ -96,11 +110,12 @@ function showPart() {
   byId("items").replaceChildren(...idsOfPart().map(question));
   byId("between").hidden = isLast;
   byId("end").hidden = !isLast;
+  byId("handover").hidden = true;
   showProgress();
 }
 
 function showProgress() {
-  const answered = Object.keys(state.answers).length;
+  const answered = countAnswers(state);
   const open = idsOfPart().filter((id) => !state.answers[id]).map((id) => state.order.indexOf(id) + 1);
   const listed = open.slice(0, 8).join(", ") + (open.length > 8 ? ` and ${open.length - 8} more` : "");
   byId("open-words").textContent = byId("open-items").textContent = open.length ? `Not yet answered: ${listed}.` : "";
@@ -109,18 +124,70 @@ function showProgress() {
   byId("save").disabled = byId("save-now").disabled = answered === 0;
   byId("copy").value = asFile();
   byId("status").textContent = "";
+  showHandover();
+}
+
+// It stays once the newcomer answers, since hiding it would move the options under their finger.
+function showHandover() {
+  const last = state.earlier.at(-1);
+  byId("handover").hidden = !last || (countAnswers(state) > 0 && byId("handover").hidden);
+  if (!last) return;
+  const unsaved = countUnsaved(last) ? `, ${countUnsaved(last)} of them not yet saved` : "";
+  const [whose, how] = last.owner ? [`of ${last.owner}`, "type that name"] : ["without a name", "clear the name"];
+  byId("kept").textContent = `A new name starts a new set of answers. Those ${whose} are kept${unsaved}: ${how} to return to them.`;
+  byId("same").disabled = countAnswers(state) > 0;
 }
 
 function asFile() {
   const { sitting, answers } = state;
   const saved = new Date().toISOString();
-  return JSON.stringify({ ...study.header, rater: state.rater.trim(), sitting, saved, answers }, null, 1);
+  const names = { rater: state.rater.trim(), former_names: state.formerNames };
+  return JSON.stringify({ ...study.header, ...names, sitting, saved, answers }, null, 1);
+}
+
+// Whoever saves without a name, and has not finished, may still add one.
+function markSaved() {
+  const name = state.rater.trim();
+  state.saved = { ...state.answers };
+  if (name || countAnswers(state) === state.order.length) state.owner = name;
+  keep();
+}
+
+// Another name on answers that have an owner is another rater, who starts afresh or resumes.
+function rename(name) {
+  const isTheirs = ({ owner }) => owner?.toLowerCase() === name.trim().toLowerCase();
+  const own = state.earlier.find(isTheirs);
+  const isHandedOver = state.owner === null ? own && !countAnswers(state) : !isTheirs(state);
+  if (isHandedOver) {
+    const { earlier, ...left } = state;
+    state = { ...(own ?? fresh()), earlier: [...earlier, left].filter((other) => other !== own && countAnswers(other)) };
+  }
+  state.rater = name;
+  keep();
+  (isHandedOver ? showPart : showProgress)();
+}
+
+function takeBackLastSitting() {
+  const last = state.earlier.pop();
+  const formerNames = [...last.formerNames, last.owner].filter(Boolean);
+  state = { ...last, rater: state.rater, owner: null, formerNames, earlier: state.earlier };
+  begin();
+}
+
+function restart() {
+  const unsaved = [state, ...state.earlier].reduce((sum, sitting) => sum + countUnsaved(sitting), 0);
+  if (unsaved && !confirm(`This erases ${counted(unsaved, "answer")} that nobody has saved. Start again?`)) return;
+  state = fresh();
+  byId("again").open = false;
+  begin();
+  scrollTo(0, 0);
 }
 
 function save() {
   const name = `answers-${study.header.study}-${state.sitting}.json`;
   const address = URL.createObjectURL(new Blob([asFile()], { type: "application/json" }));
   element("a", { href: address, download: name }).click();
+  markSaved();
   byId("status").textContent = `Look for ${name} in your downloads.`;
 }
 
@@ -131,7 +198,11 @@ function moveOn(fieldset) {
   next.scrollIntoView({ block: "center" });
 }
 
+// The second tap of a double tap would answer whichever question has come to lie under it.
 function begin() {
+  document.body.classList.add("settling");
+  clearTimeout(settling);
+  settling = setTimeout(() => document.body.classList.remove("settling"), DOUBLE_TAP_MS);
   keep();
   showPart();
   byId("part").focus({ preventScroll: true });
@@ -139,6 +210,7 @@ function begin() {
 
 byId("items").addEventListener("change", ({ target }) => {
   state.answers[target.name] = Number(target.value);
+  if (state.earlier.length) state.owner ??= state.rater.trim() || null;
   keep();
   showProgress();
 });
@@ -156,25 +228,18 @@ document.addEventListener("keydown", (event) => {
   moveOn(fieldset);
 });
 
-byId("rater").addEventListener("input", ({ target }) => {
-  state.rater = target.value;
-  keep();
-  showProgress();
-});
+byId("rater").addEventListener("input", ({ target }) => rename(target.value));
+byId("same").addEventListener("click", takeBackLastSitting);
 byId("continue").addEventListener("click", () => {
   state.part = 1;
   begin();
   byId("part").scrollIntoView();
 });
-byId("restart").addEventListener("click", () => {
-  state = fresh();
-  byId("again").open = false;
-  begin();
-  scrollTo(0, 0);
-});
+byId("restart").addEventListener("click", restart);
 byId("save").addEventListener("click", save);
 byId("save-now").addEventListener("click", save);
 byId("copy").addEventListener("focus", ({ target }) => target.select());
+byId("copy").addEventListener("copy", markSaved);
 
 // Another tab with the same study must not undo this one's answers.
 addEventListener("storage", ({ key }) => {

@@ -233,10 +233,8 @@
         const size = `${(100 * weightOf(term, topic)) / most}%`;
         return styled(make("li", "", word(term.text), value), { "--size": size });
       });
-      const documents = topic.documents.map(([heading, text]) => {
-        const quoted = Object.assign(word(text), { title: text });
-        return make("p", "document", make("small", "", heading), quoted);
-      });
+      const documents = topic.documents.map(([heading, text]) =>
+        make("p", "document", make("small", "", heading), word(text)));
       const size = make("small", "", sized ? `${percent(topic.share)} of the model` : "");
       const card = make("section", "card", make("h4", "", "Topic ", word(topic.name), size),
         make("ol", "", ...items), ...documents);
@@ -259,6 +257,7 @@
       const kept = selected.slice(1 - colours.length);
       topic.colour = colours.find((colour) => kept.every((other) => other.colour !== colour));
       select([...kept, topic]);
+      reveal(-1, columns.indexOf(topic)); // the panel may have taken its room
     }
 
     // In a long matrix, a topic's circles may all lie out of sight.
@@ -363,10 +362,18 @@
     search.oninput = () => {
       cursor = { row: -1, column: -1 };
       draw();
-      const first = [...labels.children].findIndex((label) => label.matches(".found"));
-      if (first >= 0) frame.scrollTop = (first - 3) * ROW;
+      const found = rows.filter((term) => term.label.matches(".found"));
+      const best = found.find((term) => term.key === folded(search.value).trim()) ?? found[0];
+      if (!best) return;
+      frame.scrollTop = (rows.indexOf(best) - 3) * ROW;
+      const home = columns.reduce((a, b) => (partOf(best, b) > partOf(best, a) ? b : a));
+      reveal(-1, columns.indexOf(home));
     };
-    slider.oninput = salient.oninput = topicOrder.onchange = find(".add-top").onchange = draw;
+    slider.oninput = salient.oninput = find(".add-top").onchange = draw;
+    topicOrder.onchange = () => {
+      draw();
+      reveal(-1, columns.indexOf(selected.at(-1)));
+    };
     termOrder.onchange = () => {
       draw();
       frame.scrollTop = 0;

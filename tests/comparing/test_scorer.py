@@ -5,8 +5,15 @@ import pickle
 import numpy as np
 import pandas as pd
 import pytest
-from sklearn import metrics
-from sklearn.cluster import DBSCAN, AgglomerativeClustering, KMeans
+from sklearn import config_context, metrics
+from sklearn.cluster import (
+    DBSCAN,
+    HDBSCAN,
+    AffinityPropagation,
+    AgglomerativeClustering,
+    KMeans,
+    SpectralClustering,
+)
 from sklearn.datasets import make_blobs, make_circles
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.mixture import GaussianMixture
@@ -121,6 +128,67 @@ def test_several_scorers_with_weights():
         KMeans(random_state=0), {"n_clusters": [2, 4]}, scoring=scoring, refit="dbcv"
     )
     assert found.fit(X, sample_weight=1 + np.arange(400) % 2).best_params_ == {"n_clusters": 4}
+
+
+WEIGHTS = 1 + np.arange(400) % 4
+
+
+def test_a_refit_gets_the_weights():
+    weighted = DBSCAN(0.5, min_samples=10).fit(X, sample_weight=WEIGHTS)
+    assert (weighted.labels_ != DBSCAN(0.5, min_samples=10).fit_predict(X)).any()
+    for model in (weighted, make_pipeline("passthrough", weighted)):
+        score = cg.scorer("adjusted_rand")(model, X, weighted.labels_, sample_weight=WEIGHTS)
+        assert score == pytest.approx(1)
+
+
+@pytest.mark.parametrize("fits_with_weights", [True, False])
+def test_weights_under_metadata_routing(fits_with_weights):
+    def best_score(scoring):
+        model = DBSCAN(min_samples=10).set_fit_request(sample_weight=fits_with_weights)
+        found = GridSearchCV(model, {"eps": [0.6]}, scoring=scoring, cv=ALL_ROWS, refit="a")
+        return found.fit(X, sample_weight=WEIGHTS).best_score_
+
+    model = DBSCAN(0.6, min_samples=10)
+    labels = model.fit_predict(X, sample_weight=WEIGHTS if fits_with_weights else None)
+    repeated = metrics.silhouette_score(X.repeat(WEIGHTS, axis=0), labels.repeat(WEIGHTS))
+    with config_context(enable_metadata_routing=True):
+        scorer = cg.scorer(noise="cluster")
+        assert best_score(scorer) == pytest.approx(repeated)
+        assert best_score({"a": scorer, "b": cg.scorer("dunn")}) == pytest.approx(repeated)
+        if fits_with_weights:
+            plain = metrics.silhouette_score(X, model.fit_predict(X))
+            assert best_score(scorer.set_score_request(sample_weight=False)) == pytest.approx(plain)
+
+
+@pytest.mark.filterwarnings("ignore:Precomputed affinities")
+def test_precomputed_affinities_are_no_features():
+    rows, truth = X[:80], TRUTH[:80]
+    negated = -metrics.pairwise_distances(rows, metric="sqeuclidean")
+    model = AffinityPropagation(affinity="precomputed", random_state=0).fit(negated)
+    expected = metrics.silhouette_score(rows, model.labels_)
+    for transformed in (True, False):
+        assert cg.scorer(transformed=transformed)(model, negated) == pytest.approx(expected)
+    kernel = metrics.pairwise.rbf_kernel(rows, gamma=0.1)
+    model = SpectralClustering(4, affinity="precomputed", random_state=0)
+    expected = metrics.silhouette_score(np.sqrt(2 - 2 * kernel), truth, metric="precomputed")
+    assert cg.scorer()(model, kernel) == pytest.approx(expected)
+    graph = kernel - np.eye(80)
+    assert cg.scorer("adjusted_rand")(model, graph, truth) == 1
+    with pytest.raises(cg.InputError, match="give no distances"):
+        cg.scorer()(model, graph)
+    with pytest.raises(cg.InputError, match="not square"):
+        search(model, {"n_clusters": [4]}, cg.scorer(), kernel)
+
+
+def test_rows_that_hdbscan_sets_aside_are_no_clusters():
+    holed, model = X.copy(), HDBSCAN(min_cluster_size=20, copy=True)
+    holed[:60, 0], holed[60:120, 1] = np.nan, np.inf
+    labels = model.fit_predict(holed)
+    assert {-2, -3} < set(labels)
+    expected = metrics.adjusted_rand_score(TRUTH, np.maximum(labels, -1))
+    assert cg.scorer("adjusted_rand")(model, holed, TRUTH) == pytest.approx(expected)
+    with pytest.warns(cg.ClusterGaugeWarning, match="Left out 120 rows"):
+        assert cg.scorer()(model, holed) == pytest.approx(cg.scorer()(model, X[120:]))
 
 
 def test_mistakes():

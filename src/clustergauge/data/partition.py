@@ -8,12 +8,15 @@ import numpy as np
 
 from clustergauge.data.chunks import Chunks, take_rows
 from clustergauge.data.options import check_name
-from clustergauge.errors import InputError
+from clustergauge.errors import InputError, Notes, listed
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
 from clustergauge.runtime.lazy import Later, lazy
 
 NoisePolicy = Literal["drop", "cluster", "singletons"]
 LEFT_OUT = -1
+NOISE = -1
+# scikit-learn's HDBSCAN gives these to rows with a missing and with an infinite value.
+_UNUSABLE = (-3, -2)
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,9 +164,9 @@ class Partition:
         names = np.concatenate([self.names, np.repeat(self.names[[self.noise]], count)])
         return Partition.from_codes(codes, names, self.weights)
 
-    def with_noise_label(self, label: object) -> "Partition":
+    def with_noise_label(self, label: object, notes: Notes | None = None) -> "Partition":
         """Mark the group named `label` as noise, or failing that, one spelled like it: a file's
-        "-1.0" is the number -1 as well."""
+        "-1.0" is the number -1 as well. HDBSCAN's -2 and -3 join -1, which `notes` are told."""
         if label is None:
             return self
         if not isinstance(label, Hashable):
@@ -172,6 +175,8 @@ class Partition:
                 "as one first."
             )
         label = label.item() if isinstance(label, np.generic) else label
+        if label == NOISE and self._has_unusable_rows():
+            return self._with_negatives_as_noise(Notes() if notes is None else notes)
         if self.names.dtype.kind in "iuf" and isinstance(label, int | float):
             found = np.flatnonzero(self.names == label).tolist()
         else:
@@ -181,6 +186,34 @@ class Partition:
                 wanted = _spelling(label)
                 found = [code for code, name in enumerate(names) if _spelling(name) == wanted]
         return self._with_noise_code(found[0]) if found else self
+
+    def _has_unusable_rows(self) -> bool:
+        """Whether there is a -2 or -3 that is HDBSCAN's, and no step on a scale such as -2 to 2.
+
+        Its clusters count from 0, and a scale has no gap and no step far smaller than the others.
+        """
+        if self.names.dtype.kind != "i" or not self.k or self.names[0] not in _UNUSABLE:
+            return False
+        is_cluster = self.names >= 0
+        if not is_cluster.any():
+            return False
+        counts_from_zero = self.names[-1] == is_cluster.sum() - 1
+        has_gap = self.names[-1] - self.names[0] >= self.k
+        are_few = 2 * self.sizes[self.names < NOISE].max() < self.sizes[is_cluster].mean()
+        return bool(counts_from_zero and (has_gap or are_few))
+
+    def _with_negatives_as_noise(self, notes: Notes) -> "Partition":
+        notes.changed(
+            f"Counted the rows labelled {listed(self.names[self.names < NOISE])} as noise: HDBSCAN "
+            "marks missing and infinite values so. If they are clusters, renumber them."
+        )
+        names, new_codes = np.unique(np.maximum(self.names, NOISE), return_inverse=True)
+        sizes = np.bincount(new_codes, self.sizes).astype(self.sizes.dtype)
+        return self._regrouped(new_codes, names, sizes)._with_noise_code(0)
+
+    def _regrouped(self, new_codes: Ints, names: AnyArray, sizes: AnyArray) -> "Partition":
+        codes = np.append(new_codes, LEFT_OUT).astype(np.int32)[self.codes]
+        return Partition(codes, names, sizes, self.weights)
 
     def _with_noise_code(self, code: int) -> "Partition":
         return replace(self, noise=code)

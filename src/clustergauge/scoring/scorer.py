@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from clustergauge.data.dataset import Dataset
@@ -14,6 +14,7 @@ from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.inference.policy import DEFAULT_TOLERANCE
 from clustergauge.measures.catalog import catalog, find_measure
 from clustergauge.measures.declaration import Measure, Score
+from clustergauge.scoring.candidates import Candidate
 from clustergauge.scoring.options import CLUSTERING_KINDS, ScoringOptions
 from clustergauge.scoring.panel import score_labelings
 from clustergauge.tallies.neighbours import with_noise_assigned
@@ -40,7 +41,8 @@ def scorer(
     warning too.
 
     An estimator with `predict` labels the rows that it is given; one without is fitted to them
-    afresh. External measures take `y` as the truth, and internal ones ignore it.
+    afresh, with any sample weights. External measures take `y` as the truth, and internal ones
+    ignore it.
 
     Parameters
     ----------
@@ -48,7 +50,7 @@ def scorer(
         A name from `list_measures()`.
     metric : str or callable, optional
         The distance between rows, as in `evaluate`. By default it is Euclidean, or "precomputed"
-        if the clusterer's own metric is.
+        if the clusterer's own metric is. A precomputed affinity is turned into distances.
     metric_params : dict, optional
         Keywords for the metric.
     noise : {"drop", "cluster", "singletons"}, optional
@@ -110,27 +112,29 @@ class Scorer:
     transformed: bool
     _data_options: DataOptions
     _options: ScoringOptions
+    _requests: dict[str, bool | str | None] = field(default_factory=lambda: {"sample_weight": True})
 
     def __call__(self, estimator: Any, X: Any, y: Any = None, sample_weight: Any = None) -> float:
         name, measure = self.measure, catalog()[self.measure]
         if measure.kind == "external" and y is None:
             raise InputError(f"{name} needs the true classes. Pass them as y: search.fit(X, y).")
-        clusterer, features = _last_step(estimator, X)
-        labels = _labels(clusterer, features)
-        data_options = self._data_options
-        if self.transformed and data_options.metric is None and _takes_distances(clusterer):
-            data_options = replace(data_options, metric="precomputed")
-        X = _as_clustered(features if self.transformed else X, data_options.metric)
-        X, truth = (None, y) if measure.kind == "external" else (X, None)
+        candidate, data_options = Candidate.of(estimator, X, sample_weight), self._data_options
+        if measure.kind == "external":
+            X, truth = None, y
+        else:
+            candidate = candidate if self.transformed else candidate.seen_in(X)
+            candidate = candidate.without_unusable_rows()
+            X, metric = candidate.points(data_options.metric)
+            truth, data_options = None, replace(data_options, metric=metric)
         notes, runner = Notes(), self._options.runner
         dataset = prepare(
             X,
             data_options,
             runner=runner,
             notes=notes,
-            labelings={"labels": labels},
+            labelings={"labels": candidate.labels},
             truth=truth,
-            sample_weight=sample_weight,
+            sample_weight=candidate.weights,
         )
         if dataset.documents is not None:
             dataset = with_document_points(dataset, data_options, notes, runner)
@@ -145,6 +149,37 @@ class Scorer:
                 f"{DEFAULT_TOLERANCE:g}. Candidates that lie closer may be ranked by chance."
             )
         return score.value if measure.better == "higher" else -score.value
+
+    def set_score_request(self, *, sample_weight: bool | str | None = True) -> "Scorer":
+        """Choose which weights the scorer gets under scikit-learn's metadata routing.
+
+        Parameters
+        ----------
+        sample_weight : bool, str or None, default True
+            True for the search's `sample_weight`, as without this call; False for none; or the
+            name of another argument of the search's `fit`. None makes passing weights an error.
+
+        Returns
+        -------
+        Scorer
+            This scorer.
+        """
+        self._requests["sample_weight"] = sample_weight
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        """Tell scikit-learn's metadata routing which weights the scorer wants.
+
+        Returns
+        -------
+        sklearn.utils.metadata_routing.MetadataRequest
+            The request of `set_score_request`.
+        """
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(owner=repr(self))
+        request.score.add_request(param="sample_weight", alias=self._requests["sample_weight"])
+        return request
 
     def __repr__(self) -> str:
         return f"clustergauge.scorer({self.measure!r})"
@@ -164,54 +199,3 @@ def _ranking_score(dataset: Dataset, measure: Measure, options: ScoringOptions) 
         dataset = replace(dataset, labelings={"labels": whole})
     scored = score_labelings(dataset, [measure], options)["labels"]
     return replace(scored.scores[measure.name], value=scored.ranking_score(measure.name))
-
-
-def _last_step(estimator: Any, X: Any) -> tuple[Any, Any]:
-    """The clusterer inside any Pipelines or finished search, and the features that it sees."""
-    from sklearn.pipeline import Pipeline
-
-    estimator = getattr(estimator, "best_estimator_", estimator)
-    while isinstance(estimator, Pipeline):
-        for _, step in estimator.steps[:-1]:
-            if hasattr(step, "transform"):
-                X = step.transform(X)
-            elif step is not None and not isinstance(step, str):  # "passthrough" does nothing
-                X = _fresh(step).fit_transform(X)
-        estimator = estimator.steps[-1][1]
-    return estimator, X
-
-
-def _labels(clusterer: Any, X: Any) -> Any:
-    """Without `predict`, `labels_` describe the training rows, which X need not be."""
-    if hasattr(clusterer, "predict"):
-        return clusterer.predict(X)
-    if _takes_distances(clusterer) and len(set(getattr(X, "shape", ()))) > 1:
-        raise InputError(
-            "A split of precomputed distances is not square, so it cannot be clustered. Search "
-            "on all rows: cv=[(rows, rows)] with rows = numpy.arange(len(X))."
-        )
-    refitted = _fresh(clusterer)
-    if hasattr(refitted, "fit_predict"):
-        return refitted.fit_predict(X)
-    refitted.fit(X)
-    if not hasattr(refitted, "labels_"):
-        raise InputError(
-            f"{type(clusterer).__name__} has no predict, fit_predict or labels_ to give labels."
-        )
-    return refitted.labels_
-
-
-def _fresh(estimator: Any) -> Any:
-    from sklearn.base import clone
-
-    return clone(estimator, safe=False)
-
-
-def _takes_distances(clusterer: Any) -> bool:
-    metric = getattr(clusterer, "metric", None)
-    return isinstance(metric, str) and metric == "precomputed"
-
-
-def _as_clustered(X: Any, metric: MetricLike | None) -> Any:
-    """The estimator used every column of a frame, so none may be set aside as an id."""
-    return X.to_numpy() if hasattr(X, "to_numpy") and metric != "gower" else X

@@ -318,6 +318,35 @@ def test_a_folder_of_mallets_files(tmp_path):
         cg.evaluate_topics(tmp_path / "documents")
 
 
+INFERRED = "#doc name topic proportion ...\n0\tnew a.txt\t1.0\t0.0\n1\tb\t0.25\t7.5E-1\n"
+
+
+def test_what_infer_topics_wrote_about_other_documents(tmp_path):
+    for name, text in {**MALLET, "inferred": INFERRED}.items():
+        (tmp_path / name).write_text(text)
+    assert cg.evaluate_topics(tmp_path)._topics.doc_topic.tolist() == [[0.9, 0.1], [0, 1]]
+    with pytest.raises(cg.InputError, match="--doc-topic"):
+        cg.evaluate_topics(tmp_path / "inferred")
+    (tmp_path / "state").write_text(STATE)
+    texts = ["cat pet", "tax tax tax pet"]
+    result = cg.evaluate_topics(tmp_path, texts, doc_topic=tmp_path / "inferred", measures="all")
+    assert result._topics.doc_topic.tolist() == [[1, 0], [0.25, 0.75]]
+    assert result.measures["document_entropy"].defined
+
+
+def test_models_that_hold_different_texts_are_each_scored_on_their_own(tmp_path):
+    states = {"a": STATE, "b": STATE.replace("cat", "dog"), "again": STATE.replace("x 1", "x 0")}
+    for name, text in states.items():
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "state").write_text(text)
+    with pytest.warns(cg.ClusterGaugeWarning, match="different texts.*--corpus"):
+        result = cg.compare_topics({name: tmp_path / name for name in "ab"})
+    for name in "ab":
+        assert result[name]["c_npmi"] == cg.evaluate_topics(tmp_path / name)["c_npmi"]
+    assert "all models hold" in str(cg.compare_topics([tmp_path / "a", tmp_path / "again"]).notes)
+    assert "model 2 of the 2" in str(cg.compare_topics([[["cat", "pet"]], tmp_path / "a"]).notes)
+
+
 def test_a_topic_number_too_large_for_an_integer_column(tmp_path):
     (tmp_path / "keys").write_text(f"{MALLET['keys']}{'9' * 30}\t0.5\tdog pet \n")
     assert list(read(tmp_path / "keys")) == [0, 1, "9" * 30]

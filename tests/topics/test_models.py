@@ -106,6 +106,60 @@ def test_tomotopy(kind, options, tokens):
     assert result.measures["rank_1_docs"].defined
 
 
+def test_gensims_lsi_under_either_sign_and_its_authors_model(tokens):
+    gensim = pytest.importorskip("gensim")
+    dictionary = gensim.corpora.Dictionary(tokens)
+    bags = [dictionary.doc2bow(words) for words in tokens]
+    lsi = gensim.models.LsiModel(bags, 3, dictionary, random_seed=0)
+    words = cg.evaluate_topics(lsi).ranked_words("weight")
+    for k, top in words.items():
+        shown = dict(lsi.show_topic(k, len(dictionary)))
+        assert abs(shown[top[0]]) == pytest.approx(max(map(abs, shown.values())))
+        assert len({shown[word] > 0 for word in top}) == 1
+    lsi.projection.u *= -1
+    assert cg.evaluate_topics(lsi).ranked_words("weight") == words
+
+    authors = {"ann": list(range(30)), "bob": list(range(30, 60))}
+    model = gensim.models.AuthorTopicModel(bags[:60], 3, dictionary, authors, random_state=0)
+    result = cg.evaluate_topics(model, tokens, measures="all")
+    assert_same_topics(result, [[w for w, _ in model.show_topic(k)] for k in range(3)], tokens)
+    assert "doc_topic" in result.measures["rank_1_docs"].reason
+
+
+def tomotopy_model(kind, tokens, **options):
+    with warnings.catch_warnings(action="ignore"):
+        model = getattr(pytest.importorskip("tomotopy"), kind)(seed=1, **options)
+    for words in tokens:
+        model.add_doc(words)
+    return model
+
+
+def test_tomotopys_lda_converted_from_hdp(tokens):
+    hdp = tomotopy_model("HDPModel", tokens, initial_k=5, rm_top=2)
+    hdp.train(20, workers=1)
+    model, _ = hdp.convert_to_lda()
+    result = cg.evaluate_topics(model, measures="all")
+    for k, weights in enumerate(result._topics.word_weights):
+        assert_allclose(
+            weights[:5], [weight for _, weight in model.get_topic_words(k, 5)], rtol=1e-4
+        )
+    assert result.per_topic["tokens"].tolist() == list(model.get_count_by_topics())
+
+
+@pytest.mark.parametrize("kind", ["LDAModel", "CTModel"])
+def test_tomotopys_word_priors_count(kind):
+    model = tomotopy_model(kind, [["oven", "flour"], ["goal", "team"]] * 5, k=2, eta=0.5)
+    model.set_word_prior("oven", [40, 0.25])
+    model.train(10, workers=1)
+    weights = np.full((2, 4), 0.5)
+    weights[:, list(model.used_vocabs).index("oven")] = [40, 0.25]
+    for document in model.docs:
+        np.add.at(weights, (document.topics, document.words), 1)
+    result = cg.evaluate_topics(model)
+    assert_allclose(result._topics.topic_word, weights / weights.sum(axis=1, keepdims=True), 1e-6)
+    assert result.ranked_words("weight")[0][0] == "oven"
+
+
 class LikeBERTopic:
     """The public face of a fitted BERTopic 0.17, which is too heavy to install for the tests."""
 
@@ -141,6 +195,19 @@ def test_bertopic_and_its_table(tmp_path):
     assert cg.evaluate_topics(model, texts)["exclusivity"] == 1
     without_odd = cg.evaluate_topics(model, texts, vectorizer=CountVectorizer(stop_words=["odd"]))
     assert without_odd.settings["corpus"]["tokens"] == 6
+
+
+@pytest.mark.filterwarnings("ignore::clustergauge.ClusterGaugeWarning")
+def test_bertopic_cleans_english_texts_before_it_splits_them():
+    model = LikeBERTopic(["odd words", "covid19 email", "dont caf"])
+    model.get_topics = lambda: {-1: ["odd"], 0: ["covid19", "email"], 1: ["dont", "caf"]}
+    texts = ["odd words", "COVID-19\te-mail", "Don't\ncafé"]
+    model.language = "english"
+    result = cg.evaluate_topics(model, texts)
+    assert not result.missing_words
+    assert result["c_npmi"] == pytest.approx(1)
+    model.language = None  # as with an embedding model of the user's
+    assert cg.evaluate_topics(model, texts).missing_words[0] == ["covid19", "email"]
 
 
 def test_clusters_become_topics(documents, labels, themes):

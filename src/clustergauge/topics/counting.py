@@ -4,18 +4,23 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from clustergauge.data.partition import Partition, group_totals
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.counts import Frequencies, count_words
 from clustergauge.data.topics.model import Topics, best_columns
 from clustergauge.data.topics.prepare import TopicData
 from clustergauge.errors import InputError
 from clustergauge.measures.declaration import Measure
+from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.topics.cooccurrence import PairCounts
 from clustergauge.tallies.topics.corpus_pass import CorpusCounts, WordPool, count_corpus
+from clustergauge.tallies.topics.members import member_scores
 from clustergauge.tallies.topics.model import TopicTallies
-from clustergauge.tallies.topics.passages import N_EXAMPLES, Example, Passages
+from clustergauge.tallies.topics.passages import N_EXAMPLES, TOP_WORDS, Example, Passages
 from clustergauge.topics.options import TopicOptions
+
+_CANDIDATES = 4 * N_EXAMPLES  # some may begin alike
 
 
 @dataclass(frozen=True)
@@ -125,7 +130,7 @@ def example_documents(
     """
     shares, labels = topics.doc_topic, topics.doc_labels
     if corpus is not None and shares is not None and len(shares) == n_documents:
-        best = [best_columns(column, 4 * N_EXAMPLES) for column in shares.T]
+        best = [best_columns(column, _CANDIDATES) for column in shares.T]
         texts = corpus.excerpts(number for numbers in best for number in numbers)
         return [
             [
@@ -136,7 +141,21 @@ def example_documents(
         ]
     if labels is None or len(labels) != n_documents:
         return by_top_words
+    if corpus is not None:
+        return _best_members(topics, labels, corpus)
     return [[e for e in found if labels[e.document] == k] for k, found in enumerate(by_top_words)]
+
+
+def _best_members(topics: Topics, labels: Ints, corpus: Corpus) -> list[list[Example]]:
+    scores = member_scores(corpus, topics.top(TOP_WORDS), labels, Runner())
+    clusters = Partition(labels, topics.id_array, group_totals(labels, topics.k))
+    best = []
+    for members in map(clusters.members, range(topics.k)):
+        ranked = members[np.argsort(-scores[members], kind="stable")[:_CANDIDATES]]
+        best.append(ranked[scores[ranked] >= 0].tolist())
+    texts = corpus.excerpts(number for numbers in best for number in numbers)
+    chosen = (_without_copies(numbers, texts)[:N_EXAMPLES] for numbers in best)
+    return [[Example(n, float(scores[n]), texts[n]) for n in numbers] for numbers in chosen]
 
 
 def _without_copies(numbers: list[int], texts: dict[int, str]) -> list[int]:

@@ -61,8 +61,9 @@ def evaluate_topics(
     ----------
     topics : list of lists of str, mapping, matrix, fitted model or path, optional
         Each topic's words from the best down, perhaps by name or as (word, weight) pairs; a
-        topic-by-word matrix; a fitted scikit-learn, gensim, tomotopy or BERTopic model; or the
-        path of a file or MALLET folder. Give either this or `labels`.
+        topic-by-word matrix; a fitted scikit-learn model, pipeline or search; a gensim, tomotopy
+        or BERTopic model; or the path of a file or MALLET folder. Give either this or
+        `labels`.
     texts : iterable, table or path, optional
         The modelled documents: strings or lists of tokens; a table; a Dask bag, series or frame;
         or the path of a table, of a folder, or of a file with a document a line. Without texts or
@@ -82,7 +83,7 @@ def evaluate_topics(
         Every word's weight in every topic, to go with word lists.
     doc_topic : matrix, table or path, optional
         Every topic's share of every document, with a row for each document.
-    labels : array-like, str or fitted clusterer, optional
+    labels : array-like, str, or fitted clusterer or pipeline, optional
         Each document's cluster, in place of `topics`: the clusters become the topics, and -1 is
         left out. A string is a column of `texts`, FILE or FILE:COLUMN.
     text_column : str, optional
@@ -156,7 +157,8 @@ def evaluate_models(
 ) -> list[TopicEvaluation]:
     """An evaluation of each model, from one count of the texts. Each starts with `notes`."""
     measures = options.measures_for(data)
-    by_model = count_for_models(data, measures, options, runner)
+    groups = data.by_corpus()
+    by_model = [m for group in groups for m in count_for_models(group, measures, options, runner)]
     return [_evaluate(model, measures, options, Notes(notes)) for model in by_model]
 
 

@@ -52,7 +52,8 @@ class TopicOptions:
             return self.measures
         names = ["c_npmi"]
         if data.reference is not None:
-            names += ["internal_coherence"] * (data.corpus is not None) + ["external_coherence"]
+            has_texts = data.corpus is not None or bool(data.own_corpora)
+            names += ["internal_coherence"] * has_texts + ["external_coherence"]
         if any(topics.topic_word is not None for topics in data.models):
             names += ["exclusivity", "word_entropy"]
         return [find_measure(name) for name in [*names, "topic_diversity"]]

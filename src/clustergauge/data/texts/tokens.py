@@ -50,6 +50,12 @@ class Tokens:
     def documents(self) -> list[list[str]]:
         return [self.document(number) for number in range(self.n_documents)]
 
+    def equals(self, other: "Tokens") -> bool:
+        """Whether both hold the same documents, however they number the words."""
+        numbers = {word: number for number, word in enumerate(self.vocabulary)}
+        ours, theirs = self.look_up(numbers)[self.ids], other.look_up(numbers)[other.ids]
+        return np.array_equal(self.starts, other.starts) and np.array_equal(ours, theirs)
+
     def look_up(self, numbers: dict[str, int]) -> Ints:
         """The number of each entry of the vocabulary, or -1."""
         found = map(numbers.get, self.vocabulary, itertools.repeat(-1))

@@ -18,7 +18,7 @@ from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 
 WORDS_KEPT = 50
-_MANY_LISTS = 20
+_ORTHOGONAL = 1e-3  # a cosine, which allows for the rounding in files
 _LARGEST_WEIGHT = 1e290  # so that sums stay finite
 
 
@@ -112,7 +112,7 @@ def log_ratio_terms(p: Floats, q: Floats | float) -> Floats:
 
 def check_topics(parts: TopicParts, notes: Notes, n_words: int = WORDS_KEPT) -> Topics:
     """Keep the `n_words` best words of each topic, and leave topic -1 out."""
-    weights, vocabulary = _checked_weights(parts), parts.vocabulary or []
+    weights, vocabulary = _checked_weights(parts, notes), parts.vocabulary or []
     k = len(parts.words if parts.words is not None else weights if weights is not None else ())
     kept = _checked_ids(parts.ids, k, notes)
     if weights is not None and len(weights) != len(kept):
@@ -122,6 +122,9 @@ def check_topics(parts: TopicParts, notes: Notes, n_words: int = WORDS_KEPT) -> 
                 "weights. Give both for the same model."
             )
         weights = weights[list(kept)]
+    counts = weights if parts.beta is not None else None
+    if weights is not None and parts.extra_prior is not None:
+        weights = weights + parts.extra_prior
     if parts.words is None and weights is not None:
         words = [[vocabulary[i] for i in best_columns(row, n_words)] for row in weights]
         word_weights = None
@@ -129,10 +132,9 @@ def check_topics(parts: TopicParts, notes: Notes, n_words: int = WORDS_KEPT) -> 
         words, word_weights = _checked_words(parts, kept, n_words, notes)
     if not any(words):
         raise InputError("The topics have no words. Give a list of words for each.")
-    if weights is not None and weights.min() < 0:
+    if weights is not None and weights.min() < 0 and counts is None:
         notes.add("Some weights are negative, so they are used only to rank each topic's words.")
         weights = None
-    counts = weights if parts.beta is not None else None
     topic_word = None if weights is None else row_shares(weights + (parts.beta or 0))
     if word_weights is None and topic_word is not None:
         word_weights = _weights_of(words, topic_word, vocabulary)
@@ -191,7 +193,7 @@ def _checked_doc_topic(value: Any, kept: list[int], k: int) -> Floats:
     return row_shares(matrix if matrix.shape[1] == len(kept) else matrix[:, kept])
 
 
-def _checked_weights(parts: TopicParts) -> Floats | None:
+def _checked_weights(parts: TopicParts, notes: Notes) -> Floats | None:
     if parts.topic_word is None:
         return None
     weights, vocabulary = _as_matrix(parts.topic_word, "The topic-word matrix"), parts.vocabulary
@@ -211,11 +213,27 @@ def _checked_weights(parts: TopicParts) -> Floats | None:
         raise InputError(
             f"The vocabulary lists {word!r} more than once. Give each word one column."
         )
+    if weights.min() < 0 and _are_axes(weights, parts):
+        notes.add(
+            "A topic's sign is arbitrary, so its words come from the side of its largest weight."
+        )
+        largest = np.take_along_axis(weights, np.abs(weights).argmax(axis=1)[:, None], axis=1)
+        weights = weights * np.sign(largest)
     if weights.max() <= 0 and weights.min() < 0:
         raise InputError(
             "No topic-word weight is positive. If they are logarithms, give their exponentials."
         )
     return weights
+
+
+def _are_axes(weights: Floats, parts: TopicParts) -> bool:
+    """Whether a row's sign means nothing. A bare matrix shows that by an SVD's orthogonal rows."""
+    if parts.has_free_signs or len(weights) < 2:
+        return parts.has_free_signs
+    scaled = weights / np.abs(weights).max()
+    products = scaled @ scaled.T
+    lengths = np.sqrt(np.diagonal(products))
+    return bool((np.abs(np.triu(products, 1)) <= _ORTHOGONAL * np.outer(lengths, lengths)).all())
 
 
 def _as_matrix(value: Any, name: str) -> Floats:
@@ -253,11 +271,6 @@ def _checked_words(
         words.append([ranked[rank] for rank in best])
         if parts.word_weights is not None:
             weights.append([parts.word_weights[number][rank] for rank in best])
-    if 2 * len(repeating) > len(kept) >= _MANY_LISTS:
-        notes.warn(
-            f"{len(repeating):,} of the {len(kept):,} topics repeat a word, as documents do. If "
-            "these are the texts, give them as the corpus (--corpus)."
-        )
-    elif repeating:
+    if repeating:
         notes.add(f"A word listed twice counts once, in topic {listed(repeating)}.")
     return words, weights or None

@@ -3,19 +3,15 @@
 import numbers
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
-
-import numpy as np
 
 from clustergauge.data.dask_inputs import computed_together, kind_of
 from clustergauge.data.label_files import load_labels
-from clustergauge.data.labels import as_label_column, encode_labels, label_column, pair_rows
-from clustergauge.data.partition import Partition
+from clustergauge.data.labels import label_column, pair_rows
 from clustergauge.data.specs import file_and_part, path_or_sheet
 from clustergauge.data.tables import find_column
 from clustergauge.data.texts.corpus import Corpus
-from clustergauge.data.texts.counts import MAX_WORDS, count_words, count_words_by_group
 from clustergauge.data.texts.reading import (
     TextOptions,
     corpus_of_tokens,
@@ -25,35 +21,34 @@ from clustergauge.data.texts.reading import (
     prepare_corpus,
 )
 from clustergauge.data.texts.tokens import Tokens
-from clustergauge.data.topics.fitted import analyzer_of
-from clustergauge.data.topics.model import (
-    WORDS_KEPT,
-    Topics,
-    best_columns,
-    check_topics,
-    log_ratio_terms,
-    row_shares,
-)
+from clustergauge.data.topics.clusters import Clusterer, topics_of_clusters
+from clustergauge.data.topics.model import WORDS_KEPT, Topics
 from clustergauge.data.topics.reading import ModelInput as ModelInput
 from clustergauge.data.topics.reading import as_topics
-from clustergauge.errors import InputError, Notes, counted
+from clustergauge.data.topics.vectorizing import Vectorizing
+from clustergauge.errors import InputError, Notes
 from clustergauge.formats.files import exists, plain_suffix
 from clustergauge.formats.readers import read_texts
 from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
-from clustergauge.formats.topics.parts import MAX_TOPICS, TopicParts, topic_id
 from clustergauge.runtime.threads import Runner
-
-_MAX_CLUSTER_CELLS = 40_000_000
-_ROUNDING = 1e-12
 
 
 @dataclass(frozen=True)
 class TopicData:
-    """`corpus` holds the modelled texts, and `reference` any others."""
+    """`corpus` holds the modelled texts, and `reference` any others.
+
+    Without a corpus, models that hold different texts have each its own in `own_corpora`.
+    """
 
     models: list[Topics]
     corpus: Corpus | None
     reference: Corpus | None
+    own_corpora: list[Corpus | None] = field(default_factory=list)
+
+    def by_corpus(self) -> list["TopicData"]:
+        """The models in order, in groups whose texts can be counted together."""
+        pairs = zip(self.models, self.own_corpora, strict=False)
+        return [TopicData([model], corpus, self.reference) for model, corpus in pairs] or [self]
 
 
 def prepare_topics(
@@ -80,7 +75,8 @@ def prepare_topics(
         if number not in labels
     }
     analyzers = [model.analyzer for model in topics.values()]
-    analyzers += [analyzer_of(model.vectorizer) for model in models]
+    analyzers += [Vectorizing.of(vectorizer=model.vectorizer).tokenizer for model in models]
+    analyzers += [given.tokenizer for given in labels.values() if isinstance(given, Clusterer)]
     analyzer = next(filter(None, analyzers), None)
 
     def read(source: Any, name: str, options: TextOptions) -> Corpus:
@@ -97,15 +93,16 @@ def prepare_topics(
     labels = {n: _label_column(given, texts, options, notes) for n, given in labels.items()}
     texts, labels = _in_one_order(texts, labels, runner, notes)
     if texts is None:
-        corpus = _own_tokens(list(topics.values()), notes)
+        corpus, own_corpora = _own_tokens(list(topics.values()), notes)
     else:
-        corpus = read(texts, "the corpus", for_corpus)
+        corpus, own_corpora = read(texts, "the corpus", for_corpus), []
     if reference is not None:
         column = options.text_column if texts is None else None
         reference = read(reference, "the reference", replace(no_sheet, text_column=column))
     for number, given in labels.items():
-        topics[number] = _topics_of_clusters(given, corpus, runner, notes, n_words)
-    return TopicData([topics[number] for number in range(len(models))], corpus, reference)
+        topics[number] = topics_of_clusters(given, corpus, runner, notes, n_words)
+    in_order = [topics[number] for number in range(len(models))]
+    return TopicData(in_order, corpus, reference, own_corpora)
 
 
 def named_models(value: Any) -> Mapping[Any, Any] | None:
@@ -155,8 +152,8 @@ def _labels_of(model: ModelInput) -> Any:
             "Give either the topics, or the documents' clusters as labels (--labels), but not both."
         )
     given = model.topics if has_topics else model.labels
-    if hasattr(given, "labels_"):
-        return given.labels_
+    if clusterer := Clusterer.of(given):
+        return clusterer
     return given if not has_topics or _looks_like_labels(given) else None
 
 
@@ -214,55 +211,28 @@ def _in_one_order(
     return computed["texts"], labels
 
 
-def _own_tokens(models: list[Topics], notes: Notes) -> Corpus | None:
-    for topics in models:
-        if topics.assignments is not None and topics.vocabulary is not None:
-            notes.add("No corpus was given, so the tokens that the model holds stand in for it.")
-            tokens = Tokens(topics.vocabulary, topics.assignments.words, topics.assignments.starts)
-            return corpus_of_tokens(tokens, "the corpus")
-    return None
-
-
-def _topics_of_clusters(
-    labels: Any, corpus: Corpus | None, runner: Runner, notes: Notes, n_words: int
-) -> Topics:
-    """A cluster's top words are those that add most to its divergence from the whole corpus."""
-    if corpus is None:
-        raise InputError("Clusters become topics through their texts. Give texts (--corpus) too.")
-    clusters = _clusters_of(labels, notes)
-    codes = np.asarray(clusters.codes)
-    frequencies = count_words(corpus, runner)
-    if frequencies.n_documents != len(codes):
-        raise InputError(
-            f"There are {counted(len(codes), 'label')} for the "
-            f"{counted(frequencies.n_documents, 'document')} of {corpus.name}. Give one for each."
+def _own_tokens(models: list[Topics], notes: Notes) -> tuple[Corpus | None, list[Corpus | None]]:
+    """The tokens that the models hold, as one corpus if they agree, and else as each one's own."""
+    held = [_tokens_of(topics) for topics in models]
+    holders = [number for number, tokens in enumerate(held) if tokens]
+    if not holders:
+        return None, []
+    first, *others = filter(None, held)
+    if not all(map(first.equals, others)):
+        notes.warn(
+            "No corpus was given and the models hold different texts, so each was scored on its "
+            "own. Such scores do not compare: give the same texts for all (--corpus)."
         )
-    vocabulary = frequencies.words[: _MAX_CLUSTER_CELLS // clusters.k]
-    if len(vocabulary) < len(frequencies.words) or len(vocabulary) == MAX_WORDS:
-        notes.add(f"The clusters are described by the {len(vocabulary):,} commonest words only.")
-    counts = count_words_by_group(corpus, vocabulary, codes, clusters.k, runner)
-    if not counts.any():
-        raise InputError(f"The clustered documents of {corpus.name} hold no words.")
-    overall = counts.sum(axis=0) / counts.sum()
-    words = []
-    for row in row_shares(counts):
-        telling = best_columns(log_ratio_terms(row, overall), n_words, _ROUNDING)
-        words.append([vocabulary[i] for i in telling or best_columns(row, n_words)])
-    notes.add("Each cluster's top words are those that set it furthest apart from the corpus.")
-    ids = [name if isinstance(name, str) else topic_id(name) for name in clusters.names.tolist()]
-    parts = TopicParts(
-        ids, words, vocabulary=vocabulary, topic_word=counts, doc_labels=codes, beta=0.0
-    )
-    return check_topics(parts, notes, n_words)
+        return None, [corpus_of_tokens(own, "the corpus") if own else None for own in held]
+    if len(holders) < len(models):
+        whose = f"model {holders[0] + 1} of the {len(models)} holds stand in for it, for all"
+    else:
+        whose = f"{'the model holds' if len(models) == 1 else 'all models hold'} stand in for it"
+    notes.add(f"No corpus was given, so the tokens that {whose}.")
+    return corpus_of_tokens(first, "the corpus"), []
 
 
-def _clusters_of(labels: Any, notes: Notes) -> Partition:
-    marked = encode_labels(as_label_column(labels, "labels"), "labels", notes).with_noise_label(-1)
-    clusters = marked.with_noise("drop")
-    if marked.noise_size:
-        notes.add(f"Left out the {counted(int(marked.noise_size), 'document')} labelled -1.")
-    if unlabelled := int((np.asarray(clusters.codes) < 0).sum() - marked.noise_size):
-        notes.add(f"Left out the {counted(unlabelled, 'document')} without a label.")
-    if not 0 < clusters.k <= MAX_TOPICS:
-        raise InputError(f"There are {clusters.k:,} clusters. Give between 1 and {MAX_TOPICS:,}.")
-    return clusters
+def _tokens_of(topics: Topics) -> Tokens | None:
+    if topics.assignments is None or topics.vocabulary is None:
+        return None
+    return Tokens(topics.vocabulary, topics.assignments.words, topics.assignments.starts)

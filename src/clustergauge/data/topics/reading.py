@@ -19,10 +19,12 @@ from clustergauge.data.texts.reading import (
     is_table,
     text_column_of,
 )
-from clustergauge.data.topics.fitted import Fitted, analyzer_of, read_model, vocabulary_of
+from clustergauge.data.topics.fitted import Fitted, read_model
+from clustergauge.data.topics.mistaken import check_not_documents
 from clustergauge.data.topics.model import Topics, check_topics
+from clustergauge.data.topics.vectorizing import Vectorizing
 from clustergauge.errors import InputError, Notes, listed
-from clustergauge.formats.files import exists
+from clustergauge.formats.files import display_name, exists
 from clustergauge.formats.tables.numbers import looks_like_number
 from clustergauge.formats.topics import files
 from clustergauge.formats.topics.lists import not_topics, topics_of
@@ -50,10 +52,11 @@ def as_topics(model: ModelInput, options: TextOptions, notes: Notes, n_words: in
         return topics
     if topics is None:
         topics, topic_word = topic_word, None
-    fitted = read_model(topics, model.vectorizer, notes) or Fitted(
-        _parts_of(topics, "topics", options.sheet, encoding, notes), model.vectorizer
-    )
-    parts = fitted.parts
+    if (fitted := read_model(topics, model.vectorizer, notes)) is None:
+        parts = _parts_of(topics, "topics", options.sheet, encoding, notes)
+        check_not_documents(parts.words or [], _file_name(topics), notes)
+        fitted = Fitted(parts, Vectorizing.of(vectorizer=model.vectorizer))
+    parts, vectorizing = fitted.parts, fitted.vectorizing
     if topic_word is not None:
         weighted = _parts_of(topic_word, "topic_word", None, encoding, notes)
         if weighted.topic_word is None:
@@ -63,12 +66,18 @@ def as_topics(model: ModelInput, options: TextOptions, notes: Notes, n_words: in
     if model.vocabulary is not None:
         words = _words_of(model.vocabulary, parts.topic_word, encoding, notes)
         parts = replace(parts, vocabulary=words)
-    elif lacks_words and fitted.vectorizer is not None:
-        parts = replace(parts, vocabulary=vocabulary_of(fitted.vectorizer))
+    elif lacks_words and vectorizing.vectorizer is not None:
+        parts = replace(parts, vocabulary=vectorizing.words())
     if model.doc_topic is not None:
         parts = replace(parts, doc_topic=_doc_topic_of(model.doc_topic, parts, encoding, notes))
     checked = check_topics(parts, notes, n_words)
-    return replace(checked, analyzer=analyzer_of(fitted.vectorizer), infer=fitted.infer)
+    return replace(checked, analyzer=vectorizing.tokenizer, infer=fitted.infer)
+
+
+def _file_name(topics: Any) -> str | None:
+    if isinstance(topics, str | os.PathLike):
+        return display_name(Path(topics))
+    return "The table" if is_table(topics) else None
 
 
 def _parts_of(

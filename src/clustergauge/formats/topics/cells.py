@@ -36,7 +36,8 @@ _MARKUP = re.compile(r"# (?!topic ?\d)|sep=.$|```|(?=.*---)[-|:+ ]+$", re.I)
 _BULLET = re.compile(r"^ *[-*•] +")
 _HEADING = re.compile(rf"[#*= ]{{0,8}}({TOPIC_LABEL}-?\d+)(?: top words)?[:*= ]{{0,8}}", re.I)
 _R_ROW = re.compile(r'^ *\[\d+,\] +"', re.M)
-_STM_LIST = "Highest Prob:"
+# stm follows its "Highest Prob" with other rankings.
+_WORDS_LABEL = re.compile(rf"(?:(?:Marginal )?Highest Prob|{WORD_HEADER.pattern}): +", re.I)
 _GENSIM_TERM = re.compile(r'(?<![\d.])(-?\d{1,9}\.\d{1,20})\*"([^"\n]*)"')
 _TRAILING_WEIGHT = re.compile(r"(?: ?[(:=] ?|\s)-?\d*\.\d+(?:e-?\d+)?\)?(?=$|[\s,;])")
 _WRAPPING = "[](){}'\"“”‘’ \t\xa0"  # noqa: RUF001
@@ -182,10 +183,13 @@ def _blocks(lines: list[str]) -> Rows:
             blocks.append((heading[1], []))
         elif blocks and line.strip("-= \t"):
             blocks[-1][1].append(line.strip())
-    for _, body in blocks:
-        if body and body[0].startswith(_STM_LIST):  # its FREX and other rankings follow
-            body[:] = [body[0].removeprefix(_STM_LIST)]
-    return [
-        [label, body[0] if len(body) == 1 else "\t".join(bare(word) for word in body)]
-        for label, body in blocks
-    ]
+    return [[label, _words_under_heading(body)] for label, body in blocks]
+
+
+def _words_under_heading(lines: list[str]) -> str:
+    """Where a line is labelled as the words, it and the lines that it wraps onto are all."""
+    for at, line in enumerate(lines):
+        if label := _WORDS_LABEL.match(line):
+            last = next((n for n in range(at, len(lines)) if not lines[n].endswith(",")), at)
+            return " ".join(lines[at : last + 1])[label.end() :]
+    return lines[0] if len(lines) == 1 else "\t".join(bare(word) for word in lines)

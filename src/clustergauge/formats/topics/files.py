@@ -26,6 +26,7 @@ from clustergauge.formats.topics.cells import Rows, filled_lines, split_rows
 from clustergauge.formats.topics.layouts import topics_in
 from clustergauge.formats.topics.lists import topics_of
 from clustergauge.formats.topics.parts import TopicParts
+from clustergauge.formats.topics.printed import as_typed
 from clustergauge.runtime.arrays import is_absent
 
 _LONGEST_LITERAL = 5_000_000
@@ -54,25 +55,33 @@ def read_topics(
 
 def read_folder(folder: Path, encoding: str | None, notes: Notes) -> TopicParts:
     """The model in a folder of MALLET's output."""
-    found: dict[str, Path] = {}
+    found: dict[str, list[Path]] = {}
     for path in sorted(folder.iterdir()):
-        if (kind := _mallet_kind(path, encoding)) and found.setdefault(kind, path) != path:
+        if kind := _mallet_kind(path, encoding):
+            found.setdefault(kind, []).append(path)
+
+    def only(kind: str) -> Path:
+        first, *others = found[kind]
+        if others:
             raise InputError(
-                f"{folder} holds two MALLET {kind} files, {found[kind].name} and {path.name}. "
+                f"{folder} holds two MALLET {kind} files, {first.name} and {others[0].name}. "
                 "Name the one you mean."
             )
+        return first
+
     # A state holds everything, and weights hold all that counts do.
     kinds = (
         ["state"] if "state" in found else ["keys", "weights" if "weights" in found else "counts"]
     )
-    paths = [found[kind] for kind in kinds if kind in found]
+    paths = [only(kind) for kind in kinds if kind in found]
     if not paths:
         raise InputError(f"{folder} is a folder without MALLET's output. Name a file of topics.")
     parts = functools.reduce(
         TopicParts.filled_from, (read_topics(p, encoding, notes) for p in paths)
     )
+    # infer-topics writes about other documents than the model's, so it is read only when named.
     if parts.doc_topic is None and "doc-topics" in found:
-        paths.append(found["doc-topics"])
+        paths.append(only("doc-topics"))
         k = len(parts.words or parts.topic_word)
         parts = replace(parts, doc_topic=read_doc_topic(paths[-1], k, encoding, notes))
     notes.add(f"Read MALLET's {', '.join(path.name for path in paths)} in {folder}.")
@@ -95,7 +104,7 @@ def read_doc_topic(path: StrPath, k: int, encoding: str | None, notes: Notes) ->
     """A matrix with a row for each document, or a table whose columns are still to be chosen."""
     if is_array_file(path):
         return read_array(path)
-    if _mallet_kind(Path(path), encoding) == "doc-topics":
+    if _mallet_kind(Path(path), encoding) in mallet.OF_DOCUMENTS:
         text = read_text(path, encoding=encoding, notes=notes)
         return mallet.parse_doc_topics(text, display_name(path), k)
     return read_table(path, encoding=encoding, notes=notes)
@@ -131,7 +140,10 @@ def _parse_topics(text: str, name: str, notes: Notes) -> TopicParts:
             f"{name} is XML or HTML. Give the topics' words as text or a table, or MALLET's "
             "state, keys or weights file."
         )
-    if (value := _literal(text, json.loads, _json_lines, _python_literal)) is not None:
+    if (value := _literal(text, json.loads, _json_lines)) is None:
+        text = as_typed(text, name)
+        value = _literal(text, _python_literal)
+    if value is not None:
         return topics_of(value, name)
     is_nested = re.match(r"""\s*[\[{]\s*[\[{("']""", text)
     if is_nested and sum(map(text.count, "[{")) > sum(map(text.count, "]}")):

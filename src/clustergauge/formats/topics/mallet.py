@@ -3,6 +3,7 @@
 import array
 import itertools
 import re
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -18,6 +19,7 @@ from clustergauge.formats.topics.parts import (
 )
 from clustergauge.runtime.arrays import Floats
 
+OF_DOCUMENTS = ("doc-topics", "inferred")
 _OPENING_CHARACTERS = 200_000
 _NUMBER = r"\d+(?:[.,]\d+)?(?:[eE]-?\d+)?"
 _FIRST_LINES = {
@@ -32,6 +34,8 @@ _FIRST_LINES = {
 def mallet_kind(text: str) -> str | None:
     """Which of MALLET's files begins like this, if any."""
     first, second = _first_lines(text)
+    if _FIRST_LINES["doc-topics"].fullmatch(first) and first[0] == "#" and not _are_pairs([second]):
+        return "inferred"
     for kind, pattern in _FIRST_LINES.items():
         if pattern.fullmatch(first) and (kind != "weights" or pattern.fullmatch(second)):
             return kind
@@ -41,7 +45,7 @@ def mallet_kind(text: str) -> str | None:
 def parse_topics(text: str, name: str) -> TopicParts | None:
     """None if `text` is none of MALLET's files."""
     kind = mallet_kind(text)
-    if kind == "doc-topics" and _holds_proportions(_first_lines(text)[0]):
+    if kind in OF_DOCUMENTS and _holds_proportions(_first_lines(text)[0]):
         raise InputError(
             f"{name} gives each document's topics, not the topics' words. Pass it as --doc-topic, "
             "beside MALLET's topic-keys file."
@@ -158,13 +162,15 @@ def _parse_counts(text: str, name: str) -> TopicParts:
 
 
 def parse_doc_topics(text: str, name: str, k: int) -> Floats:
-    """Both layouts: every topic's proportion, or, below a header, pairs of topic and proportion."""
-    paired = text.lstrip().startswith("#doc")
-    lines = list(filled_lines(text))[paired:]
+    """Every topic's proportion, or pairs of topic and proportion. The header of the pairs is no
+    sign of them, as infer-topics writes it above both."""
+    has_header = text.lstrip().startswith("#doc")
+    lines = list(filled_lines(text))[has_header:]
+    paired = has_header and _are_pairs(line for _, line in lines)
     _check_size(k, len(lines), name)
     proportions = np.zeros((len(lines), k))
     for row, (number, line) in zip(proportions, lines, strict=True):
-        cells = line.strip().replace(",", ".").split("\t" if "\t" in line else None)[2:]
+        cells = _proportion_cells(line)
         if not paired and len(cells) != k:
             raise InputError(
                 f"Line {number} of {name} has {len(cells)} proportions, but there are {k} topics. "
@@ -176,6 +182,15 @@ def parse_doc_topics(text: str, name: str, k: int) -> Floats:
         except (ValueError, IndexError, OverflowError) as error:
             raise _damaged(name, number, "doc-topics") from error
     return proportions
+
+
+def _proportion_cells(line: str) -> list[str]:
+    return line.strip().replace(",", ".").split("\t" if "\t" in line else None)[2:]
+
+
+def _are_pairs(lines: Iterable[str]) -> bool:
+    """Java writes a proportion with a point even if it is whole, and a topic's number without."""
+    return next((cells[0].isdecimal() for cells in map(_proportion_cells, lines) if cells), True)
 
 
 def _check_size(k: int, width: int, name: str) -> None:

@@ -30,7 +30,11 @@ class Assignments:
 @dataclass(frozen=True)
 class TopicParts:
     """`topic_word` has any scale, unless `beta` is known: then it holds counts of tokens, to which
-    the model adds `beta`. `sizes` is proportional to the tokens of each topic."""
+    the model adds `beta`. `sizes` is proportional to the tokens of each topic.
+
+    `extra_prior` is what the model adds besides, by topic and word. With `has_free_signs`, a row
+    and its negative are the same topic, as in LSA.
+    """
 
     ids: list[TopicId] | None = None
     words: list[list[str]] | None = None
@@ -43,6 +47,8 @@ class TopicParts:
     alpha: Floats | None = None
     beta: float | None = None
     assignments: Assignments | None = None
+    extra_prior: Floats | None = None
+    has_free_signs: bool = False
 
     @classmethod
     def of_assignments(

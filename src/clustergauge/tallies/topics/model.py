@@ -30,8 +30,13 @@ class TopicTallies:
 
     @property
     def lengths(self) -> Ints | None:
-        assignments = self.topics.assignments
-        return self.corpus_lengths if assignments is None else np.diff(assignments.starts)
+        """The model's own, unless `doc_topic` is about other documents than it was fitted on."""
+        assignments, shares = self.topics.assignments, self.topics.doc_topic
+        if assignments is None or (
+            shares is not None and len(shares) + 1 != len(assignments.starts)
+        ):
+            return self.corpus_lengths
+        return np.diff(assignments.starts)
 
     @lazy
     def doc_topic(self) -> Floats | None:

@@ -129,4 +129,4 @@ def test_writing_is_refused_over_an_input_or_in_another_format(saved):
     with pytest.raises(InputError, match="is an input"):
         write_table(name, {"x": [2]}, inputs=[name])
     with pytest.raises(InputError, match="in that format"):
-        write_table("out.xlsx", {"x": [2]})
+        write_table("out.ods", {"x": [2]})

@@ -10,7 +10,8 @@ import typer
 from clustergauge.cli.flags import Encoding, Jobs, Scheduler, Seed, Sheet
 
 DataPath = Annotated[
-    Path, typer.Argument(help="A table, an array, a CLUTO file, or a file or folder of texts.")
+    Path,
+    typer.Argument(help="A table, an array, AnnData, a CLUTO file, or a file or folder of texts."),
 ]
 Scale = Annotated[
     str,
@@ -39,8 +40,9 @@ class Reading:
     missing: Annotated[
         str | None,
         typer.Option(
-            metavar="drop|impute|error",
-            help="Drop rows with empty cells, fill in the column's median, or stop.",
+            metavar="drop|impute|pairwise|error",
+            help="Drop rows with empty cells, fill in the column's median, compare two rows on the "
+            "columns that both have (with --metric gower), or stop.",
             show_default="drop; error for arrays",
         ),
     ] = None
@@ -86,7 +88,8 @@ class Measuring:
         typer.Option(
             metavar="NAME",
             help="euclidean, sqeuclidean, cosine, manhattan, gower (numbers and categories), "
-            "precomputed (the file holds distances), or another of SciPy's.",
+            "haversine (latitude and longitude), precomputed (the file holds distances), "
+            "or another of SciPy's.",
             show_default="euclidean",
         ),
     ] = None

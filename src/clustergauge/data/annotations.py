@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.data import matrices
+from clustergauge.data import matrices, transposing
 from clustergauge.data.dask_inputs import Partitions
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.labels import (
@@ -121,7 +121,7 @@ def read_annotations(
         length = len(read[role]) if role == WEIGHTS else read[role].n_rows
         lengths[role] = length + len(strays) * (role in columns)
     if table and survey:
-        common_length({"X": table.n_rows} | lengths)
+        common_length({"X": table.n_rows} | lengths, table)
         for role in given.keys() - columns if len(strays) else ():
             read[role] = read[role].take(np.delete(np.arange(table.n_rows), strays))
     from_tables = {role for role, value in given.items() if table or _is_series(value)}
@@ -129,15 +129,16 @@ def read_annotations(
     return Annotations(read, weights, lengths, columns, from_tables, strays)
 
 
-def common_length(lengths: Mapping[str, int]) -> int:
+def common_length(lengths: Mapping[str, int], X: Any = None) -> int:
     if not lengths:
         raise InputError("X is None. Give the data, one row per point.")
     (first, n_rows), *others = lengths.items()
     for role, length in others:
         if length != n_rows:
+            hint = f" {transposing.ADVICE}" if transposing.fits_columns(length, X) else ""
             raise InputError(
                 f"{first} has {counted(n_rows, 'row')}, but {role} has {length:,}. "
-                "They must describe the same rows, in the same order."
+                f"They must describe the same rows, in the same order.{hint}"
             )
     return n_rows
 

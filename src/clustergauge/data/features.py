@@ -192,15 +192,18 @@ def _merged(found: Sequence[Findings], starts: Sequence[int]) -> Findings:
     )
 
 
-def completed(features: Features, policy: Missing, notes: Notes) -> tuple[Features, Ints]:
-    """The features without empty cells, and the rows that were dropped for them."""
+def completed(
+    features: Features, policy: Missing, notes: Notes, *, by_gower: bool = False
+) -> tuple[Features, Ints]:
+    """The features without empty cells, unless the policy is "pairwise", and the rows that were
+    dropped for them."""
     _refuse_bad_cells(features, policy)
     incomplete = features.findings.incomplete_rows
-    if not len(incomplete):
-        return features, incomplete
+    if not len(incomplete) or policy == "pairwise":
+        return features, _NO_ROWS
     if policy == "impute":
         return replace(features, rows=_imputed(features, notes)), _NO_ROWS
-    _report_dropped(features, notes)
+    _report_dropped(features, notes, by_gower)
     return replace(features, rows=features.rows.without(incomplete)), incomplete
 
 
@@ -234,7 +237,7 @@ def bad_value_error(value: float, place: str, *, can_impute: bool) -> InputError
     )
 
 
-def _report_dropped(features: Features, notes: Notes) -> None:
+def _report_dropped(features: Features, notes: Notes, by_gower: bool) -> None:
     dropped, per_column = features.findings.incomplete_rows, features.findings.empty_cells
     worst, n_rows = int(per_column.argmax()), features.rows.n
     remedy = (
@@ -242,6 +245,8 @@ def _report_dropped(features: Features, notes: Notes) -> None:
         f"{counted(int(per_column[worst]), 'empty cell')}: "
         "leave it out, or set missing to 'impute'."
     )
+    if by_gower:
+        remedy += " --missing pairwise keeps every row, as R's daisy does."
     if len(dropped) == n_rows:
         raise InputError(f"Every row has a missing value, so none would be left. {remedy}")
     text = (

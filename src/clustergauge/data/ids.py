@@ -11,7 +11,7 @@ from clustergauge.data.summaries import NumberSummary
 from clustergauge.data.survey import Survey, survey_of
 from clustergauge.data.tables import ChunkedTable, match_name
 from clustergauge.errors import InputError, Notes, counted
-from clustergauge.formats.tables.table import Table
+from clustergauge.formats.tables.table import STORED_INDEX, Table
 from clustergauge.formats.tables.writing import without_apostrophes
 from clustergauge.runtime.arrays import Ints
 
@@ -33,7 +33,9 @@ def id_columns(table: Table, survey: Survey | None = None) -> list[str]:
     for name, dtype in survey.table.dtypes.items():
         if not (summary := survey.summaries[name]).n:
             continue
-        if isinstance(summary, NumberSummary) and dtype.is_numeric():
+        if table.origin.aside.get(name) == STORED_INDEX:
+            found.append(name)
+        elif isinstance(summary, NumberSummary) and dtype.is_numeric():
             role = roles.role_by_name(name, summary, survey)
             if (role or roles.role_by_values(name, summary, survey)) == roles.AN_ID:
                 found.append(name)

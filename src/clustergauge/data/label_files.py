@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.data import roles
+from clustergauge.data import roles, transposing
 from clustergauge.data.ids import FILE_ROW, counts_rows, id_columns, rows_by_id, shared_ids
 from clustergauge.data.labels import label_column
 from clustergauge.data.specs import file_and_part
@@ -52,9 +52,10 @@ def load_labels(
         notes.add(*(note for note in reading if table.frame.width > 1 or "no header" not in note))
         labels = _from_table(table, data, column, notes)
     if n_rows not in (None, len(labels)):
+        hint = f" {transposing.ADVICE}" if transposing.fits_columns(len(labels), data) else ""
         raise InputError(
             f"{name} has {counted(len(labels), 'label')}, but the data has "
-            f"{counted(n_rows or 0, 'row')}. Give one label a row, or add the data's ids."
+            f"{counted(n_rows or 0, 'row')}. Give one label a row, or add the data's ids.{hint}"
         )
     return labels
 
@@ -94,6 +95,8 @@ def _from_table(table: Table, data: Any, column: str, notes: Notes) -> AnyArray:
         labels = label_column(table, column or frame.columns[0], notes)
         return labels if n_rows is None else _fitted(labels, table, n_rows, notes)
     own_ids = id_columns(table)
+    if isinstance(data, ChunkedTable) and frame.height != n_rows:
+        _refuse_labels_of_columns(table, own_ids, data)
     ids = shared_ids(table, _for_matching(data, own_ids)) if isinstance(data, ChunkedTable) else {}
     if column:
         ids.pop(find_column(table, column), None)
@@ -104,6 +107,17 @@ def _from_table(table: Table, data: Any, column: str, notes: Notes) -> AnyArray:
     if own and data is not None:
         _check_order(table, own[0], notes)
     return labels
+
+
+def _refuse_labels_of_columns(table: Table, ids: list[str], data: ChunkedTable) -> None:
+    """A square table, as of distances, has the same names down its side."""
+    is_square = transposing.fits_columns(data.n_rows, data)
+    for cells in (table.frame[name].cast(str).to_list() for name in ids if not is_square):
+        if transposing.are_columns(cells, data):
+            raise InputError(
+                f"{table.origin.file} labels {listed(cells, 3)}, which are columns of the data, "
+                "not its rows. Add --transpose (transpose=True in Python)."
+            )
 
 
 def _for_matching(data: ChunkedTable, ids: list[str]) -> Table:

@@ -118,6 +118,14 @@ def check_distances(value: Any) -> Floats:
     return distances
 
 
+def mirrored(square: Floats) -> Floats | None:
+    """The whole of a matrix that is NaN on just one side of its diagonal, and perhaps on that."""
+    empty = np.isnan(square)
+    if not (empty != empty.T)[np.triu_indices(len(square), 1)].all():
+        return None
+    return np.nan_to_num(np.where(empty, square.T, square), posinf=np.inf, neginf=-np.inf)
+
+
 def looks_like_distances(values: Floats) -> bool:
     square = values.shape[0] == values.shape[1] > 2
     return square and _fault_of_distances(values) is None and bool(values.any())

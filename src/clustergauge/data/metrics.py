@@ -23,7 +23,7 @@ _FromScipy: TypeAlias = Literal[
     "yule",
 ]
 _Alias: TypeAlias = Literal["cityblock", "cos", "corr", "l1", "l2", "matching", "squared_euclidean"]
-MetricName: TypeAlias = Literal[_Tuned, "precomputed", "gower", _FromScipy, _Alias]
+MetricName: TypeAlias = Literal[_Tuned, "precomputed", "gower", "haversine", _FromScipy, _Alias]
 MetricLike: TypeAlias = MetricName | Callable[..., float]
 
 TUNED: tuple[str, ...] = get_args(_Tuned)

@@ -15,7 +15,7 @@ from clustergauge.data.metrics import (
 )
 from clustergauge.errors import InputError, unknown_name
 
-Missing: TypeAlias = Literal["error", "drop", "impute"]
+Missing: TypeAlias = Literal["error", "drop", "impute", "pairwise"]
 Scale: TypeAlias = Literal["auto", "standard", "none"]
 RowModel: TypeAlias = Literal["none", "maxtf", "sqrt", "log"]
 ColumnModel: TypeAlias = Literal["none", "idf"]
@@ -50,10 +50,17 @@ class DataOptions:
     column_model: ColumnModel | None = None
     similarity: Similarity | None = None
     stop_words: StopWords = None
+    transpose: bool = False
+    representation: str | None = None
     prefers_numbers: bool = False  # categories count only if named, or if there is nothing else
 
     def __post_init__(self) -> None:
         _ = self.scaling, self.distance, self.missing_policy  # a bad one fails before any reading
+        if self.missing_policy == "pairwise" and self.distance.name != "gower":
+            raise InputError(
+                "Only Gower's distance compares rows on the columns that both have. Add --metric "
+                "gower (metric='gower'), or set missing to 'drop' or 'impute'."
+            )
 
     @classmethod
     def of(cls, arguments: Mapping[str, Any]) -> "DataOptions":
@@ -98,9 +105,18 @@ def check_metric(metric: MetricLike | None, params: Mapping[str, Any] | None = N
     name = check_name("metric", metric or "euclidean", METRIC_NAMES, METRIC_ALIASES)
     if name in ("precomputed", "gower") and params:
         raise InputError(f"The metric {name!r} takes no metric_params.")
+    if name == "haversine":
+        return _haversine(dict(params or {}))
     if name in FROM_SCIPY or params:
         return Metric(name, "cityblock" if name == "manhattan" else name, dict(params or {}))
     return Metric(name)
+
+
+def _haversine(params: dict[str, Any]) -> Metric:
+    """Rows become points on the globe, and the chord between two gives their arc."""
+    if params not in ({}, {"unit": "degrees"}, {"unit": "radians"}):
+        raise InputError("The metric 'haversine' takes just a 'unit': 'degrees' or 'radians'.")
+    return Metric("haversine", "euclidean", params)
 
 
 def check_name(

@@ -18,9 +18,11 @@ from clustergauge.data.features import (
     examine,
     features_of_array,
 )
+from clustergauge.data.globe import Globe, fitted_globe
 from clustergauge.data.indicators import fitted_indicators
 from clustergauge.data.metrics import SWAYED_BY_SCALE, Metric
 from clustergauge.data.options import DataOptions
+from clustergauge.data.pairwise import pairwise_gower
 from clustergauge.data.partition import own_share
 from clustergauge.data.rows import Rows
 from clustergauge.data.transform import Gower, Indicators, Scaling, Transform
@@ -80,7 +82,12 @@ def dense_points(
     if metric.lacks_spread_params and (features.rows.is_chunked or features.from_dask):
         raise needs_all_rows(metric)
     policy = options.missing_policy or ("error" if features.encoding is None else "drop")
-    features, dropped = completed(features, policy, notes)
+    features, dropped = completed(features, policy, notes, by_gower=metric.name == "gower")
+    if policy == "pairwise" and len(features.findings.incomplete_rows):
+        distances, dropped = pairwise_gower(features, notes)
+        return Points(Rows(distances, Metric("precomputed")), dropped)
+    if metric.name == "haversine":
+        return _on_globe(features, dropped, metric, notes)
     rows = Rows(features.rows.values, metric, _scale_for(features.findings.magnitude))
     if metric.name == "gower":
         gower = _fitted_gower(features)
@@ -101,6 +108,21 @@ def dense_points(
     transform = partial(_transform, features, scaling, gower, indicators)
     category_of = None if expansion is None else expansion.category_of
     return Points(rows, dropped, features.rows, transform, category_of)
+
+
+def _on_globe(features: Features, dropped: Ints, metric: Metric, notes: Notes) -> Points:
+    names = list(map(features.name, range(features.rows.d)))
+    sizes = np.abs(_over_pieces(_extremes, features.rows, features.runner)).max(axis=(0, 1))
+    globe = fitted_globe(names, sizes, metric.params.get("unit"), notes)
+    rows = Rows(features.rows.mapped(globe.apply).values, replace(metric, params={}))
+    shown = features.rows
+    if not shown.is_chunked:
+        shown = Rows(globe.unbroken(shown.values, notes))
+    return Points(rows, dropped, shown, partial(_transform_to_globe, features, globe))
+
+
+def _transform_to_globe(features: Features, globe: Globe) -> Transform:
+    return replace(_transform(features, None, None, None), globe=globe)
 
 
 def _may_scale(options: DataOptions) -> bool:
@@ -161,6 +183,8 @@ def sparse_points(values: Sparse, metric: Metric, notes: Notes, *, drop: bool = 
     """With `drop`, rows that have a NaN are left out."""
     if metric.name == "gower":
         raise InputError("Gower's distance is for tables, not for sparse matrices.")
+    if metric.name == "haversine":
+        raise InputError("The metric 'haversine' takes two dense columns: latitude and longitude.")
     n_rows, dropped = values.shape[0], np.empty(0, dtype=np.intp)
     if drop and (empty := np.isnan(values.data)).any():
         dropped = np.unique(matrices.rows_of_entries(values)[empty])

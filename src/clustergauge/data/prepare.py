@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.data import matrices, sources
+from clustergauge.data import matrices, sources, transposing
+from clustergauge.data.annotated import AnnotatedMatrix, is_anndata
 from clustergauge.data.annotations import (
     TRUTH,
     WEIGHTS,
@@ -22,7 +23,8 @@ from clustergauge.data.dataset import Dataset
 from clustergauge.data.documents.reading import as_documents, holds_documents
 from clustergauge.data.documents.vectors import Documents
 from clustergauge.data.features import features_of_array, features_of_partitions, features_of_table
-from clustergauge.data.ids import own_ids
+from clustergauge.data.globe import coordinate_columns
+from clustergauge.data.ids import FILE_ROW, own_ids
 from clustergauge.data.label_files import load_labels, load_labels_of_documents
 from clustergauge.data.labels import pair_rows
 from clustergauge.data.metrics import TAKES_ALL_KINDS
@@ -43,6 +45,8 @@ from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats import cluto
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import Runner
+
+_NEVER_SCALED = ("precomputed", "gower", "haversine")
 
 
 def prepare(
@@ -73,12 +77,17 @@ def prepare(
     given = {roles[name]: labels for name, labels in labelings.items()}
     extras = {TRUTH: truth, WEIGHTS: sample_weight}
     given |= {role: value for role, value in extras.items() if value is not None}
-    if not features or options.text is not None:
+    if (not features or options.text is not None) and not options.transpose:
         X = sources.narrowed(X, [v for v in (*given.values(), options.text) if isinstance(v, str)])
     is_file = isinstance(X, str | os.PathLike) and not Path(X).is_dir()
-    given = computed_together(pair_rows({"X": X} | given, notes, realign=False), runner, notes)
+    paired = pair_rows({"X": _with_index(X, options)} | given, notes, realign=False)
+    given = computed_together(paired | {"X": X}, runner, notes)
     source = sources.opened(given.pop("X"), options, notes, runner)
-    table = source if isinstance(source, ChunkedTable) else None
+    if options.transpose:
+        source, options = transposing.transposed(X, source, options, notes)
+    table, feature_names = source if isinstance(source, ChunkedTable) else None, None
+    if isinstance(source, AnnotatedMatrix):
+        source, table, feature_names = source.values, source.table, source.feature_names
 
     documents = _documents_in(source, options, by_angle, given.values(), notes)
     if documents is not None and find_truth and truth is None:
@@ -87,7 +96,8 @@ def prepare(
         if isinstance(value, os.PathLike) or (
             isinstance(value, str) and (table or documents or is_file or file_and_part(value)[0])
         ):
-            given[role] = _named_by(os.fspath(value), source, documents, options.encoding, notes)
+            spec = os.fspath(value)
+            given[role] = _named_by(spec, table or source, documents, options.encoding, notes)
     if isinstance(graph, str | os.PathLike):
         graph = read_graph(os.fspath(graph), options.encoding, notes)
 
@@ -99,18 +109,30 @@ def prepare(
         # The metric's own weights, one for each column, would not fit the indicators.
         all_kinds &= options.distance.name in TAKES_ALL_KINDS and "w" not in options.distance.params
         dataset = _with_points(measured, survey, annotations, options, notes, runner, all_kinds)
+        dataset = replace(dataset, feature_names=dataset.feature_names or feature_names)
         lengths = {"X": dataset.n_rows} | lengths
     if graph is not None:
         graph = matrices.check_graph(graph, notes)
         lengths = lengths | {"graph": graph.shape[0]}
-    n_rows = documents.n_input if documents and not lengths else common_length(lengths)
+    n_rows = documents.n_input if documents and not lengths else common_length(lengths, source)
     dataset = annotations.added_to(dataset or Dataset(n_rows), roles, options, notes)
     if graph is not None:
         rows = dataset.rows
         dataset = replace(dataset, graph=graph if rows is None else graph[rows][:, rows])
-    if table and table.in_memory and is_file:
-        dataset = replace(dataset, ids=own_ids(table.whole(table.columns), survey))
+    if table and table.in_memory and isinstance(X, str | os.PathLike):
+        ids = own_ids(table.whole(table.columns), survey)
+        # The rows of a folder have no numbers in any one file.
+        dataset = replace(dataset, ids=ids if is_file or FILE_ROW not in ids else {})
+    if documents is not None and feature_names is not None:
+        documents = replace(documents, column_names=list(feature_names))
     return dataset if documents is None else _with_documents(dataset, documents)
+
+
+def _with_index(X: Any, options: DataOptions) -> Any:
+    """What has the pandas index of X's rows, if they have one."""
+    if is_anndata(X):
+        return X.obs
+    return X.iloc[:0].T if options.transpose and hasattr(X, "reindex_like") else X
 
 
 def _named_by(
@@ -140,7 +162,7 @@ def _with_points(
     all_kinds: bool,
 ) -> Dataset:
     metric, is_sparse = options.distance, matrices.is_sparse(source)
-    if options.scaling == "standard" and (is_sparse or metric.name in ("precomputed", "gower")):
+    if options.scaling == "standard" and (is_sparse or metric.name in _NEVER_SCALED):
         obstacle = "a sparse matrix" if is_sparse else f"the metric {metric.name!r}"
         raise InputError(f"Columns cannot be standardised for {obstacle}. Leave scale out.")
     if survey is not None:
@@ -171,6 +193,8 @@ def _of_table(
 ) -> Dataset:
     table, is_gower = survey.table, options.distance.name == "gower"
     asked = listed_columns(options.columns, table.dtypes)
+    if asked is None and options.distance.name == "haversine":
+        asked = coordinate_columns(name for name in table.dtypes if survey.numbers(name))
     schema, encoding = choose_columns(
         survey,
         notes,
@@ -225,10 +249,21 @@ def _distances_in(source: Any, annotations: Annotations, options: DataOptions) -
 def _square_in(table: ChunkedTable, holding: str, labels: Collection[object]) -> Floats:
     """The numbers between each two rows, without labels or a leading column of row names."""
     names = [name for name, dtype in table.dtypes.items() if dtype.is_numeric()]
+    if (triangle := _triangle_in(table, labels)) is not None:
+        return triangle
     if not (names := [name for name in names if name not in labels]):
         raise InputError(f"The table of {holding} has no column of numbers.")
     names = names[1:] if len(names) == table.n_rows + 1 else names
     return table.whole(names).frame.to_numpy(order="c")
+
+
+def _triangle_in(table: ChunkedTable, labels: Collection[object]) -> Floats | None:
+    """The square of a table that is empty on one side of its diagonal."""
+    names = [name for name in table.columns if name not in labels][-table.n_rows :]
+    frame = table.whole(names).frame
+    if frame.width != frame.height or not any(frame.null_count().row(0)):
+        return None
+    return matrices.mirrored(frame.cast(float, strict=False).to_numpy(order="c"))
 
 
 def _documents_in(

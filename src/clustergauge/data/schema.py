@@ -8,7 +8,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
-from clustergauge.data import ordinal, roles
+from clustergauge.data import codes, ordinal, roles
 from clustergauge.data.indicators import MOST_INDICATORS
 from clustergauge.data.labels import as_whole_numbers, folded_label, standard_spellings
 from clustergauge.data.options import Missing
@@ -18,6 +18,7 @@ from clustergauge.data.survey import Survey
 from clustergauge.data.transform import EMPTY_CATEGORY, Encoding
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats.tables.numbers import describe_mistyped
+from clustergauge.formats.tables.table import STORED_INDEX
 from clustergauge.runtime.lazy import lazy
 
 Kind: TypeAlias = Literal["numeric", "ordinal", "categorical", "text", "id"]
@@ -37,6 +38,7 @@ _KIND_BY_REASON: dict[str | None, Kind] = {
     roles.A_LABELLING: "categorical",
     roles.THE_LABELS: "categorical",
     _LABELS: "categorical",
+    STORED_INDEX: "id",
 }
 _MOST_MISTYPED = 0.1
 _MOST_MIXED_VALUES = 8
@@ -84,6 +86,8 @@ def choose_columns(
     for name in names:
         if name not in ignored:
             choice.consider(name)
+    if asked is None:
+        choice.settle_codes(label_names)
     choice.settle_categories(prefers_numbers)
     choice.fall_back_on_patterns(len(names))
     encoding = choice.encoding()
@@ -134,15 +138,16 @@ class _Choice:
 
     def consider(self, name: str) -> None:
         summary, dtype = self.survey.summaries[name], self.survey.table.dtypes[name]
-        if not summary.n:
+        if not self.asked and name in (aside := self.survey.table.origin.aside):
+            self.left_out[name] = aside[name]
+        elif not summary.n:
             self._refuse(name, "empty")
         elif isinstance(summary, NumberSummary):
             self._consider_numbers(name, summary)
         elif isinstance(summary, TextSummary):
             self._consider_cells(name, summary)
         elif isinstance(summary, VectorSummary) and len(summary.lengths) == 1 and summary.numbers.n:
-            [self.vector_lengths[name]] = summary.lengths
-            self.used.append(name)
+            self._consider_vectors(name, summary)
         elif dtype.is_temporal() and self.asked:
             self.used.append(name)
         elif dtype.is_temporal():
@@ -156,6 +161,16 @@ class _Choice:
         if self.asked:
             raise InputError(f"Column {name!r} cannot be a feature: it is {reason}.")
         self.left_out[name] = reason
+
+    def _consider_vectors(self, name: str, vectors: VectorSummary) -> None:
+        """Quantised embeddings fit in bytes, where the ids of tokens or products do not."""
+        are_integers = self.survey.table.dtypes[name].inner.is_integer()  # type: ignore[attr-defined]
+        are_bytes = -128 <= vectors.numbers.low <= vectors.numbers.high <= 255
+        if are_integers and not (are_bytes or self.asked):
+            self.left_out[name] = "lists of large whole numbers, which may be ids"
+        else:
+            [self.vector_lengths[name]] = vectors.lengths
+            self.used.append(name)
 
     def _consider_numbers(self, name: str, numbers: NumberSummary) -> None:
         if self.asked:
@@ -285,6 +300,24 @@ class _Choice:
         import polars as pl
 
         return isinstance(self.survey.table.dtypes[name], pl.Enum)
+
+    def settle_codes(self, label_names: Collection[str]) -> None:
+        """Other labellings under names that say nothing, which takes all columns to see."""
+        known = [
+            n for n, why in self.left_out.items() if why in (roles.A_LABELLING, roles.THE_LABELS)
+        ]
+        sure, doubtful = codes.other_labellings(
+            self.survey, self.used, [*label_names, *known], self.labelings
+        )
+        for name in sure:
+            self.used.remove(name)
+            self.left_out[name] = roles.A_LABELLING
+        if doubtful:
+            self.notes.warn(
+                f"The few whole numbers in {listed(doubtful)} all but follow the labels, as "
+                f"another labelling would, and so raise the scores. If they are one, "
+                f"{advice_to_ignore(doubtful)}."
+            )
 
     def settle_categories(self, prefers_numbers: bool) -> None:
         """Rank the ordered answers, which takes all columns, and fit the rest for indicators."""

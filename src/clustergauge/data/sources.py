@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clustergauge.data import chunks, matrices
+from clustergauge.data import annotated, chunks, matrices
 from clustergauge.data.dask_inputs import Partitions, kind_of
 from clustergauge.data.documents.reading import is_documents_path
 from clustergauge.data.documents.vectors import Documents
@@ -25,10 +25,13 @@ from clustergauge.data.tables import (
     names_of,
     row_names,
 )
+from clustergauge.data.value_labels import decoded
 from clustergauge.errors import InputError, Notes
+from clustergauge.formats.annotated import AnnotatedData
 from clustergauge.formats.readers import read_data, read_table
-from clustergauge.formats.tables import parquet
-from clustergauge.formats.tables.table import Table
+from clustergauge.formats.tables.parquet import Parts
+from clustergauge.formats.tables.parts import open_parts
+from clustergauge.formats.tables.table import Origin, Table
 from clustergauge.formats.tables.workbooks import refuse_sheet
 from clustergauge.runtime.lazy import Later, unchanged
 from clustergauge.runtime.threads import Runner
@@ -53,16 +56,22 @@ def narrowed(X: Any, needed: Collection[str]) -> Any:
 
 
 def opened(X: Any, options: DataOptions, notes: Notes, runner: Runner) -> Any:
-    """A `ChunkedTable`, a matrix, the `Partitions` of one, texts, the path of documents, or None.
-    Anything else is refused."""
+    """A `ChunkedTable`, a matrix, the `Partitions` of one, an `AnnotatedMatrix`, texts, the path
+    of documents, or None. Anything else is refused."""
     if isinstance(X, str | os.PathLike):
         X = _from_path(Path(X), options, notes, runner)
     else:
         refuse_sheet("X", options.sheet)
+    if annotated.is_anndata(X):
+        X = annotated.of_object(X)
+    if isinstance(X, AnnotatedData):
+        return annotated.represented(X, options, notes)
+    if options.representation is not None:
+        raise InputError("representation names a matrix of AnnData, which X is not. Leave it out.")
     if isinstance(X, Partitions):
         X = _from_partitions(X, notes, runner)
     if isinstance(X, Table) or is_frame(X):
-        return ChunkedTable.of(X)
+        return ChunkedTable.of(decoded(X, notes) if isinstance(X, Table) else X)
     if not (X is None or isinstance(X, ChunkedTable | Partitions | Path | Documents)):
         matrices.refuse_unknown(X, "X")
     return X
@@ -89,33 +98,33 @@ def as_matrix(source: Any) -> Any:
 
 
 def _from_path(path: Path, options: DataOptions, notes: Notes, runner: Runner) -> Any:
-    if files := parquet.parquet_files(path):
+    if parts := open_parts(path, notes):
         refuse_sheet(path, options.sheet)
-        return _from_parquet(files, notes, runner)
+        return _from_parts(parts, path, notes, runner)
     if options.text is None and is_documents_path(path, options.encoding):
         refuse_sheet(path, options.sheet)
         return path
     return read_data(path, sheet=options.sheet, encoding=options.encoding, notes=notes)
 
 
-def _from_parquet(files: list[Path], notes: Notes, runner: Runner) -> Any:
+def _from_parts(parts: Parts, path: Path, notes: Notes, runner: Runner) -> Table | ChunkedTable:
     import polars as pl
 
-    scan = parquet.scan_parquet(files)
-    n_rows = parquet.collect(scan.select(pl.len())).item()
-    head = parquet.collect(scan.head(_MEASURED_ROWS))
+    n_rows, origin = parts.n_rows, Origin(aside=parts.aside)
+    head = parts.sliced(0, _MEASURED_ROWS).read()
     width = _values_per_row(head)
     if chunks.is_loaded_whole(n_rows * width, runner):
-        return read_table(files[0], notes=notes) if len(files) == 1 else parquet.collect(scan)
+        if path.is_file():
+            return read_table(path, notes=notes)
+        return Table(head if len(head) == n_rows else parts.read(), origin)
     text_bytes = head.select(pl.col(pl.String)).estimated_size() / len(head)
     step = chunks.rows_per_chunk(width + int(text_bytes / _BYTES_PER_VALUE))
     edges = np.append(np.arange(0, n_rows, step), n_rows)
 
     def read(names: list[str]) -> list[Later]:
-        chosen = scan.select(names)
-        return [Later(parquet.collect, chosen.slice(at, step)) for at in range(0, n_rows, step)]
+        return [Later(Parts.read, parts.sliced(at, step), names) for at in range(0, n_rows, step)]
 
-    return ChunkedTable(dict(as_polars(head).schema), read, edges, runner)
+    return ChunkedTable(dict(as_polars(head).schema), read, edges, runner, origin)
 
 
 def _values_per_row(frame: pl.DataFrame) -> int:

@@ -42,7 +42,7 @@ class NumberSummary(NamedTuple):
 
 
 class VectorSummary(NamedTuple):
-    """Of lists of floats. `numbers` is of all their entries, and `firsts` of the first of each."""
+    """Of lists of numbers. `numbers` is of all their entries, and `firsts` of the first of each."""
 
     n: int
     lengths: frozenset[int]
@@ -133,7 +133,7 @@ def summarise(
         dtype = column.dtype
         if dtype in (pl.String, pl.Categorical, pl.Enum):
             found[column.name] = _of_text(column, styles.get(column.name), first_row)
-        elif isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_float():
+        elif isinstance(dtype, pl.List | pl.Array) and dtype.inner.is_numeric():
             found[column.name] = _of_vectors(column)
         else:
             found[column.name] = OtherSummary(column.count())

@@ -24,6 +24,7 @@ from clustergauge.formats.tables.numbers import (
     stripped,
 )
 from clustergauge.formats.tables.table import Origin, Table, is_pattern, without_rows
+from clustergauge.formats.tables.vectors import SPARK_FIELDS, as_vectors, may_hold_vectors
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.lazy import Later, unchanged
 from clustergauge.runtime.threads import Runner
@@ -70,8 +71,13 @@ class ChunkedTable:
     def of(cls, table: Any) -> ChunkedTable:
         """From a frame or a file's `Table`."""
         frame = as_polars(table)
+        dtypes = _dtypes_of(frame)
+        others = [frame[name] for name, dtype in dtypes.items() if may_hold_vectors(dtype)]
+        if vectors := [found for own in others if (found := as_vectors(own)) is not own]:
+            frame = frame.with_columns(vectors)
+            dtypes = _dtypes_of(frame)
         return cls(
-            _dtypes_of(frame),
+            dtypes,
             lambda names: [selected(frame, names)],
             np.array([0, frame.height]),
             origin=origin_of(table),
@@ -355,4 +361,7 @@ def _from_cells(cells: AnyArray) -> pl.Series:
         return pl.Series(floats, nan_to_null=True)
     if len(cells) and isinstance(cells[0], list | np.ndarray):
         return pl.Series([np.asarray(cell).tolist() for cell in cells], strict=False)
+    if len(cells) and isinstance(cells[0], dict) and cells[0].keys() == SPARK_FIELDS:
+        fields = {key: [np.asarray(cell[key]).tolist() for cell in cells] for key in cells[0]}
+        return as_vectors(pl.DataFrame(fields, strict=False).to_struct())
     return pl.Series(list(map(str, cells.tolist())), dtype=pl.String)

@@ -5,6 +5,7 @@ import gzip
 import io
 import os
 import secrets
+import stat
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -103,21 +104,51 @@ def check_output(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
             raise InputError(f"Cannot write {target}: it is a folder. Name a file in it.")
         if not target.parent.is_dir():
             raise InputError(f"Cannot write {target}: there is no folder {target.parent}.")
-        if target.exists() and any(exists(one) and target.samefile(one) for one in inputs):
+        if not target.is_file():
+            return
+        if any(exists(one) and target.samefile(one) for one in _with_contents(inputs)):
             raise InputError(f"{target} is an input of this run. Give another name for the output.")
+        if not os.access(target, os.W_OK):
+            raise InputError(f"Cannot write {target}: it is read-only. Give another name.")
     except OSError as error:
         raise InputError(f"Cannot write {target}: {error.strerror}.") from error
 
 
+def _with_contents(inputs: Iterable[StrPath]) -> Iterator[StrPath]:
+    """Where a folder is an input, so is every file in it."""
+    for one in inputs:
+        yield one
+        if exists(one) and os.fspath(one) and Path(one).is_dir():
+            yield from Path(one).rglob("*")
+
+
 def write_atomically(path: StrPath, content: str | bytes, inputs: Iterable[StrPath] = ()) -> None:
+    """A file that is replaced keeps its permissions. A pipe or a device is written to as it is."""
     check_output(path, inputs)
-    target = Path(path).resolve()
-    draft = target.parent / f".{secrets.token_hex(6)}.part"
+    target, content = Path(path), content.encode() if isinstance(content, str) else content
     try:
-        draft.write_bytes(content.encode() if isinstance(content, str) else content)
-        draft.replace(target)
+        old = target.stat() if target.exists() else None
+        if old is None or stat.S_ISREG(old.st_mode):
+            _replace(target.resolve(), content, old)
+        else:
+            target.write_bytes(content)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _replace(target: Path, content: bytes, old: os.stat_result | None) -> None:
+    draft = target.parent / f".{secrets.token_hex(6)}.part"
+    try:
+        # Not even the draft may be open to more people than the file was.
+        draft.touch(0o666 if old is None else 0o600, exist_ok=False)
+        draft.write_bytes(content)
+        if old is not None:
+            with contextlib.suppress(OSError, AttributeError):  # not allowed, or on Windows
+                os.chown(draft, -1, old.st_gid)
+                os.chown(draft, old.st_uid, -1)
+            with contextlib.suppress(PermissionError):  # some file systems have no modes
+                draft.chmod(stat.S_IMODE(old.st_mode))
+        draft.replace(target)
     finally:
         if draft.exists():
             draft.unlink()

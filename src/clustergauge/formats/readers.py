@@ -5,9 +5,17 @@ from dataclasses import dataclass
 from typing import Any
 
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats import arrays
+from clustergauge.formats import annotated, arrays, distances
 from clustergauge.formats.files import Source, StrPath, plain_suffix
-from clustergauge.formats.tables import delimited, documents, parquet, workbooks
+from clustergauge.formats.tables import (
+    arff,
+    delimited,
+    documents,
+    parquet,
+    records,
+    statistical,
+    workbooks,
+)
 from clustergauge.formats.tables.layout import Cells
 from clustergauge.formats.tables.table import Table
 from clustergauge.formats.tables.tidying import tidied
@@ -15,7 +23,7 @@ from clustergauge.formats.tables.tidying import tidied
 
 @dataclass(frozen=True)
 class Format:
-    """`read` gives `Cells`, which are then tidied, or something finished: a `Table` or an array.
+    """`read` gives `Cells`, which are then tidied, or something finished: a `Table` or data.
 
     A format is known by the content that it `holds`, and only without that test by its `suffixes`.
     """
@@ -32,14 +40,20 @@ class Format:
 
 
 _ARRAY = Format(lambda source, _: arrays.read_array(source.path), arrays.ARRAY_SUFFIXES)
-_JSON = Format(documents.read_json, (".json", ".jsonl", ".ndjson"))
+_JSON = Format(records.read_json, (".json", ".jsonl", ".ndjson"))
+_ANNDATA = Format(annotated.read_h5ad, (".h5ad",))
 _CSV = Format(delimited.read_delimited, (".csv", ".tsv"), holds=lambda _: True)
 # These are tried in order, before CSV, which takes whatever is left.
 _TABLES = (
+    Format(annotated.read_obs, _ANNDATA.suffixes),
     Format(
         workbooks.read_sheet, workbooks.WORKBOOK_SUFFIXES, workbooks.holds_workbook, has_sheets=True
     ),
-    Format(parquet.read_parquet, (".parquet",), parquet.holds_parquet),
+    Format(parquet.read_parquet, parquet.PARQUET_SUFFIXES, parquet.holds_parquet),
+    Format(statistical.read_spss, (".sav", ".zsav"), statistical.holds_spss),
+    Format(statistical.read_stata, (".dta",), statistical.holds_stata),
+    Format(arff.read_arff, (".arff",), arff.holds_arff),
+    Format(distances.read_phylip, (".dist",), distances.holds_phylip),
     Format(arrays.refuse_misnamed, holds=arrays.holds_array),
 )
 
@@ -63,7 +77,7 @@ def read_table(
     find_strays: bool = True,
     content: bytes | None = None,
 ) -> Table:
-    """The data rows of a CSV, spreadsheet or Parquet file, told apart by content, not by name.
+    """The data rows of a table in any format, told apart by content, not by name.
 
     A column whose cells are all numbers is numeric, any other is text, and empty cells are null.
     Without `find_strays`, rows that look like units, totals or footnotes stay, and so do blank
@@ -77,9 +91,9 @@ def read_table(
 def read_data(
     path: StrPath, *, sheet: str | int | None = None, encoding: str | None = None, notes: Notes
 ) -> Any:
-    """A `Table`, of JSON records too, or from .npy and .npz an array or a sparse matrix."""
-    read = _read(Source(path, sheet, encoding), (_ARRAY, _JSON, *_TABLES, _CSV), notes)
-    if not (isinstance(read, Table) or hasattr(read, "shape")):
+    """A `Table`, of JSON records too, `AnnotatedData`, or an array or a sparse matrix."""
+    read = _read(Source(path, sheet, encoding), (_ARRAY, _ANNDATA, _JSON, *_TABLES, _CSV), notes)
+    if not (isinstance(read, Table | annotated.AnnotatedData) or hasattr(read, "shape")):
         raise InputError(f'{path} holds no records. Give each row as {{"column": value, ...}}.')
     return read
 

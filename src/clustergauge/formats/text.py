@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.files import Source, StrPath, display_name, opened, read_bytes
+from clustergauge.formats.foreign import refuse_foreign
 
 # Cyrillic, Central European and East Asian code pages are left out. As candidates they win on
 # ordinary Western tables, where £ or ñ is all the evidence.
@@ -56,6 +57,8 @@ def _as_text(
     line_ends = io.IncrementalNewlineDecoder(None, translate=True)
     is_settled = decoder is not None
     for number, block in enumerate(itertools.chain(blocks, [b""])):
+        if not number:
+            refuse_foreign(block, name)
         if decoder is None or (block and not is_settled):
             encoding = chardet.detect(
                 block,

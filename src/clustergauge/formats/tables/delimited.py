@@ -48,6 +48,9 @@ def read_delimited(source: Source, notes: Notes) -> Cells:
 def split_cells(text: str, source: Source, notes: Notes) -> Cells:
     name = source.name
     text, separator = _find_dialect(text)
+    if separator == "\t" and (aligned := _single_tabs(text)):
+        text = aligned
+        notes.add(f"Took runs of tabs in {name} as one, which gives every row as many cells.")
     head = list(_rows_and_ends("".join(_first_lines(text)), separator))
     rows = [list(map(str.strip, row)) for row, _ in head]
     if not any(map(any, rows)):
@@ -158,6 +161,19 @@ def _single_spaces(text: str) -> str:
         text = text.replace("  ", " ")
     # numpy.savetxt begins its header with "# ".
     return text.replace(" \n", "\n").replace("\n ", "\n").strip(" ").removeprefix("# ")
+
+
+def _single_tabs(text: str) -> str | None:
+    """The text without the tabs that only align it, if that makes its ragged rows even. Around
+    an empty cell, two tabs leave the row as wide as the others."""
+    if "\t\t" not in text or _is_even(text):
+        return None
+    single = re.sub(r"(?m)\t+$|(?<=\t)\t+", "", text)
+    return single if _is_even(single) else None
+
+
+def _is_even(text: str) -> bool:
+    return len({line.count("\t") for line in text.split("\n")} - {0}) == 1
 
 
 def _fit_header(layout: Layout, sample: list[Row]) -> tuple[Layout, int]:

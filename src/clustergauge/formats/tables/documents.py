@@ -1,15 +1,12 @@
-"""Reads the files that documents come in: JSON, and CSV that is one column of prose."""
+"""Reads a CSV file of documents, which may be one column of prose."""
 
-import contextlib
 import itertools
-import json
 import re
 import statistics
 from collections import Counter
-from typing import Any
 
-from clustergauge.errors import InputError, Notes
-from clustergauge.formats.files import Source, plain_suffix
+from clustergauge.errors import Notes
+from clustergauge.formats.files import Source
 from clustergauge.formats.tables.delimited import split_cells, split_rows
 from clustergauge.formats.tables.layout import HEAD_ROWS, Cells
 from clustergauge.formats.tables.table import Table
@@ -19,34 +16,6 @@ _TOP_ROWS = 6
 _LONGEST_NAME = 3  # words
 # Quotation marks that do not enclose a whole row belong to the prose.
 _DOCUMENT = re.compile(r'(?m)^"((?:[^"]++|"")*+)",*$|^.+')
-
-
-def read_json(source: Source, notes: Notes) -> Any:
-    """The documents of a JSON array or of JSON lines: a table if they are records, else a list."""
-    path = source.path
-    text = source_text(source, notes).strip()
-    try:
-        if plain_suffix(path) == ".json" and not text.startswith("{"):
-            documents = json.loads(text)
-        else:
-            documents = [json.loads(line) for line in text.split("\n") if line.strip()]
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path} is neither a JSON array nor a JSON value a line. Give a string, a list of "
-            "words or a record for each document."
-        ) from error
-    if not (isinstance(documents, list) and documents and {*map(type, documents)} == {dict}):
-        return documents
-    import polars as pl
-
-    def column(key: str) -> pl.Series:
-        cells = [record.get(key) for record in documents]
-        with contextlib.suppress(TypeError, OverflowError, pl.exceptions.PolarsError):
-            return pl.Series(key, cells)
-        return pl.Series(key, [None if cell is None else str(cell) for cell in cells])
-
-    keys = dict.fromkeys(key for record in documents for key in record)
-    return Table(pl.DataFrame(map(column, keys)))
 
 
 def read_delimited_documents(source: Source, notes: Notes) -> Cells | Table:

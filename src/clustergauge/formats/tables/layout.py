@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from statistics import median
 from typing import TYPE_CHECKING
@@ -43,6 +43,7 @@ class Cells:
     layout: Layout | None
     decimal_mark: str | None
     doubt: bool = False
+    aside: dict[str, str] = field(default_factory=dict)
 
 
 def looks_like_unit(cell: str) -> bool:

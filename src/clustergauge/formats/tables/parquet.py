@@ -1,21 +1,26 @@
-"""Reads a Parquet file whole, or opens it, or a folder of them, without reading its rows."""
+"""Reads Parquet: one file whole, or any number of parts as one table, some rows at a time."""
 
 from __future__ import annotations
 
+import contextlib
 import io
-import os
+import json
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
-from clustergauge.errors import InputError, Notes
-from clustergauge.formats.files import Source, exists
+from clustergauge.errors import InputError, Notes, counted, listed
+from clustergauge.formats.files import Source
 from clustergauge.formats.tables.layout import Cells
-from clustergauge.formats.tables.table import column_names
+from clustergauge.formats.tables.table import STORED_INDEX, column_names
+from clustergauge.formats.tables.vectors import as_vectors, is_spark_vector
 
 if TYPE_CHECKING:
     import polars as pl
 
-_SUFFIXES = (".parquet", ".pq")
+PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
 
 
 def holds_parquet(content: bytes) -> bool:
@@ -26,55 +31,150 @@ def holds_parquet(content: bytes) -> bool:
 def read_parquet(source: Source, notes: Notes) -> Cells:
     import polars as pl
 
-    try:
-        frame = pl.read_parquet(io.BytesIO(source.content))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise InputError(f"{source.name} is a damaged Parquet file. Save it again.") from error
+    with _reading(source.name):
+        frame = _with_vectors(pl.read_parquet(io.BytesIO(source.content)))
+        aside = _stored_index(io.BytesIO(source.content))
     frame.columns = column_names(frame.columns, frame.width)
-    return Cells(frame, layout=None, decimal_mark=None)
+    return Cells(frame, layout=None, decimal_mark=None, aside=aside)
 
 
-def parquet_files(path: object) -> list[Path]:
-    """The file itself, or a folder's Parquet files in the order of their numbers; else none."""
-    if not isinstance(path, str | os.PathLike) or not exists(path):
-        return []
-    root = Path(path)
-    found = [root] if root.is_file() else _visible_below(root)
-    files = [file for file in found if file.suffix.lower() in _SUFFIXES and file.is_file()]
-    # Dask writes part.2 and part.10, so shorter names go first.
-    return sorted(files, key=lambda file: [(len(part), part) for part in file.parts])
+@dataclass(frozen=True, eq=False)
+class Part:
+    """Some rows of a file. `keys` has a cell for each column that only its folders name."""
+
+    name: str
+    scan: Callable[[], pl.LazyFrame]
+    dtypes: dict[str, pl.DataType]
+    rows: range
+    keys: Mapping[str, Any]
+
+    @classmethod
+    def of(cls, name: str, scan: Callable[[], pl.LazyFrame], keys: Mapping[str, Any]) -> Part:
+        import polars as pl
+
+        with _reading(name):
+            opened = scan()
+            dtypes, n_rows = dict(opened.collect_schema()), opened.select(pl.len()).collect().item()
+        dtypes = {n: pl.List(pl.Float64) if is_spark_vector(t) else t for n, t in dtypes.items()}
+        keys = {key: cell for key, cell in keys.items() if key not in dtypes}
+        dtypes |= {key: pl.Series([cell]).dtype for key, cell in keys.items()}
+        return cls(name, scan, dtypes, range(n_rows), keys)
+
+    def read(self, dtypes: Mapping[str, pl.DataType]) -> pl.DataFrame:
+        import polars as pl
+
+        own = [name for name in dtypes if name in self.dtypes and name not in self.keys]
+        n_rows = len(self.rows)
+        with _reading(self.name):
+            stored = self.scan().select(own).slice(self.rows.start, n_rows).collect()
+            frame = _with_vectors(stored)
+            if list(frame.schema.items()) == list(dtypes.items()):
+                return frame
+            return pl.DataFrame(
+                frame[name].cast(dtype)
+                if name in own
+                else pl.repeat(self.keys.get(name), n_rows, eager=True).cast(dtype).alias(name)
+                for name, dtype in dtypes.items()
+            )
 
 
-def _visible_below(root: Path) -> list[Path]:
-    """Spark and Delta keep drafts and logs in folders such as _temporary and _delta_log."""
-    return [
-        file
-        for file in root.rglob("[!._]*")
-        if not any(part[0] in "._" and "=" not in part for part in file.relative_to(root).parts)
-    ]
+@dataclass(frozen=True, eq=False)
+class Parts:
+    """A table whose rows are still in its files. `aside` is as in `Origin`."""
+
+    parts: list[Part]
+    dtypes: dict[str, pl.DataType]
+    aside: dict[str, str]
+
+    @classmethod
+    def of_files(cls, files: Mapping[Path, Mapping[str, Any]], notes: Notes) -> Parts:
+        """`files` are in the order of their rows, each with its `keys`."""
+        parts = [Part.of(str(f), partial(_scan, f.absolute()), keys) for f, keys in files.items()]
+        parts = [part for part in parts if part.rows] or parts[:1]
+        with _reading(parts[0].name), Path(parts[0].name).open("rb") as first:
+            aside = _stored_index(first)
+        return cls(parts, _common_dtypes(parts, notes), aside)
+
+    @property
+    def n_rows(self) -> int:
+        return sum(len(part.rows) for part in self.parts)
+
+    def sliced(self, start: int, length: int) -> Parts:
+        kept = []
+        for part in self.parts:
+            if rows := part.rows[max(start, 0) : max(start + length, 0)]:
+                kept.append(replace(part, rows=rows))
+            start -= len(part.rows)
+        return replace(self, parts=kept or [replace(self.parts[0], rows=range(0))])
+
+    def read(self, names: Sequence[str] | None = None) -> pl.DataFrame:
+        import polars as pl
+
+        dtypes = self.dtypes if names is None else {name: self.dtypes[name] for name in names}
+        return pl.concat([part.read(dtypes) for part in self.parts])
 
 
-def scan_parquet(files: list[Path]) -> pl.LazyFrame:
-    """Folders named like cluster=3 give a column."""
+def _scan(file: Path) -> pl.LazyFrame:
+    import polars as pl
+
+    return pl.scan_parquet(file, glob=False, hive_partitioning=False)
+
+
+def _common_dtypes(parts: list[Part], notes: Notes) -> dict[str, pl.DataType]:
+    """A column may be empty in one part, whole numbers in the next, and decimals in a third."""
+    import polars as pl
+
+    common, seen = pl.DataFrame(schema=parts[0].dtypes), [parts[0].dtypes]
+    for part in parts:
+        if part.dtypes in seen:
+            continue
+        seen.append(part.dtypes)
+        try:
+            common = pl.concat([common, pl.DataFrame(schema=part.dtypes)], how="diagonal_relaxed")
+        except pl.exceptions.PolarsError as error:
+            raise InputError(
+                f"{part.name} has other types than the parts before it ({_reason(error)}). "
+                "Save each column with one type, or move that file out of the folder."
+            ) from error
+    if lacking := [part for part in parts if len(part.dtypes) < common.width]:
+        absent = [name for name in common.columns if name not in lacking[0].dtypes]
+        notes.warn(
+            f"{counted(len(lacking), 'part')} of {len(parts):,} had fewer columns than the whole: "
+            f"{lacking[0].name} lacks {listed(absent)}. Those cells count as empty. Check that "
+            "all the files belong to one table."
+        )
+    return dict(common.schema)
+
+
+def _with_vectors(frame: pl.DataFrame) -> pl.DataFrame:
+    vectors = [as_vectors(frame[n]) for n, dtype in frame.schema.items() if is_spark_vector(dtype)]
+    return frame.with_columns(vectors) if vectors else frame
+
+
+def _stored_index(file: IO[bytes]) -> dict[str, str]:
+    """pandas and Dask store a frame's index as columns, and say which in the file's metadata."""
+    import polars as pl
+
+    described = pl.read_parquet_metadata(file).get("pandas", "{}")
+    try:
+        names = json.loads(described).get("index_columns", ())
+        return {name: STORED_INDEX for name in names if isinstance(name, str)}
+    except (ValueError, AttributeError, TypeError):
+        return {}
+
+
+@contextlib.contextmanager
+def _reading(name: str) -> Iterator[None]:
     import polars as pl
 
     try:
-        paths = [file.absolute() for file in files]
-        scan = pl.scan_parquet(paths, glob=False, hive_partitioning=len(files) > 1)
-        scan.collect_schema()
-    except (pl.exceptions.PolarsError, OSError) as error:
-        raise InputError(f"{files[0]} is a damaged Parquet file. Save it again.") from error
-    return scan
-
-
-def collect(scan: pl.LazyFrame) -> pl.DataFrame:
-    import polars as pl
-
-    try:
-        return scan.collect()
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        reason = str(error).partition("\n")[0]
         raise InputError(
-            f"The Parquet data cannot be read ({reason}). Check that no file is damaged, and "
-            "that all have the same columns."
+            f"{name} is a damaged Parquet file, or cannot be read ({_reason(error)}). "
+            "Save it again."
         ) from error
+
+
+def _reason(error: BaseException) -> str:
+    return str(error).partition("\n")[0]

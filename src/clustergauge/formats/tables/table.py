@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     import polars as pl
 
 _Rows = TypeVar("_Rows", "pl.DataFrame", "pl.Series")
+
+STORED_INDEX = "the index of the rows"
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +32,10 @@ class Origin:
     body: range = range(0)
     # The cells of numeric columns that may be ids or labels, and that a number does not give back.
     spellings: dict[str, pl.Series] = field(default_factory=dict)
+    # The columns that the file itself does not count as data, each with what it is instead.
+    aside: dict[str, str] = field(default_factory=dict)
+    # The columns of codes that stand for words, each with the word for every code.
+    value_labels: dict[str, dict[Any, str]] = field(default_factory=dict)
 
     def number(self, index: int) -> int:
         return int(index if self.rows is None else self.rows[index])

@@ -37,7 +37,7 @@ def tidied(cells: Cells, name: str, notes: Notes, *, find_strays: bool) -> Table
     body = range(first, first + cells.frame.height)
     rows = np.arange(body.start, body.stop, dtype=np.int64)
     has_header = cells.layout is None or bool(cells.layout.header)
-    origin = Origin(name, rows, has_header, cells.decimal_mark, body)
+    origin = Origin(name, rows, has_header, cells.decimal_mark, body, aside=cells.aside)
     frame, scans = scan_text(cells.frame)
     strays = np.empty(0, dtype=np.intp)
     if find_strays:

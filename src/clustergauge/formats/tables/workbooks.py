@@ -18,6 +18,7 @@ from clustergauge.formats.files import (
     display_name,
     read_bytes,
 )
+from clustergauge.formats.foreign import refuse_foreign
 from clustergauge.formats.tables.layout import HEAD_ROWS, Cells, find_layout
 from clustergauge.formats.tables.table import column_names
 
@@ -105,6 +106,8 @@ def _opened(content: bytes, name: str) -> Iterator[fastexcel.ExcelReader]:
 def _check_size(content: bytes, name: str) -> None:
     """The reader sets aside memory for every cell between a sheet's corners."""
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        if not any(member.startswith(("xl/", "content.xml")) for member in archive.namelist()):
+            refuse_foreign(content, name)
         too_large = sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES
         for member in archive.namelist():
             if member.startswith("xl/worksheets/sheet"):

@@ -11,6 +11,8 @@ import numpy as np
 
 from clustergauge.errors import InputError
 from clustergauge.formats.files import StrPath, check_output, write_atomically
+from clustergauge.formats.tables.parquet import PARQUET_SUFFIXES
+from clustergauge.formats.tables.parts import parquet_files
 from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
 from clustergauge.runtime.arrays import is_absent
 
@@ -18,34 +20,79 @@ if TYPE_CHECKING:
     import polars as pl
 
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
+_UNWRITTEN = {*WORKBOOK_SUFFIXES, ".npy", ".npz", ".gz", ".sav", ".dta", ".h5ad", ".arff"} - {
+    ".xlsx"
+}
+_SHEET_ROWS = 2**20
+_EXACT_IN_SHEETS = 10**15
 
 
 def check_table_path(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
     """Call this before long work too, so that the refusal comes at once."""
-    if Path(path).suffix.lower() in (*WORKBOOK_SUFFIXES, ".npy", ".npz", ".gz"):
-        raise InputError(f"Cannot write {path} in that format. End it in .csv, .tsv or .parquet.")
+    suffix, inputs = Path(path).suffix.lower(), list(inputs)
+    if suffix in _UNWRITTEN:
+        raise InputError(
+            f"Cannot write {path} in that format. End it in .csv, .tsv, .xlsx or .parquet."
+        )
     check_output(path, inputs)
+    for folder in map(Path, inputs if suffix in PARQUET_SUFFIXES else ()):
+        if folder.resolve() in Path(path).resolve().parents and parquet_files(folder):
+            raise InputError(
+                f"{path} would become a part of the input {folder}. Write it outside that folder."
+            )
 
 
 def write_table(path: StrPath, columns: Mapping[str, Any], inputs: Iterable[StrPath] = ()) -> None:
-    """Write CSV, or TSV or Parquet if the name says so. None and NaN become empty cells."""
+    """Write CSV, or TSV, .xlsx or Parquet if the name says so. None and NaN become empty cells."""
     import polars as pl
 
     check_table_path(path)
     frame = pl.DataFrame([_series(name, cells) for name, cells in columns.items()])
     suffix = Path(path).suffix.lower()
     output = io.BytesIO()
-    if suffix == ".parquet":
+    if suffix in PARQUET_SUFFIXES:
         frame.write_parquet(output)
+    elif suffix == ".xlsx":
+        _write_sheet(frame, output, path)
     else:
-        frame = pl.DataFrame([_inert(text) if text.dtype == pl.String else text for text in frame])
-        frame.columns = _inert(pl.Series(frame.columns, dtype=pl.String)).to_list()
-        frame.write_csv(output, separator="\t" if suffix == ".tsv" else ",")
-    content = output.getvalue()
-    if suffix != ".parquet" and not content.isascii():
-        # Without the mark, Excel reads UTF-8 in the computer's own code page.
-        content = "\ufeff".encode() + content
-    write_atomically(path, content, inputs)
+        _write_text(frame, output, "\t" if suffix == ".tsv" else ",")
+    write_atomically(path, output.getvalue(), inputs)
+
+
+def _write_text(frame: pl.DataFrame, output: io.BytesIO, separator: str) -> None:
+    import polars as pl
+
+    frame = pl.DataFrame([_inert(text) if text.dtype == pl.String else text for text in frame])
+    frame.columns = _inert(pl.Series(frame.columns, dtype=pl.String)).to_list()
+    text = frame.write_csv(separator=separator)
+    # Without the mark, Excel reads UTF-8 in the computer's own code page.
+    output.write(text.encode("utf-8" if text.isascii() else "utf-8-sig"))
+
+
+def _write_sheet(frame: pl.DataFrame, output: io.BytesIO, path: StrPath) -> None:
+    """Cells are written by their type, so no text turns into a formula, a link or a number."""
+    import xlsxwriter
+
+    if frame.height >= _SHEET_ROWS:
+        raise InputError(
+            f"Cannot write {path}: a sheet holds {_SHEET_ROWS - 1:,} rows, and there are "
+            f"{frame.height:,}. End the name in .csv or .parquet."
+        )
+    with xlsxwriter.Workbook(output, {"in_memory": True}) as book:
+        sheet = book.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        for place, column in enumerate(frame):
+            # A spreadsheet keeps 15 digits, which would merge long ids.
+            fits = column.dtype.is_numeric() and (column.cast(float).abs() < _EXACT_IN_SHEETS).all()
+            for row, cell in enumerate([column.name, *(column if fits else column.cast(str))]):
+                if isinstance(cell, str) and cell.startswith("<r>"):
+                    # Whole, the library would take it for its own markup.
+                    sheet.write_rich_string(row, place, cell[0], cell[1], cell[2:])
+                elif isinstance(cell, str):
+                    sheet.write_string(row, place, cell)
+                elif cell is not None:
+                    sheet.write_number(row, place, cell)
+        sheet.autofit()
 
 
 def _series(name: str, cells: Any) -> pl.Series:

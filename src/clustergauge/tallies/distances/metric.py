@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustergauge.data.globe import arcs
 from clustergauge.data.matrices import rows_of_entries
 from clustergauge.data.metrics import Metric
 from clustergauge.data.rows import Rows, given_distances
@@ -138,7 +139,7 @@ class Distance:
                 except (TypeError, ValueError) as error:
                     reason = str(error).partition("\n")[0]
                     raise InputError(f"The metric {self.metric.name!r} failed: {reason}") from error
-        return tile
+        return arcs(tile) if self.metric.name == "haversine" else tile
 
     def _dense_pieces(self, values: Floats | Sparse) -> Iterator[tuple[slice, Floats]]:
         step = max(1, _PLAIN_BLOCK_VALUES // values.shape[1])

@@ -1,0 +1,111 @@
+"""Reads JSON as a table, in any of the shapes that programs give one."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
+
+from clustergauge.errors import InputError, Notes
+from clustergauge.formats.files import Source, plain_suffix
+from clustergauge.formats.tables.table import STORED_INDEX, Origin, Table, column_names
+from clustergauge.formats.text import source_text
+
+if TYPE_CHECKING:
+    import polars as pl
+
+
+def read_json(source: Source, notes: Notes) -> Any:
+    """A table if the file has records or columns, and otherwise a list of its documents."""
+    content = _parsed(source_text(source, notes).strip(), source)
+    if isinstance(content, dict):
+        return _of_object(content, source.name, notes)
+    return _of_records(content) if _are(dict, content) else content
+
+
+def _parsed(text: str, source: Source) -> Any:
+    if plain_suffix(source.path) == ".json":
+        with contextlib.suppress(ValueError, RecursionError):
+            if isinstance(whole := json.loads(text), list | dict):
+                return whole
+    try:
+        return [json.loads(line) for line in text.split("\n") if line.strip()]
+    except (ValueError, RecursionError) as error:
+        raise InputError(
+            f"{source.path} is neither a JSON array nor a JSON value a line. Give a string, a list "
+            "of words or a record for each document."
+        ) from error
+
+
+def _are(kind: Any, values: Iterable[Any]) -> bool:
+    types = set(map(type, values))
+    return bool(types) and all(issubclass(own, kind) for own in types)
+
+
+def _of_object(content: dict[str, Any], name: str, notes: Notes) -> Table:
+    keys, values = list(content), list(content.values())
+    if {"columns", "data"} <= content.keys() <= {"columns", "index", "data"}:  # pandas' "split"
+        with contextlib.suppress(TypeError, ValueError):
+            header = list(map(str, content["columns"]))
+            records = [dict(zip(header, row, strict=True)) for row in content["data"]]
+            return _of_records(records)
+    if _are(dict, values):
+        if _has_columns_outside(values):
+            rows = list(dict.fromkeys(row for column in values for row in column))
+            return _table({key: list(map(content[key].get, rows)) for key in keys}, rows)
+        notes.add(f"Took each entry of {name} as a row, with its key as its id.")
+        return _of_records(values, keys)
+    nested = [key for key in keys if isinstance(content[key], list) and _are(dict, content[key])]
+    if len(nested) == 1:
+        notes.add(f"Took the records under {nested[0]!r} in {name}.")
+        return _of_records(content[nested[0]])
+    if _are(list, values) and len({*map(len, values)}) == 1 and len(values[0]) >= len(keys):
+        return _table(content)
+    if nested:
+        raise InputError(f"{name} has several lists of records. Save the one to use by itself.")
+    if _are(str, values) or _are(list, values):
+        notes.add(f"Took each entry of {name} as a row, with its key as its id.")
+        return _table({"text" if _are(str, values) else "values": values}, keys)
+    return _of_records([content])
+
+
+def _has_columns_outside(entries: list[dict[str, Any]]) -> bool:
+    """{column: {id: cell}}, as pandas writes by default, against {id: {column: cell}}. A column
+    has cells of one type; failing that, rows outnumber columns."""
+    inner = dict.fromkeys(key for entry in entries for key in entry)
+
+    def is_mixed(cells: Iterable[Any]) -> bool:
+        return len({isinstance(cell, str) for cell in cells if cell is not None}) > 1
+
+    across = any(is_mixed(entry.values()) for entry in entries)
+    down = any(is_mixed(entry.get(key) for entry in entries) for key in list(inner)[:100])
+    return down if across != down else len(inner) > len(entries)
+
+
+def _of_records(records: list[dict[str, Any]], ids: list[str] | None = None) -> Table:
+    keys = dict.fromkeys(key for record in records for key in record)
+    return _table({key: [record.get(key) for record in records] for key in keys}, ids)
+
+
+def _table(columns: Mapping[str, list[Any]], ids: list[str] | None = None) -> Table:
+    import polars as pl
+
+    *names, id_name = column_names([*columns, "id"], len(columns) + 1)
+    series = list(map(_column, names, columns.values()))
+    if ids is None:
+        return Table(pl.DataFrame(series))
+    frame = pl.DataFrame([pl.Series(id_name, ids, pl.String), *series])
+    return Table(frame, Origin(aside={id_name: STORED_INDEX}))
+
+
+def _column(name: str, cells: list[Any]) -> pl.Series:
+    """Records within records, and cells of several types, become text."""
+    import polars as pl
+
+    if not any(isinstance(cell, dict) for cell in cells):
+        with contextlib.suppress(
+            TypeError, OverflowError, pl.exceptions.PolarsError, pl.exceptions.PanicException
+        ):
+            return pl.Series(name, cells)
+    return pl.Series(name, [None if cell is None else str(cell) for cell in cells], pl.String)

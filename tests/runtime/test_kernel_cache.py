@@ -79,9 +79,8 @@ def kernel_sources():
 
     found = {}
     for info in pkgutil.walk_packages(clustergauge.__path__, "clustergauge."):
-        with open(importlib.util.find_spec(info.name).origin, encoding="utf-8") as file:
-            if "kernel\ndef " not in file.read():
-                continue
+        if "kernel\ndef " not in importlib.util.find_spec(info.name).loader.get_source(info.name):
+            continue
         for name, value in vars(importlib.import_module(info.name)).items():
             if hasattr(type(value), "compile_options"):
                 found[f"{info.name}.{name}"] = cache_for(value)._cache_file._digest(b"").hex()

@@ -14,6 +14,7 @@ import threadpoolctl
 
 import clustergauge as cg
 from clustergauge.formats.files import write_atomically
+from clustergauge.models import kmeans
 from clustergauge.runtime import progress
 from clustergauge.runtime.threads import Runner, one_blas_thread
 
@@ -40,6 +41,28 @@ def test_concurrent_callers_agree_and_give_blas_its_threads_back():
     with threadpoolctl.threadpool_limits(2), ThreadPoolExecutor(4) as pool:
         assert list(pool.map(panel, range(12))) == [expected] * 12
         assert set(blas_threads()) == {2}
+
+
+def test_a_limit_in_another_thread_still_works_after_a_call():
+    def limited():
+        with threadpoolctl.threadpool_limits(3):
+            return set(blas_threads())
+
+    before = blas_threads()
+    panel()
+    with ThreadPoolExecutor(1) as pool:
+        assert pool.submit(limited).result() == {3}
+    assert blas_threads() == before
+
+
+def test_the_last_caller_to_leave_restores_blas_though_another_limited_it():
+    before, later = blas_threads(), one_blas_thread()
+    with ThreadPoolExecutor(1) as pool:
+        with one_blas_thread():
+            pool.submit(later.__enter__).result()
+        assert set(blas_threads()) == {1}
+        pool.submit(later.__exit__, None, None, None).result()
+    assert blas_threads() == before
 
 
 @pytest.mark.skipif(not hasattr(os, "fork"), reason="this system cannot fork")
@@ -74,6 +97,37 @@ def test_an_interrupt_stops_the_pass_and_its_threads():
         Runner(2).run(task, range(10_000), "Work")
     assert len(started) < 20
     assert not [t for t in threading.enumerate() if t.name.startswith("clustergauge")]
+
+
+def test_an_interrupt_ends_a_k_means_fit_that_is_under_way():
+    started, finished = threading.Event(), []
+
+    def task(item):
+        if item == 0:
+            started.wait()
+            raise KeyboardInterrupt
+        started.set()
+        for _ in range(5000):
+            kmeans.lloyd(kmeans.Points(X), X[:20], 300, 0.0)
+        finished.append(item)
+
+    with pytest.raises(KeyboardInterrupt):
+        Runner(2).run(task, range(2), "Work")
+    assert not finished
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it needs /dev/full")
+@pytest.mark.parametrize(
+    ("redirection", "message"),
+    [("> /dev/full", "No space left on device"), (">&-", "Bad file descriptor"), ("| :", None)],
+)
+def test_lost_output_gives_one_message_or_for_a_pipe_none(redirection, message):
+    script = (
+        f'"$0" -c "from clustergauge.cli.app import main; main()" measures --json {redirection}'
+    )
+    done = subprocess.run(["sh", "-c", script, sys.executable], capture_output=True, text=True)
+    expected = f"Error: Cannot write to standard output: {message}.\n" if message else ""
+    assert (done.returncode, done.stderr) == (1 if message else 0, expected)
 
 
 class Terminal(io.StringIO):

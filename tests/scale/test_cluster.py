@@ -3,6 +3,7 @@
 import os
 import pickle
 import signal
+import warnings
 
 import dask.array as da
 import dask.bag as db
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from distributed import Client
+from distributed import Client, LocalCluster
 
 import clustergauge as cg
 from clustergauge.runtime import cluster as cluster_module
@@ -126,6 +127,20 @@ def test_an_error_on_a_worker_reaches_the_user(cluster):
     words = da.from_array(np.array([["a", "b"]] * 4), 2)
     with pytest.raises(cg.InputError, match="real numbers"):
         cg.evaluate(words, [0, 0, 1, 1], scheduler=cluster)
+
+
+def test_a_scheduler_without_workers(monkeypatch):
+    monkeypatch.setattr(cluster_module, "_LOOK_FOR_WORKERS_SECONDS", 0.05)
+    monkeypatch.setattr(cluster_module, "_FIRST_WORKER_SECONDS", 0.5)
+    options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "processes": False}
+    options["protocol"] = "tcp://"
+    with LocalCluster(n_workers=0, **options) as empty, Client(empty, set_as_default=False) as own:
+        waits = pytest.warns(cg.ClusterGaugeWarning, match="Waiting")
+        with waits, pytest.raises(cg.InputError, match="Start one with `dask worker"):
+            cg.rand([0, 1], [0, 1], scheduler=own)
+        empty.adapt(minimum=0, maximum=1, interval="50ms")
+        with warnings.catch_warnings(action="ignore", category=cg.ClusterGaugeWarning):
+            assert cg.rand([0, 1, 1], [0, 1, 1], scheduler=own) == 1
 
 
 def test_an_address_without_a_scheduler(monkeypatch):

@@ -1,7 +1,6 @@
 """The `clustergauge` command: gathers the subcommands and reports errors."""
 
 import importlib
-import io
 import pkgutil
 import sys
 import warnings
@@ -10,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from clustergauge.cli import commands
+from clustergauge.cli.streams import guarded_streams
 from clustergauge.errors import InputError
 from clustergauge.reports.views.cells import printable
 from clustergauge.runtime import progress
@@ -18,12 +18,10 @@ _BAD_INPUT = 2
 
 
 def main(arguments: list[str] | None = None) -> None:
-    """Run a command. Bad input exits with 2 and one message."""
+    """Run a command. Bad input exits with 2 and one message, and lost output with 1."""
     arguments = sys.argv[1:] if arguments is None else arguments
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
     progress.announce_always()
-    with warnings.catch_warnings():
+    with warnings.catch_warnings(), guarded_streams():
         warnings.showwarning = _show_warning
         try:
             _build_app(arguments)(arguments, prog_name="clustergauge")

@@ -13,6 +13,7 @@ from clustergauge.models.ward import ward_cuts
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel, vector_kernel
 from clustergauge.runtime.lazy import lazy
+from clustergauge.runtime.threads import stop_if_abandoned
 
 # These two are scikit-learn's. The tolerance is a share of the columns' mean variance.
 _MAX_ITER, _TOLERANCE = 300, 1e-4
@@ -106,6 +107,7 @@ def kmeans_plusplus(
     draws, chosen = rng.random((k - 1, n_local_trials)), []
     nearest, trials = np.full(len(points.norms), np.inf), np.array([first])
     for step in range(k):
+        stop_if_abandoned()
         products = _products(points.take(trials), points.rows)
         chosen.append(_keep_best_trial(products, points.norms, trials, nearest))
         if step < k - 1:
@@ -125,6 +127,7 @@ def lloyd(
     n, centres = len(points.norms), start.astype(float)
     codes, sums, sizes = np.full(n, -1, np.int32), np.zeros(start.shape), np.zeros(len(start))
     for _ in range(max_iter):
+        stop_if_abandoned()
         moved = _assign(points, centres, codes, sums, sizes)
         if tolerance is None:
             _move_centres(centres, sums, sizes)

@@ -4,23 +4,27 @@ Tasks and items travel as pickles, in which any future stands for its value on t
 value there comes from a task, so the scheduler can make it again if a worker dies.
 """
 
+import contextlib
 import io
 import itertools
+import math
 import pickle
 import sys
+import time
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-from clustergauge.errors import InputError
+from clustergauge.errors import InputError, warn
 from clustergauge.runtime.lazy import perform
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Item, Part, Runner, one_blas_thread, runner_for
 
 _TASKS_AHEAD_PER_THREAD = 4
 _CONNECTION_SECONDS = 10
+_LOOK_FOR_WORKERS_SECONDS, _FIRST_WORKER_SECONDS = 2.0, 20.0
 
 _clients: dict[str, Any] = {}
 
@@ -39,7 +43,7 @@ class ClusterRunner(Runner):
             futures = (self._submit(task, item) for item in items)
             pending = deque(itertools.islice(futures, self.workers * _TASKS_AHEAD_PER_THREAD))
             while pending:
-                part = pending.popleft().result()
+                part = _awaited(self.client, pending.popleft())
                 pending.extend(itertools.islice(futures, 1))
                 progress.advance()
                 yield part
@@ -98,7 +102,32 @@ def choose_runner(n_jobs: int | None, scheduler: Any, data: Iterable[object] = (
         except ValueError:
             return threads
     client = scheduler if hasattr(scheduler, "submit") else _connect(scheduler)
-    return ClusterRunner(max(sum(client.nthreads().values()), 1), client)
+    if not (workers := client.nthreads()):
+        # A cluster that adapts starts workers only once it has a task.
+        _awaited(client, client.submit(int, pure=False), _FIRST_WORKER_SECONDS)
+        workers = client.nthreads()
+    return ClusterRunner(max(sum(workers.values()), 1), client)
+
+
+def _awaited(client: Any, future: Any, patience: float = math.inf) -> Any:
+    """The result. If no worker is there to make it, say so, and give up after `patience` seconds
+    unless the client's own cluster has asked for some."""
+    deadline, warned = time.monotonic() + patience, False
+    while not future.done():
+        with contextlib.suppress(TimeoutError):
+            future.exception(timeout=_LOOK_FOR_WORKERS_SECONDS)
+        if future.done() or client.nthreads():
+            continue
+        address = client.scheduler.address
+        if time.monotonic() > deadline and not getattr(client.cluster, "plan", None):
+            raise InputError(
+                f"The Dask scheduler at {address} has no workers. Start one with `dask worker "
+                f"{address}`, or leave the scheduler out to work on this machine."
+            )
+        if not warned:
+            warned = True
+            warn(f"The Dask scheduler at {address} has no workers. Waiting for one.")
+    return future.result()
 
 
 def _connect(scheduler: Any) -> Any:

@@ -9,7 +9,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, TypeVar
 
@@ -21,6 +21,9 @@ Item = TypeVar("Item")
 Part = TypeVar("Part")
 
 _TASKS_AHEAD_PER_WORKER = 6
+
+# On a pool's thread, `ends` has an event for its pass and for each pass around that.
+_pool_thread = threading.local()
 
 
 @dataclass(frozen=True)
@@ -39,7 +42,8 @@ class Counted(Generic[Item]):
 
 @dataclass(frozen=True)
 class Runner:
-    """Where tasks run. Keep each task well under a second, so that Ctrl-C is answered."""
+    """Where tasks run. So that Ctrl-C is answered, a task either takes well under a second or
+    calls `stop_if_abandoned` that often."""
 
     workers: int = 1
 
@@ -62,6 +66,7 @@ class Runner:
         alone = self.workers == 1 or total == 1
         with Progress(label, total) as progress, one_blas_thread():
             for part in map(task, items) if alone else self._on_threads(task, iter(items)):
+                stop_if_abandoned()
                 progress.advance()
                 yield part
 
@@ -78,7 +83,11 @@ class Runner:
         return [Later(functools.partial(value.compute, scheduler="sync")) for value in delayed]
 
     def _on_threads(self, task: Callable[[Item], Part], items: Iterator[Item]) -> Iterator[Part]:
-        pool = ThreadPoolExecutor(self.workers, thread_name_prefix="clustergauge")
+        ended = threading.Event()
+        ends = (*getattr(_pool_thread, "ends", ()), ended)
+        pool = ThreadPoolExecutor(
+            self.workers, "clustergauge", lambda: setattr(_pool_thread, "ends", ends)
+        )
         try:
             first = itertools.islice(items, self.workers * _TASKS_AHEAD_PER_WORKER)
             pending: deque[Future[Part]] = deque(pool.submit(task, item) for item in first)
@@ -87,6 +96,7 @@ class Runner:
                 pending.extend(pool.submit(task, item) for item in itertools.islice(items, 1))
                 yield part
         finally:
+            ended.set()
             pool.shutdown(cancel_futures=True)
 
 
@@ -96,6 +106,13 @@ class GpuRunner(Runner):
 
     device: ClassVar[str] = "cuda"
     grain: ClassVar[int] = 16
+
+
+def stop_if_abandoned() -> None:
+    """End this task if nobody waits for it any more. Ctrl-C itself reaches only the main thread."""
+    for ended in getattr(_pool_thread, "ends", ()):
+        if ended.is_set():
+            raise CancelledError
 
 
 def runner_for(n_jobs: int | None) -> Runner:
@@ -114,13 +131,13 @@ class _BlasLimit:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._holders = 0
-        self._limiter: Any = None
+        self._lowered: list[tuple[Any, int]] = []
 
     @contextlib.contextmanager
     def hold(self) -> Iterator[None]:
         with self._lock:
             if self._holders == 0:
-                self._limiter = _blas_libraries("scipy.linalg" in sys.modules).limit(limits=1)
+                self._lower()
             self._holders += 1
         try:
             yield
@@ -128,14 +145,37 @@ class _BlasLimit:
             with self._lock:
                 self._holders -= 1
                 if self._holders == 0:
-                    self._limiter.restore_original_limits()
+                    self._restore()
 
     def forget_holders(self) -> None:
         """In a forked child, the threads that held the limit no longer exist."""
         if self._holders:
-            self._limiter.restore_original_limits()
+            self._restore()
         self._lock = threading.Lock()
         self._holders = 0
+
+    def _lower(self) -> None:
+        """A limit that another thread has set may refuse ours, and is then not ours to restore."""
+        with _setting_blas_threads() as libraries:
+            before = [(library, library.num_threads) for library in libraries]
+            for library in libraries:
+                library.set_num_threads(1)
+            self._lowered = [(one, count) for one, count in before if one.num_threads != count]
+
+    def _restore(self) -> None:
+        with _setting_blas_threads():
+            for library, count in self._lowered:
+                library.set_num_threads(count)
+
+
+@contextlib.contextmanager
+def _setting_blas_threads() -> Iterator[list[Any]]:
+    """From threadpoolctl 3.8, a thread that sets OpenBLAS's limit shuts all others out until it
+    leaves a `with` block of limits. So leave an empty one at once."""
+    controller = _blas_libraries("scipy.linalg" in sys.modules)
+    yield controller.lib_controllers
+    with controller.limit(limits=None):
+        pass
 
 
 @functools.cache

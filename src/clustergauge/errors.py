@@ -12,6 +12,9 @@ _LONGEST_NAME = 80
 # Without a space this near the end, as in Chinese, the cut goes between characters.
 _LONGEST_WORD = 30
 
+# Opens the refusal of a table, which a caller that can do without features looks for.
+NO_FEATURES = "No column of the table can be a feature."
+
 
 class InputError(ValueError):
     """Input that cannot be used. The message says what, where, and how to mend it."""

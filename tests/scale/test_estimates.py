@@ -173,15 +173,49 @@ def test_weights_that_are_shares(metric):
     assert_near(estimated, cg.evaluate(X, labels, **options), 0.02)
 
 
-def test_far_outliers_cast_doubt_on_the_intervals():
-    def doubts():
-        notes = cg.evaluate(X, labels, measures="beta_cv", tolerance=0.5).notes
-        return any("too narrow" in note for note in notes)
+def with_far_rows(values):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(4, size=6000)
+    X = rng.uniform(-6, 6, (4, 8))[labels] + rng.normal(size=(6000, 8))
+    X[: len(values), 0] = values
+    return X, labels
 
-    X, labels = skewed()
-    assert not doubts()
-    X[np.flatnonzero(labels == 0)[:2]] *= 500
-    assert doubts()
+
+def test_intervals_cover_where_a_few_rows_lie_far_off(monkeypatch):
+    monkeypatch.setattr(estimates, "_FIRST_DRAWS", 256)
+    X, labels = with_far_rows([9999] * 6)
+    options = {"measures": ["silhouette", "beta_cv"], "n_jobs": 1}
+    exact = cg.evaluate(X, labels, **options)
+    results = [cg.evaluate(X, labels, tolerance=0.1, random_state=s, **options) for s in range(40)]
+    for name in options["measures"]:
+        scores = [result.measures[name] for result in results]
+        assert all(score.low < score.high for score in scores)
+        assert sum(score.low <= exact[name] <= score.high for score in scores) >= 35, name
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_far_rows_are_measured_in_full_even_behind_farther_ones(form, weighted):
+    X, labels = with_far_rows([999_999] + [9999] * 6 + [99] * 12)
+    labels[100::50] = -1
+    weights = np.random.default_rng(0).integers(1, 4, len(X)) if weighted else None
+    options = {"measures": ON_SUMS, "sample_weight": weights}
+    estimated = cg.evaluate(form(X), labels, tolerance=0.02, **options)
+    exact = cg.evaluate(X, labels, **options)
+    assert_near(estimated, exact, 0.02)
+    assert estimated.points["silhouette"][:19] == pytest.approx(exact.points["silhouette"][:19])
+    assert any("19 rows lie far" in note and "in full" in note for note in estimated.notes)
+
+
+def test_too_many_far_rows_are_sampled_apart(monkeypatch):
+    monkeypatch.setattr(estimates, "_FIRST_DRAWS", 64)
+    X, labels = with_far_rows(np.linspace(900, 1100, 200))
+    options = {"measures": ["silhouette", "beta_cv", "davies_bouldin"]}
+    estimated = cg.evaluate(X, labels, tolerance=0.1, **options)
+    exact = cg.evaluate(X, labels, **options)
+    assert estimated.measures.pop("davies_bouldin").value == pytest.approx(exact["davies_bouldin"])
+    assert_near(estimated, exact, 0.1)
+    assert any("sampled apart" in note for note in estimated.notes)
 
 
 def test_estimating_leaves_the_exact_tallies_exact():

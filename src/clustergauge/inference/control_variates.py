@@ -5,22 +5,24 @@ follows it closely. Cluster moments give that proxy without a single distance be
 enough for a million rows or more, which leaves the sample only its errors to estimate.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
+from clustergauge.data.partition import LEFT_OUT
 from clustergauge.inference.sampling import (
     N_GROUPS,
     PoissonSampler,
     StratifiedSample,
     partition_of_piece,
 )
+from clustergauge.inference.strata import Strata
 from clustergauge.measures.interval import t_quantile
 from clustergauge.runtime.arrays import Floats
 from clustergauge.tallies.distances import ROOT, SQUARED
 from clustergauge.tallies.distances.metric import Distance
-from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.moments import (
     Moments,
     Piece,
@@ -48,6 +50,10 @@ class Means:
     values: Floats
     errors: Floats
 
+    def changed(self, change: Callable[[Floats], Floats]) -> "Means":
+        """After a linear `change` of the columns."""
+        return Means(change(self.values), change(self.errors))
+
 
 class Totals(NamedTuple):
     """Sums per cluster over all rows. The last two help with pruning, where they are small."""
@@ -69,49 +75,55 @@ def quantities(found: PointDistances, sizes: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class ControlVariates:
-    """Proxies for the rows that `sampler` draws. For squared distances, cosine among them,
-    the proxies are `exact`."""
+    """Proxies for the near rows that `sampler` draws, from their own moments and the `reach` of
+    the far ones. For squared distances, cosine among them, the proxies are `exact`."""
 
     moments: Moments
     distance: Distance
     sampler: PoissonSampler | None
     prunes: bool
+    reach: Floats
 
     @classmethod
     def of(
-        cls, t: InternalTallies, distance: Distance, tolerance: float, rng: np.random.Generator
+        cls, strata: Strata, distance: Distance, tolerance: float, rng: np.random.Generator
     ) -> "ControlVariates":
+        t, reach = strata.near, strata.reach
         if distance.form == SQUARED and distance.sigma is None:
             moments = cluster_moments(t.points, t.partition, distance, t.runner)
             everyone = PoissonSampler.of_about(_EVERY_ROW, t.partition, rng)
-            return cls(moments, distance, everyone, prunes=False)
+            return cls(moments, distance, everyone, prunes=False, reach=reach)
         # Silhouettes spread by 1 at most, so this many rows leave room within any tolerance.
         enough = PoissonSampler.of_about(
             max(_FEWEST_PROXIES, (2.5 / max(tolerance, 1e-9)) ** 2), t.partition, rng
         )
         prunes = distance.form == ROOT and distance.sigma is None and not t.points.is_sparse
-        return cls(t.moments, distance, enough if t.k <= _MOST_CLUSTERS else None, prunes)
+        sampler = enough if t.k <= _MOST_CLUSTERS else None
+        # Moments without the far rows would give false bounds.
+        return cls(t.moments, distance, sampler, prunes and not reach.any(), reach)
 
     @property
     def exact(self) -> bool:
         return self.distance.form == SQUARED and self.distance.sigma is None
 
     def proxies(self, piece: Piece) -> PointDistances:
-        found, sizes = squared_distances_of_piece(self.moments, piece), self.moments.sizes
+        found = squared_distances_of_piece(self.moments, self._near(piece))
+        sizes = self.moments.sizes
         assert found.outside_sum is not None
         if self.exact:
             found.zero_below(self.distance.resolution, sizes.sum())
             return found
+        own_sizes = sizes[found.codes]
         return replace(
             found,
-            own_sum=np.sqrt(found.own_sum * sizes[found.codes]),
-            neighbour_mean=np.sqrt(found.neighbour_mean),
-            outside_sum=np.sqrt(found.outside_sum * (sizes.sum() - sizes[found.codes])),
+            own_sum=np.sqrt(found.own_sum * own_sizes) + self.reach[found.codes] * own_sizes,
+            neighbour_mean=np.sqrt(found.neighbour_mean) + self.reach[found.neighbour],
+            outside_sum=np.sqrt(found.outside_sum * (sizes.sum() - own_sizes)),
         )
 
     def totals_of_piece(self, first: int, piece: Piece) -> list[Floats]:
         """The fields of `Totals`, which add up over pieces."""
-        k, d = self.moments.centroids.shape
+        piece, (k, d) = self._near(piece), self.moments.centroids.shape
         small = self.sampler is not None and k * d * d <= _MOST_COVARIANCE_VALUES
         shapes = self._shape_sums(piece) if self.prunes and small else []
         return [self._proxy_sums(first, piece), radii_of_piece(self.moments, piece), *shapes]
@@ -131,6 +143,11 @@ class ControlVariates:
             return self.moments, Shapes.unknown(radii, self.moments.centroids.shape[1])
         covariances, skews = totals.covariances / sizes[:, None], totals.skews / sizes
         return self.moments, Shapes.of_covariances(radii, covariances, skews)
+
+    def _near(self, piece: Piece) -> Piece:
+        """The strata of far rows are numbered after the clusters."""
+        is_near = piece.codes < len(self.reach)
+        return piece._replace(codes=np.where(is_near, piece.codes, LEFT_OUT))
 
     def _proxy_sums(self, first: int, piece: Piece) -> Floats:
         """Tables of the quantities' sums and the weight, per cluster: first with the rows' own

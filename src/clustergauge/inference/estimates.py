@@ -20,6 +20,7 @@ from clustergauge.inference.control_variates import (
 )
 from clustergauge.inference.sampled_distances import sampled_distances
 from clustergauge.inference.sampling import N_GROUPS, PoissonSampler, StratifiedSample, draw_sample
+from clustergauge.inference.strata import Strata
 from clustergauge.measures.declaration import Measure, Score, Undefined
 from clustergauge.measures.interval import Interval
 from clustergauge.runtime.arrays import Floats, Ints
@@ -28,10 +29,12 @@ from clustergauge.tallies.distances.metric import Distance
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.moments import Moments, Piece, Radii
 from clustergauge.tallies.pairs import ClusterSums, PointDistances, with_copies
+from clustergauge.tallies.pruning import Shapes
 
 _FIRST_DRAWS = 1024
 _MOST_DRAWS = 1 << 18
 _MOST_ROWS_OF_A_RARE_CLUSTER, _MOST_RARE_ROWS = 32, 2048
+_FAR_ROWS_PER_DRAW = 2
 _REFERENCES_PER_DRAW, _MOST_REFERENCES = 4, 1 << 16
 _GROWTH_MARGIN, _LEAST_GROWTH = 1.4, 1.5
 _ROUNDING = 1e-12
@@ -101,7 +104,8 @@ class Estimates:
     """The `scores` that were estimated, if any, and the `tallies` to read everything else from.
 
     `silhouette_margins` are the half-widths of each cluster's own interval. `spares_pairs` says
-    that visiting every pair of rows is ruled out.
+    that visiting every pair of rows is ruled out. `n_far` rows lie far from their cluster, and
+    were sampled apart: all of them if `far_in_full`.
     """
 
     tallies: InternalTallies
@@ -110,6 +114,19 @@ class Estimates:
     within_tolerance: bool = True
     silhouette_margins: Floats | None = None
     spares_pairs: bool = False
+    n_far: int = 0
+    far_in_full: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class _Design:
+    """What every round shares. `radii` and `pruning` are of all rows, the far ones included."""
+
+    strata: Strata
+    controls: ControlVariates
+    proxy_means: Means
+    radii: Radii | None
+    pruning: tuple[Moments, Shapes] | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -119,9 +136,12 @@ class _Round:
     sample: StratifiedSample
     rows: PointDistances
     means: Means
-    radii: Radii | None
+    design: _Design
     scores: dict[str, Score]
-    exact: bool
+
+    @property
+    def exact(self) -> bool:
+        return self.design.controls.exact
 
     @property
     def n_sampled(self) -> int:
@@ -134,7 +154,7 @@ class _Round:
 
     @property
     def silhouette_margins(self) -> Floats:
-        groups = np.minimum(np.bincount(self.sample.codes), N_GROUPS)
+        groups = np.minimum(np.bincount(self.rows.codes), N_GROUPS)
         return half_width(self.means.errors[:, 0], groups)
 
 
@@ -166,13 +186,16 @@ def estimate(
         for one in rounds
         for name, score in one.scores.items()
     }
+    strata = rounds[-1].design.strata
     return Estimates(
-        replace(tallies, known_radii=rounds[-1].radii),
+        replace(tallies, known_radii=rounds[-1].design.radii),
         scores,
         n_sampled=max(one.n_sampled for one in rounds),
         within_tolerance=all(one.widest_margin <= tolerance for one in rounds),
         silhouette_margins=margins,
         spares_pairs=True,
+        n_far=int(np.diff(strata.partition.group_starts)[t.k :].sum()),
+        far_in_full=all(one.sample.whole[t.k :].all() for one in rounds),
     )
 
 
@@ -191,19 +214,16 @@ def _sample_until(
             return replace(t, distance_means=values)
         return replace(t, affinity_means=values)
 
-    counts, draws = np.diff(t.partition.group_starts), _FIRST_DRAWS
-    controls: ControlVariates | None = None
-    totals: Totals | None = None
-    while (quotas := _quotas(draws, t.partition.sizes, counts)).sum() < counts.sum() / 2:
-        controls = controls or ControlVariates.of(t, distance, tolerance, rng)
-        side_task = None if totals else controls.totals_of_piece
-        sample, first_totals = draw_sample(t.points, t.partition, quotas, rng, t.runner, side_task)
-        totals = totals or Totals(*first_totals)
-        rows, means = _measure_sample(t, controls, totals, sample, needs, draws, rng)
+    strata, design, draws = Strata.of_clusters(t), None, _FIRST_DRAWS
+    while (quotas := _quotas(draws, strata)).sum() < t.partition.group_starts[-1] / 2:
+        if design is None:
+            design, sample = _first_draw(strata, distance, tolerance, rng)
+            strata = design.strata
+        else:
+            sample, _ = draw_sample(t.points, strata.partition, quotas, rng, t.runner)
+        rows, means = _measure_sample(t, design, sample, needs, draws, rng)
         scores = {measure.name: _score(measure, with_means, means) for measure in measures}
-        # Exact proxies rest on moments under the user's distance, so their radii are not Euclidean.
-        radii = None if controls.exact else Radii(*totals.radii)
-        found = _Round(sample, rows, means, radii, scores, controls.exact)
+        found = _Round(sample, rows, means, design, scores)
         if not (found.widest_margin > tolerance and draws < _MOST_DRAWS):
             return found
         growth = _GROWTH_MARGIN * min(found.widest_margin / tolerance, 1e3) ** 2
@@ -211,7 +231,41 @@ def _sample_until(
     return None
 
 
-def _quotas(draws: int, sizes: Floats, counts: Ints) -> Ints:
+def _first_draw(
+    clusters: Strata, distance: Distance, tolerance: float, rng: np.random.Generator
+) -> tuple[_Design, StratifiedSample]:
+    """Its pass also sums the proxies and the radii. If those show far rows, it is made again."""
+    t = clusters.near
+
+    def draw(strata: Strata) -> tuple[ControlVariates, Totals, StratifiedSample]:
+        controls = ControlVariates.of(strata, distance, tolerance, rng)
+        quotas = _quotas(_FIRST_DRAWS, strata)
+        sample, totals = draw_sample(
+            t.points, strata.partition, quotas, rng, t.runner, controls.totals_of_piece
+        )
+        return controls, Totals(*totals), sample
+
+    controls, totals, sample = draw(clusters)
+    # Exact proxies rest on moments under the user's distance, so their radii are not Euclidean.
+    radii, pruning = None if controls.exact else Radii(*totals.radii), controls.pruning(totals)
+    strata = clusters.with_far_rows_apart(radii) if radii else clusters
+    if strata is not clusters:
+        controls, totals, sample = draw(strata)
+    return _Design(strata, controls, controls.means(totals), radii, pruning), sample
+
+
+def _quotas(draws: int, strata: Strata) -> Ints:
+    """All the rows of a far tier, unless there are too many; those are then drawn from apart."""
+    sizes, counts = strata.partition.sizes, np.diff(strata.partition.group_starts)
+    quotas = np.empty_like(counts)
+    for tier in np.unique(strata.tiers):
+        own, most = strata.tiers == tier, _FAR_ROWS_PER_DRAW * draws
+        in_full = tier > 0 and counts[own].sum() <= most
+        quotas[own] = counts[own] if in_full else _shared_out(draws, sizes[own], counts[own])
+    return quotas
+
+
+def _shared_out(draws: int, sizes: Floats, counts: Ints) -> Ints:
     """In proportion to size, but enough from each cluster to know it, and all of a rare one."""
     least = max(2, draws // (2 * len(sizes)))
     quotas = np.maximum(np.ceil(draws * sizes / sizes.sum()).astype(np.int64), least)
@@ -223,36 +277,38 @@ def _quotas(draws: int, sizes: Floats, counts: Ints) -> Ints:
 
 def _measure_sample(
     t: InternalTallies,
-    controls: ControlVariates,
-    totals: Totals,
+    design: _Design,
     sample: StratifiedSample,
     needs: set[str],
     draws: int,
     rng: np.random.Generator,
 ) -> tuple[PointDistances, Means]:
-    sizes = controls.moments.sizes
-    proxy_means = controls.means(totals)
+    strata, controls, sizes = design.strata, design.controls, t.partition.sizes.astype(np.float64)
     piece = Piece(sample.values, sample.codes, sample.weights)
     proxies = controls.proxies(piece) if controls.sampler else None
     if proxies is not None and controls.exact:
         stood_for = sample.shares * sizes[sample.codes]
         found = replace(proxies, rows=sample.rows, weights=stood_for, own_weights=sample.weights)
-        return found, proxy_means
+        return found, design.proxy_means
     references = PoissonSampler.of_about(
-        min(_REFERENCES_PER_DRAW * draws, _MOST_REFERENCES), t.partition, rng
+        min(_REFERENCES_PER_DRAW * draws, _MOST_REFERENCES), strata.partition, rng
     )
     found, outside_noise = sampled_distances(
-        *(t.points, t.partition, sample, controls.distance, needs, t.runner),
+        *(t.points, t.partition, strata, sample, controls.distance, needs, t.runner),
         references=references,
-        pruning=controls.pruning(totals),
+        pruning=design.pruning,
     )
     if controls.distance.sigma is not None:
         found = with_copies(found, sample.weights)
     measured = quantities(found, sizes)
-    expected = np.zeros_like(measured) if proxies is None else quantities(proxies, sizes)
+    expected = np.zeros_like(measured)
+    if proxies is not None:  # far rows have none
+        expected[:, proxies.rows] = quantities(proxies, controls.moments.sizes)
     noise = np.zeros_like(measured)
     noise[-1] = outside_noise
-    return found, estimate_means(sample, sizes, measured, noise, expected, proxy_means)
+    known = design.proxy_means.changed(strata.padded)
+    means = estimate_means(sample, strata.partition.sizes, measured, noise, expected, known)
+    return found, means.changed(strata.merged)
 
 
 def _score(

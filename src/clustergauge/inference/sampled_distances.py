@@ -6,12 +6,12 @@ rows, which differs from group to group of the sample, so that its error shows b
 """
 
 from collections.abc import Iterator, Set
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
-from clustergauge.data.partition import Partition
+from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.inference.sampling import (
     N_GROUPS,
@@ -20,6 +20,7 @@ from clustergauge.inference.sampling import (
     long_pieces,
     partition_of_piece,
 )
+from clustergauge.inference.strata import Strata
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.blocks import Side, block_sums
@@ -35,10 +36,12 @@ _SOURCES_AT_ONCE = 8192
 
 @dataclass(frozen=True, eq=False)
 class _Batch:
-    """Some rows of the sample. Those at `places` need their sums to `clusters`, which rise."""
+    """Some rows of the sample. Those at `places` need their sums to `clusters`, which rise.
+    Pieces come with the codes of strata, each of which has its cluster in `homes`."""
 
     distance: Distance
     k: int
+    homes: Ints
     block: Block
     codes: Ints
     groups: Ints
@@ -54,6 +57,7 @@ class _Batch:
 def sampled_distances(
     points: Rows,
     partition: Partition,
+    strata: Strata,
     sample: StratifiedSample,
     distance: Distance,
     needs: Set[str],
@@ -65,17 +69,20 @@ def sampled_distances(
     """Each row's weight in the result is the weight of all the rows that it stands for. The second
     result is random, with the variance of the error in each row's mean distance outside."""
     count, sizes = len(sample.rows), partition.sizes
+    weights = sample.shares * strata.partition.sizes[sample.codes]
+    sample = replace(sample, codes=strata.clusters[sample.codes].astype(np.int32))
+    homes = np.append(strata.clusters, LEFT_OUT).astype(np.int32)
     own, outside, noise = np.zeros((3, count))
     neighbour_mean, neighbour = np.full(count, np.inf), np.zeros(count, dtype=np.int32)
     for span, clusters, places in _batches(sample, partition.k, "neighbours" in needs, pruning):
         codes = sample.codes[span]
         batch = _Batch(
-            *(distance, partition.k, Block(sample.rows[span], sample.values[span])),
+            *(distance, partition.k, homes, Block(sample.rows[span], sample.values[span])),
             *(codes, sample.groups[span], clusters, places),
             references if "sums" in needs else None,
         )
         sums, to_references = np.zeros(len(places)), np.zeros((4, len(codes)))
-        pieces = long_pieces(points, partition)
+        pieces = long_pieces(points, strata.partition)
         for part in runner.map(partial(_sums_over_piece, batch), pieces, "Sampled distances"):
             sums += part[0]
             to_references += part[1]
@@ -89,7 +96,6 @@ def sampled_distances(
         weight[weight == 0] = np.inf
         outside[span] = total / weight * (partition.n - sizes[codes])
         noise[span] = (signed_total - signed_weight * total / weight) / weight
-    weights = sample.shares * sizes[sample.codes]
     found = PointDistances(
         *(sample.rows, sample.codes, weights, own, neighbour_mean, neighbour, outside),
         own_weights=sample.weights,
@@ -123,7 +129,7 @@ def _batches(
 
 def _sums_over_piece(batch: _Batch, item: tuple[int, Piece]) -> tuple[Floats, Floats]:
     first, piece = item
-    local = partition_of_piece(piece, batch.k)
+    local = partition_of_piece(piece._replace(codes=batch.homes[piece.codes]), batch.k)
     sums = np.zeros(len(batch.places))
     starts = np.searchsorted(batch.clusters, np.arange(batch.k + 1))
     for code in np.flatnonzero((local.sizes > 0) & (np.diff(starts) > 0)).tolist():
@@ -146,7 +152,7 @@ def _to_references(batch: _Batch, first: int, piece: Piece) -> Floats:
     totals = np.zeros((4, len(batch.codes)))
     if batch.references is None:
         return totals
-    values, codes, _ = piece
+    values, codes = piece.values, batch.homes[piece.codes]
     for group, subset in enumerate(batch.references.within(first, piece, N_GROUPS)):
         queries = np.flatnonzero(batch.groups == group)
         for rows, *weights in subset.in_parts(_SOURCES_AT_ONCE) if len(queries) else ():

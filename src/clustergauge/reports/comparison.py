@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from clustergauge.reports.differences import (
     outcome_of,
     with_interval,
 )
+from clustergauge.reports.evaluation_verdict import measured_on, titled
 from clustergauge.reports.maps import map_caption, map_chart
 from clustergauge.reports.views.cells import format_number
 from clustergauge.reports.views.charts import Intervals
@@ -30,6 +32,8 @@ from clustergauge.reports.views.document import (
 )
 from clustergauge.runtime.arrays import Column
 from clustergauge.scoring.comparison import Comparison, Standings
+from clustergauge.scoring.noise_hints import AS_SINGLETONS
+from clustergauge.scoring.remarks import LEAST_COVERAGE_FOR_GAPS
 
 _NOISE_AS_ZERO = "silhouette, noise as 0"
 _MOST_MEASURES_SIDE_BY_SIDE = 7
@@ -50,7 +54,8 @@ def describe(result: Comparison) -> Document:
             _difference_table(f"Differences in {_title(result, result.measure)}", differences)
         )
     if by_measure := _top_two_by_measure(result):
-        blocks.append(_difference_table("The best two on the other measures", by_measure, True))
+        titled_ones = [replace(d, measure=_title(result, d.measure)) for d in by_measure]
+        blocks.append(_difference_table("The best two on the other measures", titled_ones, True))
     if shared := result.shared:
         rows = counted(round(next(iter(shared.labelings.values())).n), "row")
         blocks.append(
@@ -58,9 +63,10 @@ def describe(result: Comparison) -> Document:
         )
     if any(not d.reason for d in (*differences, *by_measure)):
         blocks.append(Paragraph(CONCERNS))
-    verdict = " ".join(_verdict(result, leading, differences))
+    headline, *rest = _verdict(result, leading, differences)
     notes = [*_notes(result, leading), *_absences(result, [*differences, *by_measure])]
-    return Document("Clusterings compared", verdict, blocks, notes, result.settings)
+    title, verdict = titled("Clusterings compared", result._subject), " ".join([headline, *rest])
+    return Document(title, verdict, blocks, notes, result.settings, headline)
 
 
 def _verdict(result: Comparison, leading: Standings, found: list[Difference]) -> Iterator[str]:
@@ -70,25 +76,37 @@ def _verdict(result: Comparison, leading: Standings, found: list[Difference]) ->
     best, title = leading.valued[0], _title(result, result.measure)
     score = format_number(leading.values[best])
     rivals = [d.b for d in found if d.a == best and d.too_close_to_call]
+    dissent = _dissent(result, leading)
+    but = f", but {dissent}" if dissent else ""
     if not found:
         yield f"Only {best} has a value of {title}: {score}."
     elif found[0].reason:
-        yield f"By {title}, {best} comes first ({score}), with no interval to say how surely."
+        yield f"By {title}, {best} comes first ({score}), with no interval to say how surely{but}."
     elif rivals:
         yield (
             f"Too close to call: by {title}, {best} comes first ({score}), but cannot be told "
             f"apart from {listed(rivals, _MOST_NAMED)}."
         )
+        if dissent:
+            yield f"Of the other measures, {dissent}."
     else:
-        gap = f"The difference from {found[0].b} is {with_interval(found[0])}."
-        yield f"By {title}, the best is {best} ({score}). {gap}"
+        yield f"By {title}, the best is {best} ({score}){but}."
+        gap = f"The difference in {title}" if dissent else "The difference"
+        yield f"{gap} from {found[0].b} is {with_interval(found[0])}."
     if leading.swayed_by_k:
         yield f"But {title} changes with the number of clusters, which differs here."
     if (coverage := result[best].coverage) < 0.5:
         yield f"But {best} leaves {1 - coverage:.0%} of the rows as noise."
     if found:
         yield from _on_shared_rows(result, found[0])
-    yield from _density_view(result, leading)
+    if denser := _denser_rivals(result, leading):
+        density = result._standings["dbcv"].values
+        yield (
+            f"The density view disagrees: dbcv prefers {denser[0]} ({density[denser[0]]:.2f} "
+            f"against {density[best]:.2f}). The silhouette favours round clusters, and dbcv those "
+            "of any shape that gaps part."
+        )
+    yield from _noise_doubts(result)
 
 
 def _on_shared_rows(result: Comparison, top: Difference) -> Iterator[str]:
@@ -102,16 +120,49 @@ def _on_shared_rows(result: Comparison, top: Difference) -> Iterator[str]:
         yield f"On the {rows} that both {top.a} and {top.b} cluster, {call}."
 
 
-def _density_view(result: Comparison, leading: Standings) -> Iterator[str]:
-    density, best = result._standings.get("dbcv"), leading.valued[0]
+def _dissent(result: Comparison, leading: Standings) -> str:
+    """A clause on the other measures that put another labelling above the best, beyond doubt."""
+    best = leading.valued[0]
+    by_rival: dict[Any, list[str]] = {}
+    for name, one in result._standings.items():
+        is_rival = one.decides and not one.swayed_by_k and (rival := one.valued[0]) != best
+        if is_rival and result.difference(rival, best, name).winner is not None:
+            by_rival.setdefault(rival, []).append(_title(result, name))
+    for rival in _denser_rivals(result, leading)[:1]:
+        by_rival.setdefault(rival, []).append("dbcv")
+    clauses = [
+        f"{' and '.join(names) if len(names) == 2 else listed(names, _MOST_NAMED)} clearly "
+        f"{'favours' if len(names) == 1 else 'favour'} {rival}"
+        for rival, names in itertools.islice(by_rival.items(), _MOST_NAMED)
+    ]
+    over = f" over {best}" if clauses and len(result.labelings) > 2 else ""
+    return ", and ".join(clauses) + over
+
+
+def _denser_rivals(result: Comparison, leading: Standings) -> list[Any]:
+    """Those that dbcv, which has no interval, puts far ahead of the best by silhouette."""
+    density = result._standings.get("dbcv")
     if leading.measure.name != "silhouette" or density is None or not density.decides:
-        return
-    favourite = density.valued[0]
-    top, own = density.values[favourite], density.values[best]
-    if top > 0 and top - own > _CLEAR_LEAD_IN_DENSITY:
+        return []
+    least = max(density.values[leading.valued[0]] + _CLEAR_LEAD_IN_DENSITY, 0)
+    return [
+        name
+        for name in density.valued
+        if density.values[name] > least and result[name].coverage >= LEAST_COVERAGE_FOR_GAPS
+    ]
+
+
+def _noise_doubts(result: Comparison) -> Iterator[str]:
+    hints = {name: one._hints for name, one in result.labelings.items()}
+    if names := [name for name, one in hints.items() if one.rand_as_singletons is not None]:
         yield (
-            f"The density view disagrees: dbcv prefers {favourite} ({top:.2f} against {own:.2f}). "
-            "The silhouette favours round clusters, so trust dbcv if yours need not be round."
+            f"The noise of {listed(names, _MOST_NAMED)} counts as one group, but looks like "
+            f"records that matched no other. If so, pass {AS_SINGLETONS}."
+        )
+    for name in [name for name, one in hints.items() if one.unmarked is not None][:1]:
+        yield (
+            f"Cluster {hints[name].unmarked} of {name} looks like noise, which would lower its "
+            "scores: see the notes."
         )
 
 
@@ -142,10 +193,10 @@ def _difference_table(title: str, found: Sequence[Difference], with_measure: boo
     columns |= {
         "first": [str(d.a) for d in found],
         "second": [str(d.b) for d in found],
+        "call": [_call(d) for d in found],  # before the numbers, so that a phone shows it
         "difference": [d.estimate for d in found],
         "95% low": [None if d.reason else d.low for d in found],
         "95% high": [None if d.reason else d.high for d in found],
-        "call": [_call(d) for d in found],
     }
     return Table(title, columns, max_rows=None if with_measure else 40)
 
@@ -198,6 +249,9 @@ def _title(result: Comparison, measure: str) -> str:
 def _pictures(result: Comparison) -> Iterator[Block]:
     """The differences first, then the labellings themselves."""
     leading, title = result._standings[result.measure], _title(result, result.measure)
+    rows = counted(round(max(one.n for one in result.labelings.values())), "row")
+    about = f"Compared on {rows}: {listed(result.labelings, 8)}. {measured_on(result.settings)}"
+    yield Paragraph(about.strip())
     if leading.valued:
         yield Heading("At a glance")
         yield from _difference_charts(result, result.measure)

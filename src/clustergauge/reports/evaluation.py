@@ -1,14 +1,17 @@
 """How the scores of one clustering are shown."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from clustergauge.errors import counted
+from clustergauge.errors import listed
 from clustergauge.measures.catalog import catalog
 from clustergauge.measures.declaration import Score
 from clustergauge.reports import evaluation_charts as charts
+from clustergauge.reports import evaluation_rows as rows
+from clustergauge.reports import evaluation_verdict as verdict
 from clustergauge.reports.views.cells import format_cell
 from clustergauge.reports.views.document import (
     Block,
@@ -20,33 +23,18 @@ from clustergauge.reports.views.document import (
     Paragraph,
     Table,
 )
-from clustergauge.runtime.arrays import Column, is_absent
+from clustergauge.runtime.arrays import Column, Ints, is_absent
 from clustergauge.scoring.breakdown import Columns
 from clustergauge.scoring.evaluation import Evaluation
-from clustergauge.scoring.remarks import FAIR_SILHOUETTE, POOR_SILHOUETTE
 
-# The silhouette's bands are Kaufman and Rousseeuw's (1990). Both scales are rules of thumb.
-_SEPARATION = (
-    (0.7, "are well separated"),
-    (FAIR_SILHOUETTE, "are fairly well separated"),
-    (POOR_SILHOUETTE, "are only weakly separated"),
-    (-np.inf, "touch, overlap or are not round"),
-)
-_AGREEMENT = (
-    (1.0, "match the true classes exactly"),
-    (0.9, "agree closely with the true classes"),
-    (0.65, "agree fairly well with the true classes"),
-    (0.3, "agree in part with the true classes"),
-    (0.05, "agree little with the true classes"),
-    (-np.inf, "agree with the true classes hardly better than chance"),
-)
 _COUNT_GROUPS = {
     "Distances inside and between clusters": ("w_in", "w_out", "n_in", "n_out"),
     "Sums of squares": ("wss", "bss"),
     "Pairs": ("pair_tp", "pair_fp", "pair_fn", "pair_tn"),
 }
 _KEY_MEASURES = ("silhouette", "adjusted_rand", "purity", "nmi_arithmetic", "davies_bouldin")
-_LISTED_IN_ORDER = 500
+_LISTED_IN_ORDER, _MOST_TO_SORT = 500, 1000
+_JUDGING_COLUMNS = ("silhouette", "isim", "precision", "f_measure")
 _LABEL_COLUMNS = ("cluster", "class", "matched_class")
 _CLUTO_HEADINGS = {
     "isim": "ISim",
@@ -61,46 +49,31 @@ _REPLACED_BY_CLUTO = ("precision", "recall", "f_measure", "entropy")
 
 
 def describe(result: Evaluation) -> Document:
-    tables: list[Block] = [_clusters(result)]
-    if result.features:
-        tables.append(_feature_table(result.features))
+    features = [_feature_table(result)] if result.features else []
     counts = [Paragraph(_counts(result))] if result.counts else []
-    findings = _verdict(result)
+    findings = verdict.findings(result)
 
     def page() -> Iterator[Block]:
         yield _key_figures(result)
+        if columns := verdict.measured_on(result.settings):
+            yield Paragraph(columns)
         yield from _pictures(result)
-        yield Heading("Clusters")
-        yield from tables
-        yield from charts.misplaced(result)
+        yield from (Heading("Clusters"), _clusters_to_sort(result))
+        yield from features
+        yield from rows.wrong(result)
+        yield from rows.misplaced(result)
         yield from (Heading("Scores"), _scores(result, explained=True))
         yield from counts
 
+    sentences = [verdict.opening(result), findings, *verdict.caveats(result)]
     return Document(
-        title="Clustering scores",
-        verdict=findings + _similarity_verdict(result.clusters),
-        headline=findings.partition(". ")[2],
-        blocks=[OnPage(page, instead=[_scores(result), *tables, *counts])],
+        title=verdict.titled("Clustering scores", result._subject),
+        verdict=" ".join(filter(None, sentences)) + _similarity_verdict(result.clusters),
+        headline=findings,
+        blocks=[OnPage(page, instead=[_scores(result), _clusters(result), *features, *counts])],
         notes=result.notes,
         settings=result.settings,
     )
-
-
-def _verdict(result: Evaluation) -> str:
-    scores, n, k, coverage = result.measures, result.n, result.k, result.coverage
-    noise = f", with {1 - coverage:.1%} of the rows as noise" if coverage < 1 else ""
-    findings = [
-        f"{next(text for least, text in bands if scores[name].value >= least)} "
-        f"({title} {scores[name].value:.2f})"
-        for name, title, bands in (
-            ("silhouette", "silhouette", _SEPARATION),
-            ("adjusted_rand", "adjusted Rand", _AGREEMENT),
-        )
-        if name in scores and scores[name].defined
-    ]
-    rows = counted(round(n), "row") if n % 1 == 0 and n >= k else f"Rows of total weight {n:,.6g}"
-    opening = f"{rows} in {counted(k, 'cluster')}{noise}."
-    return f"{opening} The clusters {' and '.join(findings)}." if findings else opening
 
 
 def _key_figures(result: Evaluation) -> KeyFigures:
@@ -124,7 +97,7 @@ def _pictures(result: Evaluation) -> Iterator[Block]:
     for chart in charts.separation(result):
         drawn += 1
         yield chart
-    heat_map = charts.heat_map(result.contingency) if result.contingency else None
+    heat_map = charts.heat_map(result) if result.contingency else None
     if heat_map and not heat_map.is_wide:
         drawn += 1
         yield heat_map
@@ -161,14 +134,31 @@ def _span(score: Score) -> str | None:
     return None if score.low is None else f"{format_cell(score.low)} to {format_cell(score.high)}"
 
 
-def _clusters(result: Evaluation) -> Table:
-    """Where there are too many to list, the largest come first."""
+def _clusters_to_sort(result: Evaluation) -> Table:
+    """All of them, or else the largest and the worst, so that sorting finds either."""
+    clusters, k = result.clusters, len(result.clusters["size"])
+    if k <= _MOST_TO_SORT:
+        return replace(_clusters(result), max_rows=k)
+    judged = [name for name in _JUDGING_COLUMNS if name in clusters]
+    keys = [-clusters["size"], *(clusters[name] for name in judged)]
+    ends = [np.argsort(key, kind="stable")[: _MOST_TO_SORT // len(keys)] for key in keys]
+    table = _clusters(result, np.unique(ends))
+    worst = f", and the lowest in {listed(judged)}" if judged else ""
+    shown = f"Shown: {table.n_rows:,} of {k:,} clusters, the largest{worst}. The JSON has all."
+    return replace(table, caption=f"{shown} {table.caption}".strip(), max_rows=table.n_rows)
+
+
+def _clusters(result: Evaluation, chosen: Ints | None = None) -> Table:
+    """Where there are many, the largest come first."""
     sizes = result.clusters["size"]
-    order = np.argsort(-sizes, kind="stable") if len(sizes) > _LISTED_IN_ORDER else slice(None)
+    order = np.arange(len(sizes)) if chosen is None else chosen
+    if len(sizes) > _LISTED_IN_ORDER:
+        order = order[np.argsort(-sizes[order], kind="stable")]
     columns: dict[str, Column] = {
         name: [_cell(name, value) for value in column[order].tolist()]
         for name, column in result.clusters.items()
     }
+    columns["cluster"] = charts.cluster_names(result, result.clusters["cluster"][order])
     if "isim" in columns:
         return _cluto_table(columns, result.settings["similarity"] == "graph")
     columns.pop("purity", None)  # the same as precision
@@ -227,11 +217,13 @@ def _cluto_table(given: dict[str, Column], is_graph: bool) -> Table:
     return Table("Clusters", columns, caption)
 
 
-def _feature_table(features: Columns) -> Table:
+def _feature_table(result: Evaluation) -> Table:
+    labels, *features = result.features.values()
+    clusters = charts.cluster_names(result, labels)
     lines: dict[tuple[str, str], list[str]] = {}
-    for cluster, kind, name, share, lacking in zip(*features.values(), strict=True):
+    for cluster, kind, name, share, lacking in zip(clusters, *features, strict=True):
         entry = f"{'(' + name + ')' if lacking else name} {share:.1%}"
-        lines.setdefault((str(cluster), kind), []).append(entry)
+        lines.setdefault((cluster, kind), []).append(entry)
     columns: dict[str, Column] = {
         "cluster": [cluster for cluster, _ in lines],
         "kind": [kind for _, kind in lines],

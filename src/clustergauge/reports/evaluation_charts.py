@@ -1,16 +1,15 @@
-"""The pictures of one clustering, and the rows that fit it worst."""
+"""The pictures of one clustering."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from clustergauge.data.partition import LEFT_OUT
 from clustergauge.errors import counted
 from clustergauge.reports.maps import colour_of, map_caption, map_chart
 from clustergauge.reports.views.charts import Blade, HeatMap, Intervals, Profile
-from clustergauge.reports.views.document import Block, Chart, Heading, Table
-from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
-from clustergauge.scoring.breakdown import Columns, RowSilhouettes
+from clustergauge.reports.views.document import Chart
+from clustergauge.runtime.arrays import AnyArray, Floats, Ints
+from clustergauge.scoring.breakdown import RowSilhouettes
 from clustergauge.scoring.evaluation import Evaluation
 from clustergauge.tallies.matching import best_matching
 
@@ -18,12 +17,11 @@ _BLADES = 25
 _STEPS_OF_A_BLADE = 200
 _HEAT_MAP_SIDE = 25
 _BARS = 20
-_MISPLACED_ROWS = 15
 
 
 def separation(result: Evaluation) -> Iterator[Chart]:
     """The silhouette profile and the map, as far as there is data for them."""
-    if silhouettes := _silhouettes(result):
+    if silhouettes := silhouettes_of(result):
         yield _profile(result, silhouettes)
     if sample := result._rows.sample_to_draw:
         partition = sample.part_of(result._rows.partition)
@@ -39,15 +37,17 @@ def sizes(result: Evaluation) -> Chart:
         caption=f"The rows in each cluster. A very small one is often a few outliers.{some}",
         x_label="rows",
         y_label="cluster",
-        labels=[str(name) for name in names[shown]],
+        labels=cluster_names(result, names[shown]),
         values=counts[shown],
         bars=True,
     )
 
 
-def heat_map(cells: Columns) -> HeatMap:
+def heat_map(result: Evaluation) -> HeatMap:
     """Classes are ordered by their partners, so that agreement shows as a diagonal."""
+    cells = result.contingency
     (clusters, rows), (classes, columns) = _numbered(cells["cluster"]), _numbered(cells["class"])
+    names = cluster_names(result, cells["cluster"][np.unique(rows, return_index=True)[1]])
     # Noise rows scored as singletons have a cell each, under one name.
     keys, merged = np.unique(rows * len(classes) + columns, return_inverse=True)
     rows, columns = np.array(np.divmod(keys, len(classes)), np.int64)
@@ -87,7 +87,7 @@ def heat_map(cells: Columns) -> HeatMap:
         caption=caption,
         x_label="class",
         y_label="cluster",
-        rows=[str(clusters[row]) for row in shown_rows],
+        rows=[names[row] for row in shown_rows],
         columns=[str(classes[column]) for column in shown_columns],
         values=values,
         shades=values / totals[shown_rows, None],
@@ -95,39 +95,11 @@ def heat_map(cells: Columns) -> HeatMap:
     )
 
 
-def misplaced(result: Evaluation) -> Iterator[Block]:
-    if not (silhouettes := _silhouettes(result)):
-        return
-    rows, (measured, values, neighbours) = result._rows, silhouettes
-    if _is_sampled(result):  # a row may have been drawn twice
-        measured, firsts = np.unique(measured, return_index=True)
-        values, neighbours = values[firsts], neighbours[firsts]
-    worst = np.argsort(values, kind="stable")[:_MISPLACED_ROWS]
-    names, kept = rows.partition.names, measured[worst]
-    places = kept if rows.kept is None else rows.kept[kept]
-    ids = _identifying_columns(result, places)
-    columns: dict[str, Column] = {
-        **ids,
-        "cluster": [str(name) for name in names[rows.partition.codes[kept]]],
-        "nearest other cluster": [str(name) for name in names[neighbours[worst]]],
-        "silhouette": values[worst],
-    }
-    if (truth := rows.truth) is not None:
-        codes = truth.codes[kept]
-        columns["true class"] = [None if c == LEFT_OUT else str(truth.names[c]) for c in codes]
-    negative = int(np.count_nonzero(values < 0))
-    caption = (
-        f"{negative:,} of the {counted(len(values), 'row')} measured "
-        f"{'has' if negative == 1 else 'have'} a negative silhouette: on average, another cluster "
-        "lies nearer than their own."
-        if negative
-        else "No row lies nearer to another cluster than to its own. These come closest."
-    )
-    if _is_sampled(result):
-        caption = f"Only a sample was measured, so other rows may fit worse. {caption}"
-    yield Heading("Rows most likely misplaced")
-    counting = " Rows are counted from 0." if "row" in ids else ""
-    yield Table("Rows most likely misplaced", columns, caption + counting)
+def cluster_names(result: Evaluation, labels: AnyArray) -> list[str]:
+    """As a reader knows them: noise is called noise, whatever its label."""
+    given = result._rows.partition
+    noise = [] if given.noise is None else given.names[[given.noise]].tolist()
+    return ["noise" if label in noise else str(label) for label in labels.tolist()]
 
 
 def _numbered(labels: AnyArray) -> tuple[list[object], Ints]:
@@ -136,21 +108,12 @@ def _numbered(labels: AnyArray) -> tuple[list[object], Ints]:
     return list(numbers), np.array(codes, np.int64)
 
 
-def _identifying_columns(result: Evaluation, places: Ints) -> dict[str, Column]:
-    """The columns by which a reader finds these rows of the input."""
-    ids, report = result.row_ids, result._rows.report
-    if not ids and report and report.documents.row_names is not None:
-        ids = {"name": report.documents.row_names}
-    ids = ids or {"row": range(result._rows.n_rows)}
-    return {name: [str(column[n]) for n in places.tolist()] for name, column in ids.items()}
-
-
-def _silhouettes(result: Evaluation) -> RowSilhouettes | None:
+def silhouettes_of(result: Evaluation) -> RowSilhouettes | None:
     found = result._rows.silhouettes_to_draw
     return found if found and np.isfinite(found.values).any() else None
 
 
-def _is_sampled(result: Evaluation) -> bool:
+def is_sampled(result: Evaluation) -> bool:
     score = result.measures.get("silhouette")
     return "silhouette_low" in result.clusters or bool(score and score.low is not None)
 
@@ -159,9 +122,7 @@ def _profile(result: Evaluation, silhouettes: RowSilhouettes) -> Profile:
     given = result._rows.partition
     order = np.argsort(-silhouettes.values, kind="stable")
     values, rows = silhouettes.values[order], silhouettes.rows[order]
-    codes, weights = given.codes[rows], given.weights_of(rows)
-    if _is_sampled(result):  # rare clusters were drawn more than their share
-        weights = given.sizes[codes] / np.bincount(codes)[codes]
+    codes, weights = given.codes[rows], silhouettes.weights[order]
     present = np.unique(codes)
     shown = present[_largest(given.sizes[present], _BLADES - (len(present) > _BLADES))]
 
@@ -183,7 +144,7 @@ def _profile(result: Evaluation, silhouettes: RowSilhouettes) -> Profile:
         size = min(given.sizes[rest].sum(), given.sizes[shown].sum() / 3)
         blades.append(blade(f"{len(rest):,} others", ~np.isin(codes, shown), size, None))
         caption += f" The {len(shown)} largest clusters are drawn; the rest are pooled in grey."
-    if _is_sampled(result):
+    if is_sampled(result):
         caption += f" Sample: {len(values):,} rows."
     score = result.measures.get("silhouette")
     mean = score.value if score else float(np.average(values, weights=weights))

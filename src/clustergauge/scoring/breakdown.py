@@ -9,8 +9,9 @@ from clustergauge.data.documents.vectors import Documents
 from clustergauge.data.partition import LEFT_OUT, NoisePolicy, Partition
 from clustergauge.measures import cuts, information, senseclusters, set_matching
 from clustergauge.measures.pair_counting import confusion_of_pairs
-from clustergauge.runtime.arrays import AnyArray, Floats, Ints
+from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
 from clustergauge.runtime.lazy import lazy
+from clustergauge.scoring.chance import chance_silhouette
 from clustergauge.scoring.panel import Scored
 from clustergauge.scoring.row_sample import RowSample
 from clustergauge.tallies.contingency import Contingency
@@ -135,11 +136,12 @@ def contingency_cells(scored: Scored) -> Columns:
 
 class RowSilhouettes(NamedTuple):
     """The silhouettes of the `rows` that were measured, and the code, among the labels as given,
-    of each one's nearest other cluster."""
+    of each one's nearest other cluster. A sampled row's weight is that of all it stands for."""
 
     rows: Ints
     values: Floats
     neighbours: Ints
+    weights: Floats
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,6 +149,7 @@ class RowDetails:
     """What is known of each row, in compact form, since most users never ask for it.
 
     `kept` gives the places of the scored rows among the user's `n_rows`, unless all were kept.
+    `commonest` has the code of each cluster's commonest class, and `LEFT_OUT` for noise.
     """
 
     n_rows: int
@@ -156,6 +159,8 @@ class RowDetails:
     silhouettes: RowSilhouettes | None
     sample: RowSample | None
     report: DocumentReport | None
+    commonest: Ints | None
+    noise_policy: NoisePolicy
 
     @classmethod
     def of(
@@ -167,8 +172,20 @@ class RowDetails:
             found = internal.per_point("neighbours")
             codes = _given_codes(given, scored.options.internal_noise, internal.k)
             values = point_silhouettes(found, internal.partition.sizes)
-            by_row = RowSilhouettes(found.rows, values, codes[found.neighbour])
-        return cls(dataset.n_rows, dataset.rows, given, dataset.truth, by_row, sample, report)
+            by_row = RowSilhouettes(found.rows, values, codes[found.neighbour], found.weights)
+        return cls(
+            *(dataset.n_rows, dataset.rows, given, dataset.truth, by_row, sample, report),
+            *(_commonest_classes(scored), scored.options.internal_noise),
+        )
+
+    @property
+    def is_wrong(self) -> Bools:
+        """Which rows are clustered, and of another class than most of their cluster."""
+        assert self.truth is not None
+        assert self.commonest is not None
+        expected = np.append(self.commonest, LEFT_OUT)[self.partition.codes]
+        classes = self.truth.codes
+        return np.asarray((expected != LEFT_OUT) & (classes != LEFT_OUT) & (classes != expected))
 
     def table(self) -> Columns:
         """A line for every row of the input. What a row lacks is NaN or None."""
@@ -186,6 +203,11 @@ class RowDetails:
         if (found := self.silhouettes) is not None:
             columns["silhouette"] = column(found.values, found.rows)
             columns["nearest_cluster"] = column(names[found.neighbours], found.rows)
+        if (truth := self.truth) is not None and self.commonest is not None:
+            known = truth.codes != LEFT_OUT
+            columns["class"] = column(truth.names[truth.codes[known]], known)
+            columns["wrong"] = np.zeros(self.n_rows, dtype=bool)
+            columns["wrong"][places[self.is_wrong]] = True
         if (report := self.report) is not None:
             columns |= {name: column(z, report.rows) for name, z in report.points.items()}
             if report.documents.row_names is not None:
@@ -204,7 +226,14 @@ class RowDetails:
         codes = np.empty(clustered.k, np.intp)
         codes[found.codes] = self.partition.codes[found.rows]
         values = point_silhouettes(found, clustered.sizes)
-        return RowSilhouettes(found.rows, values, codes[found.neighbour])
+        return RowSilhouettes(found.rows, values, codes[found.neighbour], found.weights)
+
+    @lazy
+    def chance_silhouette(self) -> float | None:
+        """It takes a moment, so only a report asks for it."""
+        if self.sample is None or not self.sample.has_own_metric:
+            return None
+        return chance_silhouette(self.sample, self.partition.with_noise(self.noise_policy))
 
     @lazy
     def sample_to_draw(self) -> RowSample | None:
@@ -212,6 +241,19 @@ class RowDetails:
         if self.sample is not None or self.report is None or self.report.documents.is_graph:
             return self.sample
         return RowSample.of_documents(self.report.documents, [self.partition])
+
+
+def _commonest_classes(scored: Scored) -> Ints | None:
+    table, given = scored.external, scored.partition
+    if table is None or not table.n:
+        return None
+    places = _given_codes(given, scored.options.external_noise, table.cluster_codes[-1] + 1)
+    commonest = np.full(given.k, LEFT_OUT)
+    cells = set_matching.majority_cells(table)
+    commonest[places[table.cluster_codes]] = table.class_codes[table.columns[cells]]
+    if given.noise is not None:
+        commonest[given.noise] = LEFT_OUT
+    return commonest
 
 
 def _against_classes(table: Contingency, class_names: AnyArray, matched: bool) -> Columns:

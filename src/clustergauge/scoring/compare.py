@@ -25,6 +25,7 @@ from clustergauge.measures.declaration import Measure
 from clustergauge.scoring.comparison import Comparison
 from clustergauge.scoring.evaluate import score_input, settings_of
 from clustergauge.scoring.options import Device, default_panel
+from clustergauge.scoring.subject import Subject
 
 # Unless the user lists measures, the verdict follows the first of these that was computed.
 _LEADERS = ("adjusted_rand", "silhouette", "cluto_i2", "modularity_affinity")
@@ -165,7 +166,8 @@ def compare(
     is_all = isinstance(measures, str) and measures.strip().lower() == "all"
     in_no_order = is_all or (measures is None and _has_documents_or_graph(first.dataset))
     ranked_by = _with_leaders_first(first.measures) if in_no_order else first.measures
-    return Comparison(scored, ranked_by, notes, settings_of(first, keywords), top_features)
+    settings, subject = settings_of(first, keywords), Subject.of(X, None, truth)
+    return Comparison(scored, ranked_by, notes, settings, top_features, subject)
 
 
 def _default_panel(dataset: Dataset, estimating: bool) -> list[str]:

@@ -23,6 +23,7 @@ from clustergauge.runtime.threads import runner_for
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
 from clustergauge.scoring.panel import Scored, ranking_scores, score_labelings
 from clustergauge.scoring.row_sample import RowSample
+from clustergauge.scoring.subject import Subject
 
 _MOST_FOR_ALL_PAIRS = 4
 
@@ -118,13 +119,16 @@ class Comparison(Result[Literal["scores", "differences"]]):
         notes: Sequence[str],
         settings: dict[str, Any],
         top_features: int,
+        subject: Subject,
     ) -> None:
         first = next(iter(scored.values()))
         self._dataset, self._options = first.dataset, first.options
-        self._measures, self._top_features = measures, top_features
+        self._measures, self._top_features, self._subject = measures, top_features, subject
         sample = RowSample.of_dataset(self._dataset)
         self.labelings: dict[Any, Evaluation] = {
-            name: evaluation_of(one, notes, settings, top_features, sample)
+            name: evaluation_of(
+                one, notes, settings, top_features, sample, replace(subject, labels=str(name))
+            )
             for name, one in scored.items()
         }
         self.settings = settings
@@ -236,7 +240,9 @@ class Comparison(Result[Literal["scores", "differences"]]):
         scored = score_labelings(dataset, self._measures, self._options)
         rows = counted(round(restricted[names[0]].n), "row")
         note = f"Only the {rows} that no labelling leaves as noise or unlabelled count."
-        return Comparison(scored, self._measures, [note], self.settings, self._top_features)
+        return Comparison(
+            scored, self._measures, [note], self.settings, self._top_features, self._subject
+        )
 
     def _standings_on(self, measure: str | None) -> Standings:
         name = self.measure if measure is None else measure

@@ -1,7 +1,9 @@
 """Score one clustering, and the way from a user's arguments to scores that `compare` shares."""
 
 import math
+import os
 from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from clustergauge.data.dataset import Dataset, with_noise_unfolded
@@ -19,7 +21,7 @@ from clustergauge.data.options import (
 )
 from clustergauge.data.partition import NoisePolicy
 from clustergauge.data.prepare import prepare, with_document_points
-from clustergauge.errors import InputError, Notes, UndefinedMeasureWarning, warn
+from clustergauge.errors import NO_FEATURES, InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.measures.catalog import MeasureNames, measure_names
 from clustergauge.measures.declaration import Measure
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
@@ -34,6 +36,7 @@ from clustergauge.scoring.options import (
 )
 from clustergauge.scoring.panel import Scored, score_labelings
 from clustergauge.scoring.row_sample import RowSample
+from clustergauge.scoring.subject import Subject
 
 
 def evaluate(
@@ -163,7 +166,9 @@ def evaluate(
     keywords, notes = dict(locals()), Notes()
     scored = score_input(X, {"labels": labels}, keywords, notes)["labels"]
     settings, sample = settings_of(scored, keywords), RowSample.of_dataset(scored.dataset)
-    return evaluation_of(scored, notes, settings, top_features, sample)
+    return evaluation_of(
+        scored, notes, settings, top_features, sample, Subject.of(X, labels, truth)
+    )
 
 
 def score_one(name: str, X: Any, labels: Any, **keywords: Any) -> float:
@@ -207,7 +212,8 @@ def score_input(
         raise InputError("There is nothing to score the labels against. Pass X, truth, or both.")
     names = [] if keywords["measures"] is None else measure_names(keywords["measures"])
     measures = named_measures(names) if names else []
-    dataset = prepare(
+    read = partial(
+        prepare,
         X,
         data_options,
         runner=options.runner,
@@ -216,9 +222,19 @@ def score_input(
         truth=keywords["truth"],
         sample_weight=keywords["sample_weight"],
         graph=keywords["graph"],
-        features=not names or any(measure.kind == "internal" for measure in measures),
         find_truth=True,
     )
+    try:
+        dataset = read(features=not names or any(one.kind == "internal" for one in measures))
+    except InputError as error:
+        is_open = names in ([], ["all"]) and keywords["truth"] is not None
+        if not is_open or not str(error).startswith(NO_FEATURES):
+            raise
+        if isinstance(X, str | os.PathLike) and os.fspath(X) == "-":  # it cannot be read twice
+            advice = "To score against the truth alone, give --measures adjusted_rand,purity."
+            raise InputError(f"{error} {advice}") from None
+        notes.add(f"Scored against the true classes alone. {error}")
+        dataset = read(features=False)
     if names == ["all"]:
         measures = [measure for measure in measures if not missing_input(measure, dataset)]
     else:

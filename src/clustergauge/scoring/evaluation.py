@@ -13,9 +13,11 @@ from clustergauge.runtime.arrays import Column
 from clustergauge.runtime.lazy import lazy
 from clustergauge.scoring import breakdown, remarks
 from clustergauge.scoring.breakdown import Columns, RowDetails
+from clustergauge.scoring.noise_hints import NoiseHints
 from clustergauge.scoring.options import COUNT_CARRIERS
 from clustergauge.scoring.panel import Scored
 from clustergauge.scoring.row_sample import RowSample
+from clustergauge.scoring.subject import Subject
 
 
 class _Count:
@@ -57,8 +59,9 @@ class Evaluation(Result[Literal["measures", "clusters", "points", "contingency",
         `matched_class` of the best one-to-one pairing. Documents have CLUTO's columns: `isim`,
         `isdev`, `esim`, `esdev`, and with a truth `cluto_entropy` and `purity`.
     points : dict of arrays
-        A line per row of the input: `cluster`, `silhouette`, `nearest_cluster`; for documents,
-        CLUTO's z-scores, `internal_z` and `external_z`.
+        A line per row of the input: `cluster`, `silhouette`, `nearest_cluster`; with a truth, its
+        `class` and whether it is `wrong`, that is, not of its cluster's commonest class; for
+        documents, CLUTO's z-scores, `internal_z` and `external_z`.
     contingency : dict of arrays
         A line per `cluster` and `class` that share rows: `count`, `matched`.
     features : dict of arrays
@@ -98,6 +101,8 @@ class Evaluation(Result[Literal["measures", "clusters", "points", "contingency",
     notes: list[str]
     settings: dict[str, Any]
     _rows: RowDetails
+    _hints: NoiseHints
+    _subject: Subject
 
     pair_tp = _Count()
     pair_fp = _Count()
@@ -163,11 +168,12 @@ def evaluation_of(
     settings: dict[str, Any],
     top_features: int,
     sample: RowSample | None,
+    subject: Subject,
 ) -> Evaluation:
     """What is kept of a scored labelling. It holds neither the tallies nor a table's rows."""
     given = scored.partition
     report = breakdown.document_report(scored, top_features)
-    sigma = remarks.median_sigma(scored)
+    sigma, hints = remarks.median_sigma(scored), NoiseHints.of(scored)
     return Evaluation(
         measures=scored.scores,
         n=given.n,
@@ -178,7 +184,9 @@ def evaluation_of(
         features=report.features if report else {},
         row_ids=scored.dataset.ids,
         counts=breakdown.raw_counts(scored),
-        notes=[*map(str, notes), *remarks.remarks(scored)],
+        notes=[*map(str, notes), *hints.notes(), *remarks.remarks(scored)],
         settings=settings | ({} if sigma is None else {"sigma": sigma}),
         _rows=RowDetails.of(scored, sample, report),
+        _hints=hints,
+        _subject=subject,
     )

@@ -6,16 +6,13 @@ import numpy as np
 
 from clustergauge.errors import counted
 from clustergauge.inference.policy import DEFAULT_TOLERANCE
-from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.scoring.noise_hints import evenly
 from clustergauge.scoring.panel import Scored
 from clustergauge.tallies.distances.metric import block_of
 from clustergauge.tallies.internal import InternalTallies
-from clustergauge.tallies.moments import Radii
 from clustergauge.tallies.neighbours import NeighbourSearch
 from clustergauge.tallies.pairs import point_silhouettes
 
-# Of the distances to a centroid. Normal clusters have 3 at most.
-_OUTLIERS_KURTOSIS = 200
 _TREATMENTS = {
     "drop": "leave them out",
     "cluster": "keep them as one group",
@@ -25,6 +22,8 @@ _TREATMENTS = {
 # Kaufman and Rousseeuw (1990) call a silhouette below the first weak, and below the second poor.
 FAIR_SILHOUETTE, POOR_SILHOUETTE = 0.5, 0.25
 _WIDE_DISAGREEMENT = 0.2
+# Calling the rows between clusters noise opens gaps in any data, so below this they prove nothing.
+LEAST_COVERAGE_FOR_GAPS = 0.8
 
 # The look at neighbours takes a millisecond or two, whatever the size of the data.
 _MOST_SUSPECTS, _MOST_REFERENCES = 100, 2000
@@ -44,11 +43,8 @@ def remarks(scored: Scored) -> Iterator[str]:
         yield _noise_remark(scored)
     if scored.estimates.n_sampled:
         yield _estimate_remark(scored)
-        if _has_far_outliers(internal.radii, internal.partition.sizes):
-            yield (
-                "A few rows lie very far from the rest of their cluster. A sample tends to miss "
-                "them, so the intervals may be too narrow, above all for sums of distances."
-            )
+    if scored.estimates.n_far:
+        yield _far_rows_remark(scored)
     if "neighbours" in needs and scored.options.internal_noise != "singletons":
         alone = int(np.count_nonzero(internal.partition.is_single_row))
         if alone:
@@ -87,8 +83,13 @@ def _estimate_remark(scored: Scored) -> str:
     )
 
 
-def _has_far_outliers(radii: Radii, sizes: Floats) -> bool:
-    return bool((sizes * radii.fourth_powers > _OUTLIERS_KURTOSIS * radii.squares**2).any())
+def _far_rows_remark(scored: Scored) -> str:
+    estimates = scored.estimates
+    how = "measured in full" if estimates.far_in_full else "sampled apart"
+    return (
+        f"{counted(estimates.n_far, 'row lies', 'rows lie')} far from the rest of their cluster. A "
+        f"sample would miss such rows, so they were {how}. Check them for codes such as 9999."
+    )
 
 
 def _noise_remark(scored: Scored) -> str:
@@ -119,7 +120,7 @@ def _density_remarks(scored: Scored) -> Iterator[str]:
     if dbcv is not None and dbcv.defined:
         # DBCV counts noise as 0, and the silhouette leaves it out, which is no disagreement.
         on_same_rows = dbcv.value * (1 + scored.internal.n_noise / scored.internal.n)
-        if finding := _disagreement(silhouette.value, on_same_rows):
+        if finding := _disagreement(silhouette.value, on_same_rows, scored.partition.coverage):
             yield (
                 f"The silhouette ({silhouette.value:.2f}) and the density view (dbcv "
                 f"{dbcv.value:.2f}) disagree: {finding}"
@@ -137,8 +138,9 @@ def _density_remarks(scored: Scored) -> Iterator[str]:
         )
 
 
-def _disagreement(silhouette: float, dbcv: float) -> str | None:
-    if silhouette < FAIR_SILHOUETTE and dbcv > max(silhouette, 0) + _WIDE_DISAGREEMENT:
+def _disagreement(silhouette: float, dbcv: float, coverage: float) -> str | None:
+    has_gaps = dbcv > max(silhouette, 0) + _WIDE_DISAGREEMENT
+    if silhouette < FAIR_SILHOUETTE and has_gaps and coverage >= LEAST_COVERAGE_FOR_GAPS:
         return (
             "gaps part these clusters, but they are not round. The silhouette favours round "
             "(convex) clusters, so it underrates them."
@@ -163,14 +165,10 @@ def _is_shape_underrated(tallies: InternalTallies) -> bool:
         return False
     width = tallies.points.values_per_row if tallies.points.has_coordinates else 1
     affordable = max(4 * _MOST_SUSPECTS, _MOST_VALUES // (_MOST_SUSPECTS * width))
-    suspects = _evenly(misplaced, _MOST_SUSPECTS)
-    references = _evenly(np.arange(len(found.rows)), min(_MOST_REFERENCES, affordable))
+    suspects = evenly(misplaced, _MOST_SUSPECTS)
+    references = evenly(np.arange(len(found.rows)), min(_MOST_REFERENCES, affordable))
     search = NeighbourSearch.of(tallies.points, found.rows[references])
     queries = block_of(tallies.points, found.rows[suspects])
     nearest = search.query(queries, _NEIGHBOURS, skip_copies=True).indices  # copies tell nothing
     at_home = (found.codes[references[nearest]] == found.codes[suspects, None]).all(axis=1)
     return bool(at_home.mean() >= _LEAST_SHARE_AT_HOME)
-
-
-def _evenly(places: Ints, most: int) -> Ints:
-    return places[:: -(-len(places) // most)]

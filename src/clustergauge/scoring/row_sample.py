@@ -35,6 +35,7 @@ class RowSample:
     rows: Ints
     points: Rows
     columns: tuple[str, ...] | None
+    has_own_metric: bool = True
 
     @classmethod
     def of(
@@ -42,7 +43,8 @@ class RowSample:
     ) -> "RowSample":
         """Rows drawn evenly, and a few more of each cluster that such a draw could miss."""
         if callable(points.metric.function):  # a user's function may not survive pickling
-            points = replace(points, metric=EUCLIDEAN)
+            sample = cls.of(replace(points, metric=EUCLIDEAN), partitions, columns)
+            return replace(sample, has_own_metric=False)
         size = _sample_size(points)
         names = None if columns is None else tuple(columns)
         if points.is_chunked:  # any but the rows at hand would cost a pass

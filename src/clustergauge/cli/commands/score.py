@@ -26,7 +26,9 @@ def command(
     save_points: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="Write each row's silhouette, or z-scores for documents."
+            metavar="FILE",
+            help="Write each row's silhouette, or z-scores for documents, and "
+            "with --truth whether it is wrong.",
         ),
     ] = None,
     measuring: Measuring,

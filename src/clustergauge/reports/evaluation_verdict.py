@@ -1,0 +1,104 @@
+"""The scores of one clustering in words, and what they are about."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from clustergauge.errors import counted, listed
+from clustergauge.scoring.chance import is_beyond
+from clustergauge.scoring.evaluation import Evaluation
+from clustergauge.scoring.noise_hints import AS_SINGLETONS
+from clustergauge.scoring.remarks import FAIR_SILHOUETTE, POOR_SILHOUETTE
+from clustergauge.scoring.subject import Subject
+
+# The silhouette's bands are Kaufman and Rousseeuw's (1990). Both scales are rules of thumb.
+_SEPARATION = (
+    (0.7, "are well separated"),
+    (FAIR_SILHOUETTE, "are fairly well separated"),
+    (POOR_SILHOUETTE, "are only weakly separated"),
+    (-math.inf, "touch, overlap or are not round"),
+)
+_AGREEMENT = (
+    (1.0, "match the true classes exactly"),
+    (0.9, "agree closely with the true classes"),
+    (0.65, "agree fairly well with the true classes"),
+    (0.3, "agree in part with the true classes"),
+    (0.05, "agree little with the true classes"),
+    (-math.inf, "agree with the true classes hardly better than chance"),
+)
+
+
+def opening(result: Evaluation) -> str:
+    n, k, coverage = result.n, result.k, result.coverage
+    noise = f", with {1 - coverage:.1%} of the rows as noise" if coverage < 1 else ""
+    rows = counted(round(n), "row") if n % 1 == 0 and n >= k else f"Rows of total weight {n:,.6g}"
+    return f"{rows} in {counted(k, 'cluster')}{noise}."
+
+
+def findings(result: Evaluation) -> str:
+    """One sentence, or none."""
+    found = [
+        word(result)
+        for name, word in (("silhouette", _separation), ("adjusted_rand", _agreement))
+        if name in result.measures and result.measures[name].defined
+    ]
+    return f"The clusters {' and '.join(found)}." if found else ""
+
+
+def caveats(result: Evaluation) -> Iterator[str]:
+    if (chance := _chance(result)) is not None:
+        low = "The silhouette is low, but by" if is_beyond(result["silhouette"], chance) else "By"
+        yield f"{low} chance, k-means reaches {_number(chance)} on such data without clusters."
+    if result._hints.rand_as_singletons is not None:
+        yield (
+            f"These scores count the noise rows as one group (adjusted Rand "
+            f"{result['adjusted_rand']:.2f}); to score them apart, pass {AS_SINGLETONS}."
+        )
+    if (name := result._hints.unmarked) is not None:
+        yield f"But cluster {name} looks like noise, which would lower the scores: see the notes."
+
+
+def titled(title: str, subject: Subject) -> str:
+    """Such as "Clustering scores: cluster in iris.csv, against species"."""
+    what = " in ".join(filter(None, (subject.labels, subject.data)))
+    against = subject.truth and f"against {subject.truth}"
+    return ": ".join(filter(None, (title, ", ".join(filter(None, (what, against))))))
+
+
+def measured_on(settings: Mapping[str, Any]) -> str:
+    """The columns behind the distances, if they have names."""
+    if not (columns := settings["columns"]) or not settings["metric"]:
+        return ""
+    return f"Distances are {settings['metric']}, on {listed(columns, 8)}."
+
+
+def _separation(result: Evaluation) -> str:
+    value, chance = result["silhouette"], _chance(result)
+    if chance is None:
+        return f"{_band(_SEPARATION, value)} (silhouette {value:.2f})"
+    if is_beyond(value, chance):
+        return f"stand out from chance (silhouette {_number(value)})"
+    return f"{_band(_SEPARATION, value)} (silhouette {_number(value)}, not clearly above chance)"
+
+
+def _agreement(result: Evaluation) -> str:
+    if (apart := result._hints.rand_as_singletons) is not None:
+        return (
+            f"{_band(_AGREEMENT, apart)} if each noise row stands alone (adjusted Rand {apart:.2f})"
+        )
+    value = result["adjusted_rand"]
+    return f"{_band(_AGREEMENT, value)} (adjusted Rand {value:.2f})"
+
+
+def _chance(result: Evaluation) -> float | None:
+    """Only a low silhouette above 0 needs it."""
+    is_low = "silhouette" in result.measures and 0 < result["silhouette"] < POOR_SILHOUETTE
+    return result._rows.chance_silhouette if is_low else None
+
+
+def _band(bands: tuple[tuple[float, str], ...], value: float) -> str:
+    return next(text for least, text in bands if value >= least)
+
+
+def _number(value: float) -> str:
+    return f"{value:.3f}" if abs(value) < 0.05 else f"{value:.2f}"

@@ -1,10 +1,16 @@
 import io
+from pathlib import Path
 
 import pytest
 import xlsxwriter
 
 from clustergauge.errors import Notes
 from clustergauge.formats.readers import read_table
+
+
+@pytest.fixture(scope="session")
+def cases():
+    return Path(__file__).parent / "cases"
 
 
 @pytest.fixture

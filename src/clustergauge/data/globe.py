@@ -43,7 +43,7 @@ class Globe:
 
 def arcs(chords: Floats) -> Floats:
     """The distances along the globe between points that are this far apart through it."""
-    return 2 * EARTH_RADIUS * np.arcsin(np.minimum(chords / (2 * EARTH_RADIUS), 1))
+    return np.asarray(2 * EARTH_RADIUS * np.arcsin(np.minimum(chords / (2 * EARTH_RADIUS), 1)))
 
 
 def coordinate_columns(names: Iterable[str]) -> list[str] | None:

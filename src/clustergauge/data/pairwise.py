@@ -58,9 +58,10 @@ def _fill_unknown(distances: Floats, rows: Ints, origin: Origin, notes: Notes) -
     distances[unknown] = distances.mean(where=~unknown)
     ends, at = np.cumsum(np.arange(n - 1, 0, -1)), unknown.argmax()
     first = np.searchsorted(ends, at, side="right")
+    pair = rows[[first, n - ends[first] + at]].astype(np.intp)
     notes.warn(
         f"In {counted(int(unknown.sum()), 'pair')} of {len(distances):,}, such as "
-        f"{origin.places(rows[[first, n - ends[first] + at]])}, no column is filled in both rows. "
+        f"{origin.places(pair)}, no column is filled in both rows. "
         "Such a pair got the mean of the other distances."
     )
 

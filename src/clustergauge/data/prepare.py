@@ -263,7 +263,8 @@ def _triangle_in(table: ChunkedTable, labels: Collection[object]) -> Floats | No
     frame = table.whole(names).frame
     if frame.width != frame.height or not any(frame.null_count().row(0)):
         return None
-    return matrices.mirrored(frame.cast(float, strict=False).to_numpy(order="c"))
+    numbers = [column.cast(float, strict=False).to_numpy() for column in frame]
+    return matrices.mirrored(np.column_stack(numbers))
 
 
 def _documents_in(

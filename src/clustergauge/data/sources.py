@@ -28,6 +28,8 @@ from clustergauge.data.tables import (
 from clustergauge.data.value_labels import decoded
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.annotated import AnnotatedData
+from clustergauge.formats.distances import holds_phylip
+from clustergauge.formats.files import read_bytes
 from clustergauge.formats.readers import read_data, read_table
 from clustergauge.formats.tables.parquet import Parts
 from clustergauge.formats.tables.parts import open_parts
@@ -101,7 +103,10 @@ def _from_path(path: Path, options: DataOptions, notes: Notes, runner: Runner) -
     if parts := open_parts(path, notes):
         refuse_sheet(path, options.sheet)
         return _from_parts(parts, path, notes, runner)
-    if options.text is None and is_documents_path(path, options.encoding):
+    is_documents = options.text is None and is_documents_path(path, options.encoding)
+    if is_documents and options.distance.name == "precomputed" and path.is_file():
+        is_documents = not holds_phylip(read_bytes(path))  # it begins as CLUTO's graphs do
+    if is_documents:
         refuse_sheet(path, options.sheet)
         return path
     return read_data(path, sheet=options.sheet, encoding=options.encoding, notes=notes)

@@ -32,7 +32,7 @@ def transposed(X: Any, source: Any, options: DataOptions, notes: Notes) -> tuple
     }
     table = source.whole([name for name in source.columns if name not in ignored.values()])
     index = X.index if hasattr(X, "loc") and hasattr(X, "index") else None
-    rest = [name for name, match in ignored.items() if match is None]
+    rest = [str(name) for name, match in ignored.items() if match is None]
     return _on_its_side(table, index, notes), replace(options, ignore=rest or None)
 
 

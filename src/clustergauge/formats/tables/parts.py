@@ -96,10 +96,11 @@ def _keys(files: list[Path], root: Path) -> list[dict[str, Any]]:
     """Folders below the root that are named like cluster=3 give a column."""
     import polars as pl
 
-    found = [
-        dict(map(unquote, folder.split("=", 1)) for folder in folders if "=" in folder)  # type: ignore[misc]
-        for folders in (file.relative_to(root).parent.parts for file in files)
-    ]
+    def named_by(file: Path) -> dict[str, str]:
+        folders = (folder.partition("=") for folder in file.relative_to(root).parent.parts)
+        return {unquote(key): unquote(cell) for key, sign, cell in folders if sign}
+
+    found = list(map(named_by, files))
     typed: list[dict[str, Any]] = [{} for _ in files]
     for key in dict.fromkeys(key for own in found for key in own):
         text = pl.Series([own.get(key) for own in found], dtype=pl.String).replace(_NO_KEY, None)
@@ -121,8 +122,9 @@ def _open_delta(path: Path) -> Parts:
         version = library.DeltaTable(folder).version()
         part = Part.of(str(path), partial(_scan_delta, folder, version), {})
     except library.exceptions.DeltaError as error:
+        reason = str(error).partition("\n")[0]
         raise InputError(
-            f"The Delta table {path} cannot be read ({error}). Export it as Parquet."
+            f"The Delta table {path} cannot be read ({reason}). Export it as Parquet."
         ) from error
     return Parts([part], part.dtypes, {})
 

@@ -14,6 +14,7 @@ CLUSTERS = [0] * 30 + [1] * 30
 def test_they_join_the_noise(rest):
     result = cg.evaluate(X, CLUSTERS + rest, measures="silhouette")
     assert result["silhouette"] == pytest.approx(metrics.silhouette_score(X[:60], CLUSTERS))
+    assert any("HDBSCAN" in note for note in result.notes)
     kept = cg.evaluate(X, CLUSTERS + rest, measures="silhouette", noise_label=None)
     assert kept["silhouette"] == pytest.approx(metrics.silhouette_score(X, CLUSTERS + rest))
     topics = cg.evaluate_topics(labels=CLUSTERS + rest, texts=["a b"] * 30 + ["c d"] * 36)

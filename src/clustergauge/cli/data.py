@@ -46,6 +46,18 @@ class Reading:
             show_default="drop; error for arrays",
         ),
     ] = None
+    transpose: Annotated[
+        bool,
+        typer.Option("--transpose", help="Take the columns as the rows, as for genes by samples."),
+    ] = False
+    representation: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="The matrix of an AnnData file: a key of obsm or layers, or X.",
+            show_default="X_pca, or else X",
+        ),
+    ] = None
     sheet: Sheet = None
     encoding: Encoding = None
     text: Annotated[

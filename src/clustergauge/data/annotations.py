@@ -69,7 +69,7 @@ class Annotations:
         for role in roles.values():
             if not partitions[role].k:
                 raise InputError(f"Every row of {role} is empty.")
-            partitions[role] = partitions[role].with_noise_label(options.noise_label)
+            partitions[role] = partitions[role].with_noise_label(options.noise_label, notes)
         unmarked = roles and all(partitions[role].noise is None for role in roles.values())
 
         if rows is not None and len(rows) < dataset.n_rows - len(self.strays):

@@ -16,7 +16,7 @@ from clustergauge.data.partition import Partition
 from clustergauge.data.summaries import Digits, NumberSummary, TextSummary, VectorSummary
 from clustergauge.data.survey import Survey
 from clustergauge.data.transform import EMPTY_CATEGORY, Encoding
-from clustergauge.errors import InputError, Notes, counted, listed
+from clustergauge.errors import NO_FEATURES, InputError, Notes, counted, listed
 from clustergauge.formats.tables.numbers import describe_mistyped
 from clustergauge.formats.tables.table import STORED_INDEX
 from clustergauge.runtime.lazy import lazy
@@ -424,7 +424,7 @@ def _note_columns(encoding: Encoding, why_left_out: Mapping[str, str], notes: No
                 f"To cluster or score documents, give --text {shlex.quote(texts[-1])} (in Python, "
                 "pass that column as X). Or name the features with --columns (columns=)."
             )
-        raise InputError(f"No column of the table can be a feature. {why} {advice}")
+        raise InputError(f"{NO_FEATURES} {why} {advice}")
     notes.add(f"Used {counted(len(used), 'column')}: {listed(used)}.")
     if left_out:
         (notes.changed if reasons.keys() - {_IGNORED} else notes.add)(f"Left out {left_out}.")

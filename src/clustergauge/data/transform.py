@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from clustergauge.data import matrices
+from clustergauge.data.globe import Globe
 from clustergauge.data.labels import folded_label
 from clustergauge.data.ordinal import rank_among
 from clustergauge.data.tables import (
@@ -22,6 +23,7 @@ from clustergauge.data.tables import (
 from clustergauge.errors import InputError, counted
 from clustergauge.formats.tables.numbers import ABSENT_WORDS, NumberStyle, stripped
 from clustergauge.formats.tables.table import Table
+from clustergauge.formats.tables.vectors import as_vectors
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 
 if TYPE_CHECKING:
@@ -88,7 +90,7 @@ class Encoding:
             if name in self.ranks:
                 return _ranks(stripped(column.cast(pl.String)), self.ranks[name])
             if length := self.vector_lengths.get(name):
-                return column.cast(
+                return as_vectors(column).cast(
                     pl.Array(pl.Float32 if self.dtype == "float32" else float, length)
                 )
             if name in self.time_units:
@@ -249,6 +251,7 @@ class Transform:
     scaling: Scaling | None = None
     gower: Gower | None = None
     indicators: Indicators | None = None
+    globe: Globe | None = None
 
     def apply(self, rows: Any) -> Floats | Sparse:
         """A row of coordinates for every row. A table's columns are found by name."""
@@ -258,7 +261,7 @@ class Transform:
             raise InputError(
                 f"Row {row} (counted from 0) is infinite in feature {column}. Mend it."
             )
-        for step in (self.scaling, self.indicators, self.gower):
+        for step in (self.scaling, self.indicators, self.gower, self.globe):
             values = values if step is None else step.apply(values)
         return values
 
@@ -292,4 +295,5 @@ class Transform:
             scaling and Scaling(**scaling),
             gower and Gower(**gower),
             Indicators(**stored["indicators"]) if stored.get("indicators") else None,
+            Globe(**stored["globe"]) if stored.get("globe") else None,
         )

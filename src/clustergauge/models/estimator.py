@@ -75,7 +75,8 @@ class Estimator(Family):
         partition = encode_labels(labels, role, notes)
         if partition.n != n:
             raise InputError(f"{role} has missing labels. Mark unclustered rows with -1.")
-        return Clustering(self, view, partition.with_noise_label(self.noise_label), notes=notes)
+        marked = partition.with_noise_label(self.noise_label, notes)
+        return Clustering(self, view, marked, notes=notes)
 
 
 def _name_of(algorithm: Any) -> str:

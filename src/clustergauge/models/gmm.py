@@ -18,6 +18,7 @@ from clustergauge.models.family import Clustering, Family, View, dense_rows
 from clustergauge.models.kmeans import KMeans
 from clustergauge.models.model import Memo, Model, Projected, Projection, cluster_means
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.threads import stop_if_abandoned
 from clustergauge.tallies.pca import PCA
 
 # Each component has a shape, a spread along each column, or a radius of its own; or all share one
@@ -266,6 +267,7 @@ def em(
     responsibilities: Floats = (codes == np.arange(codes.max() + 1)[:, None]).astype(terms.dtype)
     before = -math.inf
     for _ in range(max_iter):
+        stop_if_abandoned()
         coefficients = maximise((responsibilities @ terms).astype(float))
         responsibilities, likelihood = _responsibilities(coefficients.astype(terms.dtype) @ terms.T)
         if likelihood - before < tolerance:

@@ -18,6 +18,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from clustergauge.errors import InputError, warn
+from clustergauge.runtime.extras import from_extra
 from clustergauge.runtime.lazy import perform
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Item, Part, Runner, one_blas_thread, runner_for
@@ -132,16 +133,11 @@ def _awaited(client: Any, future: Any, patience: float = math.inf) -> Any:
 
 def _connect(scheduler: Any) -> Any:
     """The connection stays open, since a result may refer to labels kept on the workers."""
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError(
-            'A scheduler needs Dask. In the project\'s folder, run: pip install ".[dask]"'
-        ) from None
+    connect = from_extra("distributed", "dask", "A scheduler").Client
     address = str(getattr(scheduler, "scheduler_address", scheduler))
     if address not in _clients or _clients[address].status != "running":
         try:
-            _clients[address] = Client(address, set_as_default=False, timeout=_CONNECTION_SECONDS)
+            _clients[address] = connect(address, set_as_default=False, timeout=_CONNECTION_SECONDS)
         except (OSError, ValueError) as error:
             raise InputError(
                 f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and "

@@ -58,6 +58,8 @@ def compare(
     graph: Any = None,
     sample_weight: Any = None,
     text: str | None = None,
+    transpose: bool = False,
+    representation: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     row_model: RowModel | None = None,
@@ -117,6 +119,10 @@ def compare(
         How many times each row counts. Intervals need whole numbers.
     text : str, optional
         The column of a table that holds raw text.
+    transpose : bool, default False
+        Take the columns of X as its rows, as for a table of genes by samples.
+    representation : str, optional
+        Of AnnData: a key of `obsm` or `layers`, or "X". By default "X_pca", or else "X".
     sheet : str or int, optional
         The sheet of a workbook to read.
     encoding : str, optional

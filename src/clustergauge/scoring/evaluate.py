@@ -58,6 +58,8 @@ def evaluate(
     graph: Any = None,
     sample_weight: Any = None,
     text: str | None = None,
+    transpose: bool = False,
+    representation: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     row_model: RowModel | None = None,
@@ -121,6 +123,10 @@ def evaluate(
         How many times each row counts, in any form that `labels` takes.
     text : str, optional
         The column of a table that holds raw text, one document a row.
+    transpose : bool, default False
+        Take the columns of X as its rows, as for a table of genes by samples.
+    representation : str, optional
+        Of AnnData: a key of `obsm` or `layers`, or "X". By default "X_pca", or else "X".
     sheet : str or int, optional
         The sheet of a workbook to read. By default, the first.
     encoding : str, optional

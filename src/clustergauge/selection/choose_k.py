@@ -69,6 +69,8 @@ def choose_k(
     n_jobs: int | None = None,
     scheduler: Any = None,
     text: str | None = None,
+    transpose: bool = False,
+    representation: str | None = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
 ) -> ChoiceOfK:
@@ -164,6 +166,10 @@ def choose_k(
         A Dask cluster on whose workers the candidates are made.
     text : str, optional
         The column of a table that holds the documents to cluster.
+    transpose : bool, default False
+        Take the columns of X as its rows, as for a table of genes by samples.
+    representation : str, optional
+        Of AnnData: a key of `obsm` or `layers`, or "X". By default "X_pca", or else "X".
     sheet : str or int, optional
         The sheet to read, where X is a workbook.
     encoding : str, optional

@@ -24,7 +24,7 @@ from clustergauge.selection import sample
 
 DEFAULT_KS = range(1, 21)
 # The metrics under which valleys of density can be sought in the rows' coordinates.
-EUCLIDEAN_LIKE = ("euclidean", "sqeuclidean", "cosine", "gower")
+EUCLIDEAN_LIKE = ("euclidean", "sqeuclidean", "cosine", "gower", "haversine")
 LARGEST_AUTOMATIC_K = 500
 
 _MOST_ROWS_OF_DISTANCES = 10_000

@@ -51,6 +51,8 @@ def _of_object(content: dict[str, Any], name: str, notes: Notes) -> Table:
             records = [dict(zip(header, row, strict=True)) for row in content["data"]]
             return _of_records(records)
     if _are(dict, values):
+        if len(values) == 1 and _are(dict, values[0].values()):
+            return _of_object(values[0], name, notes)
         if _has_columns_outside(values):
             rows = list(dict.fromkeys(row for column in values for row in column))
             return _table({key: list(map(content[key].get, rows)) for key in keys}, rows)
@@ -60,14 +62,25 @@ def _of_object(content: dict[str, Any], name: str, notes: Notes) -> Table:
     if len(nested) == 1:
         notes.add(f"Took the records under {nested[0]!r} in {name}.")
         return _of_records(content[nested[0]])
+    if len(nested) == len(keys) > 1:
+        notes.add(f"Took the records under all {len(keys):,} keys of {name} as rows.")
+        return _of_records([{"key": key} | record for key in keys for record in content[key]])
     if _are(list, values) and len({*map(len, values)}) == 1 and len(values[0]) >= len(keys):
         return _table(content)
     if nested:
         raise InputError(f"{name} has several lists of records. Save the one to use by itself.")
+    if _are(list, values) and _are_sentences([cell for cells in values for cell in cells]):
+        notes.add(f"Took the texts under all {len(keys):,} keys of {name} as rows.")
+        return _of_records([{"key": key, "text": text} for key in keys for text in content[key]])
     if _are(str, values) or _are(list, values):
         notes.add(f"Took each entry of {name} as a row, with its key as its id.")
         return _table({"text" if _are(str, values) else "values": values}, keys)
     return _of_records([content])
+
+
+def _are_sentences(cells: list[Any]) -> bool:
+    """Whether these are documents, and not the words of one."""
+    return _are(str, cells) and 2 * sum(" " in cell for cell in cells) > len(cells)
 
 
 def _has_columns_outside(entries: list[dict[str, Any]]) -> bool:

@@ -1,7 +1,6 @@
 """Eight float64 values as one Numba type, so that a kernel can keep its sums in registers.
 
-LLVM maps the type onto whatever vector registers the processor has. Numba's cache does not
-notice edits here: after one, delete this folder's `__pycache__`.
+LLVM maps the type onto whatever vector registers the processor has.
 """
 
 # mypy: disable-error-code="untyped-decorator, misc"

@@ -246,6 +246,7 @@ def test_a_selected_or_found_column_stays_in_view(show):
     head(page, 47).click()
     assert is_in_view(page, 47)
     assert not is_in_view(page, 0)
+    assert middle(label(page, texts(page, ".card li bdi")[0]))[1] < page.viewport_size["height"]
     page.get_by_label("Find terms").fill(result.terms[list(result.per_term["topic"]).index(1)])
     assert is_in_view(page, 1)
 

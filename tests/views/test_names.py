@@ -13,6 +13,7 @@ from clustergauge.reports.views.lettering import em_width, told_apart
     ("pattern", "parts"),
     [
         ("kmeans_standardised_{}_euclidean_seed_0", ["pca10", "pca20", "umap"]),
+        ("bbc_news_lemmatised_{}_k20_seed0", ["mallet", "nmf"]),
         ("Customers of the northern {} region, by income", ["coastal", "central"]),
         ("hierarchical clustering, eps={} on scaled data", ["0.25", "0.35", "0.255"]),
         ("客户按照收入和年龄分组{}之后得到的最终结果汇总", ["北", "南"]),

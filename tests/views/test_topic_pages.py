@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 import clustergauge as cg
+from tests.views.samples import blocks_of
 
 FIRST, SECOND = "Alg. A", "Alg. B"
 
@@ -98,6 +99,9 @@ def test_an_intrusion_headline_heeds_both_kinds_of_item(themes, documents, found
     result = cg.score_intrusion(study, answers)
     assert headline(result) == expected
     assert "of the intruding topics in" in repr(result)
+    charts = blocks_of(result)
+    assert charts["Topic precision by model"].levels == {"guessing": 1 / 4}
+    assert len(set(charts["Intruding words found, by topic"].labels)) == 12
 
 
 def test_termite_names_its_file_and_columns(examples):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from clustergauge.errors import counted, opening
-from clustergauge.formats.intrusion import N_OPTIONS
+from clustergauge.formats.intrusion import N_OPTIONS, ItemKind
 from clustergauge.inference.difference import Difference
 from clustergauge.reports.topic_sources import subject, titled
 from clustergauge.reports.views.charts import Intervals
@@ -19,7 +19,7 @@ from clustergauge.reports.views.document import (
     OnPage,
     Table,
 )
-from clustergauge.reports.views.lettering import told_apart
+from clustergauge.reports.views.lettering import LABEL_EM, em_width, told_apart
 from clustergauge.results import as_columns
 from clustergauge.runtime.arrays import AnyArray, Column
 from clustergauge.topics.intrusion.score import AUTOMATIC, IntrusionResult
@@ -32,7 +32,7 @@ from clustergauge.topics.intrusion.votes import (
 
 _SIGNIFICANCE = 0.05
 _ROWS_IN_A_TERMINAL, _ROWS_IN_A_CHART = 20, 30
-_EXCERPT_CHARACTERS, _LABEL_CHARACTERS = 110, 24
+_EXCERPT_CHARACTERS = 110
 _MODEL_EM = 7
 _TITLES = {
     "model_precision": "Model precision",
@@ -291,21 +291,22 @@ def _raters(result: IntrusionResult) -> Table:
 
 def _model_charts(result: IntrusionResult) -> Iterator[Intervals]:
     for measure in _shown_measures(result):
-        if measure == "topic_precision" or (measure == AUTOMATIC and not result.automatic):
+        if measure == AUTOMATIC and not result.automatic:
             continue
         scores = {name: model.measures[measure] for name, model in result.models.items()}
         scores = {name: score for name, score in scores.items() if score.defined}
         names = sorted(scores, key=lambda name: -scores[name].value)
         is_share = measure != "topic_log_odds"
+        kind: ItemKind = "topic" if measure == "topic_precision" else "word"
         yield Intervals(
             title=f"{_TITLES[measure]} by model",
             caption="Further right is better. Lines are 95% intervals.",
-            x_label="Share of intruding words found" if is_share else "Log odds (0 is best)",
+            x_label=f"Share of intruding {kind}s found" if is_share else "Log odds (0 is best)",
             labels=names,
             values=[scores[name].value for name in names],
             low=np.array([scores[name].low for name in names], float),
             high=np.array([scores[name].high for name in names], float),
-            levels={"guessing": 1 / N_OPTIONS["word"]} if is_share else {},
+            levels={"guessing": 1 / N_OPTIONS[kind]} if is_share else {},
             span=(0, 1) if is_share else (0,),
         )
 
@@ -316,6 +317,8 @@ def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
         if not several:
             yield from _model_charts(result)
         return
+    short = zip(result.models, told_apart(result.models, _MODEL_EM), strict=True)
+    prefixes = {model: f"{name}, " if several else "" for model, name in short}
     for kind, measure in PRECISION_OF.items():
         table = result.per_topic if kind == "word" else result.per_document
         values = table[measure]
@@ -323,15 +326,6 @@ def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
         order, unit = every[:_ROWS_IN_A_CHART], "topic" if kind == "word" else "document"
         if not len(order):
             continue
-        labels = [
-            opening(f"{table['topic'][n]}: {table['words'][n]}", _LABEL_CHARACTERS, "")
-            if kind == "word"
-            else f"document {table['document'][n]}"
-            for n in order
-        ]
-        if several:
-            short = dict(zip(result.models, told_apart(result.models, _MODEL_EM), strict=True))
-            labels = [f"{short[table['model'][n]]}: {table[unit][n]}" for n in order]
         cut = (
             f" These are the lowest {len(order)} of {len(every):,}."
             if len(every) > len(order)
@@ -342,7 +336,7 @@ def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
             caption=f"Lines are 95% intervals over raters. Grey {unit}s are not clearly above "
             f"guessing.{cut}",
             x_label=f"Share of raters who found the intruding {kind}",
-            labels=labels,
+            labels=[_item_label(table, n, kind, prefixes) for n in order],
             values=values[order],
             low=table["low"][order],
             high=table["high"][order],
@@ -350,6 +344,20 @@ def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
             levels={"guessing": 1 / N_OPTIONS[kind]},
             span=(0, 1),
         )
+
+
+def _item_label(
+    table: Mapping[str, AnyArray], row: int, kind: ItemKind, prefixes: Mapping[str, str]
+) -> str:
+    """The fullest that fits."""
+    prefix = prefixes[table["model"][row]]
+    if kind == "word":
+        number, words = table["topic"][row], table["words"][row].split()
+        fuller = [f"{prefix}{number}: {' '.join(words[:n])}" for n in (3, 2, 1)]
+    else:
+        number = table["document"][row]
+        fuller = [f"{prefix}document {number}"]
+    return next((label for label in fuller if em_width(label) <= LABEL_EM), f"{prefix}{number}")
 
 
 def _shown_measures(result: IntrusionResult) -> list[str]:

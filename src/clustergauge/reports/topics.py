@@ -208,10 +208,11 @@ def _coherence_against_exclusivity(result: TopicEvaluation, coherence: str) -> S
         if (own := known & (flagged == colour)).any()
     ]
     chance = result.baseline.get(coherence)
+    line = " The line is a mean: each topic is judged against random words as common as its own."
     return Scatter(
         title="Coherence against exclusivity",
         caption="Good topics lie to the upper right: their words occur together in the texts, "
-        f"and other topics do not use them.{stand_in}",
+        f"and other topics do not use them.{stand_in}{line * (chance is not None)}",
         x_label=coherence,
         y_label=y_label,
         groups=groups,

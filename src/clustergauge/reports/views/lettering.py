@@ -28,7 +28,7 @@ _WIDTHS = {
     **dict.fromkeys("mwMW%@\u0436\u0448\u0449\u044e\u0444\u044b\u043c", 0.82),
 }
 
-_WORD = re.compile(r"\d+(?:\.\d+)?|[^\W\d_]+")
+_WORD = re.compile(r"[^\W_]+(?:\.\d+)?")
 
 _SIDES = np.array([(1, 0), (-1, 0), (0, 1), (0, -1), (1, 1), (-1, -1), (1, -1), (-1, 1)])
 _GAPS = (3.5, 14, 26)  # in points, as are all boxes here
@@ -43,26 +43,32 @@ def em_width(text: str) -> float:
 def shortened(text: str, em: float) -> str:
     """Fit to a width by cutting the middle, as names often differ only at the end."""
     text = printable(text)
-    if em_width(text) <= em:
-        return text
-    kept = max(2, int(len(text) * (em - 1) / em_width(text)))
-    tail = max(1, kept // 3)
-    return f"{text[: kept - tail]}\u2026{text[-tail:]}"
+    cut = _middle_to_cut(text, em)
+    return f"{text[: cut.start]}\u2026{text[cut.stop :]}" if cut else text
 
 
 def told_apart(names: Iterable[str], em: float) -> list[str]:
-    """Fit the names of one chart to a width, so that different ones still read differently."""
+    """Fit the names of one chart to a width, and keep the places where they differ."""
     texts = [printable(name) for name in names]
     labels = {text: shortened(text, em) for text in texts}
-    if len(set(labels.values())) < len(labels):
-        labels = {text: _around(text, _forks(text, labels), em) for text in labels}
-        # Names can differ in more places than there is room for.
-        uses, seen = Counter(labels.values()), Counter[str]()
-        for text, label in labels.items():
-            if uses[label] > 1:
-                seen[label] += 1
-                labels[text] = f"{label} ({seen[label]})"
+    forks = {text: _forks(text, labels) for text in labels if labels[text] != text}
+    if any(places.intersection(_middle_to_cut(text, em)) for text, places in forks.items()):
+        labels |= {text: _around(text, places, em) for text, places in forks.items()}
+    # Names can differ in more places than there is room for.
+    uses, seen = Counter(labels.values()), Counter[str]()
+    for text, label in labels.items():
+        if uses[label] > 1:
+            seen[label] += 1
+            labels[text] = f"{label} ({seen[label]})"
     return [labels[text] for text in texts]
+
+
+def _middle_to_cut(text: str, em: float) -> range:
+    if em_width(text) <= em:
+        return range(0)
+    kept = max(2, int(len(text) * (em - 1) / em_width(text)))
+    tail = max(1, kept // 3)
+    return range(kept - tail, len(text) - tail)
 
 
 def _forks(text: str, others: Iterable[str]) -> set[int]:
@@ -74,8 +80,6 @@ def _forks(text: str, others: Iterable[str]) -> set[int]:
 
 def _around(text: str, forks: set[int], em: float) -> str:
     """Keep the letters at `forks`, then the rest of their words, then the opening."""
-    if em_width(text) <= em:
-        return text
     words = [range(*word.span()) for word in _WORD.finditer(text)]
     near = [n for word in words if forks.intersection(word) for n in word]
     near.sort(key=lambda n: min(abs(n - fork) for fork in forks))

@@ -265,9 +265,9 @@
       toggle(topic);
       const row = rows.indexOf(terms[topic.terms[0]]);
       const [top, height] = [row * ROW - frame.scrollTop, frame.clientHeight - heads.offsetHeight];
-      if (selected.includes(topic) && row >= 0 && (top < 0 || top + ROW > height)) {
-        frame.scrollTop += top - height / 2;
-      }
+      if (!selected.includes(topic) || row < 0) return;
+      if (top < 0 || top + ROW > height) frame.scrollTop += top - height / 2;
+      terms[topic.terms[0]].label.scrollIntoView({ block: "nearest" });
     }
 
     function describe(term, topic) {

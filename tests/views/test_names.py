@@ -6,6 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from clustergauge.reports.views.charts import Curves, Intervals, Line
+from clustergauge.reports.views.drawing import as_svg
 from clustergauge.reports.views.lettering import em_width, told_apart
 
 
@@ -33,6 +35,15 @@ def test_each_name_of_a_grid_shows_all_its_settings():
     names = [f"experiment_with_dims_{a}_then_linkage_{b}_and_seed_{c}_final" for a, b, c in grid]
     for label, settings in zip(told_apart(names, 12), grid, strict=True):
         assert all(setting in label for setting in settings)
+
+
+def test_ticks_and_legends_tell_names_apart():
+    names = [f"kmeans_standardised_{part}_euclidean_seed_0" for part in ("pca10", "pca20")]
+    ticks = Intervals(title="", labels=names, values=[1, 2])
+    legend = Curves(title="", lines=[Line(name, {1: 1, 2: 2}) for name in names])
+    for svg in (as_svg(ticks, 0), as_svg(legend, 0)):
+        assert "pca10" in svg
+        assert "pca20" in svg
 
 
 @given(st.lists(st.text("ab _", max_size=30), max_size=12), st.sampled_from([4, 8, 12]))

@@ -104,6 +104,18 @@ def test_an_intrusion_headline_heeds_both_kinds_of_item(themes, documents, found
     assert len(set(charts["Intruding words found, by topic"].labels)) == 12
 
 
+def test_an_evaluation_names_its_files(cli, examples):
+    result = cg.evaluate_topics(examples / "topics.txt", examples / "corpus.txt", baseline=False)
+    assert opening(result) == (
+        "Evaluation of 10 topics: corpus.txt",
+        "Topics: topics.txt. Texts: corpus.txt.",
+    )
+    flags = ["--corpus", examples / "articles.csv", "--text", "body", "--labels", "topic"]
+    assert (
+        "the column “topic”. Texts: the column “body” of articles.csv" in cli("topics", *flags).out
+    )
+
+
 def test_termite_names_its_file_and_columns(examples):
     view = cg.termite(
         texts=examples / "articles.csv", text_column="body", labels="topic", n_terms=5

@@ -10,6 +10,7 @@ import numpy as np
 from clustergauge.errors import InputError, Notes, counted, listed, opening
 from clustergauge.measures.catalog import find_measure
 from clustergauge.reports.termite import matrix_block, quote
+from clustergauge.reports.topic_sources import subject, titled
 from clustergauge.reports.views.charts import Group, Intervals, Scatter
 from clustergauge.reports.views.document import (
     Block,
@@ -45,10 +46,10 @@ _MATRIX_TERMS, _MATRIX_TERMS_SHOWN = 250, 100
 def describe(result: TopicEvaluation) -> Document:
     tables = [_means(result), *_per_topic(result), *_flags(result)]
     return Document(
-        title=f"Evaluation of {counted(result._topics.k, 'topic')}",
+        title=titled(f"Evaluation of {counted(result._topics.k, 'topic')}", result._sources),
         verdict=" ".join([*result._poor_matches, *_coherence(result), _distrust(result)]),
         headline=_headline(result),
-        blocks=[OnPage(lambda: _page(result), instead=tables)],
+        blocks=[*subject(result._sources), OnPage(lambda: _page(result), instead=tables)],
         notes=[note for note in result.notes if note not in result._poor_matches],
         settings=result.settings,
     )

@@ -265,7 +265,10 @@ def compare_topics(
         notes=notes,
         n_words=options.n_words,
     )
-    evaluations = dict(zip(inputs, evaluate_models(data, options, runner, notes), strict=True))
+    evaluations = {
+        name: replace(one, _sources=sources_of({name: inputs[name]}, texts, text_column, reference))
+        for name, one in zip(inputs, evaluate_models(data, options, runner, notes), strict=True)
+    }
     sources = sources_of(inputs, texts, text_column, reference)
     return _compare(evaluations, options.npmi_arguments["top_n"], sources)
 

@@ -26,6 +26,7 @@ from clustergauge.topics.counting import ModelCounts, count_for_models
 from clustergauge.topics.evaluation import TopicEvaluation
 from clustergauge.topics.flags import find_missing_words, flag_topics
 from clustergauge.topics.options import TopicOptions
+from clustergauge.topics.sources import sources_of
 
 
 def evaluate_topics(
@@ -140,8 +141,9 @@ def evaluate_topics(
     """
     options = TopicOptions.checked(measures, top_n, window, counting, baseline, random_state)
     runner, notes = choose_runner(n_jobs, scheduler, [texts, reference]), Notes()
+    given = ModelInput(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)
     data = prepare_topics(
-        [ModelInput(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)],
+        [given],
         texts,
         reference,
         TextOptions(text_column, tokenizer, sheet, encoding),
@@ -149,7 +151,8 @@ def evaluate_topics(
         notes=notes,
         n_words=options.n_words,
     )
-    return evaluate_models(data, options, runner, notes)[0]
+    sources = sources_of({"model": given}, texts, text_column, reference)
+    return replace(evaluate_models(data, options, runner, notes)[0], _sources=sources)
 
 
 def evaluate_models(

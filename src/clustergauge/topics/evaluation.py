@@ -1,7 +1,7 @@
 """The evaluation of one topic model."""
 
 import numbers
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
 from typing import Any, ClassVar, Literal, get_args
 
@@ -19,6 +19,7 @@ from clustergauge.runtime.arrays import AnyArray, Column, Floats
 from clustergauge.runtime.lazy import lazy
 from clustergauge.tallies.topics.passages import Example
 from clustergauge.topics.flags import Flag
+from clustergauge.topics.sources import Source
 
 WordRanking = Literal["weight", "relevance", "frex"]
 
@@ -79,6 +80,7 @@ class TopicEvaluation(Result[Literal["topics", "top_words", "flags", "words"]]):
     _examples: list[list[Example]]
     _topics: Topics
     _corpus: Corpus | None  # only a page reads it, and a pickle leaves it behind
+    _sources: Sequence[Source] = ()
 
     def __getitem__(self, name: str) -> float:
         if name not in self.measures:

@@ -34,6 +34,7 @@ from clustergauge.reports.views.lettering import (
     name_groups,
     name_points,
     shortened,
+    told_apart,
 )
 from clustergauge.runtime.arrays import Column
 
@@ -328,7 +329,7 @@ def _finite(values: Column) -> NDArray[np.float64]:
 def _name_ticks(
     ax: Axes, axis: Literal["x", "y"], places: Column, names: Sequence[str], **style: Any
 ) -> None:
-    labels = [shortened(name, LABEL_EM) for name in names]
+    labels = told_apart(names, LABEL_EM)
     (ax.xaxis if axis == "x" else ax.yaxis).set_ticks(places, labels, **literal(labels), **style)
     ax.tick_params(axis=axis, length=0)
 
@@ -347,7 +348,7 @@ def _legend(ax: Axes, entries: list[tuple[Artist, str]], chart: Chart) -> None:
     if not entries:
         return
     named = {name: handle for handle, name in entries}
-    names = [shortened(name, LABEL_EM) for name in named]
+    names = told_apart(named, LABEL_EM)
     room = size_of(chart)[0] * 72 / 8.5 * 0.9
     legend = ax.legend(
         list(named.values()),

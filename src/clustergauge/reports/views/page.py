@@ -17,7 +17,7 @@ from markupsafe import Markup
 
 from clustergauge.reports.views import cells
 from clustergauge.reports.views.document import Block, Chart, Document, Heading, Table, for_page
-from clustergauge.reports.views.lettering import em_width, shortened
+from clustergauge.reports.views.lettering import em_width, told_apart
 
 _ROWS_ON_A_PAGE = 500
 _CELLS_ON_A_PAGE = 12_000
@@ -160,7 +160,7 @@ def _word_cloud(words: Mapping[str, float]) -> list[_PlacedWord]:
     ranked = sorted((item for item in words.items() if item[1] > 0), key=lambda item: -item[1])
     if not ranked:
         return []
-    texts = [shortened(word, 14) for word, _ in ranked]
+    texts = told_apart((word for word, _ in ranked), 14)
     weights = np.array([weight for _, weight in ranked]) / ranked[0][1]
     ems = np.array([max(em_width(text), 0.3) for text in texts])
     roots = np.sqrt(weights)

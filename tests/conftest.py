@@ -7,6 +7,8 @@ import pytest
 from hypothesis import settings
 
 from clustergauge.cli.app import main
+from clustergauge.data.embeddings.sentences import sentence_encoder
+from clustergauge.errors import InputError
 
 ROOT = Path(__file__).parent.parent
 
@@ -14,16 +16,28 @@ settings.register_profile("seeded", derandomize=True, deadline=None, max_example
 settings.load_profile("seeded")
 
 
+def skip_unless_required(reason):
+    if os.environ.get("CLUSTERGAUGE_REQUIRE_ALL_TESTS"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
 @pytest.fixture(scope="session")
 def reference_data():
     """The folder of recorded outputs. It holds other people's data, so it is not in the project."""
     folder = Path(os.environ.get("CLUSTERGAUGE_REFERENCE_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
-        reason = f"no reference data at {folder}; set CLUSTERGAUGE_REFERENCE_DATA"
-        if os.environ.get("CLUSTERGAUGE_REQUIRE_ALL_TESTS"):
-            pytest.fail(reason)
-        pytest.skip(reason)
+        skip_unless_required(f"no reference data at {folder}; set CLUSTERGAUGE_REFERENCE_DATA")
     return folder
+
+
+@pytest.fixture(scope="session")
+def sentence_model():
+    """The default pretrained model, which is fetched once."""
+    try:
+        return sentence_encoder()
+    except InputError as error:
+        skip_unless_required(str(error))
 
 
 @pytest.fixture(scope="session")

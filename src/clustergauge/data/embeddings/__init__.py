@@ -1,0 +1,1 @@
+"""Vectors for texts and words from pretrained models, which need the extra `embeddings`."""

@@ -21,6 +21,11 @@ FUNCTIONS = "scoring.functions"
 # The public names besides the measures, by the module that defines them.
 EXPORTS = {
     "errors": ["ClusterGaugeWarning", "InputError", "UndefinedMeasureWarning"],
+    "explaining.assign": ["Assignment", "assign"],
+    "explaining.explain": ["explain"],
+    "explaining.explanation": ["Explanation"],
+    "explaining.model": ["ClusterModel", "load_model"],
+    "explaining.rules": ["Condition", "Rule"],
     "inference.difference": ["Difference"],
     "measures.catalog": ["list_measures"],
     "measures.declaration": ["MeasureInfo", "Score"],
@@ -31,6 +36,7 @@ EXPORTS = {
     "scoring.evaluate": ["evaluate"],
     "scoring.evaluation": ["Evaluation"],
     "scoring.scorer": ["Scorer", "scorer"],
+    "selection.auto_cluster": ["AutoCluster"],
     "selection.choose_k": ["choose_k"],
     "selection.hopkins": ["hopkins"],
     "selection.result": ["Candidate", "ChoiceOfK", "Tendency"],

@@ -8,12 +8,17 @@ import importlib as _importlib
 import typing as _typing
 
 __all__ = [
+    "Assignment",
+    "AutoCluster",
     "Candidate",
     "ChoiceOfK",
     "ClusterGaugeWarning",
+    "ClusterModel",
     "Comparison",
+    "Condition",
     "Difference",
     "Evaluation",
+    "Explanation",
     "Flag",
     "InputError",
     "IntrusionResult",
@@ -22,6 +27,7 @@ __all__ = [
     "MeasureInfo",
     "ModelScores",
     "Result",
+    "Rule",
     "RuleChoice",
     "Score",
     "Scorer",
@@ -33,6 +39,7 @@ __all__ = [
     "UndefinedMeasureWarning",
     "adjusted_mutual_information",
     "adjusted_rand",
+    "assign",
     "baker_hubert_gamma",
     "ball_hall",
     "beta_cv",
@@ -60,6 +67,7 @@ __all__ = [
     "dunn",
     "evaluate",
     "evaluate_topics",
+    "explain",
     "f_measure",
     "f_measure_class_weighted",
     "fowlkes_mallows",
@@ -73,6 +81,7 @@ __all__ = [
     "inverse_purity",
     "jaccard",
     "list_measures",
+    "load_model",
     "maximum_matching",
     "modularity_affinity",
     "modularity_distance",
@@ -112,6 +121,11 @@ __all__ = [
 
 if _typing.TYPE_CHECKING:
     from clustergauge.errors import ClusterGaugeWarning, InputError, UndefinedMeasureWarning
+    from clustergauge.explaining.assign import Assignment, assign
+    from clustergauge.explaining.explain import explain
+    from clustergauge.explaining.explanation import Explanation
+    from clustergauge.explaining.model import ClusterModel, load_model
+    from clustergauge.explaining.rules import Condition, Rule
     from clustergauge.inference.difference import Difference
     from clustergauge.measures.catalog import list_measures
     from clustergauge.measures.declaration import MeasureInfo, Score
@@ -189,6 +203,7 @@ if _typing.TYPE_CHECKING:
         xie_beni,
     )
     from clustergauge.scoring.scorer import Scorer, scorer
+    from clustergauge.selection.auto_cluster import AutoCluster
     from clustergauge.selection.choose_k import choose_k
     from clustergauge.selection.hopkins import hopkins
     from clustergauge.selection.result import Candidate, ChoiceOfK, Tendency
@@ -209,6 +224,14 @@ else:
         "ClusterGaugeWarning": "errors",
         "InputError": "errors",
         "UndefinedMeasureWarning": "errors",
+        "Assignment": "explaining.assign",
+        "assign": "explaining.assign",
+        "explain": "explaining.explain",
+        "Explanation": "explaining.explanation",
+        "ClusterModel": "explaining.model",
+        "load_model": "explaining.model",
+        "Condition": "explaining.rules",
+        "Rule": "explaining.rules",
         "Difference": "inference.difference",
         "list_measures": "measures.catalog",
         "MeasureInfo": "measures.declaration",
@@ -221,6 +244,7 @@ else:
         "Evaluation": "scoring.evaluation",
         "Scorer": "scoring.scorer",
         "scorer": "scoring.scorer",
+        "AutoCluster": "selection.auto_cluster",
         "choose_k": "selection.choose_k",
         "hopkins": "selection.hopkins",
         "Candidate": "selection.result",

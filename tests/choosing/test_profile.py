@@ -31,7 +31,7 @@ def test_means_are_in_the_units_of_the_table(frame, with_noise):
     explained = groups.transform("mean").var() / used.var()
     np.testing.assert_allclose(found.loc[frame.columns, "explained"], explained)
     assert found.index[-1] == "age"
-    assert "Each cluster's means" in str(choice)
+    assert "Each cluster's medians" in str(choice)
 
 
 def test_an_array_has_no_named_columns_to_describe(frame):

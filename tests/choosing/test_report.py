@@ -47,13 +47,16 @@ def path(tmp_path):
     return tmp_path / "data.csv"
 
 
-def test_each_size_stands_beside_its_own_cluster_and_means(automatic):
+def test_each_size_stands_beside_its_own_cluster_and_medians(automatic):
     rows = table(str(automatic), "The clusters")
     assert [row["cluster"] for row in rows] == ["0", "1", "2"]
     for row in rows:
         own = FRAME[automatic.labels == int(row["cluster"])]
         assert (row["size"], row["share"]) == (str(len(own)), f"{len(own) / 80:.1%}")
-        assert [row[name] for name in own] == [f"{mean:.2f}" for mean in own.mean()]
+        assert row["name"] == automatic.names[int(row["cluster"])]
+    for row in table(str(automatic), "Profile"):
+        own = FRAME if row["cluster"] == "all" else FRAME[automatic.labels == int(row["cluster"])]
+        assert [row[name] for name in own] == [f"{median:.3g}" for median in own.median()]
 
 
 def test_the_answer_comes_first_in_every_view(by_ward):
@@ -154,15 +157,15 @@ def test_one_cluster_is_said_and_the_best_split_offered(by_ward, confidence):
     assert "k = 3, by ward" in choice.to_html()
 
 
-def test_of_hundreds_of_clusters_the_largest_are_printed():
+def test_of_hundreds_of_clusters_all_are_named_and_the_largest_profiled():
     labels = np.repeat(np.arange(200), np.where(np.arange(200) % 10, 2, 5))
     rows = labels[:, None] + np.random.default_rng(0).normal(0, 0.01, (len(labels), 2))
     choice = cg.choose_k(rows, labelings={"many": labels})
     shown = table(str(choice), "The clusters")
-    assert [(row["cluster"], row["size"]) for row in shown] == [
-        (str(label), "5") for label in range(0, 200, 10)
-    ]
-    assert "20 largest of 200 clusters. The other 180 hold 360 rows" in str(choice)
+    assert [int(row["size"]) for row in shown] == np.bincount(labels).tolist()
+    profiled = [row["cluster"] for row in table(str(choice), "Profile")]
+    assert profiled == [*map(str, range(0, 200, 10)), "all"]
+    assert "the 20 largest clusters" in str(choice)
     assert "Scroll for all 200 lines" in choice.to_html()
 
 
@@ -173,18 +176,18 @@ def test_the_most_telling_columns_of_both_kinds_are_shown():
     frame["colour"] = np.array(["red", "blue", "green"])[GROUP]
     frame.loc[0, "colour"] = "blue"  # a copy of the labels would be left out
     choice = cg.choose_k(frame, labelings={"known": GROUP}, metric="gower")
-    rows = table(str(choice), "The clusters")
-    assert list(rows[0])[:5] == ["cluster", "size", "share", "size (mean)", "colour"]
-    assert (rows[0]["size"], rows[0]["colour"]) == ("25", "red (96%)")
+    rows = table(str(choice), "Profile")
+    assert set(list(rows[0])[1:5]) == {"size", "colour: red", "colour: blue", "colour: green"}
+    assert rows[0]["colour: red"] == "96%"
     assert "of 22 columns" in str(choice)
 
 
 @pytest.mark.parametrize(("origin", "unit"), [(0, 1e-9), (1e9, 1), (0, 1e15), (-50, 1)])
-def test_means_of_any_size_can_be_told_apart(origin, unit):
+def test_medians_of_any_size_can_be_told_apart(origin, unit):
     frame = origin + unit * FRAME
-    rows = table(str(cg.choose_k(frame, labelings={"known": GROUP})), "The clusters")
+    rows = table(str(cg.choose_k(frame, labelings={"known": GROUP})), "Profile")[:3]
     shown = [float(row["income"].replace(",", "")) for row in rows]
-    np.testing.assert_allclose(shown, frame["income"].groupby(GROUP).mean(), 0, 0.7 * unit)
+    np.testing.assert_allclose(shown, frame["income"].groupby(GROUP).median(), 0, 0.7 * unit)
 
 
 @pytest.mark.parametrize("algorithm", ["auto", "ward"])

@@ -13,6 +13,8 @@ from clustergauge.data.options import DataOptions
 from clustergauge.data.prepare import prepare
 from clustergauge.data.transform import Transform
 from clustergauge.errors import Notes
+from clustergauge.explaining.model import STORED
+from clustergauge.formats.plain import from_plain, to_plain
 from clustergauge.runtime.threads import Runner
 
 N = 120
@@ -79,8 +81,8 @@ def test_flags_keep_their_units_if_asked_and_shares_are_no_flags():
 def test_the_transform_is_stored_and_fitted_alike_in_chunks(in_chunks, tmp_path, options):
     frame = FRAME.assign(town=FRAME["town"].where(ROW % 11 > 0))
     dataset = prepared(frame, **options)
-    stored = json.dumps(dataset.transform.to_dict(), allow_nan=False)
-    restored = Transform.from_dict(json.loads(stored))
+    stored = json.dumps(to_plain(dataset.transform, STORED), allow_nan=False)
+    restored = from_plain(json.loads(stored), Transform, STORED)
     assert restored == dataset.transform
     rows = slice(None) if dataset.rows is None else dataset.rows
     np.testing.assert_array_equal(restored.apply(frame)[rows], dataset.points.values)

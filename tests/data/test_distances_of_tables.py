@@ -14,6 +14,8 @@ from clustergauge.data.options import DataOptions
 from clustergauge.data.prepare import prepare
 from clustergauge.data.transform import Transform
 from clustergauge.errors import Notes
+from clustergauge.explaining.model import STORED
+from clustergauge.formats.plain import from_plain, to_plain
 from clustergauge.runtime.threads import Runner
 
 CASES = Path(__file__).parent / "cases"
@@ -61,7 +63,9 @@ def test_haversine_agrees_with_scikit_learn_all_over_the_globe():
 
 def test_new_rows_land_on_the_same_globe():
     dataset = prepare(ANGLES, DataOptions("haversine"), runner=Runner(), notes=Notes())
-    stored = Transform.from_dict(json.loads(json.dumps(dataset.transform.to_dict())))
+    stored = from_plain(
+        json.loads(json.dumps(to_plain(dataset.transform, STORED))), Transform, STORED
+    )
     assert stored.apply(PLACES) == pytest.approx(dataset.points.values)
 
 

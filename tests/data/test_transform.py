@@ -12,6 +12,8 @@ from clustergauge.data.options import DataOptions
 from clustergauge.data.prepare import prepare
 from clustergauge.data.transform import Transform
 from clustergauge.errors import Notes
+from clustergauge.explaining.model import STORED
+from clustergauge.formats.plain import from_plain, to_plain
 from clustergauge.runtime.threads import Runner
 
 pytestmark = pytest.mark.filterwarnings("ignore::clustergauge.ClusterGaugeWarning")
@@ -65,8 +67,8 @@ def test_every_column_has_a_kind_and_is_used_or_has_a_reason(metric):
 @pytest.mark.parametrize("options", OPTIONS)
 def test_the_fitted_rows_give_back_the_points_even_from_json(options):
     dataset = prepared(FRAME, **options)
-    stored = json.dumps(dataset.transform.to_dict(), allow_nan=False)
-    restored = Transform.from_dict(json.loads(stored))
+    stored = json.dumps(to_plain(dataset.transform, STORED), allow_nan=False)
+    restored = from_plain(json.loads(stored), Transform, STORED)
     assert restored == dataset.transform
     rearranged = FRAME[FRAME.columns[::-1]].rename(columns=str.upper).assign(extra=1)
     rows = slice(None) if dataset.rows is None else dataset.rows

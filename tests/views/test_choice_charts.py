@@ -42,11 +42,12 @@ def test_the_choice_stands_beside_its_rivals_on_the_rows_that_were_used():
     np.testing.assert_array_equal(stability.values, result.clusters["stability"])
 
 
-def test_the_levels_are_the_first_charts_and_name_their_clusters():
+def test_the_levels_follow_the_map_with_a_key_and_name_their_clusters():
     result = result_of("choose-k")
     levels = [next(one for one in result.candidates if one.k == k) for k in (8, 2, 10)]
     result = replace(result, levels=levels)
-    charts = list(blocks_of(result).values())[:3]
+    keyed, *charts = [b for b in describe(result).page_blocks() if isinstance(b, Scatter)][:4]
+    assert [text for text, _ in keyed.key] == [f"{a}: {b}" for a, b in result.names.items()]
     assert [chart.title for chart in charts] == [f"k = {k}, by kmeans" for k in (8, 2, 10)]
     for chart, level in zip(charts, levels, strict=True):
         assert (chart.small, chart.named) == (True, True)

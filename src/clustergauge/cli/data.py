@@ -20,6 +20,29 @@ Scale = Annotated[
         help="Standardise the columns: never, always, or if their spreads differ widely.",
     ),
 ]
+Transpose = Annotated[
+    bool,
+    typer.Option("--transpose", help="Take the columns as the rows, as for genes by samples."),
+]
+Representation = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="The matrix of an AnnData file: a key of obsm or layers, or X.",
+        show_default="X_pca, or else X",
+    ),
+]
+Metric = Annotated[
+    str | None,
+    typer.Option(
+        metavar="NAME",
+        help="euclidean, sqeuclidean, cosine, manhattan, gower (numbers and categories), "
+        "haversine (latitude and longitude), precomputed (the file holds distances), "
+        "or another of SciPy's.",
+        show_default="euclidean",
+    ),
+]
+NoiseLabel = Annotated[str, typer.Option(metavar="LABEL", help="The label of noise, or 'none'.")]
 
 
 @dataclass(frozen=True)
@@ -46,18 +69,8 @@ class Reading:
             show_default="drop; error for arrays",
         ),
     ] = None
-    transpose: Annotated[
-        bool,
-        typer.Option("--transpose", help="Take the columns as the rows, as for genes by samples."),
-    ] = False
-    representation: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="The matrix of an AnnData file: a key of obsm or layers, or X.",
-            show_default="X_pca, or else X",
-        ),
-    ] = None
+    transpose: Transpose = False
+    representation: Representation = None
     sheet: Sheet = None
     encoding: Encoding = None
     text: Annotated[
@@ -95,16 +108,7 @@ class Reading:
 class Measuring:
     """How any measure is computed, in `choose-k` too."""
 
-    metric: Annotated[
-        str | None,
-        typer.Option(
-            metavar="NAME",
-            help="euclidean, sqeuclidean, cosine, manhattan, gower (numbers and categories), "
-            "haversine (latitude and longitude), precomputed (the file holds distances), "
-            "or another of SciPy's.",
-            show_default="euclidean",
-        ),
-    ] = None
+    metric: Metric = None
     noise: Annotated[
         str | None,
         typer.Option(
@@ -113,9 +117,7 @@ class Measuring:
             show_default="drop for internal measures, cluster for external ones",
         ),
     ] = None
-    noise_label: Annotated[
-        str, typer.Option(metavar="LABEL", help="The label of noise, or 'none'.")
-    ] = "-1"
+    noise_label: NoiseLabel = "-1"
     exact: Annotated[
         bool, typer.Option("--exact", help="Never estimate, however large the data.")
     ] = False
@@ -132,7 +134,7 @@ class Measuring:
 
     @property
     def keywords(self) -> dict[str, Any]:
-        return vars(self) | {"noise_label": _noise_label(self.noise_label.strip())}
+        return vars(self) | {"noise_label": noise_label_of(self.noise_label)}
 
 
 @dataclass(frozen=True)
@@ -173,7 +175,8 @@ class Scoring:
         return [self.truth, self.sample_weight, self.graph]
 
 
-def _noise_label(text: str) -> object:
+def noise_label_of(text: str) -> object:
+    text = text.strip()
     if text.lower() == "none":
         return None
     try:

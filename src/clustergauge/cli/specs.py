@@ -12,6 +12,7 @@ from clustergauge.data.specs import file_and_part, is_file
 from clustergauge.errors import InputError
 from clustergauge.formats.files import StrPath
 from clustergauge.formats.tables.writing import write_table
+from clustergauge.runtime.arrays import AnyArray, Ints
 
 
 def input_files(*specs: StrPath | None) -> list[str]:
@@ -43,3 +44,14 @@ def save_rows(
     """Write a value for each row beside the data's `ids`. Without any, rows are numbered from 0."""
     n_rows = len(next(iter(columns.values())))
     write_table(path, {**(ids or {POSITION: np.arange(n_rows)}), **columns}, inputs)
+
+
+def label_cells(labels: AnyArray, left_out: Ints) -> Any:
+    """The labels, with none for a row that was left out, so that it cannot pass for noise."""
+    import polars as pl
+
+    if labels.dtype != object:
+        return pl.Series(labels).scatter(left_out, None)
+    cells = labels.copy()
+    cells[left_out] = None
+    return cells

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from clustergauge.data.documents.vectors import Documents
-from clustergauge.data.metrics import COSINE
+from clustergauge.data.metrics import COSINE, Metric
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.data.schema import Schema
+from clustergauge.data.survey import Survey
 from clustergauge.data.transform import Transform
 from clustergauge.errors import Notes
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints, Sparse
@@ -31,6 +32,9 @@ class Dataset:
     values, the higher where it is set. A flag has one indicator, and so may a column of two
     categories. Any other column has adjacent ones, of which just one is set in each row. Without
     any indicators, it is None.
+
+    `features` are dense rows as they were read: in their own units, with their empty cells, and
+    with the rows that were dropped for those. They lack only a table's stray rows.
     """
 
     n_rows: int
@@ -49,6 +53,10 @@ class Dataset:
     make_transform: Callable[[], Transform] | None = None
     unscaled: Floats | None = None  # a table's features in their own units, if in memory
     ids: Mapping[str, Any] = field(default_factory=dict)  # a file's, for all of `n_rows`
+    index: Any = None  # a pandas frame's, likewise
+    features: Rows | None = None
+    survey: Survey | None = None
+    label_columns: tuple[str, ...] = ()  # of the table, in use as labels, truth or weights
 
     @property
     def n(self) -> int:
@@ -92,15 +100,31 @@ class Dataset:
         first use, as the medians that stand in for empty cells cost a pass."""
         return None if self.make_transform is None else self.make_transform()
 
+    def user_rows(self, rows: Ints) -> Ints:
+        """The places among the user's rows of some rows in use."""
+        return rows if self.rows is None else self.rows[rows]
+
+    def read_rows(self, rows: Ints) -> Ints:
+        """Their places in `features` and in the survey's table."""
+        rows = self.user_rows(rows)
+        return rows if self.survey is None else rows - np.searchsorted(self.survey.strays, rows)
+
+    def with_coordinates(self) -> "Dataset":
+        """A table that gave only distances, for its empty cells, with those filled in instead."""
+        if self.has_coordinates or self.transform is None or self.features is None:
+            return self
+        values = self.transform.coordinates(self.features.rows(self.read_rows(np.arange(self.n))))
+        return replace(self, points=Rows(values, Metric("gower")))
+
     def with_documents(self, documents: Documents) -> "Dataset":
         """The rows in use as documents, of which the empty ones are dropped."""
         dataset = replace(self, whole_truth=self.truth)
         if not documents.kept.all():
             kept = np.flatnonzero(documents.kept)
             rows = kept if self.rows is None else self.rows[kept]
-            dataset = replace(
-                self.take(kept), n_rows=self.n_rows, rows=rows, whole_truth=self.truth, ids=self.ids
-            )
+            of_all_rows = ("n_rows", "ids", "index", "features", "survey")
+            whole = {name: getattr(self, name) for name in of_all_rows}
+            dataset = replace(self.take(kept), rows=rows, whole_truth=self.truth, **whole)
         return replace(dataset, documents=documents)
 
     def take(self, rows: Ints) -> "Dataset":
@@ -117,6 +141,9 @@ class Dataset:
             graph=None if self.graph is None else self.graph[rows][:, rows],
             unscaled=None,
             ids={},
+            index=None,
+            features=None,
+            survey=None,
         )
 
     def in_memory(self) -> "Dataset":

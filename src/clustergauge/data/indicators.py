@@ -5,10 +5,8 @@ from functools import partial
 import numpy as np
 
 from clustergauge.data.features import Features
-from clustergauge.data.transform import Indicators
+from clustergauge.data.transform import MOST_INDICATORS, Indicators
 from clustergauge.runtime.arrays import Bools, Floats, Ints
-
-MOST_INDICATORS = 20  # of one column
 
 
 def fitted_indicators(

@@ -52,6 +52,7 @@ class DataOptions:
     stop_words: StopWords = None
     transpose: bool = False
     representation: str | None = None
+    texts: Any = None  # beside the features, to name clusters by
     prefers_numbers: bool = False  # categories count only if named, or if there is nothing else
 
     def __post_init__(self) -> None:
@@ -90,7 +91,9 @@ class DataOptions:
     def weighting(self) -> dict[str, Any]:
         """The options that turn documents into vectors."""
         names = ("row_model", "column_model", "similarity", "stop_words")
-        return {name: getattr(self, name) for name in names}
+        given = {name: getattr(self, name) for name in names}
+        is_for_names = self.texts is not None and self.text is None
+        return given | {"stop_words": None} if is_for_names else given
 
     @property
     def weights_documents(self) -> bool:

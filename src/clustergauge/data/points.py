@@ -21,7 +21,7 @@ from clustergauge.data.features import (
 from clustergauge.data.globe import Globe, fitted_globe
 from clustergauge.data.indicators import fitted_indicators
 from clustergauge.data.metrics import SWAYED_BY_SCALE, Metric
-from clustergauge.data.options import DataOptions
+from clustergauge.data.options import DataOptions, Missing
 from clustergauge.data.pairwise import pairwise_gower
 from clustergauge.data.partition import own_share
 from clustergauge.data.rows import Rows
@@ -34,18 +34,21 @@ _DECIDING_SHARE = 0.95
 _VERY_DIFFERENT = 10
 _ROUNDING = 8 * np.finfo(float).eps
 _MOST_SORTED_VALUES = 1 << 20
+_ROWS_FOR_MEDIANS = 5000
 _LARGEST_FLAG = 10_000
 _EVEN_FLAG_DEVIATION = 0.5
 
 
 class Points(NamedTuple):
-    """`rows` lack those of X that were `dropped`. Dense ones are made from `unscaled`."""
+    """`rows` lack those of X that were `dropped`. Dense ones are made from `unscaled`, which
+    are the `features` without empty cells."""
 
     rows: Rows
     dropped: Ints
     unscaled: Rows | None = None
     make_transform: Callable[[], Transform] | None = None
     category_of: Ints | None = None
+    features: Rows | None = None
 
 
 class _Spread(NamedTuple):
@@ -82,12 +85,14 @@ def dense_points(
     if metric.lacks_spread_params and (features.rows.is_chunked or features.from_dask):
         raise needs_all_rows(metric)
     policy = options.missing_policy or ("error" if features.encoding is None else "drop")
+    as_read = features.rows
     features, dropped = completed(features, policy, notes, by_gower=metric.name == "gower")
     if policy == "pairwise" and len(features.findings.incomplete_rows):
         distances, dropped = pairwise_gower(features, notes)
-        return Points(Rows(distances, Metric("precomputed")), dropped)
+        rows, imputing = Rows(distances, Metric("precomputed")), partial(_imputing_gower, features)
+        return Points(rows, dropped, make_transform=imputing, features=as_read)
     if metric.name == "haversine":
-        return _on_globe(features, dropped, metric, notes)
+        return _on_globe(features, dropped, metric, notes)._replace(features=as_read)
     rows = Rows(features.rows.values, metric, _scale_for(features.findings.magnitude))
     if metric.name == "gower":
         gower = _fitted_gower(features)
@@ -105,9 +110,9 @@ def dense_points(
     elif options.scaling == "none" and metric.name in SWAYED_BY_SCALE:
         _warn_of_deciding_column(rows, features, indicators, notes)
     expansion = indicators or (gower if any(features.category_counts) else None)
-    transform = partial(_transform, features, scaling, gower, indicators)
+    transform = partial(_transform, features, policy, scaling, gower, indicators)
     category_of = None if expansion is None else expansion.category_of
-    return Points(rows, dropped, features.rows, transform, category_of)
+    return Points(rows, dropped, features.rows, transform, category_of, as_read)
 
 
 def _on_globe(features: Features, dropped: Ints, metric: Metric, notes: Notes) -> Points:
@@ -122,7 +127,13 @@ def _on_globe(features: Features, dropped: Ints, metric: Metric, notes: Notes) -
 
 
 def _transform_to_globe(features: Features, globe: Globe) -> Transform:
-    return replace(_transform(features, None, None, None), globe=globe)
+    return replace(_transform(features, "impute", None, None, None), globe=globe)
+
+
+def _imputing_gower(features: Features) -> Transform:
+    """The nearest that coordinates come to pairwise distances."""
+    imputed = completed(features, "impute", Notes(), by_gower=True)[0]
+    return _transform(imputed, "impute", None, _fitted_gower(imputed), None)
 
 
 def _may_scale(options: DataOptions) -> bool:
@@ -172,10 +183,20 @@ def _widened(rows: Rows, width: int) -> Rows:
 
 
 def _transform(
-    features: Features, scaling: Scaling | None, gower: Gower | None, indicators: Indicators | None
+    features: Features,
+    policy: Missing,
+    scaling: Scaling | None,
+    gower: Gower | None,
+    indicators: Indicators | None,
 ) -> Transform:
-    """Imputing moves no median, so these are also the values that were filled in."""
-    fills = features.typical_values(range(features.rows.d))
+    """Imputing moves no median, so these are also the values that were filled in. Where none
+    were, some of the rows give medians that are as good."""
+    rows = features.rows
+    was_imputed = policy == "impute" and len(features.findings.incomplete_rows)
+    if rows.n > _ROWS_FOR_MEDIANS and not was_imputed:
+        drawn = np.random.default_rng(0).choice(rows.n, _ROWS_FOR_MEDIANS, replace=False)
+        features = replace(features, rows=rows.take(np.sort(drawn)))
+    fills = features.typical_values(range(rows.d))
     return Transform(features.encoding, fills, scaling, gower, indicators)
 
 

@@ -63,6 +63,7 @@ def prepare(
     find_truth: bool = False,
     by_angle: bool = False,
     all_kinds: bool = False,
+    describes: bool = False,
 ) -> Dataset:
     """Read and check X, and line up with it the labels, truth, weights and graph.
 
@@ -72,12 +73,13 @@ def prepare(
     documents and a dense one stays a table, for `with_unit_vectors`; otherwise a matrix is
     documents just if an option weights them. With `all_kinds`, a table's categories and ordered
     answers are features too, where the metric allows, and flags are weighed as categories are.
+    With `describes`, a table beside documents or a matrix is kept, to describe clusters by.
     """
     roles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
     given = {roles[name]: labels for name, labels in labelings.items()}
     extras = {TRUTH: truth, WEIGHTS: sample_weight}
     given |= {role: value for role, value in extras.items() if value is not None}
-    if (not features or options.text is not None) and not options.transpose:
+    if (not features or options.text is not None) and not (options.transpose or describes):
         X = sources.narrowed(X, [v for v in (*given.values(), options.text) if isinstance(v, str)])
     is_file = isinstance(X, str | os.PathLike) and not Path(X).is_dir()
     paired = pair_rows({"X": _with_index(X, options)} | given, notes, realign=False)
@@ -123,6 +125,12 @@ def prepare(
         ids = own_ids(table.whole(table.columns), survey)
         # The rows of a folder have no numbers in any one file.
         dataset = replace(dataset, ids=ids if is_file or FILE_ROW not in ids else {})
+    if table and table.in_memory and hasattr(indexed := _with_index(X, options), "loc"):
+        dataset = replace(dataset, index=indexed.index)
+    if describes and table and survey is None and (documents or table is not source):
+        beside = survey_of(table, Notes())
+        dataset = replace(dataset, survey=None if len(beside.strays) else beside)
+    dataset = replace(dataset, label_columns=tuple(annotations.columns.values()))
     if documents is not None and feature_names is not None:
         documents = replace(documents, column_names=list(feature_names))
     return dataset if documents is None else _with_documents(dataset, documents)
@@ -195,11 +203,14 @@ def _of_table(
     asked = listed_columns(options.columns, table.dtypes)
     if asked is None and options.distance.name == "haversine":
         asked = coordinate_columns(name for name in table.dtypes if survey.numbers(name))
+    ignored = set(find_columns(table, listed_columns(options.ignore, table.dtypes) or ()))
+    if isinstance(options.texts, str) and (own := match_name(table.dtypes, options.texts)):
+        ignored.add(own)
     schema, encoding = choose_columns(
         survey,
         notes,
         asked=None if asked is None else find_columns(table, asked),
-        ignored=set(find_columns(table, listed_columns(options.ignore, table.dtypes) or ())),
+        ignored=ignored,
         label_names=[name for role, name in annotations.columns.items() if role != WEIGHTS],
         weights_name=annotations.columns.get(WEIGHTS),
         labelings=annotations.groupings,
@@ -214,6 +225,7 @@ def _of_table(
     return replace(
         _dataset_of(points, survey.strays),
         schema=schema,
+        survey=survey,
         feature_names=tuple(encoding.feature_names),
         categories=encoding.categories,
         unscaled=None if own_units is None else own_units.values,
@@ -231,6 +243,7 @@ def _dataset_of(points: Points, strays: Ints) -> Dataset:
         points=points.rows,
         category_of=points.category_of,
         make_transform=points.make_transform,
+        features=points.features,
     )
 
 

@@ -9,13 +9,12 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from clustergauge.data import codes, ordinal, roles
-from clustergauge.data.indicators import MOST_INDICATORS
 from clustergauge.data.labels import as_whole_numbers, folded_label, standard_spellings
 from clustergauge.data.options import Missing
 from clustergauge.data.partition import Partition
 from clustergauge.data.summaries import Digits, NumberSummary, TextSummary, VectorSummary
 from clustergauge.data.survey import Survey
-from clustergauge.data.transform import EMPTY_CATEGORY, Encoding
+from clustergauge.data.transform import EMPTY_CATEGORY, MOST_INDICATORS, Encoding
 from clustergauge.errors import NO_FEATURES, InputError, Notes, counted, listed
 from clustergauge.formats.tables.numbers import describe_mistyped
 from clustergauge.formats.tables.table import STORED_INDEX

@@ -4,8 +4,8 @@ chunks of the rows that they were fitted on and to new rows."""
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
 
 NEW_CATEGORY = -1
 EMPTY_CATEGORY = ""
+MOST_INDICATORS = 20  # of one column
 _MOST_DENSE_GOWER_COLUMNS = 256
 
 
@@ -49,7 +50,7 @@ class Encoding:
     categories: dict[str, list[str]]
     vector_lengths: dict[str, int]
     time_units: dict[str, str]
-    dtype: str
+    dtype: Literal["float32", "float64"]
     ranks: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @property
@@ -255,7 +256,10 @@ class Transform:
 
     def apply(self, rows: Any) -> Floats | Sparse:
         """A row of coordinates for every row. A table's columns are found by name."""
-        values = filled(self.fills, self._features(rows))
+        return self.coordinates(self._features(rows))
+
+    def coordinates(self, features: Floats) -> Floats | Sparse:
+        values = filled(self.fills, features)
         if np.isinf(values).any():
             row, column = np.argwhere(np.isinf(values))[0]
             raise InputError(
@@ -279,21 +283,21 @@ class Transform:
             )
         return values
 
-    def to_dict(self) -> dict[str, Any]:
-        """Strict JSON data, from which `from_dict` makes an equal transform."""
-        return asdict(self)
-
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Transform:
-        encoding, scaling, gower = stored["encoding"], stored["scaling"], stored["gower"]
-        if encoding is not None:
-            styles = {n: s and NumberStyle(**s) for n, s in encoding["number_styles"].items()}
-            encoding = Encoding(**encoding | {"number_styles": styles})
-        return cls(
-            encoding,
-            stored["fills"],
-            scaling and Scaling(**scaling),
-            gower and Gower(**gower),
-            Indicators(**stored["indicators"]) if stored.get("indicators") else None,
-            Globe(**stored["globe"]) if stored.get("globe") else None,
+    def is_consistent(self) -> bool:
+        """Whether the steps fit each other, as those from a file might not. Then nothing in it
+        can ask for more memory than its own size suggests."""
+        d, lists = len(self.fills), list[Sequence[Any]]()
+        counts = [0] * d
+        if (encoding := self.encoding) is not None:
+            lengths = [encoding.vector_lengths.get(name, 1) for name in encoding.columns]
+            if sum(lengths) != d or min(lengths, default=0) < 1:
+                return False
+            counts = encoding.category_counts
+        for step in (self.scaling, self.gower, self.indicators):
+            lists += vars(step).values() if step else ()
+        places = self.indicators.places if self.indicators else []
+        return (
+            all(len(own) == d for own in lists)
+            and (self.gower is None or self.gower.category_counts == counts)
+            and all(0 <= place < min(len(own), MOST_INDICATORS) for own in places for place in own)
         )

@@ -53,6 +53,8 @@ class Cluto(Family):
         return {k: self._clustering(view, codes) for k, codes in found.items()}
 
     def model_of(self, view: View, codes: Ints) -> Model:
+        if view.data.is_graph:
+            return super().model_of(view, codes)
         return centroid_model(view.data.vectors, codes, by_angle=True)
 
     def optimise(self, documents: Documents, ks: Iterable[int]) -> dict[int, Ints]:

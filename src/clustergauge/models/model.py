@@ -15,6 +15,8 @@ from clustergauge.tallies.pca import PCA
 
 Value = TypeVar("Value")
 
+_ROWS_FOR_ORIGIN = 100
+
 
 class Memo:
     """Remembers what was derived from an array, so that models with a step in common share it."""
@@ -58,6 +60,23 @@ class Centroids(Model):
         scores = rows @ self.centres.T
         scores -= (self.centres**2).sum(axis=1) / 2
         return np.asarray(scores.argmax(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class Discriminants(Model):
+    """A row takes the entry of `codes` with the highest score: its product with a row of `weights`,
+    plus the offset, less half its squared length under that entry of any `shapes`."""
+
+    codes: Ints
+    weights: Floats
+    offsets: Floats
+    shapes: Floats | None = None
+
+    def predict(self, rows: Floats | Sparse, memo: Memo | None = None) -> Ints:
+        scores = rows @ self.weights.T + self.offsets
+        for place, shape in enumerate(() if self.shapes is None else self.shapes):
+            scores[:, place] -= np.einsum("ij,ij->i", rows @ shape, rows) / 2
+        return np.asarray(self.codes[scores.argmax(axis=1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -145,18 +164,26 @@ class Projected(Model):
         return self.model.predict(memo.apply(self.projection.apply, rows), memo)
 
 
-def cluster_means(rows: Floats | Sparse, codes: Ints) -> Floats:
-    """A row for each code from 0 up. Every one of them must be in use."""
+def cluster_means(rows: Floats | Sparse, codes: Ints, *, sparse: bool = False) -> Floats:
+    """A row for each code from 0 up. Every one of them must be in use. The means of sparse rows
+    are dense, unless they are to stay `sparse`."""
     from scipy.sparse import csc_array
 
     members = csc_array((np.ones(len(codes)), codes, np.arange(len(codes) + 1)))
-    sums = members @ rows
-    dense = sums if isinstance(sums, np.ndarray) else sums.toarray()
-    return np.asarray(dense / np.bincount(codes)[:, None])
+    sums, sizes = members @ rows, np.bincount(codes)[:, None]
+    if isinstance(sums, np.ndarray) or not sparse:
+        return np.asarray((sums if isinstance(sums, np.ndarray) else sums.toarray()) / sizes)
+    means: Sparse = sums.multiply(1 / sizes).tocsr().sorted_indices()
+    return means  # type: ignore[no-any-return]
+
+
+def origin_among(rows: Floats) -> Floats:
+    """A point near the rows that is none of them, since a model may be passed on."""
+    return np.asarray(rows[:_ROWS_FOR_ORIGIN].mean(axis=0, dtype=float))
 
 
 def centroid_model(points: Rows, codes: Ints, *, by_angle: bool = False) -> Model:
     """The nearest mean of a partition's clusters; `by_angle`, among rows of length one."""
-    origin = None if points.is_sparse or by_angle else points.values[0].astype(float)
+    origin = None if points.is_sparse or by_angle else origin_among(points.values)
     projection = Projection(by_angle, origin, 1.0 if by_angle else 1 / points.scale)
     return Projected(projection, Centroids(cluster_means(projection.apply(points.values), codes)))

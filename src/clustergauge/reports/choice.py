@@ -1,15 +1,9 @@
 """How the result of a search for k describes itself: the answer, its clusters, the other levels."""
 
+import math
 from collections.abc import Iterator
 
-from clustergauge.errors import counted, listed
-from clustergauge.reports.choice_clusters import (
-    STABLE,
-    cluster_table,
-    column_names,
-    percent,
-    rows_in_use,
-)
+from clustergauge.errors import counted
 from clustergauge.reports.choice_evidence import (
     asked_blocks,
     deciding_blocks,
@@ -17,6 +11,9 @@ from clustergauge.reports.choice_evidence import (
     detail_blocks,
 )
 from clustergauge.reports.choice_maps import level_maps
+from clustergauge.reports.clusters import descriptions, map_blocks, overview, row_tables
+from clustergauge.reports.explanation import features_in_words
+from clustergauge.reports.views.cells import Worded, percent
 from clustergauge.reports.views.document import (
     Block,
     Document,
@@ -29,6 +26,7 @@ from clustergauge.reports.views.document import (
 )
 from clustergauge.runtime.arrays import Column
 from clustergauge.selection.result import Candidate, ChoiceOfK
+from clustergauge.selection.stability import DISSOLVED, STABLE
 
 _HOW_SURE = {
     "clear": "The evidence singles this answer out.",
@@ -40,7 +38,7 @@ _HOW_SURE_OF_NO_CLUSTERS = {
     "likely": "The data looks like one group, but faint clusters are possible.",
     "weak": "This is borderline, not settled: there may be clusters that the data cannot prove.",
 }
-_MOST_SIZES_LISTED, _MOST_COLUMNS_NAMED = 6, 8
+_MOST_SIZES_LISTED = 6
 
 
 def describe(result: ChoiceOfK) -> Document:
@@ -63,7 +61,7 @@ def describe(result: ChoiceOfK) -> Document:
         result.notes,
         result.settings,
         headline=headline,
-        details=list(detail_blocks(result)),
+        details=[*_rows(result), *detail_blocks(result)],
         plot_blocks=[OnPage(lambda: deciding_charts(result))],
     )
 
@@ -79,12 +77,12 @@ def _finds_no_clusters(result: ChoiceOfK) -> bool:
 
 
 def _subject(result: ChoiceOfK) -> str:
-    rows, sample = counted(rows_in_use(result), "row"), result._row_sample
+    rows, sample = counted(_rows_in_use(result), "row"), result._row_sample
     if len(result.unlabelled_rows):
-        rows = f"{rows_in_use(result):,} of {counted(len(result.labels), 'row')}"
-    if result._profile is not None:
-        names = column_names(result._profile)
-        rows += f" and {counted(len(names), 'column')}: {listed(names, _MOST_COLUMNS_NAMED)}"
+        rows = f"{_rows_in_use(result):,} of {counted(len(result.labels), 'row')}"
+    rows += f" of {result._subject.data}" if result._subject.data else ""
+    if result._explanation is not None:
+        rows += features_in_words(result._explanation)
     elif sample is not None and sample.points.has_coordinates:
         rows += f" and {counted(sample.points.d, 'feature')}"
     ks = _ks_tried(result)
@@ -99,7 +97,7 @@ def _subject(result: ChoiceOfK) -> str:
 def _key_figures(result: ChoiceOfK) -> Iterator[KeyFigures]:
     if result.k == 1:
         return
-    chosen, n_rows = result._chosen, rows_in_use(result)
+    chosen, n_rows = result._chosen, _rows_in_use(result)
     figures = [
         KeyFigure("clusters", result.k, f"by {result.algorithm}"),
         KeyFigure("confidence", result.confidence, "of clear, likely and weak"),
@@ -114,24 +112,51 @@ def _key_figures(result: ChoiceOfK) -> Iterator[KeyFigures]:
     yield KeyFigures(figures)
 
 
+def _rows_in_use(result: ChoiceOfK) -> int:
+    return len(result.labels) - len(result.unlabelled_rows)
+
+
 def _clusters(result: ChoiceOfK) -> Iterator[Block]:
-    if result.k > 1:
-        yield Heading("The clusters")
-        yield cluster_table(result, result._chosen, "The clusters")
-    elif len(result.levels) > 1:
+    title, more, caption = "The clusters" if result.k > 1 else "The best split", {}, ""
+    yield Heading(title)
+    if result.k == 1 and len(result.levels) > 1:
         split = result.levels[1]
-        yield Heading("The best split")
         yield Paragraph(
             f"If you must segment anyway, take level 2: k = {split.k}, by {split.algorithm}. "
             "The evidence does not show that its groups are real."
         )
-        yield cluster_table(result, split, "The best split")
+    if result.k > 1 and "stability" in result.clusters:
+        more = {"stability": list(map(_stability, result.clusters["stability"]))}
+        caption = "Stability: the overlap with a cluster found afresh in half the rows."
+    if result._explanation is not None:
+        yield overview(result._explanation, title, more, caption)
+        yield from descriptions(result._explanation, brief=True)
+    elif result.k > 1:
+        yield Table(title, {**result.clusters, **more}, caption)
+
+
+def _rows(result: ChoiceOfK) -> Iterator[Block]:
+    """A page has them on its cards."""
+    if result._explanation is not None:
+        yield OnPage(list, list(row_tables(result._explanation)))
+
+
+def _stability(value: float) -> Worded:
+    if math.isnan(value):
+        return Worded(value, "not tested")
+    reading = "stable" if value > STABLE else "doubtful" if value > DISSOLVED else "dissolves"
+    return Worded(value, f"{reading} {value:.2f}")
 
 
 def _levels(result: ChoiceOfK) -> Iterator[Block]:
     others = result.levels[1:]
-    yield Heading("The levels" if others else "The map")
-    yield OnPage(lambda: level_maps(result))
+    if (explanation := result._explanation) is not None:
+        yield Heading("Map")
+        level = next((level for level in result.levels if level.k > 1), result._chosen)
+        yield OnPage(lambda: map_blocks(explanation, f"k = {level.k}, by {level.algorithm}"))
+    if others or explanation is None:
+        yield Heading("The levels" if others else "Map")
+        yield OnPage(lambda: level_maps(result))
     if not others:
         return
     columns: dict[str, Column] = {

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from clustergauge.measures.catalog import catalog
-from clustergauge.reports.choice_clusters import STABLE
 from clustergauge.reports.choice_maps import rival_maps
 from clustergauge.reports.rules import (
     answer_blocks,
@@ -21,6 +20,7 @@ from clustergauge.rules.choice import RuleChoice
 from clustergauge.rules.panel import Rules, answers_table, scores_table
 from clustergauge.runtime.arrays import Column
 from clustergauge.selection.result import Candidate, ChoiceOfK, Tendency
+from clustergauge.selection.stability import STABLE
 from clustergauge.selection.sweeps import merit
 
 _OF_SENSECLUSTERS = ("pk1", "pk2", "pk3")

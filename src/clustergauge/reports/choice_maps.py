@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 
 from clustergauge.data.partition import LEFT_OUT, Partition, pattern_of
+from clustergauge.data.row_sample import RowSample
 from clustergauge.errors import counted
 from clustergauge.reports.maps import map_caption, map_chart
 from clustergauge.reports.views.charts import Scatter
 from clustergauge.reports.views.document import Block, Heading, Paragraph
-from clustergauge.scoring.row_sample import RowSample
 from clustergauge.selection.result import Candidate, ChoiceOfK
 from clustergauge.selection.sweeps import merit
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 # The module that has `describe` for each kind of result.
 _REPORTS = {
+    "assign": "assignment",
+    "explain": "explanation",
     "score": "evaluation",
     "compare": "comparison",
     "choose-k": "choice",

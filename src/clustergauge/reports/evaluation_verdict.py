@@ -4,12 +4,12 @@ import math
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from clustergauge.data.subject import Subject
 from clustergauge.errors import counted, listed
 from clustergauge.scoring.chance import is_beyond
 from clustergauge.scoring.evaluation import Evaluation
 from clustergauge.scoring.noise_hints import AS_SINGLETONS
 from clustergauge.scoring.remarks import FAIR_SILHOUETTE, POOR_SILHOUETTE
-from clustergauge.scoring.subject import Subject
 
 # The silhouette's bands are Kaufman and Rousseeuw's (1990). Both scales are rules of thumb.
 _SEPARATION = (

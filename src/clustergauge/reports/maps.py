@@ -6,18 +6,19 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.row_sample import METRICS_FOR_PCA, RowSample
 from clustergauge.data.rows import Rows
 from clustergauge.errors import counted
 from clustergauge.reports.views.charts import Group, Scatter
 from clustergauge.reports.views.palette import N_STYLES
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.scoring.row_sample import METRICS_FOR_PCA, RowSample
 from clustergauge.tallies.distances.metric import Distance, block_of
 from clustergauge.tallies.pca import classical_scaling, principal_scores
 
 # Straight axes that keep less than this, as on most text, show one heap whatever the clusters.
 _LEAST_SPREAD_KEPT = 0.15
 _FEWEST_FOR_NEIGHBOURS = 100
+_MOST_KEYED = 20
 
 
 @dataclass(frozen=True)
@@ -68,6 +69,32 @@ def map_chart(
         groups=groups,
         is_map=True,
         small=small,
+    )
+
+
+def keyed_map(
+    sample: RowSample, codes: Ints, labels: list[str], titles: list[str], sizes: Ints, title: str
+) -> Scatter:
+    """The largest clusters have colours, their `labels` where they lie, and `titles` in a key.
+    `codes` are places among those, or `LEFT_OUT`."""
+    plane, groups, key = _plane(sample), list[Group](), list[tuple[str, int | None]]()
+    x, y = plane.xy.T
+    shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_KEYED]).tolist()
+    for code in shown:
+        groups.append(Group(labels[code], x[codes == code], y[codes == code], code))
+        key.append((titles[code], code))
+    if (is_grey := ~np.isin(codes, shown)).any():
+        others = [f"the {len(sizes) - len(shown):,} smaller clusters"] * (len(shown) < len(sizes))
+        groups.insert(0, Group("", x[is_grey], y[is_grey], None))
+        key.append((", and ".join(others + ["rows in no cluster"] * int((codes < 0).any())), None))
+    return Scatter(
+        title=title,
+        caption=map_caption(sample),
+        x_label=plane.x_label,
+        y_label=plane.y_label,
+        groups=[group for group in groups if len(group.x)],
+        is_map=True,
+        key=key,
     )
 
 

@@ -7,13 +7,13 @@ import numpy as np
 
 from clustergauge.data.documents.vectors import Documents
 from clustergauge.data.partition import LEFT_OUT, NoisePolicy, Partition
+from clustergauge.data.row_sample import RowSample
 from clustergauge.measures import cuts, information, senseclusters, set_matching
 from clustergauge.measures.pair_counting import confusion_of_pairs
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.scoring.chance import chance_silhouette
 from clustergauge.scoring.panel import Scored
-from clustergauge.scoring.row_sample import RowSample
 from clustergauge.tallies.contingency import Contingency
 from clustergauge.tallies.documents import document_distances, leading_features, similarity_profiles
 from clustergauge.tallies.pairs import point_silhouettes

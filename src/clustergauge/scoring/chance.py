@@ -8,13 +8,13 @@ import numpy as np
 
 from clustergauge.data.metrics import Metric
 from clustergauge.data.partition import Partition
+from clustergauge.data.row_sample import RowSample
 from clustergauge.data.rows import Rows
 from clustergauge.measures.silhouettes import silhouette
 from clustergauge.models.family import View
 from clustergauge.models.kmeans import KMeans
 from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.threads import Runner, one_blas_thread
-from clustergauge.scoring.row_sample import RowSample
 from clustergauge.tallies.distances import SQUARED
 from clustergauge.tallies.distances.metric import Distance, block_of
 from clustergauge.tallies.internal import InternalTallies

@@ -19,13 +19,13 @@ from clustergauge.data.options import (
 )
 from clustergauge.data.partition import NoisePolicy
 from clustergauge.data.rows import Rows
+from clustergauge.data.subject import Subject
 from clustergauge.errors import Notes
 from clustergauge.measures.catalog import MeasureNames
 from clustergauge.measures.declaration import Measure
 from clustergauge.scoring.comparison import Comparison
 from clustergauge.scoring.evaluate import score_input, settings_of
 from clustergauge.scoring.options import Device, default_panel
-from clustergauge.scoring.subject import Subject
 
 # Unless the user lists measures, the verdict follows the first of these that was computed.
 _LEADERS = ("adjusted_rand", "silhouette", "cluto_i2", "modularity_affinity")

@@ -10,6 +10,8 @@ from typing import Any, Literal
 import numpy as np
 
 from clustergauge.data.options import check_name
+from clustergauge.data.row_sample import RowSample
+from clustergauge.data.subject import Subject
 from clustergauge.errors import InputError, counted, unknown_name, warn
 from clustergauge.inference.difference import Difference, differences_table
 from clustergauge.inference.influence import NoInterval
@@ -22,8 +24,6 @@ from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import runner_for
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
 from clustergauge.scoring.panel import Scored, ranking_scores, score_labelings
-from clustergauge.scoring.row_sample import RowSample
-from clustergauge.scoring.subject import Subject
 
 _MOST_FOR_ALL_PAIRS = 4
 

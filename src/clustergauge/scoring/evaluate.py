@@ -21,6 +21,8 @@ from clustergauge.data.options import (
 )
 from clustergauge.data.partition import NoisePolicy
 from clustergauge.data.prepare import prepare, with_document_points
+from clustergauge.data.row_sample import RowSample
+from clustergauge.data.subject import Subject
 from clustergauge.errors import NO_FEATURES, InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.measures.catalog import MeasureNames, measure_names
 from clustergauge.measures.declaration import Measure
@@ -35,8 +37,6 @@ from clustergauge.scoring.options import (
     named_measures,
 )
 from clustergauge.scoring.panel import Scored, score_labelings
-from clustergauge.scoring.row_sample import RowSample
-from clustergauge.scoring.subject import Subject
 
 
 def evaluate(

@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 import numpy as np
 
+from clustergauge.data.row_sample import RowSample
+from clustergauge.data.subject import Subject
 from clustergauge.measures.catalog import catalog
 from clustergauge.measures.declaration import Score
 from clustergauge.results import Result
@@ -16,8 +18,6 @@ from clustergauge.scoring.breakdown import Columns, RowDetails
 from clustergauge.scoring.noise_hints import NoiseHints
 from clustergauge.scoring.options import COUNT_CARRIERS
 from clustergauge.scoring.panel import Scored
-from clustergauge.scoring.row_sample import RowSample
-from clustergauge.scoring.subject import Subject
 
 
 class _Count:

@@ -69,6 +69,7 @@ def choose_k(
     n_jobs: int | None = None,
     scheduler: Any = None,
     text: str | None = None,
+    texts: Any = None,
     transpose: bool = False,
     representation: str | None = None,
     sheet: str | int | None = None,
@@ -170,6 +171,9 @@ def choose_k(
         Take the columns of X as its rows, as for a table of genes by samples.
     representation : str, optional
         Of AnnData: a key of `obsm` or `layers`, or "X". By default "X_pca", or else "X".
+    texts : list of str, or str, optional
+        A text for each row, such as those behind embeddings, to name the clusters by: values, a
+        column of X, or a file.
     sheet : str or int, optional
         The sheet to read, where X is a workbook.
     encoding : str, optional
@@ -179,7 +183,8 @@ def choose_k(
     -------
     ChoiceOfK
         The recommended `k`, its `labels`, the `reason` and the `confidence`, with other `levels`,
-        the `candidates` and what each of the stopping `rules` said.
+        the clusters' `names` and `explanation`, a `model` for new rows, and what each of the
+        stopping `rules` said.
 
     See Also
     --------

@@ -9,13 +9,13 @@ import numpy as np
 
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.row_sample import RowSample
 from clustergauge.data.rows import Rows
 from clustergauge.errors import Notes
 from clustergauge.models.family import Clustering
-from clustergauge.models.model import Exemplars, Memo, Model, predict_each
+from clustergauge.models.model import Centroids, Memo, Model, Projected, predict_each
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.threads import Runner
-from clustergauge.scoring.row_sample import RowSample
 from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.result import Candidate
 
@@ -66,6 +66,20 @@ def label_every_row(
     return {
         one: _without_empty_groups(one.partition, *own)
         for one, own in zip(on_sample, found, strict=True)
+    }
+
+
+def relabelled(
+    dataset: Dataset, partitions: Mapping[Clustering, Partition], threads: Runner
+) -> dict[Clustering, Partition]:
+    """By their models, so that a row's label does not depend on how it was jittered, and equal rows
+    get the same. One that would lose a cluster by that is left out."""
+    models, ks = [one.model for one in partitions], [one.partition.k for one in partitions]
+    found = predict_rows(dataset.vectors, models, ks, [True] * len(ks), threads)
+    return {
+        one: _without_empty_groups(one.partition, codes, sizes)
+        for one, (codes, sizes) in zip(partitions, found, strict=True)
+        if sizes.all()
     }
 
 
@@ -137,22 +151,23 @@ def _candidate(
     )
 
 
-def sample_for_maps(dataset: Dataset, chosen: Partition) -> RowSample | None:
-    if dataset.documents is None:
-        return RowSample.of(dataset.vectors, [chosen])
-    return None if dataset.is_graph else RowSample.of_documents(dataset.documents, [chosen])
-
-
 def note_fetched_sample(dataset: Dataset, held: Dataset, chosen: Clustering, notes: Notes) -> None:
-    if chosen.bic is not None:
-        way = "mixture"
-    else:
-        way = "nearest sampled row" if isinstance(chosen.model, Exemplars) else "nearest centroid"
-        way = "nearest medoid" if chosen.algorithm == "kmedoids" else way
     notes.add(
         f"The search, the scores and the rules used a random sample of {held.n:,} rows. Then all "
-        f"{dataset.n:,} were labelled by the {way}."
+        f"{dataset.n:,} were labelled by {method_of(chosen)}."
     )
+
+
+def method_of(clustering: Clustering) -> str:
+    """How its model assigns a row, to follow "by"."""
+    model = clustering.model
+    while isinstance(model, Projected):
+        model = model.model
+    if isinstance(model, Centroids):
+        return "the nearest centroid"
+    if clustering.bic is not None:
+        return "the mixture"
+    return "the nearest medoid" if clustering.algorithm == "kmedoids" else "the nearest sampled row"
 
 
 def _blocks(rows: Any) -> list[Any]:

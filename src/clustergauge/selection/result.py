@@ -7,6 +7,12 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from clustergauge.data.row_sample import RowSample
+from clustergauge.data.subject import Subject
+from clustergauge.errors import InputError
+from clustergauge.explaining.explanation import Explanation
+from clustergauge.explaining.model import ClusterModel
+from clustergauge.explaining.recipe import MOST_CLUSTERS, Recipe
 from clustergauge.results import Result
 from clustergauge.rules.choice import Curve, RuleChoice
 from clustergauge.rules.criteria import Curves
@@ -14,7 +20,6 @@ from clustergauge.rules.panel import rule_content, rule_tables
 from clustergauge.rules.recommendation import Confidence
 from clustergauge.runtime.arrays import AnyArray, Column, Ints
 from clustergauge.runtime.lazy import lazy
-from clustergauge.scoring.row_sample import RowSample
 from clustergauge.selection.profile import Profile
 
 
@@ -42,6 +47,8 @@ class Candidate:
         "graph" and "leiden" look.
     reason : str or None
         Why it is offered, if it is one of the result's `levels`.
+    model : ClusterModel
+        Places new rows in its clusters. Only the `levels` have one.
     """
 
     algorithm: str
@@ -54,10 +61,20 @@ class Candidate:
     _labels: ArrayLike = field(repr=False)
     _names: AnyArray = field(repr=False)  # of the clusters, in the order of `sizes`
     _map_codes: Ints = field(repr=False)  # for the result's row sample: places in `_names`, or -1
+    _recipe: Recipe | None = field(default=None, repr=False)
 
     @lazy
     def labels(self) -> AnyArray:
         return np.asarray(self._labels)
+
+    @property
+    def model(self) -> ClusterModel:
+        if self._recipe is None:
+            raise InputError(
+                f"Only a result's levels have a model, and only up to {MOST_CLUSTERS:,} clusters. "
+                "For another candidate, use explain(X, candidate.labels).model."
+            )
+        return self._recipe.model
 
     def to_dict(self) -> dict[str, Any]:
         """Its fields, without the labels."""
@@ -95,12 +112,12 @@ class Tendency:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class ChoiceOfK(
-    Result[Literal["rules", "scores", "candidates", "clusters", "means", "categories"]]
+    Result[Literal["rules", "scores", "candidates", "clusters", "profile", "means", "categories"]]
 ):
     """The clustering that `choose_k` recommends, and the evidence for it.
 
-    `to_pandas` and `to_polars` give the tables "rules", "scores", "candidates" and "clusters", and
-    for a table in memory "means" and "categories", where it has such columns.
+    `to_pandas` and `to_polars` give the tables "rules", "scores", "candidates" and "clusters", the
+    explanation's "profile", and for a table in memory "means" and "categories".
 
     Attributes
     ----------
@@ -117,6 +134,12 @@ class ChoiceOfK(
     levels : list of Candidate
         Up to three clusterings that differ, the recommended first, each with its `reason`. Where
         k = 1, the second is the best split for those who must segment anyway.
+    names : dict
+        A short name for each cluster, by its label.
+    explanation : Explanation or None
+        Who the clusters are, as `explain` gives it. None where k = 1, or above 1,000.
+    model : ClusterModel
+        Places new rows in these clusters, and gives the rows of X their `labels`.
     rules : mapping of str to RuleChoice
         Each rule's answer and scores, by name.
     curve : dict of int to float
@@ -157,6 +180,8 @@ class ChoiceOfK(
     _curves: Curves | None
     _row_sample: RowSample | None
     _profile: Profile | None
+    _subject: Subject
+    _explanation: Explanation | None  # where k = 1, of the best split
 
     @property
     def _chosen(self) -> Candidate:
@@ -183,6 +208,34 @@ class ChoiceOfK(
         return self._chosen.algorithm
 
     @property
+    def explanation(self) -> Explanation | None:
+        return self._explanation if self.k > 1 else None
+
+    @property
+    def names(self) -> dict[Any, str]:
+        if self.explanation is not None:
+            return self.explanation.names
+        return {label: f"cluster {label}" for label in self._chosen._names.tolist()}
+
+    @property
+    def model(self) -> ClusterModel:
+        return self._chosen.model
+
+    def predict(self, rows: Any) -> AnyArray:
+        """The cluster of each new row, as `model.predict` gives it.
+
+        Parameters
+        ----------
+        rows : array, frame, sparse matrix, list of texts, Dask collection or path
+            Of the same kind as X.
+
+        Returns
+        -------
+        ndarray
+        """
+        return self.model.predict(rows)
+
+    @property
     def curve(self) -> Curve:
         return self._curves.values if self._curves else {}
 
@@ -196,6 +249,7 @@ class ChoiceOfK(
             "sizes": self._chosen.sizes,
             "clusters": self.clusters,
             **self._profile_tables(),
+            "explanation": self.explanation and self.explanation._content(),
             "runners_up": {name: level.to_dict() for name, level in self.runners_up.items()},
             "tendency": self.tendency and self.tendency.to_dict(),
             **rule_content(self._curves, self.rules),
@@ -207,6 +261,7 @@ class ChoiceOfK(
             **rule_tables(self._curves, self.rules),
             "candidates": self._candidates_table(),
             "clusters": self.clusters,
+            **({"profile": self.explanation.profile} if self.explanation else {}),
             **self._profile_tables(),
         }
 

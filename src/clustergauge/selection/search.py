@@ -10,6 +10,8 @@ import numpy as np
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import Partition
 from clustergauge.data.prepare import prepare, with_unit_vectors
+from clustergauge.data.row_sample import RowSample
+from clustergauge.data.subject import Subject
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.models.family import Clustering, Family
 from clustergauge.rules.recommendation import Decision
@@ -18,6 +20,7 @@ from clustergauge.runtime.threads import one_blas_thread
 from clustergauge.selection import labelling, sample
 from clustergauge.selection.decision import decide, shortlist, tendency
 from clustergauge.selection.evidence import Evidence
+from clustergauge.selection.explained import explained
 from clustergauge.selection.options import SearchOptions
 from clustergauge.selection.profile import profile
 from clustergauge.selection.repeats import warn_of_repeated_column
@@ -39,7 +42,7 @@ def search(X: Any, options: SearchOptions) -> ChoiceOfK:
         decision = decide(evidence)
         while (wider := _with_more_ks(evidence, decision, held)) is not None:
             evidence, decision = wider, decide(wider)
-        return _result(dataset, held, evidence, decision)
+        return _result(dataset, held, evidence, decision, Subject.of(X, None, None))
 
 
 def gather(X: Any, options: SearchOptions) -> tuple[Dataset, Dataset, Evidence]:
@@ -82,6 +85,7 @@ def _read(X: Any, options: SearchOptions, notes: Notes) -> tuple[Dataset, Datase
         by_angle=by_angle or chooses_algorithm,
         # Others' clusterings were, or will be, made from the numbers alone.
         all_kinds=not (by_angle or options.labelings or isinstance(options.algorithm, Family)),
+        describes=True,
     ).with_local_labels()
     held = sample.fetch(dataset, options.random_state)
     is_whole = held.n == dataset.n
@@ -113,7 +117,11 @@ def _sample(dataset: Dataset, held: Dataset, options: SearchOptions) -> Sample:
 
 
 def _result(
-    dataset: Dataset, held: Dataset, evidence: Evidence, decision: Decision[Clustering]
+    dataset: Dataset,
+    held: Dataset,
+    evidence: Evidence,
+    decision: Decision[Clustering],
+    subject: Subject,
 ) -> ChoiceOfK:
     options, notes, chosen = evidence.options, evidence.notes, decision.choice
     sweep, others = shortlist(evidence, decision)
@@ -134,9 +142,14 @@ def _result(
     if options.is_automatic and chosen.algorithm == "gmm":
         rules = rules | {"bic": lowest_bic(evidence.pool, like=chosen)}
     on_every_row = labelling.label_every_row(dataset, evidence, on_sample, chosen)
-    row_sample = labelling.sample_for_maps(dataset, on_every_row[chosen])
-    candidates = labelling.make_candidates(dataset, on_every_row, row_sample, scores, separated)
     reasons = {chosen: decision.reason, **dict(decision.other_levels)}
+    by_model = set(reasons) if evidence.sample.data.n < dataset.n else set()
+    if options.by_ranker and not by_model:
+        levels = {one: on_every_row[one] for one in reasons}
+        on_every_row |= (levels := labelling.relabelled(dataset, levels, options.threads))
+        by_model = set(levels)
+    row_sample = RowSample.for_maps(dataset, on_every_row[chosen])
+    candidates = labelling.make_candidates(dataset, on_every_row, row_sample, scores, separated)
     candidates |= {one: replace(candidates[one], reason=why) for one, why in reasons.items()}
     clusters = {"cluster": candidates[chosen]._names, "size": candidates[chosen].sizes}
     if options.n_resamples:
@@ -149,6 +162,19 @@ def _result(
         warn_of_repeated_column(dataset, on_every_row[chosen], notes)
     _note_limits(dataset, held, decision, candidates[chosen].k, evidence)
     described = next((one for one in reasons if one.k > 1), chosen)
+    offered = {one: candidates[one] for one in reasons}
+    recipes, explanation = explained(dataset, offered, on_every_row, by_model, options, notes)
+    candidates |= {one: replace(candidates[one], _recipe=own) for one, own in recipes.items()}
+    settings = options.settings(held, evidence.ks)
+    if explanation is not None:
+        explanation = replace(
+            explanation,
+            notes=list(notes),
+            settings=settings,
+            _subject=subject,
+            _row_sample=row_sample,
+            _map_codes=candidates[described]._map_codes,
+        )
     return ChoiceOfK(
         reason=decision.reason,
         confidence=decision.confidence,
@@ -158,13 +184,15 @@ def _result(
         tendency=tendency(evidence),
         clusters=clusters,
         notes=list(notes),
-        settings=options.settings(held, evidence.ks),
+        settings=settings,
         row_ids=dataset.ids,
         unlabelled_rows=dataset.rows_without_label(on_every_row[chosen]),
         _deciding_rule=decision.rule,
         _curves=scored.curves,
         _row_sample=row_sample,
         _profile=profile(dataset, on_every_row[described], candidates[described]._names),
+        _subject=subject,
+        _explanation=explanation,
     )
 
 

@@ -22,6 +22,9 @@ from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.sweeps import without_advice
 from clustergauge.tallies.contingency import contingency_of
 
+# Hennig's bounds for a cluster that is recovered, and for one that is dissolved.
+STABLE, DISSOLVED = 0.75, 0.5
+
 _MOST_ROWS = 5000
 _FEWEST_ROWS = 8
 # Each half is compared with the halves of this many earlier splits.

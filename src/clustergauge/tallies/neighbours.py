@@ -11,6 +11,7 @@ from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel
+from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.distances.metric import Block, Distance, block_of
 
@@ -36,7 +37,7 @@ class NeighbourSearch:
 
     distance: Distance
     known: Block
-    kd_tree: Any = None
+    indexed: bool = False
 
     @classmethod
     def of(cls, points: Rows, rows: Ints | None = None) -> "NeighbourSearch":
@@ -48,12 +49,14 @@ class NeighbourSearch:
     def of_coordinates(cls, known: Floats, *, indexed: bool = False) -> "NeighbourSearch":
         """By squared Euclidean distance. `indexed` builds a k-d tree where the rows are narrow
         enough, which repays many queries but breaks ties in its own way."""
-        kd_tree = None
-        if indexed and known.shape[1] <= _MOST_COLUMNS_FOR_KD_TREE:
-            from scipy.spatial import KDTree
+        indexed &= known.shape[1] <= _MOST_COLUMNS_FOR_KD_TREE
+        return cls(Distance(SQUARED_EUCLIDEAN), Block(np.arange(len(known)), known), indexed)
 
-            kd_tree = KDTree(known)
-        return cls(Distance(SQUARED_EUCLIDEAN), Block(np.arange(len(known)), known), kd_tree)
+    @lazy
+    def kd_tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.known.values)
 
     def query(
         self,
@@ -72,7 +75,7 @@ class NeighbourSearch:
             # Numbered past the known rows, so that none is taken for one of them.
             queries = Block(self.known.rows.max() + 1 + np.arange(queries.shape[0]), queries)
         count = len(queries.rows)
-        if self.kd_tree is not None and skip is None and not skip_copies:
+        if self.indexed and skip is None and not skip_copies:
             lengths, places = self.kd_tree.query(queries.values, k)
             return Neighbours(places.reshape(count, k), np.square(lengths).reshape(count, k))
         found = Neighbours(np.zeros((count, k), np.int64), np.full((count, k), np.inf))

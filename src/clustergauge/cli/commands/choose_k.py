@@ -7,15 +7,15 @@ import typer
 
 from clustergauge.cli.data import DataPath, Measuring, Reading, Scale
 from clustergauge.cli.flags import Output, with_groups
+from clustergauge.cli.keeping import Keeping
 from clustergauge.cli.rule_flags import RuleFlags
-from clustergauge.cli.specs import input_files, named_labelings, save_rows
+from clustergauge.cli.specs import input_files, label_cells, named_labelings, save_rows
 from clustergauge.data.k_range import as_k_values
 from clustergauge.errors import InputError, listed
 from clustergauge.formats import cluto
 from clustergauge.formats.files import check_output
 from clustergauge.formats.tables.writing import check_table_path
 from clustergauge.models.registry import ALGORITHMS
-from clustergauge.runtime.arrays import AnyArray, Ints
 
 if TYPE_CHECKING:
     from clustergauge.selection.result import Candidate, ChoiceOfK
@@ -54,10 +54,11 @@ def command(
         Path | None,
         typer.Option(help="Write the recommended labels: a table, or for CLUTO a solution file."),
     ] = None,
+    keeping: Keeping,
     level: Annotated[
         int | None,
         typer.Option(
-            help="With --save-labels: write the labels of this level of the report.",
+            help="Save the labels or the model of this level of the report.",
             show_default="1, the recommended",
         ),
     ] = None,
@@ -99,9 +100,11 @@ def command(
 
     ks = None if k is None else as_k_values(k)
     specs = named_labelings(labels or [])
-    inputs = input_files(data, *specs.values(), reading.stop_words)
+    inputs = input_files(data, *specs.values(), keeping.texts, reading.stop_words)
     output.check(inputs, save_labels)
-    _check_level(level, save_labels)
+    output.check(inputs, keeping.save_model)
+    keeping.check(inputs, save_labels)
+    _check_level(level, save_labels or keeping.save_model)
     if save_labels:
         (check_output if _is_solution(save_labels, data) else check_table_path)(save_labels, inputs)
     keywords: dict[str, Any] = {
@@ -116,16 +119,18 @@ def command(
         "n_trials": n_trials,
         "n_iter": n_iter,
         "split": split,
+        "texts": keeping.texts,
     }
     keywords |= vars(rules) | vars(reading) | measuring.keywords
     result = choose_k(data, k=ks, labelings=specs or None, **keywords)
-    remarks = [_saved(result, level or 1, save_labels, data, inputs)] if save_labels else []
+    remarks = keeping.saved(lambda: _level(result, level or 1).model)
+    remarks += [_saved(result, level or 1, save_labels, data, inputs)] if save_labels else []
     output.emit(result, remarks=remarks, details=details)
 
 
-def _check_level(level: int | None, save_labels: Path | None) -> None:
-    if level is not None and save_labels is None:
-        raise InputError("--level says which labels to save. Add --save-labels FILE.")
+def _check_level(level: int | None, saved: Path | None) -> None:
+    if level is not None and saved is None:
+        raise InputError("--level says which labels to save. Add --save-labels or --save-model.")
     if level is not None and level < 1:
         raise InputError(f"--level is {level}. Levels count from 1, the recommended clustering.")
 
@@ -151,7 +156,7 @@ def _saved(result: "ChoiceOfK", number: int, path: Path, data: Path, inputs: lis
         return remark
     # Ready labellings may differ in the rows that they leave out.
     left_out = result.unlabelled_rows[level.labels[result.unlabelled_rows] == -1]
-    save_rows(path, result.row_ids, {"cluster": _cells(level.labels, left_out)}, inputs)
+    save_rows(path, result.row_ids, {"cluster": label_cells(level.labels, left_out)}, inputs)
     if len(left_out):
         return f"{remark} There, a row that was left out has an empty cell."
     return remark
@@ -162,14 +167,3 @@ def _is_solution(path: Path, data: Path) -> bool:
     if path.suffix.lower() in (".csv", ".tsv", ".parquet", ".xlsx"):
         return False
     return ".clustering" in path.suffixes or cluto.is_cluto_file(data)
-
-
-def _cells(labels: AnyArray, left_out: Ints) -> Any:
-    """The labels, with none for a row that was left out, so that it cannot pass for noise."""
-    import polars as pl
-
-    if labels.dtype != object:
-        return pl.Series(labels).scatter(left_out, None)
-    cells = labels.copy()
-    cells[left_out] = None
-    return cells

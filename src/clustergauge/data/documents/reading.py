@@ -49,17 +49,28 @@ def as_documents(
         return source
     options, notes = WeightingOptions.of(row_model, column_model, similarity), Notes()
     path = Path(source) if isinstance(source, str | os.PathLike) else None
-    if path and (path.is_dir() or not cluto.is_cluto_file(path)):
-        corpus = _corpus_at(path, encoding, notes)
-    elif _holds_strings(source):
-        corpus = corpus_of([_as_text(cell) for cell in source], "the texts", None, notes)
-    elif stop_words is not None:
+    corpus = texts_of(source, encoding, notes)
+    if corpus is not None:
+        return replace(_of_corpus(corpus, options, stop_words, encoding, notes), path=path)
+    if stop_words is not None:
         raise InputError("Stop words apply to raw text, but the input is a matrix.")
-    elif path:
+    if path:
         return _of_cluto_file(path, options, encoding, notes)
-    else:
-        return _of_matrix(source, options, notes)
-    return replace(_of_corpus(corpus, options, stop_words, encoding, notes), path=path)
+    return _of_matrix(source, options, notes)
+
+
+def texts_of(source: Any, encoding: str | None, notes: Notes) -> Corpus | None:
+    """A document for each row, if `source` is strings, or a file or folder of them."""
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    if path and (path.is_dir() or not cluto.is_cluto_file(path)):
+        return _corpus_at(path, encoding, notes)
+    if _holds_strings(source):
+        return corpus_of([_as_text(cell) for cell in source], "the texts", None, notes)
+    return None
+
+
+def word_splitter(stop_words: frozenset[str]) -> Tokenizer:
+    return Tokenizer("alphanumeric", min_length=2, stop_words=stop_words)
 
 
 def _holds_strings(source: Any) -> bool:
@@ -99,8 +110,9 @@ def _of_corpus(
 ) -> Documents:
     """With the default options, the vectors are those of scikit-learn's `TfidfVectorizer`."""
     left_out, description = stop_words_of(stop_words, encoding, notes)
-    tokenizer = Tokenizer("alphanumeric", min_length=2, stop_words=left_out)
-    counts, words = count_words_by_document(replace(corpus, tokenizer=tokenizer), Runner())
+    tokenizer = word_splitter(left_out)
+    corpus = replace(corpus, tokenizer=tokenizer)
+    counts, words = count_words_by_document(corpus, Runner())
     if not words:
         raise InputError(
             "The texts hold no words of two or more letters or digits, stop words aside. "
@@ -111,7 +123,7 @@ def _of_corpus(
         + (f", leaving out {description}." if description else ".")
     )
     documents = weigh(counts, options.weighting("text", False, notes), notes)
-    return replace(documents, column_names=words, row_names=corpus.file_names)
+    return replace(documents, column_names=words, row_names=corpus.file_names, corpus=corpus)
 
 
 def _of_cluto_file(

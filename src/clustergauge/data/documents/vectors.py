@@ -8,8 +8,15 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.data.documents.weighting import Source, Weighting, WeightingOptions, unit_rows
+from clustergauge.data.documents.weighting import (
+    Source,
+    Weighting,
+    WeightingOptions,
+    column_weights,
+    unit_rows,
+)
 from clustergauge.data.matrices import is_array_like, rows_of_entries
+from clustergauge.data.texts.corpus import Corpus
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints, Sparse
 from clustergauge.runtime.lazy import lazy
@@ -39,6 +46,7 @@ class Documents:
     column_names: Sequence[str] | None = field(default=None, repr=False)
     row_names: Sequence[str] | None = field(default=None, repr=False)
     path: Path | None = None
+    corpus: Corpus | None = field(default=None, repr=False)  # the texts, if it was made of any
 
     @property
     def n(self) -> int:
@@ -86,7 +94,7 @@ class Documents:
         right = self.right[rows]
         left = right if self.left is self.right else self.left[rows]
         kept = np.ones(len(rows), bool)
-        return replace(self, left=left, right=right, kept=kept, raw=self.counts[rows])
+        return replace(self, left=left, right=right, kept=kept, raw=self.counts[rows], corpus=None)
 
     def like(self, counts: Sparse) -> "Documents":
         """Other counts, such as a shuffled copy of these, weighted in the same way."""
@@ -138,7 +146,7 @@ def weigh(
         # Memory then follows the entries, however many columns there are said to be.
         columns, indices = np.unique(raw.indices, return_inverse=True)
         raw = csr_array((raw.data, indices, raw.indptr), shape=(raw.shape[0], len(columns)))
-    unit, offsets = unit_rows(raw, n_columns, weighting, notes)
+    unit, offsets = unit_rows(raw, n_columns, weighting, column_weights(raw, weighting, notes))
     kept = _rows_with_content(unit, notes)
     left = right = unit if kept.all() else unit[kept]
     if offsets.any():

@@ -81,7 +81,7 @@ def _describe(weighting: Weighting, by_default: bool) -> str:
 
 
 def unit_rows(
-    counts: Sparse, n_columns: int, weighting: Weighting, notes: Notes
+    counts: Sparse, n_columns: int, weighting: Weighting, weights: Floats
 ) -> tuple[Sparse, Floats]:
     """Sparse rows and an offset for each. A row less its offset has length 1, or is empty.
 
@@ -91,7 +91,7 @@ def unit_rows(
     rows = rows_of_entries(counts)
     values = _row_model(counts, rows, weighting.row_model)
     # Lengths are taken after this scaling, so that no square overflows or vanishes.
-    values = values / _row_peaks(values, counts)[rows] * _column_weights(counts, weighting, notes)
+    values = values / _row_peaks(values, counts)[rows] * weights[counts.indices]
     widths = np.diff(counts.indptr)
 
     def row_sums(terms: Floats) -> Floats:
@@ -135,8 +135,7 @@ def _row_model(counts: Sparse, rows: Ints, model: str) -> Floats:
     return values
 
 
-def _column_weights(counts: Sparse, weighting: Weighting, notes: Notes) -> Floats:
-    """The weight of each entry's column."""
+def column_weights(counts: Sparse, weighting: Weighting, notes: Notes) -> Floats:
     n_rows, n_columns = counts.shape
     present = counts.indices[counts.data != 0] if weighting.dense else counts.indices
     frequency = np.bincount(present, minlength=n_columns)
@@ -152,4 +151,4 @@ def _column_weights(counts: Sparse, weighting: Weighting, notes: Notes) -> Float
             f"Removed {counted(int(rare.sum()), 'column')} found in one row only, as CLUTO does "
             f"in a sparse matrix of {_PRUNES_FROM_ROWS} rows or more."
         )
-    return np.asarray(weights[counts.indices])
+    return weights

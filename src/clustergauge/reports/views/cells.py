@@ -23,6 +23,21 @@ class Worded(float):
         return number
 
 
+class Shaded(Worded):
+    """A cell of a heat map, with a `shade` from -1 to 1."""
+
+    shade: float
+
+    def __new__(cls, value: float, text: str, shade: float) -> "Shaded":
+        number = float.__new__(cls, value)
+        number.text, number.shade = text, float(shade)
+        return number
+
+
+def percent(share: float) -> Worded:
+    return Worded(share, "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}")
+
+
 def printable(text: str) -> str:
     return _UNPRINTABLE.sub(lambda found: found[0].encode("unicode_escape").decode(), text)
 

@@ -97,15 +97,19 @@ class Profile(Chart):
 
 @dataclass(frozen=True, kw_only=True)
 class HeatMap(Chart):
-    """Cells show `values` and are as dark as `shades`, from 0 to 1. `marked` ones are framed."""
+    """Cells show `values` and are as dark as `shades`, from 0 to 1. `marked` ones are framed.
+
+    Cells that show `texts` instead have shades from -1 to 1, in two colours.
+    """
 
     rows: Sequence[str]
     columns: Sequence[str]
     values: NDArray[Any]
     shades: NDArray[Any]
     marked: Sequence[tuple[int, int]] = ()
+    texts: Sequence[Sequence[str]] = ()
 
     @property
     def is_wide(self) -> bool:
         """Whether it needs a row of the page to itself."""
-        return len(self.columns) > 12
+        return len(self.columns) > (4 if self.texts else 12)

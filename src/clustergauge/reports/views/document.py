@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 class Table:
     """Columns of raw values; the views format them. Rows past `max_rows` are only counted.
 
-    On a page a `compact` table scrolls sooner, which keeps what follows it in sight.
+    On a page a `compact` table scrolls sooner, which keeps what follows it in sight. One that
+    `is_heat_map` has shaded cells, and keeps its first column in sight.
     """
 
     title: str
@@ -23,6 +24,7 @@ class Table:
     max_rows: int | None = 40
     warning_columns: Sequence[str] = ()
     compact: bool = False
+    is_heat_map: bool = False
 
     @property
     def n_rows(self) -> int:
@@ -64,23 +66,30 @@ class Chart:
     x_label: str = ""
     y_label: str = ""
     small: bool = False  # one of many, three to a row
+    key: Sequence[tuple[str, int | None]] = ()  # on a page: names too long for a legend, by colour
 
 
 @dataclass(frozen=True)
 class Card:
-    """One topic or cluster: a cloud of weighted `words`, `warnings`, and (source, text) quotes."""
+    """One topic or cluster: a cloud of weighted `words`, `warnings`, (source, text) quotes and
+    (heading, text) facts. `colour` is the cluster's place in the palette."""
 
     title: str
     remark: str = ""
     words: Mapping[str, float] = field(default_factory=dict)
     warnings: Sequence[str] = ()
     quotes: Sequence[tuple[str, str]] = ()
+    facts: Sequence[tuple[str, str]] = ()
+    colour: int | None = None
 
 
 @dataclass(frozen=True)
 class Cards:
+    """Those past the first `n_open` are folded away."""
+
     cards: Sequence[Card]
     caption: str = ""
+    n_open: int | None = None
 
 
 @dataclass(frozen=True)

@@ -124,7 +124,11 @@ def _trim(element: ElementTree.Element, defines: bool = False) -> None:
 def size_of(chart: Chart) -> tuple[float, float]:
     """In inches. Charts are narrow enough for a phone, and grow downwards."""
     if isinstance(chart, HeatMap):
-        width = max(6.2, 1.6 + 0.3 * len(chart.columns)) if chart.is_wide else _WIDTH
+        width = (
+            max(6.2, 1.6 + (0.5 if chart.texts else 0.3) * len(chart.columns))
+            if chart.is_wide
+            else _WIDTH
+        )
         names = 0.07 * min(max(map(em_width, chart.columns)), LABEL_EM)
         return width, names + _height_of_rows(len(chart.rows), 0.19)
     if isinstance(chart, Intervals):
@@ -209,9 +213,10 @@ def _scatter(chart: Scatter, ax: Axes) -> None:
         key = Line2D([], [], ls="", color=drawn[0].get_color(), **palette.marker(group.colour, 6))
         entries.append((key, group.name))
     entries = entries if len(entries) > 1 else []
-    if (chart.named and entries) if chart.small else len(entries) > _LEGEND_ENTRIES:
+    is_crowded = len(entries) > _LEGEND_ENTRIES or bool(chart.key)
+    if (chart.named and entries) if chart.small else is_crowded:
         name_groups(chart, ax, extent)
-    if len(entries) > _LEGEND_ENTRIES or (chart.small and chart.is_map):
+    if is_crowded or (chart.small and chart.is_map):
         entries = []
     if chart.is_map:
         ax.set(xticks=[], yticks=[])
@@ -285,16 +290,21 @@ def _heat_map(chart: HeatMap, ax: Axes) -> None:
     ax.hlines(range(n_rows), -0.5, n_columns - 0.5, color=palette.LINE, linewidth=0.5, zorder=0)
     for row, column in np.argwhere(chart.values != 0):
         shade = float(chart.shades[row, column])
-        _cell(ax, row, column, facecolor=_SHADES(shade), linewidth=0)
+        fill: Any = _SHADES(shade)
+        text = _brief(chart.values[row, column], 7 if n_columns < 7 else 4)
+        if chart.texts:
+            fill, text, shade = palette.diverging(shade), shortened(chart.texts[row][column], 5), 0
+        _cell(ax, row, column, facecolor=fill, linewidth=0)
         ax.text(
             column,
             row,
-            _brief(chart.values[row, column], 7 if n_columns < 7 else 4),
+            text,
             color="white" if shade > 0.7 else palette.INK,
             size=9 if n_columns < 9 else 7.5,
             ha="center",
             va="center_baseline",
             in_layout=False,
+            **literal([text]),
         )
     for row, column in chart.marked:
         _cell(ax, row, column, fill=False, ec=palette.WARNING, lw=1.8, clip_on=False, zorder=2)

@@ -15,7 +15,7 @@ import jinja2
 import numpy as np
 from markupsafe import Markup
 
-from clustergauge.reports.views import cells
+from clustergauge.reports.views import cells, palette
 from clustergauge.reports.views.document import Block, Chart, Document, Heading, Table, for_page
 from clustergauge.reports.views.lettering import em_width, told_apart
 
@@ -39,6 +39,7 @@ class _Cell:
     text: str
     style: str
     key: str | None
+    fill: str = ""
 
 
 @dataclass(frozen=True)
@@ -99,6 +100,7 @@ def _template() -> jinja2.Template:
     environment.filters["cell"] = cells.format_cell
     environment.globals |= {"laid_out": _laid_out, "width_of": _width_of}
     environment.globals |= {"word_cloud": _word_cloud, "cloud_size": _CLOUD_SIZE}
+    environment.globals |= {"colour": palette.colour, "glyph": palette.glyph}
     return environment.get_template("page.html")
 
 
@@ -128,7 +130,10 @@ def _laid_out(table: Table) -> tuple[list[_Cell], list[list[_Cell]], str]:
     ]
     values = zip(*(column[: table.max_rows] for column in table.columns.values()), strict=True)
     rows = [
-        [_Cell(_cut(t), style, _sort_key(v)) for t, style, v in zip(row, styles, raw, strict=True)]
+        [
+            _Cell(_cut(t), style, _sort_key(v), _fill(v))
+            for t, style, v in zip(row, styles, raw, strict=True)
+        ]
         for row, raw in zip(texts, values, strict=True)
     ]
     header = [_Cell(name, style, None) for name, style in zip(table.columns, styles, strict=True)]
@@ -143,6 +148,10 @@ def _column_style(texts: list[str], numeric: bool, warns: bool) -> str:
 
 def _cut(text: str) -> str:
     return text if len(text) <= _LONGEST_TEXT else f"{text[:_LONGEST_TEXT]}\u2026"
+
+
+def _fill(value: object) -> str:
+    return palette.diverging(value.shade) if isinstance(value, cells.Shaded) else ""
 
 
 def _sort_key(value: object) -> str | None:

@@ -163,6 +163,8 @@ def coordinate_strips(
     sources: Floats | Sparse, queries: Floats | Sparse, form: int
 ) -> Iterator[Strip]:
     """Distances between rows that are already float64 and scaled."""
+    if sources.shape[1:] != queries.shape[1:]:
+        raise ValueError("The rows differ in length.")  # the kernels check no bounds
     if not isinstance(sources, np.ndarray):
         return sparse.strips(sources, queries, form)
     from clustergauge.tallies.distances import dense  # it imports Numba

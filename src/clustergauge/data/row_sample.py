@@ -69,6 +69,14 @@ class RowSample:
         return cls.of(dataset.points, dataset.labelings.values(), dataset.feature_names)
 
     @classmethod
+    def for_maps(cls, dataset: Dataset, partition: Partition) -> "RowSample | None":
+        """Of points or documents. A graph has no map."""
+        if dataset.documents is None:
+            names = dataset.feature_names if dataset.category_of is None else None
+            return cls.of(dataset.vectors, [partition], names)
+        return None if dataset.is_graph else cls.of_documents(dataset.documents, [partition])
+
+    @classmethod
     def of_documents(cls, documents: Documents, partitions: Iterable[Partition]) -> "RowSample":
         """Under correlation the vectors would be full, so their distances are kept instead."""
         sample = cls.of(Rows(documents.right, Metric("cosine")), partitions)

@@ -1,0 +1,66 @@
+"""`clustergauge assign`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+
+from clustergauge.cli.data import Representation, Transpose
+from clustergauge.cli.flags import Encoding, Jobs, Output, Scheduler, Sheet, with_groups
+from clustergauge.cli.specs import input_files, label_cells, save_rows
+from clustergauge.formats.tables.writing import check_table_path
+
+
+@with_groups
+def command(
+    model: Annotated[Path, typer.Argument(help="The file that --save-model wrote.")],
+    data: Annotated[Path, typer.Argument(help="The new rows, of the kind that made the model.")],
+    *,
+    save_labels: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="Write each row's cluster, and whether it is unusual."),
+    ] = None,
+    text: Annotated[
+        str | None,
+        typer.Option(
+            "--text",
+            "--text-column",
+            help="For a model of texts, their column.",
+            show_default="as for the model",
+        ),
+    ] = None,
+    sheet: Sheet = None,
+    encoding: Encoding = None,
+    transpose: Transpose = False,
+    representation: Representation = None,
+    n_jobs: Jobs = None,
+    scheduler: Scheduler = None,
+    output: Output,
+) -> None:
+    """Place new rows in a model's clusters, flag those that fit none, and report drift."""
+    from clustergauge.explaining.assign import assign
+
+    inputs = input_files(model, data)
+    output.check(inputs, save_labels)
+    if save_labels:
+        check_table_path(save_labels, inputs)
+    result = assign(
+        model,
+        data,
+        text=text,
+        sheet=sheet,
+        encoding=encoding,
+        transpose=transpose,
+        representation=representation,
+        n_jobs=n_jobs,
+        scheduler=scheduler,
+    )
+    remarks = []
+    if save_labels:
+        clusters = label_cells(result.labels, np.flatnonzero(result._codes < 0))
+        save_rows(
+            save_labels, result.row_ids, {"cluster": clusters, "unusual": result.unusual}, inputs
+        )
+        remarks.append(f"Wrote each row's cluster, and whether it is unusual, to {save_labels}.")
+    output.emit(result, remarks=remarks)

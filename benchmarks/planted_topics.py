@@ -45,6 +45,38 @@ def planted_counts(kind, n_topics, seed):
     return sparse.csr_array(np.array(rows)), truth
 
 
+def drawn_from_lda(n_topics, seed):
+    """Counts in which every document mixes topics as LDA has it, over a shared background.
+
+    The seed also draws the vocabulary, how sparse the topics and the mixtures are, the topics'
+    sizes, the documents' number and length, and the background's share and whether that varies.
+    """
+    rng = np.random.default_rng([seed, n_topics])
+    n_words = int(rng.choice([1000, 2500, 6000]))
+    background = _zipf(n_words, rng.choice([0.7, 1.0, 1.1]))
+    favoured = _zipf(n_words, rng.choice([0.0, 0.0, 0.5]))
+    topics = rng.dirichlet(rng.choice([0.01, 0.03, 0.1]) * n_words * favoured, n_topics)
+    sizes = rng.choice([1, 3, 6]) ** rng.random(n_topics)
+    alpha = rng.choice([0.03, 0.1, 0.2]) * sizes / sizes.mean()
+    n_documents = max(int(n_topics * rng.uniform(35, 80)), int(rng.uniform(400, 1200)))
+    lengths = rng.uniform(40, 180) * rng.lognormal(0, rng.choice([0.1, 0.5]), n_documents)
+    shared, steadiness = rng.uniform(0.15, 0.6), rng.choice([10, 1e6])
+    rows = []
+    for length in lengths.astype(int) + 5:
+        share = rng.beta(steadiness * shared, steadiness * (1 - shared))
+        words = share * background + (1 - share) * rng.dirichlet(alpha) @ topics
+        rows.append(rng.multinomial(length, words / words.sum()))
+    return sparse.csr_array(np.array(rows))
+
+
+def shuffled(texts, seed):
+    """The same words in documents of the same lengths, dealt out at random."""
+    documents = [text.split() for text in texts]
+    words = np.random.default_rng(seed).permutation([word for one in documents for word in one])
+    ends = np.cumsum([len(one) for one in documents])
+    return [" ".join(part) for part in np.split(words, ends[:-1])]
+
+
 def as_texts(counts):
     rows = (counts[[row]] for row in range(counts.shape[0]))
     return [" ".join(f"w{word}" for word in np.repeat(row.indices, row.data)) for row in rows]

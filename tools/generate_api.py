@@ -41,6 +41,8 @@ EXPORTS = {
     "selection.hopkins": ["hopkins"],
     "selection.result": ["Candidate", "ChoiceOfK", "Tendency"],
     "selection.stopping": ["StoppingResult", "stopping_rules"],
+    "topics.choosing.choose": ["choose_topics"],
+    "topics.choosing.result": ["ChoiceOfTopics", "TopicLevel"],
     "topics.compare": ["TopicComparison", "compare_topics"],
     "topics.evaluate": ["evaluate_topics"],
     "topics.evaluation": ["TopicEvaluation"],

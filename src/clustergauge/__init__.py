@@ -12,6 +12,7 @@ __all__ = [
     "AutoCluster",
     "Candidate",
     "ChoiceOfK",
+    "ChoiceOfTopics",
     "ClusterGaugeWarning",
     "ClusterModel",
     "Comparison",
@@ -36,6 +37,7 @@ __all__ = [
     "Termite",
     "TopicComparison",
     "TopicEvaluation",
+    "TopicLevel",
     "UndefinedMeasureWarning",
     "adjusted_mutual_information",
     "adjusted_rand",
@@ -47,6 +49,7 @@ __all__ = [
     "c_index",
     "calinski_harabasz",
     "choose_k",
+    "choose_topics",
     "class_entropy",
     "cluster_entropy",
     "cluto_e1",
@@ -208,6 +211,8 @@ if _typing.TYPE_CHECKING:
     from clustergauge.selection.hopkins import hopkins
     from clustergauge.selection.result import Candidate, ChoiceOfK, Tendency
     from clustergauge.selection.stopping import StoppingResult, stopping_rules
+    from clustergauge.topics.choosing.choose import choose_topics
+    from clustergauge.topics.choosing.result import ChoiceOfTopics, TopicLevel
     from clustergauge.topics.compare import TopicComparison, compare_topics
     from clustergauge.topics.evaluate import evaluate_topics
     from clustergauge.topics.evaluation import TopicEvaluation
@@ -252,6 +257,9 @@ else:
         "Tendency": "selection.result",
         "StoppingResult": "selection.stopping",
         "stopping_rules": "selection.stopping",
+        "choose_topics": "topics.choosing.choose",
+        "ChoiceOfTopics": "topics.choosing.result",
+        "TopicLevel": "topics.choosing.result",
         "TopicComparison": "topics.compare",
         "compare_topics": "topics.compare",
         "evaluate_topics": "topics.evaluate",

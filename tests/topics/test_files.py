@@ -341,6 +341,9 @@ def test_models_that_hold_different_texts_are_each_scored_on_their_own(tmp_path)
         (tmp_path / name / "state").write_text(text)
     with pytest.warns(cg.ClusterGaugeWarning, match="different texts.*--corpus"):
         result = cg.compare_topics({name: tmp_path / name for name in "ab"})
+    assert "none can be called the best" in repr(result)
+    assert "has the best" not in repr(result)
+    assert "Ranked by" not in result.to_html()
     for name in "ab":
         assert result[name]["c_npmi"] == cg.evaluate_topics(tmp_path / name)["c_npmi"]
     assert "all models hold" in str(cg.compare_topics([tmp_path / "a", tmp_path / "again"]).notes)

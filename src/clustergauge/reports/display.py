@@ -28,6 +28,7 @@ _REPORTS = {
     "stop": "stopping",
     "topics": "topics",
     "compare-topics": "topic_comparison",
+    "choose-topics": "topic_choice",
     "termite": "termite",
     "intrusion-study": "intrusion_study",
     "intrusion": "intrusion",

@@ -4,10 +4,21 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+import numpy as np
+
 from clustergauge.errors import counted, listed
 from clustergauge.measures.catalog import find_measure
-from clustergauge.measures.interval import CONFIDENCE
+from clustergauge.measures.interval import CONFIDENCE, Interval
 from clustergauge.reports.differences import MOST_RIVALS, differences_chart
+from clustergauge.reports.topic_choice_curves import (
+    BANDS,
+    criteria_charts,
+    criteria_sentence,
+    curve,
+    figures_table,
+    known,
+    trade_off,
+)
 from clustergauge.reports.topic_sources import subject, titled
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import Block, Chart, Document, Heading, OnPage, Table
@@ -26,7 +37,8 @@ def describe(comparison: TopicComparison) -> Document:
     ranked_by = [
         measure.name
         for measure in declared
-        if measure.better != "neither"
+        if comparison._same_texts
+        and measure.better != "neither"
         and (measure.compares_k or same_k)
         and sum(model.measures[measure.name].defined for model in models.values()) > 1
     ]
@@ -43,7 +55,13 @@ def describe(comparison: TopicComparison) -> Document:
         title=titled(f"Comparison of {counted(len(models), 'topic model')}", comparison._sources),
         verdict=" ".join(verdict),
         headline=verdict[0],
-        blocks=[*subject(comparison._sources), charts, *blocks, _recurrence(comparison)],
+        blocks=[
+            *subject(comparison._sources),
+            *_over_k(comparison, ranked_by),
+            charts,
+            *blocks,
+            _recurrence(comparison),
+        ],
         notes=notes,
         settings=comparison.settings,
     )
@@ -113,10 +131,15 @@ def _verdict(
 ) -> Iterator[str]:
     if poor := [name for name, model in comparison.models.items() if model._poor_matches]:
         yield f"The words of {listed(poor)} match the texts poorly, which spoils the comparison."
+    if not comparison._same_texts:
+        yield "The models were scored on different texts, so none can be called the best."
+        yield "Give the same texts for all (--corpus)."
+        return
     if not ranked_by:
         yield "No measure here can rank these models."
         return
     measure = ranked_by[0]
+    yield from _best_k(comparison, measure)
     best, *others = comparison.ranking(measure)
     differences = [comparison.difference(best, other, measure) for other in others]
     close = [d.b for d in differences if d.winner is None and not math.isnan(d.estimate)]
@@ -140,6 +163,53 @@ def _verdict(
             if dissent[name] == rival
         ]
         yield f"Model {rival} is clearly better than {best} on {', '.join(gaps)}."
+
+
+def _has_runs(comparison: TopicComparison) -> bool:
+    return bool((comparison.by_k["runs"] > 1).sum() > 1)
+
+
+def _best_k(comparison: TopicComparison, measure: str) -> Iterator[str]:
+    if not _has_runs(comparison):
+        return
+    table, sign = comparison.by_k, 1 if find_measure(measure).better == "higher" else -1
+    means = {k: sign * mean for k, mean in zip(table["k"].tolist(), table[measure], strict=True)}
+    best, *others = sorted((k for k in means if not math.isnan(means[k])), key=lambda k: -means[k])
+    runs = {
+        k: np.array([one[measure] for one in comparison.models.values() if one._topics.k == k])
+        for k in means
+    }
+    gaps = {k: Interval.welch(means[best] - means[k], [runs[best], runs[k]]) for k in others}
+    close = sorted(k for k, gap in gaps.items() if not gap.low > 0)
+    lead = f"Over the runs, k = {best} has the best mean {measure}, {sign * means[best]:.3f}"
+    yield f"{lead}, but is not clearly ahead of k = {listed(close)}." if close else f"{lead}."
+
+
+def _over_k(comparison: TopicComparison, ranked_by: list[str]) -> Iterator[Block]:
+    """Where there are enough numbers of topics for a curve, or runs to group."""
+    table = comparison.by_k
+    if not (comparison._same_texts and (len(table["k"]) > 2 or _has_runs(comparison))):
+        return
+
+    def charts() -> Iterator[Block]:
+        for name in ranked_by[:_CHARTED_MEASURES]:
+            caption = f"{find_measure(name).better.capitalize()} is better."
+            caption += f" {BANDS}" * known(table, f"{name}_low")
+            yield curve(table, name, f"{name} by number of topics", caption)
+        if known(table, "overlap"):
+            caption = "The share of top words that two runs' topics have in common."
+            yield curve(table, "overlap", "Stability over runs", caption)
+        coherences = [name for name in ranked_by if find_measure(name).family == "Coherence"]
+        for name in coherences[:1]:
+            yield from trade_off(table, name)
+
+    ends = [f"{name}_{end}" for name in ranked_by[:1] for end in ("low", "high")]
+    names = ["runs", *ranked_by[:1], *ends, *ranked_by[1:3], "overlap"]
+    caption = f"Means over the models with k topics. {criteria_sentence(table)}"
+    caption += f" Intervals are {CONFIDENCE:.0%}, over those runs." * _has_runs(comparison)
+    yield from (Heading("By number of topics"), OnPage(charts))
+    yield figures_table(table, "By number of topics", names, " ".join(caption.split()))
+    yield OnPage(lambda: criteria_charts(table))
 
 
 def _means(comparison: TopicComparison) -> Block:

@@ -2,40 +2,46 @@
 
 import itertools
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.reading import TextOptions, is_collection, is_table
 from clustergauge.data.texts.tokens import TokenizerLike
-from clustergauge.data.topics.prepare import model_inputs, prepare_topics
+from clustergauge.data.topics.prepare import TopicData, model_inputs, prepare_topics
 from clustergauge.errors import InputError, Notes, unknown_name
 from clustergauge.inference.difference import Difference, differences_table
 from clustergauge.measures.catalog import MeasureNames, find_measure
-from clustergauge.measures.declaration import Score
+from clustergauge.measures.declaration import Kind, Score
 from clustergauge.measures.interval import CONFIDENCE, Interval
 from clustergauge.measures.topics.spread import match_topics
 from clustergauge.results import Result, as_records
 from clustergauge.runtime.arrays import AnyArray, Column, Floats
 from clustergauge.runtime.cluster import choose_runner
+from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.topics.cooccurrence import Counting
 from clustergauge.topics.evaluate import evaluate_models
 from clustergauge.topics.evaluation import TopicEvaluation
+from clustergauge.topics.known import Known, known_sources, read_classes
 from clustergauge.topics.options import TopicOptions
+from clustergauge.topics.over_k import criteria, table_over_k
 from clustergauge.topics.sources import Source, sources_of
 
+_KINDS: tuple[Kind, ...] = ("topic", "external")  # with a truth, main topics are scored as labels
 _RECURS_FROM = 0.5  # share of top words that a topic has in common with its partner
 
 
 @dataclass(frozen=True, repr=False, eq=False)
-class TopicComparison(Result[Literal["models", "differences", "recurrence"]]):
+class TopicComparison(Result[Literal["models", "differences", "recurrence", "by_k"]]):
     """The result of `compare_topics`. ``comparison[name]`` is that model's evaluation.
 
     The intervals treat a model's topics as a sample, so they show how uneven the topics are, and
-    not how much another training run would differ. The tables for `to_pandas` and `to_polars` are
-    "models", "differences" and "recurrence".
+    not how much another training run would differ. Those of `by_k` are over runs. The tables for
+    `to_pandas` and `to_polars` are "models", "differences", "recurrence" and "by_k".
 
     Attributes
     ----------
@@ -48,6 +54,11 @@ class TopicComparison(Result[Literal["models", "differences", "recurrence"]]):
         A table with a row for each two models, "first" and "second", whose topics are "paired"
         one to one: the pairs' mean "overlap" in top words, and how many are "recurring", with an
         overlap of half or more.
+    by_k : dict of str to ndarray
+        A table with a row for each number of topics, "k", whose models count as "runs" of one
+        method. It has each measure's mean over them, with a 95% interval as in "c_npmi_low" and
+        "c_npmi_high"; their mean "overlap" with each other; and, for models with weights,
+        ldatuning's "cao_juan", "arun" and "deveaud".
     notes : list of str
         The notes of all the evaluations. One that holds for only some models names its own.
     settings : dict
@@ -58,9 +69,11 @@ class TopicComparison(Result[Literal["models", "differences", "recurrence"]]):
 
     models: dict[Any, TopicEvaluation]
     recurrence: dict[str, AnyArray]
+    by_k: dict[str, AnyArray]
     notes: list[str]
     settings: dict[str, Any]
     _sources: list[Source]
+    _same_texts: bool
 
     def __getitem__(self, name: Any) -> TopicEvaluation:
         if name not in self.models:
@@ -80,7 +93,7 @@ class TopicComparison(Result[Literal["models", "differences", "recurrence"]]):
         list
             The names.
         """
-        found = find_measure(measure or self._measures[0], ["topic"])
+        found = find_measure(measure or self._measures[0], _KINDS)
         if found.better == "neither":
             raise InputError(f"Neither end of {found.name} is better, so it ranks nothing.")
         sign = -1 if found.better == "higher" else 1
@@ -102,7 +115,7 @@ class TopicComparison(Result[Literal["models", "differences", "recurrence"]]):
         Difference
             `a` minus `b`, with its 95% interval and the winner, if there is one.
         """
-        found = find_measure(measure or self._measures[0], ["topic"])
+        found = find_measure(measure or self._measures[0], _KINDS)
         estimate = self[a][found.name] - self[b][found.name]
         samples = [self[name].per_topic.get(found.name, np.empty(0)) for name in (a, b)]
         interval = Interval.welch(estimate, samples)
@@ -129,6 +142,7 @@ class TopicComparison(Result[Literal["models", "differences", "recurrence"]]):
             "models": models,
             "differences": [difference.to_dict() for difference in self.differences],
             "recurrence": as_records(self.recurrence),
+            "by_k": as_records(self.by_k),
         }
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
@@ -144,7 +158,12 @@ class TopicComparison(Result[Literal["models", "differences", "recurrence"]]):
                 means[f"{name}_low"] = [model.measures[name].low for model in models]
                 means[f"{name}_high"] = [model.measures[name].high for model in models]
         differences = differences_table(self.differences)
-        return {"models": means, "differences": differences, "recurrence": self.recurrence}
+        return {
+            "models": means,
+            "differences": differences,
+            "recurrence": self.recurrence,
+            "by_k": self.by_k,
+        }
 
 
 def compare_topics(
@@ -152,6 +171,9 @@ def compare_topics(
     texts: Any = None,
     *,
     reference: Any = None,
+    truth: Any = None,
+    held_out: Any = None,
+    embeddings: Any = None,
     measures: MeasureNames = None,
     top_n: int | None = None,
     vectorizer: Any = None,
@@ -176,11 +198,19 @@ def compare_topics(
     ----------
     models : mapping or iterable
         Two models or more, by names such as their numbers of topics, or else numbered from 0.
+        Those with the same number of topics also count as runs of one method, in ``by_k``.
         Each is anything that `evaluate_topics` takes as topics, or the documents' clusters.
     texts : iterable, table or path, optional
         The modelled documents, in any form that `evaluate_topics` takes.
     reference : iterable, table or path, optional
         Other documents, such as Wikipedia's, for ``external_coherence``.
+    truth : array-like or str, optional
+        Each document's known class, against which its main topic is scored. A string is a column
+        of `texts`, FILE or FILE:COLUMN.
+    held_out : iterable, table or path, optional
+        Documents that no model was fitted on, for ``perplexity``.
+    embeddings : str, path, mapping or bool, optional
+        The word vectors of ``semantic_coherence``, as in `evaluate_topics`.
     measures : str or iterable of str, optional
         Names from `list_measures`, as a list or as "a,b", or "all". By default ``c_npmi``,
         ``topic_diversity``, and a few more that the input supports.
@@ -252,39 +282,87 @@ def compare_topics(
         doc_topic=doc_topic,
         vectorizer=vectorizer,
     )
-    options = TopicOptions.checked(measures, top_n, window, counting, baseline, random_state)
-    runner, notes = choose_runner(n_jobs, scheduler, [texts, reference]), Notes()
+    options = TopicOptions.checked(
+        measures, top_n, window, counting, baseline, random_state, embeddings
+    )
+    runner, notes = choose_runner(n_jobs, scheduler, [texts, reference, held_out]), Notes()
     if len(inputs) < 2:
         raise InputError("A comparison needs at least two models. For one, use evaluate_topics.")
+    reading, beside = (
+        TextOptions(text_column, tokenizer, sheet, encoding),
+        known_sources(truth, held_out),
+    )
+    sources = sources_of(inputs, texts, text_column, reference) + beside
+    own = [sources_of({name: inputs[name]}, texts, text_column, reference) for name in inputs]
+    texts, classes = read_classes(truth, texts, reading, runner, notes)
     data = prepare_topics(
         list(inputs.values()),
         texts,
         reference,
-        TextOptions(text_column, tokenizer, sheet, encoding),
+        reading,
         runner=runner,
         notes=notes,
         n_words=options.n_words,
     )
+    known = Known.of(classes, held_out, data, reading, runner, notes)
+    found = evaluate_models(data, options, runner, notes, known)
     evaluations = {
-        name: replace(one, _sources=sources_of({name: inputs[name]}, texts, text_column, reference))
-        for name, one in zip(inputs, evaluate_models(data, options, runner, notes), strict=True)
+        name: replace(one, _sources=its + beside)
+        for name, one, its in zip(inputs, found, own, strict=True)
     }
-    sources = sources_of(inputs, texts, text_column, reference)
-    return _compare(evaluations, options.npmi_arguments["top_n"], sources)
+    return _compare(evaluations, data, options.npmi_arguments["top_n"], sources, runner)
 
 
 def _compare(
-    evaluations: dict[Any, TopicEvaluation], top_n: int, sources: list[Source]
+    evaluations: dict[Any, TopicEvaluation],
+    data: TopicData,
+    top_n: int,
+    sources: list[Source],
+    runner: Runner,
 ) -> TopicComparison:
     lists = {name: evaluation._topics.top(top_n) for name, evaluation in evaluations.items()}
     recurrence, by_topic = _recurrence(lists)
     return TopicComparison(
         models={name: _with_intervals(one, by_topic[name]) for name, one in evaluations.items()},
         recurrence=recurrence,
+        by_k=_by_k(evaluations, recurrence, data.corpus, runner),
         notes=_merged_notes(evaluations),
         settings=next(iter(evaluations.values())).settings | {"confidence": CONFIDENCE},
         _sources=sources,
+        _same_texts=not data.own_corpora,
     )
+
+
+def _by_k(
+    evaluations: dict[Any, TopicEvaluation],
+    recurrence: dict[str, AnyArray],
+    corpus: Corpus | None,
+    runner: Runner,
+) -> dict[str, AnyArray]:
+    models = {name: evaluation._topics for name, evaluation in evaluations.items()}
+    weighed = [topics for topics in models.values() if topics.topic_word is not None]
+    in_longest = None  # the texts' length, counted in their longest document, is Arun's scale
+    if (
+        corpus is not None
+        and len({topics.k for topics in weighed if topics.shares is not None}) > 1
+    ):
+        lengths = corpus.lengths(runner)
+        in_longest = lengths.sum() / lengths.max()
+    runs = defaultdict(list)
+    for name, topics in models.items():
+        figures = {measure: score.value for measure, score in evaluations[name].measures.items()}
+        if topics.topic_word is not None:
+            sizes = (
+                None if in_longest is None or topics.shares is None else in_longest * topics.shares
+            )
+            figures |= criteria(topics.topic_word, sizes)
+        runs[topics.k].append(figures)
+    table = table_over_k(runs)
+    first, second = (
+        np.array([models[n].k for n in recurrence[side]]) for side in ("first", "second")
+    )
+    alike = [recurrence["overlap"][(first == k) & (second == k)] for k in table["k"]]
+    return table | {"overlap": np.array([one.mean() if len(one) else math.nan for one in alike])}
 
 
 def _with_intervals(evaluation: TopicEvaluation, recurrence: Floats) -> TopicEvaluation:

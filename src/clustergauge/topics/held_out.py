@@ -70,18 +70,18 @@ def smoothed(topic_word: Floats) -> Floats:
     return row_shares((1 - SMOOTHING) * row_shares(topic_word) + SMOOTHING / topic_word.shape[1])
 
 
-def completion_log_likelihoods(probabilities: Floats, seen: Sparse, hidden: Sparse) -> Floats:
-    """For each document, that of its `hidden` counts under the shares that its `seen` ones give."""
-    by_word = np.ascontiguousarray(probabilities.T)
-    totals = np.zeros(hidden.shape[0])
-    _score(*_arrays(hidden), by_word, document_shares(by_word.T, seen), totals)
-    return totals
+def predicted(probabilities: Floats, shares: Floats, counts: Sparse) -> Floats:
+    """For each stored entry of `counts`, its word's probability under its document's `shares`."""
+    starts, words, _ = _arrays(counts)
+    found = np.zeros(len(words))
+    _mix(starts, words, np.ascontiguousarray(probabilities.T), shares, found)
+    return found
 
 
-def document_shares(probabilities: Floats, counts: Sparse) -> Floats:
+def document_shares(probabilities: Floats, counts: Sparse, steps: int = STEPS) -> Floats:
     """Each document's topic shares with the topics held fixed, by expectation-maximisation."""
     shares = np.full((counts.shape[0], len(probabilities)), 1 / len(probabilities))
-    _fold_in(*_arrays(counts), np.ascontiguousarray(probabilities.T), shares)
+    _fold_in(*_arrays(counts), np.ascontiguousarray(probabilities.T), steps, shares)
     return shares
 
 
@@ -134,8 +134,9 @@ def _complete_chunk(
         )
         for half in (~is_hidden, is_hidden)
     )
+    shares = document_shares(probabilities, seen)
     return [
-        completion_log_likelihoods(probabilities, seen, hidden).sum(),
+        hidden.data @ np.log(predicted(probabilities, shares, hidden)),
         np.log(plain[words[is_hidden]]).sum(),
         len(np.unique(owners[is_hidden])),
         is_hidden.sum(),
@@ -145,13 +146,13 @@ def _complete_chunk(
 
 
 @vector_kernel
-def _fold_in(starts: Any, words: Any, counts: Any, by_word: Any, shares: Any) -> None:
+def _fold_in(starts: Any, words: Any, counts: Any, by_word: Any, steps: int, shares: Any) -> None:
     k = by_word.shape[1]
     pull = np.empty(k)
     for document in range(len(shares)):
         own = shares[document]
         length = counts[starts[document] : starts[document + 1]].sum()
-        for _ in range(STEPS):
+        for _ in range(steps):
             pull[:] = 0
             for at in range(starts[document], starts[document + 1]):
                 word, probability = words[at], 0.0
@@ -165,10 +166,10 @@ def _fold_in(starts: Any, words: Any, counts: Any, by_word: Any, shares: Any) ->
 
 
 @vector_kernel
-def _score(starts: Any, words: Any, counts: Any, by_word: Any, shares: Any, totals: Any) -> None:
+def _mix(starts: Any, words: Any, by_word: Any, shares: Any, found: Any) -> None:
     for document in range(len(shares)):
         for at in range(starts[document], starts[document + 1]):
             probability = 0.0
             for topic in range(by_word.shape[1]):
                 probability += shares[document, topic] * by_word[words[at], topic]
-            totals[document] += counts[at] * math.log(probability)
+            found[at] = probability

@@ -9,7 +9,10 @@ _MANY_LISTS = 20
 _VERY_MANY_LISTS = 200
 _LONG_LIST = 50
 _LONGEST_TERM = 40  # characters
-_ADVICE = "give them as the corpus (--corpus), beside a file of topics or their clusters (--labels)"
+_ADVICE = (
+    "find their topics with `clustergauge choose-topics` (choose_topics), or give them as the "
+    "corpus (--corpus), beside a file of topics or their clusters (--labels)"
+)
 
 
 def check_not_documents(lists: list[list[str]], file: str | None, notes: Notes) -> None:

@@ -32,6 +32,8 @@ from clustergauge.formats.readers import read_texts
 from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
 from clustergauge.runtime.threads import Runner
 
+_OWN_ANALYSER = "the model's own analyser"
+
 
 @dataclass(frozen=True)
 class TopicData:
@@ -74,22 +76,24 @@ def prepare_topics(
         for number, model in enumerate(models)
         if number not in labels
     }
-    analyzers = [model.analyzer for model in topics.values()]
-    analyzers += [Vectorizing.of(vectorizer=model.vectorizer).tokenizer for model in models]
-    analyzers += [given.tokenizer for given in labels.values() if isinstance(given, Clusterer)]
-    analyzer = next(filter(None, analyzers), None)
+    analyzers = [(n, model.analyzer) for n, model in topics.items()]
+    analyzers += [
+        (n, Vectorizing.of(vectorizer=m.vectorizer).tokenizer) for n, m in enumerate(models)
+    ]
+    analyzers += [(n, one.tokenizer) for n, one in labels.items() if isinstance(one, Clusterer)]
+    owner, analyzer = next((pair for pair in analyzers if pair[1]), (0, None))
 
     def read(source: Any, name: str, options: TextOptions) -> Corpus:
         corpus = prepare_corpus(
             source, options, runner=runner, notes=notes, name=name, analyzer=analyzer
         )
         if analyzer and options.tokenizer is None and corpus.tokenizer is not None:
-            whose = "the model's" if len(models) == 1 else "the first model's"
-            notes.add(f"Split the texts with {whose} own analyser.")
+            whose = f"the analyser of model {owner + 1} of the {len(models)}, for all"
+            notes.add(f"Split the texts with {whose if models[1:] else _OWN_ANALYSER}.")
         return corpus
 
     if any(isinstance(given, str | os.PathLike) for given in labels.values()):
-        texts = _opened_if_table(texts, for_corpus, notes)
+        texts = opened_if_table(texts, for_corpus, notes)
     labels = {n: _label_column(given, texts, options, notes) for n, given in labels.items()}
     texts, labels = _in_one_order(texts, labels, runner, notes)
     if texts is None:
@@ -172,7 +176,7 @@ def _looks_like_labels(value: Any) -> bool:
     return bool(names) and brief and 2 * len(set(names)) <= len(names)
 
 
-def _opened_if_table(texts: Any, options: TextOptions, notes: Notes) -> Any:
+def opened_if_table(texts: Any, options: TextOptions, notes: Notes) -> Any:
     """Labels may name a column of the texts' file, or be matched to its ids."""
     if isinstance(texts, str | os.PathLike):
         texts = path_or_sheet(os.fspath(texts), notes, options.sheet)

@@ -1,0 +1,1 @@
+"""Topic models that can be fitted for any number of topics."""

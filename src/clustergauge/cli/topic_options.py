@@ -31,6 +31,25 @@ Tokenizer = Annotated[
         show_default="words",
     ),
 ]
+_MODELS = (
+    "'default', 'wordllama', 'minilm', a name on the Hugging Face Hub, a model's folder, or a text "
+    "file of vectors"
+)
+RaterEmbeddings = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL",
+        help=f"Let the automatic rater go by meaning, which needs no texts: {_MODELS}.",
+    ),
+]
+Embeddings = Annotated[
+    str | None,
+    typer.Option(
+        metavar="MODEL",
+        help=f"The word vectors of semantic_coherence: 'none', {_MODELS}.",
+        show_default="wordllama, if installed and the topics are English",
+    ),
+]
 
 
 @dataclass(frozen=True)

@@ -48,6 +48,7 @@ class Item:
 
     `topic` is the one under test: for a document, its largest. `option_topics` says where each
     option comes from, and `shares` how much of the document each of those topics has.
+    `automatic_share` is that of all possible intruders which the rater finds, if it tried them.
     """
 
     id: str
@@ -61,6 +62,7 @@ class Item:
     document: int | None = None
     shares: list[float] | None = None
     automatic: int | None = None
+    automatic_share: float | None = None
 
 
 @dataclass(frozen=True)
@@ -239,11 +241,13 @@ def _read_item(fields: "_JsonObject") -> Item:
         document=fields.get("document", int) if kind == "topic" else None,
         shares=fields.list_of("shares", int, float) if kind == "topic" else None,
         automatic=fields.get("automatic", int, None),
+        automatic_share=fields.get("automatic_share", float, int, None),
     )
     size = N_OPTIONS[kind]
     fields.require(len(item.options) == len(item.option_topics) == size, "options")
     fields.require(1 <= item.intruder <= size, "intruder")
     fields.require(item.automatic is None or 1 <= item.automatic <= size, "automatic")
+    fields.require(0 <= (item.automatic_share or 0) <= 1, "automatic_share")
     if item.shares is not None:
         fields.require(len(item.shares) == size and all(0 <= s <= 1 for s in item.shares), "shares")
     return item

@@ -12,9 +12,11 @@ import numpy as np
 from clustergauge.measures.declaration import Undefined
 from clustergauge.measures.topics import PerTopic
 from clustergauge.measures.topics.coherence import mean_where_defined, npmi
+from clustergauge.measures.topics.semantic import relatedness
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.tallies.topics.cooccurrence import PairCounts
 from clustergauge.tallies.topics.corpus_pass import CorpusCounts, WordPool, counts_of_lists
+from clustergauge.tallies.topics.meanings import Meanings
 from clustergauge.tallies.topics.model import TopicTallies
 
 CHANCE_QUANTILE = 0.95
@@ -54,6 +56,23 @@ def random_baseline(
         with suppress(Undefined):
             means[name] = float(mean_where_defined(coherence(random).values))
     return Baseline(means, _npmi_quantiles(lists[:, :, :top_n], pooled))
+
+
+def random_relatedness(
+    meanings: Meanings, lengths: Ints, random_state: int
+) -> tuple[float, Floats]:
+    """The mean semantic_coherence of lists of common words, and a high quantile of it for lists of
+    each of these lengths."""
+    drawn = lengths.clip(0, meanings.n_common)
+    scores = {}
+    for length in np.unique(drawn).tolist():
+        rng = np.random.default_rng(random_state)
+        lists = [rng.choice(meanings.n_common, length, False) for _ in range(_LISTS_A_TOPIC)]
+        scores[length] = (
+            relatedness(meanings, np.array(lists)) if length > 1 else np.full(1, np.nan)
+        )
+    quantiles = {length: np.quantile(found, CHANCE_QUANTILE) for length, found in scores.items()}
+    return float(scores[max(scores)].mean()), np.array([quantiles[n] for n in drawn.tolist()])
 
 
 def _pairs_of(lists: Ints, counts: CorpusCounts | None) -> dict[int | None, PairCounts]:

@@ -52,3 +52,19 @@ def least_coherent_words(counts: PairCounts) -> list[int | None]:
     pairs[:, ranks, ranks] = np.nan
     means = mean_where_defined(pairs).round(12)
     return [None if np.isnan(row).any() else int(row.argmin()) for row in means]
+
+
+def least_related_word(cosines: Floats) -> int | None:
+    """The place of the word whose cosines with the others are lowest, or None if one is unknown."""
+    return None if np.isnan(cosines).any() else int(_with_others(cosines).argmin())
+
+
+def share_of_intruders_found(among_shown: Floats, with_intruders: Floats) -> float:
+    """How often `least_related_word` would pick the intruder, of which each has a column."""
+    lowest_shown = (_with_others(among_shown)[:, None] + with_intruders).min(axis=0)
+    return float(np.mean(with_intruders.sum(axis=0) < lowest_shown))
+
+
+def _with_others(cosines: Floats) -> Floats:
+    sums: Floats = cosines.sum(axis=1) - cosines.diagonal()
+    return sums

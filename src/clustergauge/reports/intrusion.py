@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import numpy as np
 
@@ -22,6 +23,7 @@ from clustergauge.reports.views.document import (
 from clustergauge.reports.views.lettering import LABEL_EM, em_width, told_apart
 from clustergauge.results import as_columns
 from clustergauge.runtime.arrays import AnyArray, Column
+from clustergauge.topics.intrusion.automatic import BY_MEANING
 from clustergauge.topics.intrusion.score import AUTOMATIC, IntrusionResult
 from clustergauge.topics.intrusion.votes import (
     KIND_OF,
@@ -73,7 +75,7 @@ def _verdict(result: IntrusionResult) -> Iterator[str]:
                     f" than the {score.chance:.0%} of guessing."
                 )
     if result.automatic:
-        yield "This is a first reading from word counts, without people's answers."
+        yield f"This is a first reading from {_evidence(result)}, without people's answers."
         return
     weak = int((result.per_topic["model_precision"] <= 1 / N_OPTIONS["word"]).sum())
     if weak and len(ranked) == 1 and _beats_chance(result.measures[main]):
@@ -181,7 +183,9 @@ def _figures(result: IntrusionResult) -> Iterator[KeyFigure]:
         score = result.measures[name]
         form = ".2f" if name == "topic_log_odds" else ".0%"
         ends = "" if score.low is None else f"{score.low:{form}} to {score.high:{form}}; "
-        remark = "by word counts" if name == AUTOMATIC else f"guessing {score.chance:{form}}"
+        remark = (
+            f"by {_evidence(result)}" if name == AUTOMATIC else f"guessing {score.chance:{form}}"
+        )
         yield KeyFigure(_TITLES[name], f"{score.value:{form}}", ends + remark)
     if not result.automatic:
         answers = counted(int(result.raters["answers"].sum()), "answer")
@@ -200,8 +204,8 @@ def _measures(result: IntrusionResult) -> Table:
         "model_precision": "model_precision is the share of intruding words found",
         "topic_precision": "topic_precision is that of intruding topics",
         "topic_log_odds": "topic_log_odds is 0 at best",
-        AUTOMATIC: "automatic_precision is the share of intruding words found by lowest mean "
-        "NPMI, without people",
+        AUTOMATIC: "automatic_precision is the share of intruding words found by "
+        f"{automatic_rule(result.settings)}, without people",
     }
     if "model_precision" not in _shown_measures(result):
         meanings["topic_precision"] = "topic_precision is the share of intruding topics found"
@@ -230,7 +234,7 @@ def _topics(result: IntrusionResult, full: bool) -> Iterator[Table]:
     names = ["model", "topic", "words", "intruder"]
     if result.automatic:
         columns = _rows_of(table, [*names, "mistaken_for"], order)
-        columns["automatic rater"] = _found(table[AUTOMATIC][order])
+        columns["automatic rater"] = _found(result, order)
         title = "Topics, the automatic rater's misses first"
         caption = "mistaken_for is the word of the topic that it took for the intruder."
     else:
@@ -238,7 +242,7 @@ def _topics(result: IntrusionResult, full: bool) -> Iterator[Table]:
         columns = _rows_of(table, names, order)
         columns = {"precision" if n == "model_precision" else n: c for n, c in columns.items()}
         if full and AUTOMATIC in table:
-            columns["automatic rater"] = _found(table[AUTOMATIC][order])
+            columns["automatic rater"] = _found(result, order)
         title = "Topics, the least clear first"
         caption = "mistaken_for is a word of the topic that more raters chose than the intruder."
     yield Table(
@@ -371,7 +375,20 @@ def _lowest_first(values: AnyArray) -> AnyArray:
     return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
 
 
-def _found(values: AnyArray) -> list[str]:
+def automatic_rule(settings: Mapping[str, Any]) -> str:
+    if BY_MEANING in settings:
+        return f"the least like vector in {settings[BY_MEANING]}"
+    return "lowest mean NPMI"
+
+
+def _evidence(result: IntrusionResult) -> str:
+    return "word vectors" if BY_MEANING in result.settings else "word counts"
+
+
+def _found(result: IntrusionResult, order: AnyArray) -> Column:
+    values: AnyArray = result.per_topic[AUTOMATIC][order]
+    if BY_MEANING in result.settings:
+        return values
     return ["" if math.isnan(value) else "found" if value else "missed" for value in values]
 
 

@@ -15,17 +15,13 @@ from clustergauge.formats.intrusion import (
     TASKS_FILE,
     submission_header,
 )
+from clustergauge.reports.intrusion import automatic_rule
 from clustergauge.reports.topic_sources import subject, titled
 from clustergauge.reports.views.cells import printable
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import Block, Document, Paragraph, Table
 from clustergauge.runtime.arrays import Column
 from clustergauge.topics.intrusion.study import IntrusionStudy
-
-_AUTOMATIC_CAPTION = (
-    "Automatic: the share of intruding words found by lowest mean NPMI, not by people. "
-    "Guessing finds 1 in 6."
-)
 
 
 def describe(study: IntrusionStudy) -> Document:
@@ -42,13 +38,17 @@ def describe(study: IntrusionStudy) -> Document:
 
 def _blocks(study: IntrusionStudy) -> Iterator[Block]:
     key, automatic = study._key, list(study._automatic_precision.values())
+    caption = (
+        f"Automatic: the share of intruding words found by {automatic_rule(key.settings)}, not by "
+        "people. Guessing finds 1 in 6."
+    )
     columns: dict[str, Column] = {"model": key.models}
     columns |= {f"{kind} items": [key.n_items(kind, m) for m in key.models] for kind in N_OPTIONS}
     if automatic:
         columns["automatic precision"] = [score.value for score in automatic]
         yield Intervals(
             title="A first reading, by the automatic rater",
-            caption=_AUTOMATIC_CAPTION,
+            caption=caption,
             x_label="Automatic precision",
             labels=key.models,
             values=columns["automatic precision"],
@@ -57,7 +57,7 @@ def _blocks(study: IntrusionStudy) -> Iterator[Block]:
             levels={"guessing": 1 / N_OPTIONS["word"]},
             span=(0, 1),
         )
-    yield Table("Items", columns, _AUTOMATIC_CAPTION if automatic else "")
+    yield Table("Items", columns, caption if automatic else "")
     if len(study.skipped["topic"]):
         shown = {n: c for n, c in study.skipped.items() if n != "model" or len(key.models) > 1}
         yield Table("Topics with no fair intruder", shown, max_rows=None)

@@ -16,6 +16,8 @@ _ROLES = {
     "vocabulary": "Vocabulary",
     "texts": "Texts",
     "reference": "Reference texts",
+    "truth": "True classes",
+    "held_out": "Held-out texts",
     "answers": "Answers",
 }
 _MOST_NAMED = 8

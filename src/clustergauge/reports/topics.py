@@ -31,10 +31,12 @@ from clustergauge.runtime.threads import runner_for
 from clustergauge.tallies.topics.passages import Example
 from clustergauge.topics.counting import example_documents
 from clustergauge.topics.evaluation import TopicEvaluation
+from clustergauge.topics.options import SEMANTIC
 from clustergauge.topics.termite import seriate_terms
 
 _MEASURES_A_TABLE = 4
 _MAX_ROWS = 100
+_MOST_FIGURES = 5
 _CLOUD_WORDS = 25
 _MOST_CARDS = 120
 _MOST_BARS = 24
@@ -47,7 +49,9 @@ def describe(result: TopicEvaluation) -> Document:
     tables = [_means(result), *_per_topic(result), *_flags(result)]
     return Document(
         title=titled(f"Evaluation of {counted(result._topics.k, 'topic')}", result._sources),
-        verdict=" ".join([*result._poor_matches, *_coherence(result), _distrust(result)]),
+        verdict=" ".join(
+            [*result._poor_matches, *_coherence(result), *_known(result), _distrust(result)]
+        ),
         headline=_headline(result),
         blocks=[*subject(result._sources), OnPage(lambda: _page(result), instead=tables)],
         notes=[note for note in result.notes if note not in result._poor_matches],
@@ -82,14 +86,31 @@ def _had_texts(result: TopicEvaluation) -> bool:
 
 
 def _coherence(result: TopicEvaluation) -> list[str]:
-    for name, score in result.measures.items():
-        if score.defined and find_measure(name).family == "Coherence":
-            chance = result.baseline.get(name)
-            against = "" if chance is None else f", against {chance:.3f} for random words"
-            return [f"Mean {name} is {score.value:.3f}{against}."]
+    """The first coherence by counts, and that by meaning."""
+    defined = [name for name, score in result.measures.items() if score.defined]
+    by_counts = [n for n in defined if n != SEMANTIC and find_measure(n).family == "Coherence"]
+    sentences = []
+    for name in by_counts[:1] + [SEMANTIC] * (SEMANTIC in defined):
+        chance = result.baseline.get(name)
+        against = "" if chance is None else f", against {chance:.3f} for random words"
+        sentences.append(f"Mean {name} is {result[name]:.3f}{against}.")
     if _had_texts(result):
-        return []
-    return ["Without texts (--corpus), coherence is unknown and few faults can be seen."]
+        return sentences
+    unknown = "" if sentences else "coherence is unknown and "
+    return [*sentences, f"Without texts (--corpus), {unknown}few faults can be seen."]
+
+
+def _known(result: TopicEvaluation) -> Iterator[str]:
+    if "class" in result.per_topic and result.measures["purity"].defined:
+        yield (
+            f"{result['purity']:.0%} of the documents are of their main topic's commonest class "
+            f"(adjusted_rand {result['adjusted_rand']:.3f})."
+        )
+    if "perplexity" in result.baseline:
+        yield (
+            f"Held-out perplexity is {result['perplexity']:,.0f}, against "
+            f"{result.baseline['perplexity']:,.0f} without topics."
+        )
 
 
 def _distrust(result: TopicEvaluation) -> str:
@@ -109,10 +130,14 @@ def _key_figures(result: TopicEvaluation) -> KeyFigures:
         if (better := find_measure(name).better) == "neither":
             continue
         remark = f"{better} is better"
-        if name in result.baseline:
+        if name == "perplexity":
+            remark = f"{result.baseline[name]:,.0f} without topics"
+        elif name in result.baseline:
             remark = f"random words score {result.baseline[name]:.3f}"
         figures.append(KeyFigure(name, result[name], remark))
-    return KeyFigures(figures[:5])
+    asked_for = [figure for figure in figures if figure.label in ("adjusted_rand", "perplexity")]
+    others = [figure for figure in figures if figure not in asked_for]
+    return KeyFigures(others[: _MOST_FIGURES - len(asked_for)] + asked_for)
 
 
 def _means(result: TopicEvaluation) -> Table:
@@ -120,7 +145,7 @@ def _means(result: TopicEvaluation) -> Table:
     columns: dict[str, list[Any]] = {
         "measure": names,
         "value": [result[name] for name in names],
-        "random words": [result.baseline.get(name) for name in names],
+        "random words": [None if n == "perplexity" else result.baseline.get(n) for n in names],
         "better": [find_measure(name).better for name in names],
         "top words": [result.settings["top_n"].get(name) for name in names],
         "topics skipped": [
@@ -146,14 +171,22 @@ def _scored_by_topic(result: TopicEvaluation) -> list[str]:
 def _per_topic(result: TopicEvaluation) -> list[Block]:
     table = result.per_topic
     names = _scored_by_topic(result)
-    ids = {"topic": [str(name) for name in table["topic"]]}
-    first: dict[str, Column] = ids | {name: table[name] for name in names[:_MEASURES_A_TABLE]}
-    first["top words"] = table["words"]
+    ids: dict[str, Column] = {"topic": [str(name) for name in table["topic"]]}
+    first: dict[str, Column] = {**ids, "name": table["name"]}
+    first |= {name: table[name] for name in names[:_MEASURES_A_TABLE]}
     blocks: list[Block] = [Table("Topics", first, max_rows=_MAX_ROWS)]
     for start in range(_MEASURES_A_TABLE, len(names), _MEASURES_A_TABLE + 1):
         more = {name: table[name] for name in names[start : start + _MEASURES_A_TABLE + 1]}
         blocks.append(Table("Topics, continued", {**ids, **more}, max_rows=_MAX_ROWS))
-    return blocks
+    words = ids | _classes(result) | {"top words": table["words"]}
+    return [*blocks, Table("Top words", words, max_rows=_MAX_ROWS)]
+
+
+def _classes(result: TopicEvaluation) -> dict[str, Column]:
+    if "class" not in (table := result.per_topic):
+        return {}
+    names = ["" if name is None else str(name) for name in table["class"]]
+    return {"class": names, "class share": table["class_share"]}
 
 
 def _flags(result: TopicEvaluation) -> list[Block]:
@@ -165,11 +198,12 @@ def _flags(result: TopicEvaluation) -> list[Block]:
 def _sortable(result: TopicEvaluation) -> Table:
     table = result.per_topic
     columns: dict[str, Column] = {"topic": [str(name) for name in table["topic"]]}
-    columns["top words"] = table["words"]
+    columns |= {"name": table["name"], "top words": table["words"]}
     if result.flags:
         columns["flags"] = table["flags"]
     names = _scored_by_topic(result)
     columns |= {name: table[name] for name in ["share", *names] if name in table}
+    columns |= _classes(result)
     caption = "Press a column's heading to sort by it."
     return Table("Topics", columns, caption, warning_columns=["flags"])
 
@@ -201,7 +235,7 @@ def _coherence_against_exclusivity(result: TopicEvaluation, coherence: str) -> S
     topics = result._topics
     names = np.array([str(name) for name in topics.ids], dtype=object)
     if topics.k <= _MOST_WORDED_LABELS and all(name.isdigit() for name in names):
-        names += [f" {''.join(words)}" for words in topics.top(1)]
+        names += [f" {name.split(', ')[0]}" for name in result.per_topic["name"]]
     flagged, known = _flagged(result), np.isfinite(x) & np.isfinite(y)
     groups = [
         Group(label, x[own], y[own], colour, list(names[own]) if own.sum() <= _MOST_LABELS else ())
@@ -210,9 +244,13 @@ def _coherence_against_exclusivity(result: TopicEvaluation, coherence: str) -> S
     ]
     chance = result.baseline.get(coherence)
     line = " The line is a mean: each topic is judged against random words as common as its own."
+    if coherence == SEMANTIC:
+        together, line = "are related in meaning", ""
+    else:
+        together = "occur together in the texts"
     return Scatter(
         title="Coherence against exclusivity",
-        caption="Good topics lie to the upper right: their words occur together in the texts, "
+        caption=f"Good topics lie to the upper right: their words {together}, "
         f"and other topics do not use them.{stand_in}{line * (chance is not None)}",
         x_label=coherence,
         y_label=y_label,
@@ -231,7 +269,7 @@ def _bars(result: TopicEvaluation, title: str, axis: str, values: Floats, captio
         title=title,
         caption=caption + " Flagged topics are orange." * bool(flagged.any()),
         x_label=axis,
-        labels=[_label(topics.ids[n], topics.words[n]) for n in order],
+        labels=[_label(topics.ids[n], result.per_topic["name"][n].split(", ")) for n in order],
         values=values[order],
         flagged=flagged.tolist(),
         bars=True,
@@ -285,11 +323,14 @@ def _card(result: TopicEvaluation, place: int, examples: list[Example], weighted
     by_rank = [1 / (rank + 2) for rank in range(len(words))]
     weights = topics.word_weights[place] if weighted and topics.word_weights else by_rank
     facts = [f"{result.per_topic['share'][place]:.1%}"] if "share" in result.per_topic else []
-    for measure in list(result.skipped)[:1]:
+    for measure in _scored_by_topic(result)[:1]:
         if np.isfinite(value := result.per_topic[measure][place]):
             facts.append(f"{measure} {value:.3f}")
+    if "class" in result.per_topic and (main := result.per_topic["class"][place]) is not None:
+        facts.append(f"{result.per_topic['class_share'][place]:.0%} {main}")
+    is_named = isinstance(name, str) and not name.isdigit()
     return Card(
-        title=name if isinstance(name, str) and not name.isdigit() else f"Topic {name}",
+        title=str(name) if is_named else f"Topic {name}: {result.per_topic['name'][place]}",
         remark=" \u00b7 ".join(facts),
         words=dict(zip(words, weights, strict=False)),
         warnings=[f"{flag.name}: {flag.reason}" for flag in result.flags.get(name, ())],

@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from clustergauge.data.embeddings.words import WORDLLAMA
 from clustergauge.data.texts.reading import TextOptions
 from clustergauge.data.texts.tokens import TokenizerLike
 from clustergauge.data.topics.model import TopicId
 from clustergauge.data.topics.prepare import ModelInput, TopicData, prepare_topics
-from clustergauge.errors import Notes, counted, listed
-from clustergauge.inference.random_topics import Baseline, random_baseline
-from clustergauge.measures.catalog import MeasureNames
+from clustergauge.errors import InputError, Notes, counted, listed
+from clustergauge.inference.random_topics import Baseline, random_baseline, random_relatedness
+from clustergauge.measures.catalog import MeasureNames, find_measure
 from clustergauge.measures.declaration import Measure, Score, Undefined
 from clustergauge.measures.topics import PerTopic
 from clustergauge.measures.topics.coherence import EPSILON, mean_where_defined
@@ -21,11 +22,22 @@ from clustergauge.runtime.arrays import AnyArray, Floats
 from clustergauge.runtime.cluster import choose_runner
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.topics.cooccurrence import Counting
+from clustergauge.tallies.topics.meanings import Meanings
 from clustergauge.tallies.topics.model import TopicTallies
 from clustergauge.topics.counting import ModelCounts, count_for_models
 from clustergauge.topics.evaluation import TopicEvaluation
-from clustergauge.topics.flags import find_missing_words, flag_topics
-from clustergauge.topics.options import TopicOptions
+from clustergauge.topics.flags import find_missing_words, flag_topics, warn_of_sparse_counts
+from clustergauge.topics.held_out import HeldOutFit
+from clustergauge.topics.known import (
+    Known,
+    against_classes,
+    completion,
+    known_sources,
+    read_classes,
+)
+from clustergauge.topics.meanings import NOT_ENGLISH, is_named, meanings_of
+from clustergauge.topics.names import topic_names
+from clustergauge.topics.options import SEMANTIC, TopicOptions
 from clustergauge.topics.sources import sources_of
 
 
@@ -34,6 +46,9 @@ def evaluate_topics(
     texts: Any = None,
     *,
     reference: Any = None,
+    truth: Any = None,
+    held_out: Any = None,
+    embeddings: Any = None,
     measures: MeasureNames = None,
     top_n: int | None = None,
     vectorizer: Any = None,
@@ -68,9 +83,19 @@ def evaluate_topics(
     texts : iterable, table or path, optional
         The modelled documents: strings or lists of tokens; a table; a Dask bag, series or frame;
         or the path of a table, of a folder, or of a file with a document a line. Without texts or
-        a reference, no coherence is defined.
+        a reference, the only coherence is ``semantic_coherence``.
     reference : iterable, table or path, optional
         Other documents, such as Wikipedia's, in any of those forms, for ``external_coherence``.
+    truth : array-like or str, optional
+        Each document's known class, against which its main topic is scored. A string is a column
+        of `texts`, FILE or FILE:COLUMN.
+    held_out : iterable, table or path, optional
+        Documents that the model was not fitted on, for ``perplexity``.
+    embeddings : str, path, mapping or bool, optional
+        The word vectors of ``semantic_coherence``: a model's name on the Hugging Face Hub or its
+        folder; a text file of vectors; a mapping from words to vectors, the commonest first; or
+        gensim's vectors. By default "wordllama", if the extra ``embeddings`` is installed and the
+        topics are English. False uses none.
     measures : str or iterable of str, optional
         Names from `list_measures`, as a list or as "a,b", or "all". By default ``c_npmi``,
         ``topic_diversity``, and a few more that the input supports.
@@ -136,37 +161,70 @@ def evaluate_topics(
     >>> result = cg.evaluate_topics(topics, texts)
     >>> result.per_topic["c_npmi"].round(2).tolist()
     [1.0, -0.92]
-    >>> [flag.name for flag in result.flags["mixed"]]
-    ['no better than chance']
+    >>> result.flags["mixed"][0].name
+    'no better than chance'
+    >>> result.names["food"]
+    'bake, oven, bread'
     """
-    options = TopicOptions.checked(measures, top_n, window, counting, baseline, random_state)
-    runner, notes = choose_runner(n_jobs, scheduler, [texts, reference]), Notes()
-    given = ModelInput(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)
-    data = prepare_topics(
-        [given],
-        texts,
-        reference,
-        TextOptions(text_column, tokenizer, sheet, encoding),
-        runner=runner,
-        notes=notes,
-        n_words=options.n_words,
+    options = TopicOptions.checked(
+        measures, top_n, window, counting, baseline, random_state, embeddings
     )
+    runner, notes = choose_runner(n_jobs, scheduler, [texts, reference, held_out]), Notes()
+    reading = TextOptions(text_column, tokenizer, sheet, encoding)
+    given = ModelInput(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)
     sources = sources_of({"model": given}, texts, text_column, reference)
-    return replace(evaluate_models(data, options, runner, notes)[0], _sources=sources)
+    sources += known_sources(truth, held_out)
+    texts, classes = read_classes(truth, texts, reading, runner, notes)
+    data = prepare_topics(
+        [given], texts, reference, reading, runner=runner, notes=notes, n_words=options.n_words
+    )
+    known = Known.of(classes, held_out, data, reading, runner, notes)
+    return replace(evaluate_models(data, options, runner, notes, known)[0], _sources=sources)
 
 
 def evaluate_models(
-    data: TopicData, options: TopicOptions, runner: Runner, notes: Notes
+    data: TopicData, options: TopicOptions, runner: Runner, notes: Notes, known: Known | None = None
 ) -> list[TopicEvaluation]:
     """An evaluation of each model, from one count of the texts. Each starts with `notes`."""
-    measures = options.measures_for(data)
+    known = known or Known()
+    measures = options.measures_for(data, known.held_out is not None, notes)
+    meanings = _meanings(data, measures, options, runner, notes)
+    if isinstance(meanings, Meanings) and len(data.models) > 1:
+        notes.add(f"{SEMANTIC} follows people on single topics, but is not shown to rank models.")
     groups = data.by_corpus()
     by_model = [m for group in groups for m in count_for_models(group, measures, options, runner)]
-    return [_evaluate(model, measures, options, Notes(notes)) for model in by_model]
+    evaluations = []
+    for model in by_model:
+        own, tallies = Notes(notes), replace(model.tallies, meanings=meanings)
+        if known.held_out is not None:
+            fit = completion(tallies.topics, known.held_out, runner, own)
+            tallies = replace(tallies, completion=fit)
+        model = replace(model, tallies=tallies)
+        evaluations.append(_evaluate(model, measures, options, known, own))
+    return evaluations
+
+
+def _meanings(
+    data: TopicData, measures: list[Measure], options: TopicOptions, runner: Runner, notes: Notes
+) -> Meanings | str:
+    """The top words' vectors, or the reason why there are none."""
+    if not any("meanings" in measure.needs for measure in measures):
+        if is_named(options.embeddings):
+            notes.add("The embeddings were not read, since only semantic_coherence uses them.")
+        return "it was not asked for"
+    if options.embeddings is False:
+        return "needs word vectors, and embeddings is off"
+    try:
+        words = options.top_words(data)
+        return meanings_of(words, options.embeddings, WORDLLAMA, runner, notes) or NOT_ENGLISH
+    except InputError as error:
+        if options.embeddings is None:
+            return str(error)
+        raise
 
 
 def _evaluate(
-    model: ModelCounts, measures: list[Measure], options: TopicOptions, notes: Notes
+    model: ModelCounts, measures: list[Measure], options: TopicOptions, known: Known, notes: Notes
 ) -> TopicEvaluation:
     tallies, topics, poor_matches = model.tallies, model.tallies.topics, Notes()
     missing = find_missing_words(topics, tallies.pairs, model.texts, notes, poor_matches)
@@ -180,16 +238,32 @@ def _evaluate(
             "reference lacks. To compare topics, use external_coherence_per_pair."
         )
     baseline = _baseline(model, measures, options)
-    flags = flag_topics(tallies, model.passages, baseline, **options.npmi_arguments)
+    means, relatedness = dict(baseline.means if baseline else {}), None
+    if isinstance(tallies.meanings, Meanings) and options.baseline:
+        top_n = options.arguments(find_measure(SEMANTIC))["top_n"]
+        lengths = np.array([sum(map(tallies.meanings.knows, words)) for words in topics.top(top_n)])
+        mean, quantiles = random_relatedness(tallies.meanings, lengths, options.random_state)
+        means[SEMANTIC], relatedness = mean, (values[SEMANTIC], quantiles)
+    if isinstance(tallies.completion, HeldOutFit):
+        means["perplexity"] = tallies.completion.baseline
+    flags = flag_topics(tallies, model.passages, baseline, relatedness, **options.npmi_arguments)
+    by_class: dict[str, AnyArray] = {}
+    if known.classes is not None:
+        agreement, by_class = against_classes(tallies, known.classes, notes)
+        scores |= agreement
     _note_short_topics(tallies, measures, options, notes)
     _note_counting(model, options, notes)
+    if tallies.pairs and any("pairs" in measure.needs for measure in measures):
+        warn_of_sparse_counts(tallies, notes, **options.npmi_arguments)
 
     lists = topics.top(options.npmi_arguments["top_n"])
     per_topic: dict[str, AnyArray] = {
         "topic": topics.id_array,
+        "name": np.array(list(topic_names(topics).values()), object),
         "words": np.array([", ".join(words) for words in lists], object),
         **({} if topics.shares is None else {"share": topics.shares}),
         **values,
+        **by_class,
         **({} if baseline is None else {"chance_npmi": baseline.npmi_quantiles}),
     }
     if model.texts is not None:
@@ -198,7 +272,7 @@ def _evaluate(
     return TopicEvaluation(
         measures=scores,
         per_topic=per_topic,
-        baseline=baseline.means if baseline else {},
+        baseline=means,
         flags={name: found for name, found in zip(topics.ids, flags, strict=True) if found},
         missing_words=missing,
         missing_in_reference=missing_in_reference,
@@ -222,7 +296,8 @@ def _score(
             found = measure.formula(tallies, **options.arguments(measure))
         except Undefined as undefined:
             scores[measure.name] = Score(math.nan, str(undefined))
-            values[measure.name] = np.full(tallies.topics.k, np.nan)
+            if "held_out" not in measure.needs:  # that one describes only the whole model
+                values[measure.name] = np.full(tallies.topics.k, np.nan)
             continue
         if isinstance(found, PerTopic):
             scores[measure.name] = _mean(measure, found, tallies.topics.ids, notes)
@@ -324,4 +399,8 @@ def _settings(model: ModelCounts, measures: list[Measure], options: TopicOptions
         if corpus is not None and counts is not None:
             sizes = {"documents": counts.n_documents, "tokens": counts.n_tokens}
             settings[key] = {"name": corpus.name, **sizes, "tokenizer": corpus.splitting}
+    if isinstance(meanings := model.tallies.meanings, Meanings):
+        settings["embeddings"] = meanings.model
+    if isinstance(fit := model.tallies.completion, HeldOutFit):
+        settings["held_out"] = {"documents": fit.n_documents, "tokens_predicted": fit.n_tokens}
     return settings

@@ -39,13 +39,17 @@ class TopicEvaluation(Result[Literal["topics", "top_words", "flags", "words"]]):
     ----------
     measures : dict of str to Score
         Each measure's ``value`` for the model, or NaN and the ``reason`` why it has none.
+    names : dict of topic id to str
+        A short name for each topic, from the top words that others lack. No two are alike.
     per_topic : dict of str to ndarray
-        A table with a row for each topic: its id ("topic"), its top "words", a column for each
-        measure that goes by topic, and the names of its "flags". Where they are known it also has
-        the topic's "share" of the texts, the c_npmi that 5% of random lists reach ("chance_npmi"),
-        and the number of top words that are "missing" from the texts.
+        A table with a row for each topic: its id ("topic"), "name" and top "words", a column for
+        each measure that goes by topic, and the names of its "flags". Where they are known it also
+        has the topic's "share" of the texts, the c_npmi that 5% of random lists reach
+        ("chance_npmi"), and the number of top words that are "missing" from the texts. With a
+        truth, "class" is the commonest in the documents that it leads, and has "class_share".
     baseline : dict of str to float
-        Each coherence's mean for random words that are as common as the topics' own.
+        Each coherence's mean for random words that are as common as the topics' own; for
+        semantic_coherence, common words; for perplexity, that of word frequencies alone.
     flags : dict of topic id to list of Flag
         The topics to distrust, each with its reasons.
     missing_words : dict of topic id to list of str
@@ -89,6 +93,11 @@ class TopicEvaluation(Result[Literal["topics", "top_words", "flags", "words"]]):
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_corpus": None}
+
+    @property
+    def names(self) -> dict[TopicId, str]:
+        """A short name for each topic, from the top words that others lack. No two are alike."""
+        return dict(zip(self._topics.ids, self.per_topic["name"].tolist(), strict=True))
 
     @property
     def skipped(self) -> dict[str, int]:
@@ -180,10 +189,12 @@ class TopicEvaluation(Result[Literal["topics", "top_words", "flags", "words"]]):
             measures[name] |= {"per_topic": self.per_topic[name], "skipped": skipped}
         for name, mean in self.baseline.items():
             measures[name]["baseline"] = mean
-        known = [key for key in ("share", "chance_npmi") if key in self.per_topic]
+        optional = ("share", "chance_npmi", "class", "class_share")
+        known = [key for key in optional if key in self.per_topic]
         topics = [
             {
                 "topic": name,
+                "name": self.per_topic["name"][number],
                 "words": self._topics.words[number][:_TOP_WORDS],
                 "flags": [asdict(flag) for flag in self.flags.get(name, ())],
                 **{key: self.per_topic[key][number] for key in known},

@@ -1,4 +1,4 @@
-"""Causes for doubt: top words that the texts lack, and the topics to distrust."""
+"""Causes for doubt: top words that the texts lack, sparse counts, and the topics to distrust."""
 
 import re
 from collections.abc import Iterator
@@ -7,6 +7,7 @@ from typing import Literal
 
 import numpy as np
 
+from clustergauge.data.embeddings.spelling import is_number
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.topics.model import TopicId, Topics
 from clustergauge.errors import Notes, counted, listed
@@ -19,11 +20,21 @@ from clustergauge.tallies.topics.model import TopicTallies, shared_words
 from clustergauge.tallies.topics.passages import RUN_LENGTH, Passages
 
 FlagName = Literal[
-    "words missing", "no better than chance", "generic", "too narrow", "duplicate", "boilerplate"
+    "words missing",
+    "no better than chance",
+    "unrelated words",
+    "numbers",
+    "generic",
+    "too narrow",
+    "duplicate",
+    "boilerplate",
 ]
 
 _POOR_MATCH = 0.2  # share of top words that the texts lack
 _LOST_SYMBOLS = re.compile(r"[+#@$%&]")
+
+_SPARSE = 0.25  # share of pairs
+_EXPECTED_TO_MEET = 3  # documents; by chance, such a pair shares none one time in twenty
 
 _MOST = 0.7  # of a topic's top words
 _LEAST_REPEATS = 5
@@ -43,8 +54,8 @@ class Flag:
     Attributes
     ----------
     name : str
-        "words missing", "no better than chance", "generic", "too narrow", "duplicate" or
-        "boilerplate".
+        "words missing", "no better than chance", "unrelated words", "numbers", "generic",
+        "too narrow", "duplicate" or "boilerplate".
     reason : str
         The evidence, in words and numbers.
     """
@@ -60,17 +71,23 @@ def flag_topics(
     tallies: TopicTallies,
     passages: Passages | None,
     baseline: Baseline | None,
+    relatedness: tuple[Floats, Floats] | None,
     *,
     top_n: int,
     window: int,
 ) -> list[list[Flag]]:
-    """For each topic, the first flag raised of each name."""
+    """For each topic, the first flag raised of each name.
+
+    `relatedness` is each topic's semantic_coherence, and a high quantile of random words'.
+    """
     raised = [*_duplicates(tallies.topics, top_n), *_extreme_entropy(tallies.topics)]
+    raised += _numbers(tallies.topics, top_n)
     if tallies.pairs:
         coherence = c_npmi(tallies, top_n, window).values
         raised += _rare_words(tallies, top_n)
         raised += _common_words(tallies, coherence, top_n)
         raised += _at_chance(coherence, baseline.npmi_quantiles) if baseline else ()
+    raised += _unrelated(*relatedness) if relatedness else ()
     raised += _boilerplate(passages) if passages else ()
     flags: list[dict[str, Flag]] = [{} for _ in range(tallies.topics.k)]
     for number, flag in raised:
@@ -85,6 +102,22 @@ def _at_chance(coherence: Floats, quantiles: Floats) -> _Raised:
             f"equally common words reach {quantiles[number]:.3f}"
         )
         yield number, Flag("no better than chance", reason)
+
+
+def _unrelated(values: Floats, quantiles: Floats) -> _Raised:
+    for number in np.flatnonzero(values <= quantiles).tolist():
+        reason = (
+            f"semantic_coherence is {values[number]:.3f}, and {1 - CHANCE_QUANTILE:.0%} of random "
+            f"lists of common words reach {quantiles[number]:.3f}"
+        )
+        yield number, Flag("unrelated words", reason)
+
+
+def _numbers(topics: Topics, top_n: int) -> _Raised:
+    for number, words in enumerate(topics.top(top_n)):
+        if words and 2 * (count := sum(map(is_number, words))) >= len(words):
+            reason = f"numbers make up {count} of its {counted(len(words), 'top word')}"
+            yield number, Flag("numbers", reason)
 
 
 def _rare_words(tallies: TopicTallies, top_n: int) -> _Raised:
@@ -192,6 +225,20 @@ def find_missing_words(
             f"{'topics' if len(missing) > 1 else 'topic'} {listed(missing)}."
         )
     return missing
+
+
+def warn_of_sparse_counts(tallies: TopicTallies, notes: Notes, *, top_n: int, window: int) -> None:
+    """A pair that never meets scores nearly -1, which says little if chance would keep it apart."""
+    windows, documents = tallies.pairs[window].top(top_n), tallies.pairs[None].top(top_n)
+    lower, higher = np.tril_indices(documents.single.shape[1], -1)
+    expected = documents.single[:, lower] * (documents.single[:, higher] / max(documents.units, 1))
+    found, apart = expected > 0, windows.joint[:, lower, higher] == 0
+    if (found & apart & (expected < _EXPECTED_TO_MEET)).sum() > _SPARSE * found.sum():
+        notes.warn(
+            f"The counts are too sparse for NPMI: {apart[found].mean():.0%} of the pairs of top "
+            "words never meet, which happens by chance to rare words and in few or short texts, "
+            "and each scores nearly -1. Count in more texts, or rely on semantic_coherence."
+        )
 
 
 def _note_loose_matches(words: list[str], corpus: Corpus, notes: Notes) -> None:

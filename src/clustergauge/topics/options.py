@@ -2,19 +2,26 @@
 
 import inspect
 from dataclasses import dataclass
-from typing import get_args
+from typing import Any, get_args
 
 from clustergauge.data.options import check_count, check_name, check_seed
 from clustergauge.data.topics.model import WORDS_KEPT
 from clustergauge.data.topics.prepare import TopicData
+from clustergauge.errors import Notes
 from clustergauge.measures.catalog import MeasureNames, catalog, find_measure, measure_names
 from clustergauge.measures.declaration import Measure
 from clustergauge.tallies.topics.cooccurrence import Counting
+from clustergauge.topics.meanings import checked_embeddings, suits_by_default
+
+SEMANTIC = "semantic_coherence"
 
 
 @dataclass(frozen=True)
 class TopicOptions:
-    """None leaves `measures` to the input, and `top_n` and `window` to each measure."""
+    """None leaves `measures` to the input, and `top_n` and `window` to each measure.
+
+    `embeddings` is None, True or False, or the word vectors that the user named.
+    """
 
     measures: list[Measure] | None
     top_n: int | None
@@ -22,6 +29,7 @@ class TopicOptions:
     counting: Counting
     baseline: bool
     random_state: int
+    embeddings: Any = None
 
     @classmethod
     def checked(
@@ -32,7 +40,13 @@ class TopicOptions:
         counting: Counting,
         baseline: bool,
         random_state: int | None,
+        embeddings: Any = None,
     ) -> "TopicOptions":
+        embeddings = checked_embeddings(embeddings)
+        if embeddings is None and measures is not None:
+            measures = measure_names(measures)
+            # "all" does not fail for want of the extra, but asking for the measure by name does.
+            embeddings = None if measures == ["all"] else True
         return cls(
             None if measures is None else _named_measures(measures),
             None if top_n is None else check_count("top_n", top_n, 2),
@@ -40,6 +54,7 @@ class TopicOptions:
             check_name("way of counting", counting, get_args(Counting)),
             baseline,
             check_seed(random_state),
+            embeddings,
         )
 
     @property
@@ -47,16 +62,26 @@ class TopicOptions:
         """How many words of each topic must be read."""
         return max(self.top_n or 0, WORDS_KEPT)
 
-    def measures_for(self, data: TopicData) -> list[Measure]:
+    def top_words(self, data: TopicData) -> list[str]:
+        """All that semantic_coherence reads."""
+        top_n = self.arguments(find_measure(SEMANTIC))["top_n"]
+        return [word for topics in data.models for words in topics.top(top_n) for word in words]
+
+    def measures_for(self, data: TopicData, has_held_out: bool, notes: Notes) -> list[Measure]:
+        held_out = [find_measure("perplexity")] * has_held_out
         if self.measures is not None:
-            return self.measures
+            return list(dict.fromkeys([*self.measures, *held_out]))
         names = ["c_npmi"]
+        if self.embeddings is not False and (
+            self.embeddings is not None or suits_by_default(self.top_words(data), notes)
+        ):
+            names += [SEMANTIC]
         if data.reference is not None:
             has_texts = data.corpus is not None or bool(data.own_corpora)
             names += ["internal_coherence"] * has_texts + ["external_coherence"]
         if any(topics.topic_word is not None for topics in data.models):
             names += ["exclusivity", "word_entropy"]
-        return [find_measure(name) for name in [*names, "topic_diversity"]]
+        return [find_measure(name) for name in [*names, "topic_diversity"]] + held_out
 
     def arguments(self, measure: Measure) -> dict[str, int]:
         """The `top_n` and `window` of the measure's formula: its own, unless the user chose."""

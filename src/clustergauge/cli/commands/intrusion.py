@@ -7,7 +7,7 @@ import typer
 
 from clustergauge.cli.flags import AsJson, Encoding, Jobs, Output, Seed, Sheet, with_groups
 from clustergauge.cli.specs import input_files
-from clustergauge.cli.topic_options import TextColumn, Tokenizer, TopicInputs
+from clustergauge.cli.topic_options import RaterEmbeddings, TextColumn, Tokenizer, TopicInputs
 from clustergauge.data.answers import answer_files
 from clustergauge.data.texts.tokens import TokenizerLike
 from clustergauge.formats.intrusion import STUDY_FILES, key_path
@@ -45,6 +45,7 @@ def make(
         int | None,
         typer.Option(metavar="N", help="Show each rater a random sample of the items."),
     ] = None,
+    embeddings: RaterEmbeddings = None,
     random_state: Seed = 0,
     n_jobs: Jobs = None,
     as_json: AsJson = False,
@@ -61,6 +62,7 @@ def make(
         max_topics=max_topics,
         items_per_rater=items_per_rater,
         out=out,
+        embeddings=embeddings,
         random_state=random_state,
         n_jobs=n_jobs,
         **inputs.keywords(),
@@ -95,6 +97,7 @@ def score(
             show_default="those that the study was made with",
         ),
     ] = None,
+    embeddings: RaterEmbeddings = None,
     text_column: TextColumn = None,
     tokenizer: Tokenizer = None,
     sheet: Sheet = None,
@@ -105,7 +108,7 @@ def score(
     """Score the answers to a study, by model, topic, document and rater."""
     key = key_path(study)
     inputs: list[Path | str] = [key, *(key.parent / name for name in STUDY_FILES)]
-    inputs += input_files(corpus, *(answers or ()))
+    inputs += input_files(corpus, embeddings, *(answers or ()))
     inputs += [file for path in answers or () for file in answer_files(path)]
     output.check(inputs)
     result = score_intrusion(
@@ -113,6 +116,7 @@ def score(
         answers or None,
         exclude=exclude or (),
         texts=corpus,
+        embeddings=embeddings,
         text_column=text_column,
         tokenizer=cast("TokenizerLike | None", tokenizer),
         sheet=sheet,

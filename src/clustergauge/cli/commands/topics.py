@@ -5,7 +5,8 @@ from typing import Annotated, Any
 import typer
 
 from clustergauge.cli.flags import Jobs, Output, Scheduler, Seed, with_groups
-from clustergauge.cli.topic_options import TopicInputs
+from clustergauge.cli.specs import input_files
+from clustergauge.cli.topic_options import Embeddings, TopicInputs
 from clustergauge.topics.compare import compare_topics
 from clustergauge.topics.evaluate import evaluate_topics
 
@@ -14,6 +15,18 @@ from clustergauge.topics.evaluate import evaluate_topics
 def command(
     *,
     inputs: TopicInputs,
+    truth: Annotated[
+        str | None,
+        typer.Option(
+            metavar="COLUMN|FILE",
+            help="Each document's known class, against which its main topic is scored.",
+        ),
+    ] = None,
+    held_out: Annotated[
+        str | None,
+        typer.Option(metavar="PATH", help="Texts that were not modelled, for perplexity."),
+    ] = None,
+    embeddings: Embeddings = None,
     measures: Annotated[
         str | None,
         typer.Option(
@@ -50,7 +63,7 @@ def command(
     output: Output,
 ) -> None:
     """Score a topic model and flag the topics to distrust, or compare several models."""
-    output.check(inputs.files_read())
+    output.check([*inputs.files_read(), *input_files(truth, held_out, embeddings)])
     models, labels = inputs.models()
     keywords: dict[str, Any] = {
         **inputs.keywords(),
@@ -63,6 +76,8 @@ def command(
         "scheduler": scheduler,
         "n_jobs": n_jobs,
     }
+    optional = {"truth": truth, "held_out": held_out, "embeddings": embeddings}
+    keywords |= {name: value for name, value in optional.items() if value is not None}
     if len(models) > 1:
         output.emit(compare_topics(models, labels=labels, **keywords))
     else:

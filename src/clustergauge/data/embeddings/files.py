@@ -6,7 +6,7 @@ import re
 import threading
 from collections.abc import Sequence
 from concurrent.futures import Future
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -28,11 +28,9 @@ def library(module: str) -> Any:
 
 @dataclass(frozen=True)
 class ModelFiles:
-    """`patience` is the seconds to wait for the hub to answer; None leaves it to the hub's own
-    setting, HF_HUB_ETAG_TIMEOUT. Files that were fetched once are used without asking again."""
+    """Files that were fetched once are used without asking again."""
 
     name: str
-    patience: float | None = field(default=None, compare=False)
 
     def __post_init__(self) -> None:
         if not self._folder.is_dir() and (
@@ -93,7 +91,7 @@ class ModelFiles:
         """A download retries for minutes, so ask first. The question has a thread of its own,
         because no timeout covers the look-up of a host's name."""
         hub = library("huggingface_hub")
-        seconds = self.patience or hub.constants.HF_HUB_ETAG_TIMEOUT
+        seconds = hub.constants.HF_HUB_ETAG_TIMEOUT
         answer: Future[int] = Future()
 
         def ask() -> None:

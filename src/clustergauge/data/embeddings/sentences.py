@@ -18,7 +18,7 @@ from clustergauge.runtime.threads import Runner
 DEFAULT_MODEL = "Xenova/all-MiniLM-L6-v2"
 MOST_TOKENS = 256
 
-_NETWORKS = ("onnx/model.onnx", "model.onnx")
+NETWORKS = ("onnx/model.onnx", "model.onnx")
 _TOKENS_A_BATCH = 1024  # well under a second, so that Ctrl-C is answered
 _TEXTS_TOKENIZED_AT_ONCE = 4096
 
@@ -34,10 +34,10 @@ class SentenceEncoder:
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         onnxruntime = library("onnxruntime")
         self.tokenizer = Tokenizer(files, MOST_TOKENS, marked=True)
-        path = files.first_of(_NETWORKS)
+        path = files.first_of(NETWORKS)
         if path is None:
             raise InputError(
-                f"The model {files.name!r} has no {' or '.join(_NETWORKS)}. Name one in ONNX "
+                f"The model {files.name!r} has no {' or '.join(NETWORKS)}. Name one in ONNX "
                 f"form, such as {DEFAULT_MODEL!r}. PyTorch's files are never loaded."
             )
         options = onnxruntime.SessionOptions()
@@ -86,12 +86,9 @@ class SentenceEncoder:
             ) from error
 
 
-def sentence_encoder(
-    model: str | Path | None = None, *, patience: float | None = None
-) -> SentenceEncoder:
-    """`model` is a name on the Hugging Face Hub, or a folder. See `ModelFiles` for `patience`."""
-    files = ModelFiles(DEFAULT_MODEL if model is None else os.fspath(model), patience)
-    return _loaded(files)
+def sentence_encoder(model: str | Path | None = None) -> SentenceEncoder:
+    """`model` is a name on the Hugging Face Hub, or a folder."""
+    return _loaded(ModelFiles(DEFAULT_MODEL if model is None else os.fspath(model)))
 
 
 @functools.lru_cache(maxsize=2)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -12,13 +13,21 @@ from clustergauge.data.topics.model import Topics
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.tallies.topics.cooccurrence import PairCounts
+from clustergauge.tallies.topics.meanings import Meanings
+
+
+class Completion(Protocol):
+    @property
+    def perplexity(self) -> float: ...
 
 
 @dataclass(frozen=True)
 class TopicTallies:
     """`pairs` and `reference_pairs` go by window, and are empty where there are no such texts.
 
-    `corpus` is the modelled one. Without it, `pairs` are those of the reference.
+    `corpus` is the modelled one. Without it, `pairs` are those of the reference. `meanings` are
+    the vectors of the top words, or the reason why there are none. `completion` is how well the
+    topics predict held-out texts, or likewise the reason.
     """
 
     topics: Topics
@@ -27,6 +36,8 @@ class TopicTallies:
     corpus: Corpus | None = None
     frequencies: Frequencies | None = None
     corpus_lengths: Ints | None = None
+    meanings: Meanings | str = "needs word vectors: give embeddings (--embeddings)"
+    completion: Completion | str = "needs texts that were not modelled: give held_out (--held-out)"
 
     @property
     def lengths(self) -> Ints | None:

@@ -24,7 +24,8 @@ from clustergauge.measures.intrusion import SHARE_FLOOR
 from clustergauge.results import Result, as_columns, as_records
 from clustergauge.runtime.arrays import AnyArray, Column
 from clustergauge.runtime.threads import runner_for
-from clustergauge.topics.intrusion.study import IntrusionStudy, with_automatic_rater
+from clustergauge.topics.intrusion.automatic import BY_MEANING, with_automatic_rater
+from clustergauge.topics.intrusion.study import IntrusionStudy
 from clustergauge.topics.intrusion.votes import KIND_OF, IntrusionMeasure, IntrusionScore, Votes
 from clustergauge.topics.sources import Source, named
 
@@ -69,6 +70,7 @@ class IntrusionResult(Result[Literal["topics", "models", "differences", "documen
     - ``topic_log_odds``: 0 if all found it, and the lower the more of the document their choice
       holds.
     - ``automatic_precision``: the automatic rater's, if it ran. It is never mixed with people's.
+      With word vectors it is a share for each topic, of all the other topics' top words.
 
     The tables for `to_pandas` and `to_polars` are "topics", "models", "differences", "documents"
     and "raters".
@@ -200,6 +202,7 @@ def score_intrusion(
     *,
     exclude: str | Iterable[str] = (),
     texts: Any = None,
+    embeddings: Any = None,
     text_column: str | None = None,
     tokenizer: TokenizerLike | None = None,
     sheet: str | None = None,
@@ -223,6 +226,9 @@ def score_intrusion(
         Raters to leave out.
     texts : iterable, table or path, optional
         Documents for the automatic rater, if the study was made without any or with others.
+    embeddings : bool, str, path or mapping, optional
+        True lets the automatic rater go by word vectors, those of "minilm", which needs no texts
+        and is closer to people. Or give other vectors, as in `evaluate_topics`.
     text_column : str, optional
         The column of `texts` that holds the documents. By default the one with the most text.
     tokenizer : {"words", "whitespace", "characters"} or callable, optional
@@ -259,11 +265,11 @@ def score_intrusion(
     >>> cg.score_intrusion(study, answers)["model_precision"]
     0.75
     """
-    notes, key = Notes(), _key_of(study)
+    notes, key, runner, corpus = Notes(), _key_of(study), runner_for(n_jobs), None
     if texts is not None:
-        runner, reading = runner_for(n_jobs), TextOptions(text_column, tokenizer, None, encoding)
+        reading = TextOptions(text_column, tokenizer, None, encoding)
         corpus = prepare_corpus(texts, reading, runner=runner, notes=notes)
-        key = with_automatic_rater(key, corpus, runner, notes)
+    key = with_automatic_rater(key, corpus, embeddings, runner, notes)
     picks, sources = automatic_answers(key), key.sources + named("reference", texts, text_column)
     votes = automatic = None if picks is None else Votes(key, picks)
     if answers is not None:
@@ -275,7 +281,8 @@ def score_intrusion(
     if votes is None:
         raise InputError(
             "There is nothing to score. Give the raters' answers, or for the automatic rater a "
-            "study with word items and texts (--corpus) that hold their words."
+            "study with word items and texts (--corpus) that hold their words, or word vectors "
+            "(--embeddings default)."
         )
     _note_limits(votes, notes)
     return _result_of(votes, automatic, sources, notes)
@@ -334,6 +341,13 @@ def _note_limits(votes: Votes, notes: Notes) -> None:
     key, n_raters = votes.key, len(votes.answers.names)
     if skipped := sum(topic.skipped is not None for topic in key.topics):
         notes.add(f"{counted(skipped, 'topic')} had no fair intruder, and no word item.")
+    if votes.answers.automatic and BY_MEANING in key.settings:
+        notes.add(
+            f"The automatic rater picks the word whose vector in {key.settings[BY_MEANING]} is "
+            "least like the other five. A topic's precision is the share that it finds when each "
+            "top word of the other topics intrudes in turn; p_value is that of the study's items."
+        )
+        return
     if votes.answers.automatic:
         notes.add(
             "The automatic rater picks the word of lowest mean NPMI with the other five. It "

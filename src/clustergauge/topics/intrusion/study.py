@@ -28,12 +28,11 @@ from clustergauge.formats.intrusion import (
     check_free,
     write_study,
 )
-from clustergauge.measures.intrusion import least_coherent_words
 from clustergauge.results import Result, as_records, display
 from clustergauge.runtime.arrays import AnyArray, Column
 from clustergauge.runtime.lazy import lazy
-from clustergauge.runtime.threads import Runner, runner_for
-from clustergauge.tallies.topics.corpus_pass import count_pairs
+from clustergauge.runtime.threads import runner_for
+from clustergauge.topics.intrusion.automatic import with_automatic_rater
 from clustergauge.topics.intrusion.items import (
     WORDS_OF_A_TOPIC,
     IntruderPool,
@@ -50,7 +49,6 @@ StudyKind = Literal["word", "topic", "both"]
 MAX_ITEMS = 2_000  # of each kind
 _SECONDS_AN_ITEM = {"word": 10, "topic": 30}  # a guess, for the time that raters are told
 _LONG_MINUTES = 20
-_AUTOMATIC_WINDOW = 10
 # Consonants spell no word, and no spreadsheet takes them for a number or a date.
 _ID_LETTERS = "bcdfghjkmnpqrstvwxz"
 
@@ -133,6 +131,7 @@ def intrusion_study(
     items_per_rater: int | None = None,
     out: StrPath | None = None,
     reference: Any = None,
+    embeddings: Any = None,
     vectorizer: Any = None,
     vocabulary: Any = None,
     topic_word: Any = None,
@@ -171,6 +170,9 @@ def intrusion_study(
         A folder in which to save the study at once, as `IntrusionStudy.save` does.
     reference : iterable, table or path, optional
         Other documents, in which the automatic rater counts.
+    embeddings : bool, str, path or mapping, optional
+        True lets the automatic rater go by word vectors, those of "minilm", which needs no texts
+        and is closer to people. Or give other vectors, as in `evaluate_topics`.
     vectorizer : fitted scikit-learn vectoriser or mapping, optional
         Gives the words of the models' columns, and splits the texts. Like the next four, it
         serves every model, or is a mapping from the names of some.
@@ -240,8 +242,7 @@ def intrusion_study(
     models = dict(zip(map(str, inputs), data.models, strict=True))
     key = _draw_key(models, data.corpus, settings, notes)
     key = replace(key, sources=sources_of(inputs, texts, text_column, reference))
-    if counted_in := data.reference or data.corpus:
-        key = with_automatic_rater(key, counted_in, runner, notes)
+    key = with_automatic_rater(key, data.reference or data.corpus, embeddings, runner, notes)
     study = _study_of(key, None if out is None else str(out), notes)
     if out is not None:
         study.save(out)
@@ -366,25 +367,6 @@ def _blinded(items: list[Item], secret: int) -> tuple[str, list[Item]]:
 
 def _digest(*parts: Any) -> int:
     return int.from_bytes(hashlib.sha256(json.dumps(parts).encode()).digest())
-
-
-def with_automatic_rater(key: Key, texts: Corpus, runner: Runner, notes: Notes) -> Key:
-    """Answer each word item whose words all occur, with the one least coherent with the others."""
-    asked = [item for item in key.items if item.kind == "word"]
-    if not asked:
-        return key
-    counts = count_pairs(texts, [item.options for item in asked], [_AUTOMATIC_WINDOW], runner)
-    places = zip(asked, least_coherent_words(counts[_AUTOMATIC_WINDOW]), strict=True)
-    picks = {item.id: place + 1 for item, place in places if place is not None}
-    if len(picks) < len(asked):
-        (notes.warn if 2 * len(picks) < len(asked) else notes.add)(
-            f"The automatic rater left out {len(asked) - len(picks):,} of {len(asked):,} word "
-            f"items, which have a word that does not occur in {texts.name}."
-        )
-    items = [replace(item, automatic=picks.get(item.id)) for item in key.items]
-    return replace(
-        key, items=items, settings=key.settings | {"automatic_window": _AUTOMATIC_WINDOW}
-    )
 
 
 def _study_of(key: Key, folder: str | None, notes: Notes) -> IntrusionStudy:

@@ -76,7 +76,8 @@ class IntrusionScore(Score):
 class Votes:
     """The answers to a study, counted by item and option.
 
-    `hits` has an entry for each answer, and the other arrays a row for each item of the key.
+    `hits` has an entry for each answer, and the other arrays a row for each item of the key. An
+    automatic rater that tried many intruders has the share that it found as its hit.
     """
 
     def __init__(self, key: Key, answers: Answers) -> None:
@@ -88,7 +89,11 @@ class Votes:
         np.add.at(self.counts, (answers.items, answers.choices), 1)
         self.n_answers = self.counts.sum(axis=1)
         self.n_hits = self.counts[np.arange(len(key.items)), self.intruders]
-        self.hits = answers.choices == self.intruders[answers.items]
+        self.hits = (answers.choices == self.intruders[answers.items]).astype(float)
+        if answers.automatic:
+            shares = np.array([key.items[n].automatic_share for n in answers.items], float)
+            self.hits = np.where(np.isnan(shares), self.hits, shares)
+        self.credit = np.bincount(answers.items, self.hits, len(key.items))
         self.log_odds = np.zeros(self.counts.shape)
         self.groups = np.arange(len(key.items))  # one for all word items that share an intruder
         firsts: dict[str, int] = {}
@@ -108,7 +113,7 @@ class Votes:
         numbers, choices = self.answers.items[rows], self.answers.choices[rows]
         values = self.log_odds[numbers, choices] if measure == "topic_log_odds" else self.hits[rows]
         raters = self.answers.raters[rows]
-        return Ratings(values.astype(float), numbers, raters, self.groups[numbers])
+        return Ratings(values, numbers, raters, self.groups[numbers])
 
     def score(self, measure: IntrusionMeasure, model: str | None = None) -> IntrusionScore:
         kind, automatic = KIND_OF[measure], self.answers.automatic
@@ -197,13 +202,14 @@ class Votes:
         from scipy.special import bdtrc
 
         counts, hits = np.zeros((2, len(numbers)), np.int64)
+        credit = np.zeros(len(numbers))
         intruders, favourites = np.full((2, len(numbers)), None, object)
         ends = np.full((len(numbers), 2), np.nan)
         for row, n in enumerate(numbers):
             if n is None:
                 continue
             options, votes = self.key.items[n].options, self.counts[n]
-            counts[row], hits[row] = self.n_answers[n], self.n_hits[n]
+            counts[row], hits[row], credit[row] = self.n_answers[n], self.n_hits[n], self.credit[n]
             intruders[row] = options[self.intruders[n]]
             if votes.max() > hits[row]:
                 favourites[row] = options[votes.argmax()]
@@ -213,7 +219,7 @@ class Votes:
         return {
             "intruder": intruders,
             "answers": counts,
-            PRECISION_OF[kind]: _mean(hits, counts),
+            PRECISION_OF[kind]: _mean(credit, counts),
             "low": ends[:, 0],
             "high": ends[:, 1],
             "p_value": np.where(np.isnan(ends[:, 0]), np.nan, binomial_tails),

@@ -103,6 +103,8 @@ def _doubt(tabulation: Tabulation) -> str | None:
 
 def _reason(tabulation: Tabulation, chosen: Clustering) -> str:
     weighing = tabulation.weighing
+    if weighing.table.is_plainly_better:
+        return "A gap parts every two neighbouring clusters, and its silhouette beats coarser ones."
     if weighing.basis == "gaps":
         return "It is the finest candidate in which a gap parts every two neighbouring clusters."
     count = int(weighing.table.eligible.sum())

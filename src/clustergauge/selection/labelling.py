@@ -69,20 +69,6 @@ def label_every_row(
     }
 
 
-def relabelled(
-    dataset: Dataset, partitions: Mapping[Clustering, Partition], threads: Runner
-) -> dict[Clustering, Partition]:
-    """By their models, so that a row's label does not depend on how it was jittered, and equal rows
-    get the same. One that would lose a cluster by that is left out."""
-    models, ks = [one.model for one in partitions], [one.partition.k for one in partitions]
-    found = predict_rows(dataset.vectors, models, ks, [True] * len(ks), threads)
-    return {
-        one: _without_empty_groups(one.partition, codes, sizes)
-        for one, (codes, sizes) in zip(partitions, found, strict=True)
-        if sizes.all()
-    }
-
-
 def predict_rows(
     points: Rows, models: Sequence[Model], ks: Sequence[int], kept: Sequence[bool], threads: Runner
 ) -> list[tuple[Ints, Ints]]:

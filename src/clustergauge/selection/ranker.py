@@ -38,7 +38,8 @@ class Table:
     """Plain data on some clusterings. The first are the pool, for which there are `features`.
 
     `agreement` has the adjusted Rand index of every two. `finest` is the place of the most
-    informative eligible one with a gap at every border, where gaps may settle the choice.
+    informative eligible one with a gap at every border, where gaps may settle the choice. If it
+    `is_plainly_better` than the ranker's choice, they do.
     """
 
     features: Mapping[str, Floats]
@@ -46,6 +47,7 @@ class Table:
     ks: Ints
     eligible: Bools
     finest: int | None
+    is_plainly_better: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,8 +138,10 @@ def weigh(table: Table, ranker: Ranker) -> Weighing:
 
 def _choice(table: Table, expected: Floats) -> tuple[int, Basis]:
     best, finest = int(expected.argmax()), table.finest
-    if finest is not None and expected[best] < max(_STRONG, expected[finest] + _FAR_AHEAD):
-        return finest, "gaps"
+    if finest is not None:
+        is_far_ahead = expected[best] >= max(_STRONG, expected[finest] + _FAR_AHEAD)
+        if table.is_plainly_better or not is_far_ahead:
+            return finest, "gaps"
     if table.ks[best] == 2:
         pool = slice(len(table.features["evenness"]))
         is_finer = (table.ks[pool] > 2) & (table.agreement[best, pool] < _UNLIKE)

@@ -143,11 +143,8 @@ def _result(
         rules = rules | {"bic": lowest_bic(evidence.pool, like=chosen)}
     on_every_row = labelling.label_every_row(dataset, evidence, on_sample, chosen)
     reasons = {chosen: decision.reason, **dict(decision.other_levels)}
-    by_model = set(reasons) if evidence.sample.data.n < dataset.n else set()
-    if options.by_ranker and not by_model:
-        levels = {one: on_every_row[one] for one in reasons}
-        on_every_row |= (levels := labelling.relabelled(dataset, levels, options.threads))
-        by_model = set(levels)
+    is_sampled = evidence.sample.data.n < dataset.n
+    by_model = {one for one in reasons if is_sampled or one.view.projection is not None}
     row_sample = RowSample.for_maps(dataset, on_every_row[chosen])
     candidates = labelling.make_candidates(dataset, on_every_row, row_sample, scores, separated)
     candidates |= {one: replace(candidates[one], reason=why) for one, why in reasons.items()}

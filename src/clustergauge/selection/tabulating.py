@@ -26,6 +26,8 @@ _SILHOUETTE_ROWS, _AGREEMENT_ROWS = 800, 1500
 _FEW_COLUMNS = 3
 # The share of the variance that a plane must hold for more columns to count as flat.
 _FLAT = 0.9
+# The lead in silhouette with which a finer clustering with gaps overrules the ranker.
+_CLEARER = 0.03
 # The marks of a continuum: a depth of valleys, a support, and a gain in log-likelihood a row.
 _SHALLOW, _DISPUTED, _SLIGHT = 0.1, 0.6, 0.2
 
@@ -53,7 +55,27 @@ class Tabulation:
         ks, is_eligible = np.array([one.k for one in rows]), np.array([o in allowed for o in rows])
         table = Table(self.features, self._agreement, ks, is_eligible, None)
         finest = self._settled_by_gaps([one for one in rows if one in allowed], table)
-        return table if finest is None else replace(table, finest=rows.index(finest))
+        if finest is not None:
+            return replace(table, finest=rows.index(finest))
+        better = self._plainly_better(table)
+        return table if better is None else replace(table, finest=better, is_plainly_better=True)
+
+    def _plainly_better(self, table: Table) -> int | None:
+        """A finer clustering than the ranker's, with a higher silhouette and gaps at all borders.
+        The ranker misses it where clusters have fewer rows than it counts neighbours."""
+        evidence, silhouettes = self.evidence, self.features["silhouette"]
+        choice = (
+            weigh(table, fitted_ranker()).levels[0] if table.eligible.any() else len(silhouettes)
+        )
+        if choice >= len(silhouettes):
+            return None
+        pool, view = slice(len(silhouettes)), evidence.view_of(self.rows[choice])
+        is_rival = (table.ks[pool] > table.ks[choice]) & table.eligible[pool]
+        rivals = np.flatnonzero(is_rival & (silhouettes > silhouettes[choice] + _CLEARER))
+        for at in rivals[np.argsort(-silhouettes[rivals].round(9), kind="stable")].tolist():
+            if evidence.view_of(self.rows[at]) is view and evidence.shows_gaps(self.rows[at]):
+                return at
+        return None
 
     def _settled_by_gaps(self, eligible: Sequence[Clustering], table: Table) -> Clustering | None:
         """The most informative with gaps at all borders, where that beats the ranker: in a few

@@ -66,4 +66,9 @@ def assert_holds(found, stored, path):
 def test_stored_keys_and_numbers_are_kept(name, monkeypatch):
     monkeypatch.chdir(HERE.parent.parent)
     stored = (HERE / "results_version_1" / f"{name}.json").read_text(encoding="utf-8")
-    assert_holds(CALLS[name]().to_dict(), json.loads(stored), name)
+    found = CALLS[name]().to_dict()
+    if name == "compare_topics":  # there is an entry for each measure, and the panel has grown
+        found["differences"] = [
+            entry for entry in found["differences"] if entry["measure"] != "semantic_coherence"
+        ]
+    assert_holds(found, json.loads(stored), name)

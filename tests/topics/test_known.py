@@ -87,3 +87,18 @@ def test_topics_predict_better_than_frequencies(fitted, documents, themes):
     assert columns["perplexity"] == result["perplexity"]
     lists = cg.evaluate_topics(themes, held_out=documents)
     assert "needs every word's weight" in lists.measures["perplexity"].reason
+
+
+def test_models_are_compared_against_the_truth(fitted, documents, classes):
+    models = {"found": fitted[2], "true": classes}
+    comparison = cg.compare_topics(models, documents, truth=classes, held_out=documents[:50])
+    assert comparison.ranking("adjusted_rand") == ["true", "found"]
+    assert comparison["true"]["adjusted_rand"] == 1
+    assert comparison["found"]["perplexity"] < comparison["found"].baseline["perplexity"]
+
+
+def test_a_dask_frame_gives_both_clusters_and_classes(fitted, documents, classes):
+    frames = pytest.importorskip("dask.dataframe")
+    frame = frames.from_dict({"body": documents, "desk": classes, "main": fitted[2]}, 3)
+    result = cg.evaluate_topics(texts=frame, labels="main", truth="desk", text_column="body")
+    assert result["adjusted_rand"] == pytest.approx(metrics.adjusted_rand_score(classes, fitted[2]))

@@ -112,6 +112,14 @@ def test_values_equal_the_definition(vectors):
     assert three[0] == pytest.approx(by_the_definition(FOOD[:3], vectors), abs=1e-5)
 
 
+def test_a_few_vectors_give_scores_but_no_flags():
+    few = {"cat": [1, 0], "dog": [0.9, 0.1], "car": [0, 1], "bus": [0.1, 1]}
+    result = cg.evaluate_topics([["cat", "dog"], ["car", "cat"]], embeddings=few)
+    assert result.per_topic[NAME][0] > result.per_topic[NAME][1]
+    assert (result.flags, result.baseline) == ({}, {})
+    assert "holds only 4 words" in " ".join(result.notes)
+
+
 def test_every_form_of_vectors_gives_one_answer(vectors, tmp_path, cli):
     pandas, models = pytest.importorskip("pandas"), pytest.importorskip("gensim.models")
     keyed = models.KeyedVectors(12)

@@ -239,7 +239,7 @@ def _evaluate(
         )
     baseline = _baseline(model, measures, options)
     means, relatedness = dict(baseline.means if baseline else {}), None
-    if isinstance(tallies.meanings, Meanings) and options.baseline:
+    if isinstance(tallies.meanings, Meanings) and tallies.meanings.is_broad and options.baseline:
         top_n = options.arguments(find_measure(SEMANTIC))["top_n"]
         lengths = np.array([sum(map(tallies.meanings.knows, words)) for words in topics.top(top_n)])
         mean, quantiles = random_relatedness(tallies.meanings, lengths, options.random_state)

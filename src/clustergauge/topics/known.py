@@ -13,12 +13,7 @@ from clustergauge.data.specs import file_and_part
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.reading import TextOptions, holds_table, is_table, prepare_corpus
 from clustergauge.data.topics.model import Topics
-from clustergauge.data.topics.prepare import (
-    TopicData,
-    _in_one_order,
-    _label_column,
-    opened_if_table,
-)
+from clustergauge.data.topics.prepare import TopicData, _label_column, opened_if_table
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.measures.declaration import Score, Undefined
 from clustergauge.runtime.arrays import AnyArray, Ints
@@ -85,8 +80,13 @@ def read_classes(
             "Give a class for each document: a list, a file with one a line, or FILE:COLUMN."
         )
     classes = _label_column(truth, table, options, notes)
-    texts, in_order = _in_one_order(texts, {0: classes}, runner, notes)
-    return texts, as_label_column(in_order[0], "truth")
+    if kind_of(classes):
+        import dask
+
+        scheduler = getattr(runner, "client", None) or "threads"
+        texts, classes = dask.persist(texts, classes, traverse=False, scheduler=scheduler)
+        classes = classes.compute(scheduler=scheduler)
+    return texts, as_label_column(classes, "truth")
 
 
 def known_sources(truth: Any, held_out: Any) -> list[Source]:

@@ -63,9 +63,10 @@ def meanings_of(
             f"{meanings.model} has no vector for {len(unknown):,} of the "
             f"{counted(len(wanted), 'top word')}, so their pairs are left out: {listed(unknown)}."
         )
-    if meanings.n_common < N_COMMON // 3:
+    if not meanings.is_broad:
         notes.add(
             f"{meanings.model} holds only {counted(meanings.n_common, 'word')} to tell how near "
-            f"unrelated words are. The usual scale needs some {N_COMMON:,}, the commonest first."
+            "unrelated words are, so there is no baseline. The usual scale needs some "
+            f"{N_COMMON:,}, the commonest first."
         )
     return meanings

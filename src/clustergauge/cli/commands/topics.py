@@ -67,6 +67,9 @@ def command(
     models, labels = inputs.models()
     keywords: dict[str, Any] = {
         **inputs.keywords(),
+        "truth": truth,
+        "held_out": held_out,
+        "embeddings": embeddings,
         "measures": measures,
         "top_n": top_n,
         "window": window,
@@ -76,8 +79,6 @@ def command(
         "scheduler": scheduler,
         "n_jobs": n_jobs,
     }
-    optional = {"truth": truth, "held_out": held_out, "embeddings": embeddings}
-    keywords |= {name: value for name, value in optional.items() if value is not None}
     if len(models) > 1:
         output.emit(compare_topics(models, labels=labels, **keywords))
     else:

@@ -8,7 +8,7 @@ import numpy as np
 
 from clustergauge.data.embeddings.sentences import Vectors, unit_rows
 from clustergauge.data.embeddings.spelling import is_scrap
-from clustergauge.data.embeddings.words import WordModel
+from clustergauge.data.embeddings.words import N_COMMON, WordModel
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.runtime.threads import Runner
 
@@ -48,6 +48,11 @@ class Meanings:
             spread=np.sqrt(variances.clip(_LEAST_SPREAD**2)),
             is_scrap=np.array([*[False] * len(common), *map(is_scrap, distinct), False]),
         )
+
+    @property
+    def is_broad(self) -> bool:
+        """Whether the common words are so many that lists drawn from them are unrelated."""
+        return self.n_common >= N_COMMON // 3
 
     def knows(self, word: str) -> bool:
         return bool(self.vectors[self.places[word]].any())

@@ -10,8 +10,8 @@ from clustergauge.data.transform import NEW_CATEGORY
 from clustergauge.data.variables import MOST_UNNAMED, Variable
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 
-# The chances of a false alarm from each source. Together they stay under 6%.
-_SHARES_LEVEL, _UNUSUAL_LEVEL, _COLUMNS_LEVEL = 0.035, 0.007, 0.013
+# The chances of a false alarm from each source. Together they stay under 7%.
+_SHARES_LEVEL, _UNUSUAL_LEVEL, _COLUMNS_LEVEL = 0.048, 0.005, 0.01
 # With enough rows any change is certain. One counts only if it is also this large, in points or as
 # a ratio.
 _LEAST_SHARE_CHANGE, _LEAST_COLUMN_CHANGE = (0.02, 1.25), (0.05, np.inf)

@@ -13,6 +13,7 @@ NOTHING_STANDS_OUT, UNNAMED = "nothing stands out", "unnamed"
 
 _LEAST_EFFECT, _LEAST_SHARE_OF_THE_FIRST = 0.3, 0.55
 _MOST_TRAITS = 3
+_LARGEST_COUNT = 30
 
 
 def distinct_names(options: Sequence[Sequence[str]], labels: Sequence[Any]) -> list[str]:
@@ -89,7 +90,9 @@ def _in_words(profile: Profile, cluster: int, trait: int) -> str:
         return f"{variable.name} {'not' if share <= 0.05 else 'seldom'} {category}"
     name = variable.name
     is_plural = name.endswith("s") and not name.endswith(("ss", "us", "is")) and len(name) > 3
-    if is_plural and profile.are_counts[trait] and not variable.levels:
+    # Larger whole numbers are as often amounts, such as expenses.
+    is_count = profile.are_counts[trait] and profile.centres[-1, trait] <= _LARGEST_COUNT
+    if is_plural and is_count and not variable.levels:
         direction = {"high": "many", "low": "few"}.get(direction, direction)
     return f"{direction} {name}"
 

@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ _NOT_CLUSTERED = " *"
 
 def overview(
     clusters: Explanation, title: str, more: Mapping[str, Column] | None = None, caption: str = ""
-) -> Table:
+) -> Block:
     """A line for every cluster, and one for noise. `more` has further columns."""
     labels, names = list(map(str, clusters.names)), list(clusters.names.values())
     sizes = list(clusters.sizes.values())
@@ -57,7 +58,10 @@ def overview(
             "in no cluster",
         )
     columns["share"] = [percent(size / clusters._n_rows) for size in columns["size"]]
-    return Table(title, columns, caption, max_rows=None, compact=True)
+    table = Table(title, columns, caption, max_rows=None, compact=True)
+    # A phone shows only the first columns.
+    name_first = replace(table, columns={"cluster": [], "name": []} | columns)
+    return OnPage(lambda: [name_first], [table])
 
 
 def descriptions(clusters: Explanation, *, brief: bool = False) -> Iterator[Block]:
@@ -163,6 +167,8 @@ def _card(
     if (nearest := clusters.nearest[label]) is not None:
         facts.append(("Nearest", f"{nearest}: {clusters.names[nearest]}"))
     twins = [b if a == label else a for a, b in clusters.mergeable if label in (a, b)]
+    if twins:
+        facts.append(("Could merge", f"with {listed(twins, 4)}, as no gap parts them."))
     quotes = [
         (f"{kind}: {line['id']}", line["text"])
         for kind, count in (("typical", 3), ("border", 1), ("outlier", 1))
@@ -172,7 +178,6 @@ def _card(
     return Card(
         clusters.names[label],
         f"cluster {label} · {counted(size, 'row')} · {percent(size / clusters._n_rows).text}",
-        warnings=[f"No gap parts it from cluster {listed(twins, 4)}."] if twins else [],
         quotes=quotes,
         facts=facts,
         colour=at,
@@ -219,6 +224,7 @@ def _heat_columns(profile: Profile, clusters: Ints, most: int) -> dict[str, list
     marks = np.where(effects.shift > 0, effects.size, 0)[clusters]
     is_category = profile.category_of >= 0
     sizes = np.where(is_category, marks.max(axis=0), effects.size[clusters].max(axis=0))
+    is_aside = np.array([not one.is_clustered for one in profile.variables])[profile.variable_of]
     order = np.lexsort((-effects.size[clusters].mean(axis=0), -sizes.round(1)))
     # Each cluster's own best comes first, or that of one among many might have no column.
     firsts = [own for at in clusters[:most] for own in naming_traits(profile, at)[:1]]
@@ -231,7 +237,7 @@ def _heat_columns(profile: Profile, clusters: Ints, most: int) -> dict[str, list
             chosen.append(trait)
             seen.add(profile.variable_of[trait])
     columns: dict[str, list[Shaded]] = {}
-    for trait in order[np.isin(order, chosen)]:
+    for trait in sorted(order[np.isin(order, chosen)], key=lambda at: bool(is_aside[at])):
         variable, category = profile.variable(trait), profile.category(trait)
         name = variable.name if category is None else f"{variable.name}: {category}"
         shades = [*effects.shift[clusters, trait], 0.0]
@@ -290,7 +296,7 @@ def _examples(clusters: Explanation) -> Iterator[Table]:
 def _mergeable(clusters: Explanation) -> Iterator[Block]:
     if pairs := clusters.mergeable:
         named = "; ".join(f"{a} and {b}" for a, b in pairs[:_PAIRS_SHOWN])
-        more = f"; and {len(pairs) - _PAIRS_SHOWN:,} more pairs" * (len(pairs) > _PAIRS_SHOWN)
+        more = f"; and {len(pairs) - _PAIRS_SHOWN:,} more" * (len(pairs) > _PAIRS_SHOWN)
         text = f"No gap parts these clusters, so they could be merged: {named}{more}."
         yield OnPage(list, [Paragraph(text)])  # a page says so on the cards
 

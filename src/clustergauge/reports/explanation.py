@@ -52,9 +52,17 @@ def _verdict(result: Explanation) -> tuple[str, str]:
     rest = [f"Next: {'; '.join(parts[1:])}."] * (k > 1)
     if n_named < k:
         rest.append(f"Nothing stands out in {k - n_named:,} of them.")
-    if pairs := len(result.mergeable):
-        rest.append(f"{counted(pairs, 'pair has', 'pairs have')} no gap between them.")
+    if result.mergeable:
+        rest.append(_about_gaps(result))
     return headline, " ".join(rest)
+
+
+def _about_gaps(result: Explanation) -> str:
+    if result.k > 2 and {label for pair in result.mergeable for label in pair} == set(result.names):
+        return "Each shades into another, so they are slices of the data more than separate groups."
+    return (
+        f"{counted(len(result.mergeable), 'pair has', 'pairs have')} no gap, and could be merged."
+    )
 
 
 def _subject(result: Explanation) -> str:

@@ -12,6 +12,7 @@ import clustergauge as cg
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+EMBEDS = re.compile(r"--embed\b|\bembed=")
 BLOCK = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
 
 
@@ -27,12 +28,14 @@ def text_of(page):
 @pytest.mark.parametrize(
     "page", [page for page in PAGES if BLOCK.search(text_of(page))], ids=name_of
 )
-def test_examples_run(page, cli, tmp_path, monkeypatch):
+def test_examples_run(page, cli, tmp_path, monkeypatch, request):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     monkeypatch.chdir(tmp_path)
     pyplot.switch_backend("agg")
     names = {}
     for language, code in BLOCK.findall(text_of(page)):
+        if EMBEDS.search(code):  # skips the rest of the page if the model cannot be fetched
+            request.getfixturevalue("sentence_model")
         if language == "python":
             exec(compile(code, name_of(page), "exec"), names)
             continue

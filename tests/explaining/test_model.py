@@ -151,7 +151,13 @@ def recorded():
     return json.loads((VERSION_1 / "expected.json").read_text())
 
 
-@pytest.mark.parametrize("name", recorded())
+@pytest.fixture(params=recorded())
+def name(request):
+    if request.param == "embedded":
+        request.getfixturevalue("sentence_model")
+    return request.param
+
+
 def test_version_1_opens_whole(name):
     """These files are never made again: they stand for those that users have."""
     case, model = recorded()[name], cg.load_model(VERSION_1 / f"{name}.json")
@@ -201,7 +207,6 @@ def places_in(value, path=()):
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-@pytest.mark.parametrize("name", recorded())
 def test_a_forged_file_is_refused_or_works(name, tmp_path):
     """With the checksum made right again, any one value is replaced."""
     original, case = json.loads((VERSION_1 / f"{name}.json").read_text()), recorded()[name]

@@ -9,6 +9,7 @@ from typing import Annotated, Any
 import typer
 
 from clustergauge.cli import commands
+from clustergauge.cli.optional_values import Command
 from clustergauge.cli.streams import guarded_streams
 from clustergauge.errors import InputError
 from clustergauge.reports.views.cells import printable
@@ -50,7 +51,7 @@ def _build_app(arguments: list[str]) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name)(command)
+            app.command(name, cls=Command)(command)
     return app
 
 

@@ -98,8 +98,16 @@ class Reading:
     stop_words: Annotated[
         str | None,
         typer.Option(
-            help="Words to leave out of raw text: english, none, or a file of words.",
-            show_default="english",
+            help="Words to leave out of raw text: languages (german, or de,en), none, or a file.",
+            show_default="those of the texts' languages",
+        ),
+    ] = None
+    embed: Annotated[
+        str | None,
+        typer.Option(
+            metavar="[MODEL]",
+            help="Turn the texts into vectors with a sentence model, in place of counting words: "
+            "a small English one, or an ONNX model on the Hugging Face Hub or in a folder.",
         ),
     ] = None
 

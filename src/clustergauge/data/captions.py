@@ -63,6 +63,8 @@ def texts_beside(
     """Those given as `texts`, or the documents themselves. With `seek`, a table's longest column
     of free text may stand in."""
     given, survey = options.texts, dataset.survey
+    if (embedded := dataset.embedded) and (given is None or _is_column(given, embedded.column)):
+        return Texts(partial(_from_corpus, dataset, embedded.corpus), embedded.column)
     if given is None and dataset.documents is not None and dataset.documents.corpus is not None:
         return Texts(partial(_from_corpus, dataset, dataset.documents.corpus), options.text)
     if given is None and seek and survey and (lengths := _free_text(dataset, survey)):
@@ -88,6 +90,10 @@ def texts_beside(
             "Give one text for each row, in the same order."
         )
     return Texts(partial(_from_corpus, dataset, corpus))
+
+
+def _is_column(given: Any, column: str | None) -> bool:
+    return isinstance(given, str) and column is not None and bool(match_name([column], given))
 
 
 def _id_column(

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from clustergauge.data.documents.vectors import Documents
+from clustergauge.data.embedded import SentenceModel, TextsToEmbed
 from clustergauge.data.metrics import COSINE, Metric
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
@@ -57,6 +58,8 @@ class Dataset:
     features: Rows | None = None
     survey: Survey | None = None
     label_columns: tuple[str, ...] = ()  # of the table, in use as labels, truth or weights
+    embedded: TextsToEmbed | None = None  # for all of `n_rows`, where `points` are their vectors
+    sentence_model: SentenceModel | None = None
 
     @property
     def n(self) -> int:
@@ -76,6 +79,13 @@ class Dataset:
         if self.documents is None:
             return self.vectors.d
         return None if self.is_graph else self.documents.n_columns
+
+    @property
+    def text_settings(self) -> dict[str, Any]:
+        """How texts or counts became vectors, for a result's settings."""
+        if self.sentence_model is not None:
+            return {"embed": self.sentence_model.shown_name}
+        return self.documents.settings if self.documents else {}
 
     @property
     def feature_of(self) -> Ints:
@@ -122,7 +132,7 @@ class Dataset:
         if not documents.kept.all():
             kept = np.flatnonzero(documents.kept)
             rows = kept if self.rows is None else self.rows[kept]
-            of_all_rows = ("n_rows", "ids", "index", "features", "survey")
+            of_all_rows = ("n_rows", "ids", "index", "features", "survey", "embedded")
             whole = {name: getattr(self, name) for name in of_all_rows}
             dataset = replace(self.take(kept), rows=rows, whole_truth=self.truth, **whole)
         return replace(dataset, documents=documents)
@@ -144,6 +154,7 @@ class Dataset:
             index=None,
             features=None,
             survey=None,
+            embedded=None,
         )
 
     def in_memory(self) -> "Dataset":

@@ -15,9 +15,10 @@ from clustergauge.data import matrices, sources, transposing
 from clustergauge.data.annotated import AnnotatedMatrix, is_anndata
 from clustergauge.data.dask_inputs import Partitions, computed_together
 from clustergauge.data.dataset import Dataset
-from clustergauge.data.documents.reading import texts_of
+from clustergauge.data.documents.reading import holds_documents, texts_of
 from clustergauge.data.documents.vectoriser import Vectoriser
 from clustergauge.data.documents.vectors import as_stored_rows
+from clustergauge.data.embedded import SentenceModel, TextsToEmbed
 from clustergauge.data.ids import own_ids
 from clustergauge.data.options import DataOptions
 from clustergauge.data.summaries import TextSummary
@@ -54,7 +55,8 @@ class NewRows:
 @dataclass(frozen=True, eq=False)
 class Reader:
     """Dense rows have a `transform`, and documents a `vectoriser`. With neither, a row is `width`
-    numbers that are used as they are: sparse coordinates, or distances to the dataset's rows."""
+    numbers that are used as they are: sparse coordinates, or distances to the dataset's rows.
+    With a `sentence_model`, the dense rows are embedded texts."""
 
     width: int
     is_sparse: bool
@@ -63,12 +65,14 @@ class Reader:
     id_columns: list[str]
     text_column: str | None
     representation: str | None
+    sentence_model: SentenceModel | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, options: DataOptions) -> Reader:
         kinds = dataset.schema.kinds if dataset.schema else {}
         ids = [name for name, kind in kinds.items() if kind == "id"]
-        named = ids, options.text, options.representation
+        text = dataset.embedded.column if dataset.embedded else options.text
+        named = ids, text, options.representation, dataset.sentence_model
         if (points := dataset.points) is None:
             assert dataset.documents is not None
             vectoriser = Vectoriser.of(dataset.documents)
@@ -95,12 +99,18 @@ class Reader:
             return NewRows(_in_pieces(self._as_matrix(source.values)), runner, ids=ids)
         if source is None:
             raise InputError("There are no rows to assign. Give a table, an array or a file.")
-        if isinstance(source, ChunkedTable):
-            if not source.n_rows:
-                raise InputError("The table has no rows.")
-            opened = self._of_table(source, options, takes_texts, runner, notes)
-            is_file = isinstance(rows, str | os.PathLike)
-            return opened if is_file else replace(opened, ids={})
+        is_table = isinstance(source, ChunkedTable)
+        if is_table and not source.n_rows:
+            raise InputError("The table has no rows.")
+        has_texts = is_table or holds_documents(source)
+        embeds = options.sentence_model is not None or (self.sentence_model and has_texts)
+        if embeds or is_table:
+            opened = (
+                self._embedded(source, options, runner, notes)
+                if embeds
+                else self._of_table(source, options, takes_texts, runner, notes)
+            )
+            return opened if isinstance(rows, str | os.PathLike) else replace(opened, ids={})
         if takes_texts:
             return self._of_texts(source, options, runner, notes)
         if options.text is not None:
@@ -117,6 +127,33 @@ class Reader:
                 "and these rows have no column names."
             )
         return NewRows(_in_pieces(self._as_matrix(source)), runner)
+
+    def _embedded(self, source: Any, options: DataOptions, runner: Runner, notes: Notes) -> NewRows:
+        is_table, column = isinstance(source, ChunkedTable), options.text
+        if column is None and is_table and self.text_column:
+            column = match_name(source.dtypes, self.text_column)
+        texts = TextsToEmbed.of(source, column, options.encoding, notes)
+        model = self._sentence_model_for(options.sentence_model, notes)
+        opened = NewRows(_in_pieces(texts.vectors(model, runner, notes)), runner)
+        if not is_table:
+            return opened
+        return replace(opened, origin=source.origin, ids=self._ids_in(source, None))
+
+    def _sentence_model_for(self, given: str | None, notes: Notes) -> SentenceModel:
+        """Clusters of vectors that were made elsewhere take texts too, on the user's word."""
+        if self.sentence_model is not None:
+            return self.sentence_model.found_again(given)
+        model = SentenceModel.named(str(given)) if self.transform else None
+        if model is None or len(model.probe) != self.width:
+            raise InputError(
+                "The clusters were not made from this sentence model's vectors. Leave out --embed "
+                "(embed= in Python), or name the model that made their vectors."
+            )
+        notes.add(
+            "The clusters were made from ready vectors, so these labels hold only if "
+            f"{model.shown_name} made those, at length 1."
+        )
+        return model
 
     def _of_table(
         self, table: ChunkedTable, options: DataOptions, texts: bool, runner: Runner, notes: Notes

@@ -1,6 +1,7 @@
 """The options for reading X, and the checks of any option that is a name or a count."""
 
 import numbers
+import os
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
@@ -21,9 +22,12 @@ RowModel: TypeAlias = Literal["none", "maxtf", "sqrt", "log"]
 ColumnModel: TypeAlias = Literal["none", "idf"]
 Similarity: TypeAlias = Literal["cosine", "correlation", "graph", "cos", "corr"]
 StopWords: TypeAlias = str | Iterable[str] | None
+Embed: TypeAlias = bool | str | os.PathLike[str] | None
 ColumnNames: TypeAlias = str | int | Iterable[str | int] | None
 
 Name = TypeVar("Name", bound=str)
+
+DEFAULT_EMBEDDING = "default"
 
 _SCALE_ALIASES: dict[str, Scale] = {
     **dict.fromkeys(("true", "yes"), "standard"),
@@ -50,13 +54,15 @@ class DataOptions:
     column_model: ColumnModel | None = None
     similarity: Similarity | None = None
     stop_words: StopWords = None
+    embed: Embed = None
     transpose: bool = False
     representation: str | None = None
     texts: Any = None  # beside the features, to name clusters by
     prefers_numbers: bool = False  # categories count only if named, or if there is nothing else
 
     def __post_init__(self) -> None:
-        _ = self.scaling, self.distance, self.missing_policy  # a bad one fails before any reading
+        # A bad one fails before any reading.
+        _ = self.scaling, self.distance, self.missing_policy, self.sentence_model
         if self.missing_policy == "pairwise" and self.distance.name != "gower":
             raise InputError(
                 "Only Gower's distance compares rows on the columns that both have. Add --metric "
@@ -88,11 +94,23 @@ class DataOptions:
         return (choices | _SCALE_ALIASES)[word]
 
     @property
+    def sentence_model(self) -> str | None:
+        if self.embed is None or isinstance(self.embed, bool):
+            return DEFAULT_EMBEDDING if self.embed else None
+        if not isinstance(self.embed, str | os.PathLike):
+            raise InputError(
+                f"embed is of type {type(self.embed).__name__}. Give True, or a sentence model's "
+                "name or folder. Vectors that you have made yourself go in X, with texts=."
+            )
+        return os.fspath(self.embed)
+
+    @property
     def weighting(self) -> dict[str, Any]:
         """The options that turn documents into vectors."""
         names = ("row_model", "column_model", "similarity", "stop_words")
         given = {name: getattr(self, name) for name in names}
-        is_for_names = self.texts is not None and self.text is None
+        has_texts = self.texts is not None and self.text is None
+        is_for_names = has_texts or self.sentence_model is not None
         return given | {"stop_words": None} if is_for_names else given
 
     @property

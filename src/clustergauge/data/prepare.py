@@ -22,6 +22,7 @@ from clustergauge.data.dask_inputs import Partitions, computed_together
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.documents.reading import as_documents, holds_documents
 from clustergauge.data.documents.vectors import Documents
+from clustergauge.data.embedded import SentenceModel, TextsToEmbed
 from clustergauge.data.features import features_of_array, features_of_partitions, features_of_table
 from clustergauge.data.globe import coordinate_columns
 from clustergauge.data.ids import FILE_ROW, own_ids
@@ -41,7 +42,7 @@ from clustergauge.data.schema import choose_columns
 from clustergauge.data.specs import file_and_part, listed_columns, read_graph
 from clustergauge.data.survey import Survey, survey_of
 from clustergauge.data.tables import ChunkedTable, find_columns, match_name
-from clustergauge.errors import InputError, Notes, counted
+from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats import cluto
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import Runner
@@ -79,7 +80,9 @@ def prepare(
     given = {roles[name]: labels for name, labels in labelings.items()}
     extras = {TRUTH: truth, WEIGHTS: sample_weight}
     given |= {role: value for role, value in extras.items() if value is not None}
-    if (not features or options.text is not None) and not (options.transpose or describes):
+    embeds = options.sentence_model is not None
+    is_named = options.text is not None or not (features or embeds)
+    if is_named and not (options.transpose or describes):
         X = sources.narrowed(X, [v for v in (*given.values(), options.text) if isinstance(v, str)])
     is_file = isinstance(X, str | os.PathLike) and not Path(X).is_dir()
     paired = pair_rows({"X": _with_index(X, options)} | given, notes, realign=False)
@@ -91,19 +94,21 @@ def prepare(
     if isinstance(source, AnnotatedMatrix):
         source, table, feature_names = source.values, source.table, source.feature_names
 
-    documents = _documents_in(source, options, by_angle, given.values(), notes)
+    texts = TextsToEmbed.asked_for(source, options, notes) if embeds else None
+    documents = None if texts else _documents_in(source, options, by_angle, given.values(), notes)
+    n_documents = texts.n if texts else documents.n_input if documents else None
     if documents is not None and find_truth and truth is None:
         given |= _truth_beside(documents, notes)
     for role, value in given.items():
         if isinstance(value, os.PathLike) or (
-            isinstance(value, str) and (table or documents or is_file or file_and_part(value)[0])
+            isinstance(value, str) and (table or n_documents or is_file or file_and_part(value)[0])
         ):
             spec = os.fspath(value)
-            given[role] = _named_by(spec, table or source, documents, options.encoding, notes)
+            given[role] = _named_by(spec, table or source, n_documents, options.encoding, notes)
     if isinstance(graph, str | os.PathLike):
         graph = read_graph(os.fspath(graph), options.encoding, notes)
 
-    measured = source if features and documents is None else None
+    measured = source if features and n_documents is None else None
     survey = _survey(measured, options, notes) if isinstance(measured, ChunkedTable) else None
     annotations = read_annotations(given, table, survey, notes, runner)
     dataset, lengths = None, annotations.lengths
@@ -113,6 +118,10 @@ def prepare(
         dataset = _with_points(measured, survey, annotations, options, notes, runner, all_kinds)
         dataset = replace(dataset, feature_names=dataset.feature_names or feature_names)
         lengths = {"X": dataset.n_rows} | lengths
+    elif texts is not None:
+        lengths = {"X": texts.n} | lengths
+        common_length(lengths)  # before the slow step
+        dataset = _embedded(texts, options, notes, runner) if features else None
     if graph is not None:
         graph = matrices.check_graph(graph, notes)
         lengths = lengths | {"graph": graph.shape[0]}
@@ -127,7 +136,7 @@ def prepare(
         dataset = replace(dataset, ids=ids if is_file or FILE_ROW not in ids else {})
     if table and table.in_memory and hasattr(indexed := _with_index(X, options), "loc"):
         dataset = replace(dataset, index=indexed.index)
-    if describes and table and survey is None and (documents or table is not source):
+    if describes and table and survey is None and (n_documents or table is not source):
         beside = survey_of(table, Notes())
         dataset = replace(dataset, survey=None if len(beside.strays) else beside)
     dataset = replace(dataset, label_columns=tuple(annotations.columns.values()))
@@ -144,12 +153,12 @@ def _with_index(X: Any, options: DataOptions) -> Any:
 
 
 def _named_by(
-    spec: str, source: Any, documents: Documents | None, encoding: str | None, notes: Notes
+    spec: str, source: Any, n_documents: int | None, encoding: str | None, notes: Notes
 ) -> Any:
     """The exact name of a column, or the labels in a file."""
-    if documents is None or isinstance(source, ChunkedTable):
+    if n_documents is None or isinstance(source, ChunkedTable):
         return load_labels(spec, source, encoding=encoding, notes=notes)
-    return load_labels_of_documents(spec, documents.n_input, encoding=encoding, notes=notes)
+    return load_labels_of_documents(spec, n_documents, encoding=encoding, notes=notes)
 
 
 def _survey(table: ChunkedTable, options: DataOptions, notes: Notes) -> Survey | None:
@@ -189,6 +198,18 @@ def _with_points(
         features = features_of_array(matrices.as_feature_matrix(source), runner)
         points = dense_points(features, options, notes, all_kinds=all_kinds)
     return _dataset_of(points, annotations.strays)
+
+
+def _embedded(texts: TextsToEmbed, options: DataOptions, notes: Notes, runner: Runner) -> Dataset:
+    model = SentenceModel.named(str(options.sentence_model))
+    features = features_of_array(texts.vectors(model, runner, notes), runner)
+    # An embedding's columns share one unit, and there is nothing to impute a blank text from.
+    options = replace(options, missing="drop", scale=options.scaling == "standard")
+    points = dense_points(features, options, Notes())
+    if len(blank := points.dropped + 1):
+        rows = f"{'rows' if len(blank) > 1 else 'row'} {listed(blank, 5)}, counting from 1"
+        notes.changed(f"Left out {counted(len(blank), 'blank text')} ({rows}).")
+    return replace(_dataset_of(points, blank[:0]), embedded=texts, sentence_model=model)
 
 
 def _of_table(

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 import numpy as np
 
-from clustergauge.data.options import DataOptions
+from clustergauge.data.options import DataOptions, Embed
 from clustergauge.data.partition import group_totals
 from clustergauge.data.subject import Subject
 from clustergauge.data.transform import NEW_CATEGORY
@@ -93,6 +93,7 @@ def assign(
     n_jobs: int | None = None,
     scheduler: Any = None,
     text: str | None = None,
+    embed: Embed = None,
     sheet: str | int | None = None,
     encoding: str | None = None,
     transpose: bool = False,
@@ -113,6 +114,9 @@ def assign(
         A Dask cluster on whose workers the rows are assigned.
     text : str, optional
         For a model of texts, the column that holds them. By default, the one that it was made from.
+    embed : bool, str or path, optional
+        A model that was made with `embed` embeds new texts unasked. This says where its sentence
+        model is now, or for clusters of ready vectors, which model made those.
     sheet : str or int, optional
         The sheet to read, where the rows are a workbook.
     encoding : str, optional

@@ -14,6 +14,7 @@ from clustergauge.data.options import (
     ColumnModel,
     ColumnNames,
     DataOptions,
+    Embed,
     Missing,
     RowModel,
     Scale,
@@ -25,6 +26,7 @@ from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.prepare import prepare
 from clustergauge.data.row_sample import RowSample
 from clustergauge.data.subject import Subject
+from clustergauge.data.texts.languages import languages_in
 from clustergauge.data.texts.stop_words import stop_words_of
 from clustergauge.data.variables import Variables, read_variables
 from clustergauge.errors import InputError, Notes, counted
@@ -61,6 +63,7 @@ def explain(
     column_model: ColumnModel | None = None,
     similarity: Similarity | None = None,
     stop_words: StopWords = None,
+    embed: Embed = None,
     random_state: int = 0,
     n_jobs: int | None = None,
     scheduler: Any = None,
@@ -106,6 +109,10 @@ def explain(
         How documents are compared. "graph" says that X holds their similarities.
     stop_words : str, path or list of str, optional
         The words to leave out of texts and names, as in `evaluate`.
+    embed : bool, str or path, optional
+        Turn the texts into vectors with a sentence model, in place of counting their words: True
+        for all-MiniLM-L6-v2, which knows English, or an ONNX model's name on the Hugging Face Hub
+        or its folder. It needs the extra `embeddings`.
     random_state : int, default 0
         The seed of every sample.
     n_jobs : int, optional
@@ -179,9 +186,8 @@ def explain(
             "poor guide for new rows. The labels may have been made from other columns."
         )
     settings = {"scale": scale, "missing": missing, "noise_label": noise_label}
-    settings |= (
-        dataset.documents.settings if dataset.documents else {"metric": options.distance.name}
-    )
+    settings |= {} if dataset.documents else {"metric": options.distance.name}
+    settings |= dataset.text_settings
     row_sample = RowSample.for_maps(dataset, partition)
     return replace(
         found,
@@ -317,8 +323,10 @@ def _phrases(
     """Documents that came as counts have just their columns for words."""
     rows, documents = recipe.sample.rows, dataset.documents
     if texts is not None:
-        stop_words, _ = stop_words_of(options.stop_words, options.encoding, notes)
-        counts, terms = phrases_in(texts.openings(rows, _READ_CHARACTERS), stop_words)
+        openings = texts.openings(rows, _READ_CHARACTERS)
+        languages = languages_in(openings, notes, may_refuse=False)  # the clusters still stand
+        stop_words, _ = stop_words_of(options.stop_words, options.encoding, notes, languages)
+        counts, terms = phrases_in(openings, stop_words, segmented=languages.are_segmented)
     elif documents is not None and dataset.points is None and not documents.is_graph:
         counts = documents.counts[rows]
         terms = list(map(documents.column_name, documents.columns.tolist()))

@@ -12,6 +12,7 @@ import numpy as np
 
 from clustergauge.data.documents.vectoriser import Vectoriser
 from clustergauge.data.documents.weighting import Weighting
+from clustergauge.data.embedded import SentenceModel
 from clustergauge.data.globe import Globe
 from clustergauge.data.metrics import Metric
 from clustergauge.data.new_rows import Reader
@@ -70,6 +71,7 @@ STORED: dict[str, type] = {
     "globe": Globe,
     "vectoriser": Vectoriser,
     "weighting": Weighting,
+    "sentence model": SentenceModel,
     "fills": Fills,
     "exceptions": Exceptions,
     "fingerprint": Fingerprint,
@@ -109,6 +111,8 @@ class ClusterModel:
         Each cluster's name, by its label. They may be changed, here or in the saved file.
     columns : list of str or None
         The columns that new rows need. None where rows have no column names.
+    sentence_model : str or None
+        For clusters made with `embed`, the name or folder of the model that embeds new texts.
     method : str
         How a row is assigned.
     accuracy : float or None
@@ -132,6 +136,11 @@ class ClusterModel:
         if reader.encoding is not None:
             return list(reader.encoding.columns)
         return None if reader.text_column is None else [reader.text_column]
+
+    @property
+    def sentence_model(self) -> str | None:
+        found = self._contents.assigner.reader.sentence_model
+        return found.name if found else None
 
     @property
     def method(self) -> str:
@@ -182,6 +191,7 @@ class ClusterModel:
             "kind": KIND,
             "contains_rows": self.contains_rows,
             "columns": self.columns,
+            "sentence_model": self.sentence_model,
             "names": {str(label): str(name) for label, name in self.names.items()},
             "checksum": _checksum(contents),
             "contents": contents,
@@ -227,6 +237,8 @@ def check_model_path(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
 
 def load_model(path: StrPath) -> ClusterModel:
     """Read a model that `ClusterModel.save` or `--save-model` wrote. No code in it is ever run.
+
+    Nothing is fetched either: a sentence model that it names is loaded when texts are assigned.
 
     Parameters
     ----------

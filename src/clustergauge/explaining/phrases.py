@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from clustergauge.data.texts.segmenting import is_ending, with_spaces, without_spaces
 from clustergauge.data.texts.tokens import Tokenizer
 from clustergauge.explaining.profile import beyond_chance, deviance
 from clustergauge.runtime.arrays import Ints, Sparse
@@ -14,7 +15,8 @@ MOST_PHRASES = 10
 
 _FEWEST_TEXTS, _LEAST_SHARE, _LEAST_LIFT = 2, 0.02, 1.5
 _MOST_TRIED = 60
-_PAUSE = re.compile(r'[,.;:!?()"|]')  # no pair of words spans one
+# No pair of words spans one.
+_PAUSE = re.compile('[,.;:!?()"|\u3001\u3002\uff01-\uff0f\uff1a-\uff1f\u300a-\u3011]')
 # A pair stands for a word if it is in this share of the cluster's texts that have the word.
 _USUAL_COMPANY = 0.5
 
@@ -27,10 +29,13 @@ class Phrase(NamedTuple):
     overall: float
 
 
-def phrases_in(texts: Sequence[str], stop_words: frozenset[str]) -> tuple[Sparse, list[str]]:
+def phrases_in(
+    texts: Sequence[str], stop_words: frozenset[str], *, segmented: bool = False
+) -> tuple[Sparse, list[str]]:
     """Which words, and pairs of adjacent words, each text has. Numbers and stop words are out."""
     from scipy.sparse import csr_array
 
+    texts = with_spaces(texts) if segmented else texts
     tokens = Tokenizer("words").split([_PAUSE.sub(" _ ", text) for text in texts])
     words, numbers = np.unique(np.array([*tokens.vocabulary, ""], object), return_inverse=True)
     is_content = np.array([_is_content(word, stop_words) for word in words])
@@ -85,7 +90,7 @@ def stem_of(word: str) -> str:
 
 
 def _is_content(word: str, stop_words: frozenset[str]) -> bool:
-    is_short = len(word) < 2 and word.isascii()
+    is_short = (len(word) < 2 and word.isascii()) or is_ending(word)
     return not is_short and word not in stop_words and any(map(str.isalpha, word))
 
 
@@ -101,7 +106,7 @@ def _without_repeats(ranked: list[Phrase]) -> list[Phrase]:
         ]
         for one in (*pairs, phrase):
             if not used & (stems := set(map(stem_of, one.text.split()))):
-                chosen.append(one)
+                chosen.append(one._replace(text=without_spaces(one.text)))
                 used |= stems
                 break
     return chosen[:MOST_PHRASES]

@@ -11,6 +11,7 @@ from clustergauge.data.metrics import MetricLike
 from clustergauge.data.options import (
     ColumnModel,
     ColumnNames,
+    Embed,
     Missing,
     RowModel,
     Scale,
@@ -66,6 +67,7 @@ def compare(
     column_model: ColumnModel | None = None,
     similarity: Similarity | None = None,
     stop_words: StopWords = None,
+    embed: Embed = None,
     top_features: int = 5,
     exact: bool = False,
     tolerance: float | None = None,
@@ -133,8 +135,13 @@ def compare(
         How words are weighted.
     similarity : {"cosine", "correlation", "graph"}, optional
         Between documents.
-    stop_words : {"english", "none"}, list of str or path, optional
-        The words to leave out of raw text.
+    stop_words : str, list of str or path, optional
+        The words to leave out of raw text: languages, such as "german" or "de,en", "none", the
+        words themselves, or a file of them. By default, those of the texts' languages.
+    embed : bool, str or path, optional
+        Turn the texts into vectors with a sentence model, in place of counting their words: True
+        for all-MiniLM-L6-v2, which knows English, or an ONNX model's name on the Hugging Face Hub
+        or its folder. It needs the extra `embeddings`.
     top_features : int, default 5
         How many features of each kind to list for each cluster of documents.
     exact : bool, default False

@@ -12,6 +12,7 @@ from clustergauge.data.options import (
     ColumnModel,
     ColumnNames,
     DataOptions,
+    Embed,
     Missing,
     RowModel,
     Scale,
@@ -66,6 +67,7 @@ def evaluate(
     column_model: ColumnModel | None = None,
     similarity: Similarity | None = None,
     stop_words: StopWords = None,
+    embed: Embed = None,
     top_features: int = 5,
     exact: bool = False,
     tolerance: float | None = None,
@@ -138,8 +140,13 @@ def evaluate(
         How words are weighted. By default, "idf" for text and sparse CLUTO files.
     similarity : {"cosine", "correlation", "graph"}, optional
         Between documents; "graph" if `X` holds the similarities themselves.
-    stop_words : {"english", "none"}, list of str or path, optional
-        The words to leave out of raw text. By default, "english".
+    stop_words : str, list of str or path, optional
+        The words to leave out of raw text: languages, such as "german" or "de,en", "none", the
+        words themselves, or a file of them. By default, those of the texts' languages.
+    embed : bool, str or path, optional
+        Turn the texts into vectors with a sentence model, in place of counting their words: True
+        for all-MiniLM-L6-v2, which knows English, or an ONNX model's name on the Hugging Face Hub
+        or its folder. It needs the extra `embeddings`.
     top_features : int, default 5
         How many descriptive and discriminating features to list for each cluster of documents.
     exact : bool, default False
@@ -272,7 +279,7 @@ def settings_of(scored: Scored, keywords: Mapping[str, Any]) -> dict[str, Any]:
         "tolerance": options.tolerance,
         "random_state": options.random_state,
         "weighted": keywords["sample_weight"] is not None,
-        **(dataset.documents.settings if dataset.documents else {}),
+        **dataset.text_settings,
     }
 
 

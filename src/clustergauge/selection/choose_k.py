@@ -7,6 +7,7 @@ from clustergauge.data.metrics import MetricLike
 from clustergauge.data.options import (
     ColumnModel,
     ColumnNames,
+    Embed,
     Missing,
     RowModel,
     Scale,
@@ -60,6 +61,7 @@ def choose_k(
     column_model: ColumnModel | None = None,
     similarity: Similarity | None = None,
     stop_words: StopWords = None,
+    embed: Embed = None,
     n_trials: int = 10,
     n_iter: int = 10,
     split: Split = "best",
@@ -147,8 +149,13 @@ def choose_k(
         How words are weighted. The default is "idf" for texts and for sparse counts.
     similarity : {"cosine", "correlation", "graph"}, optional
         How documents are compared. "graph" says that X holds their similarities.
-    stop_words : "english", "none", path or list of str, optional
-        The words to leave out of texts.
+    stop_words : str, list of str or path, optional
+        The words to leave out of texts and names: languages, such as "german" or "de,en", "none",
+        the words themselves, or a file of them. By default, those of the texts' languages.
+    embed : bool, str or path, optional
+        Turn the texts into vectors with a sentence model, in place of counting their words: True
+        for all-MiniLM-L6-v2, which knows English, or an ONNX model's name on the Hugging Face Hub
+        or its folder. It needs the extra `embeddings`.
     n_trials : int, default 10
         Random starts for each fit of "kmeans" or "gmm", or each split of CLUTO's methods.
     n_iter : int, default 10

@@ -30,6 +30,14 @@ def command(
             show_default="as for the model",
         ),
     ] = None,
+    embed: Annotated[
+        str | None,
+        typer.Option(
+            metavar="[MODEL]",
+            help="Embed the texts, which a model made with --embed does unasked. Name a sentence "
+            "model that has moved, or the one that made the clusters' vectors.",
+        ),
+    ] = None,
     sheet: Sheet = None,
     encoding: Encoding = None,
     transpose: Transpose = False,
@@ -49,6 +57,7 @@ def command(
         model,
         data,
         text=text,
+        embed=embed,
         sheet=sheet,
         encoding=encoding,
         transpose=transpose,

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from clustergauge.data.documents.weighting import WeightingOptions
 from clustergauge.data.options import StopWords
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.counts import count_words_by_document
+from clustergauge.data.texts.languages import Languages, languages_in, sample_of
 from clustergauge.data.texts.reading import corpus_of, is_collection, read_corpus
 from clustergauge.data.texts.stop_words import stop_words_of
 from clustergauge.data.texts.tokens import Tokenizer
@@ -21,6 +22,8 @@ from clustergauge.formats.corpora import is_prose
 from clustergauge.formats.readers import is_data_file
 from clustergauge.runtime.arrays import is_absent
 from clustergauge.runtime.threads import Runner
+
+WordRule: TypeAlias = Literal["alphanumeric", "words", "segmented"]
 
 
 def is_documents_path(path: Path, encoding: str | None = None) -> bool:
@@ -69,8 +72,15 @@ def texts_of(source: Any, encoding: str | None, notes: Notes) -> Corpus | None:
     return None
 
 
-def word_splitter(stop_words: frozenset[str]) -> Tokenizer:
-    return Tokenizer("alphanumeric", min_length=2, stop_words=stop_words)
+def word_splitter(rule: WordRule, stop_words: frozenset[str]) -> Tokenizer:
+    return Tokenizer(rule, min_length=2, stop_words=stop_words)
+
+
+def _word_rule(languages: Languages) -> WordRule:
+    """scikit-learn's rule would break a word at each of its marks."""
+    if languages.are_segmented:
+        return "segmented"
+    return "words" if languages.foreign or languages.has_marks else "alphanumeric"
 
 
 def _holds_strings(source: Any) -> bool:
@@ -108,18 +118,19 @@ def _of_corpus(
     encoding: str | None,
     notes: Notes,
 ) -> Documents:
-    """With the default options, the vectors are those of scikit-learn's `TfidfVectorizer`."""
-    left_out, description = stop_words_of(stop_words, encoding, notes)
-    tokenizer = word_splitter(left_out)
-    corpus = replace(corpus, tokenizer=tokenizer)
+    """By default, the vectors of English are those of scikit-learn's `TfidfVectorizer`."""
+    languages = languages_in(sample_of(corpus, Runner()), notes)
+    left_out, description = stop_words_of(stop_words, encoding, notes, languages)
+    corpus = replace(corpus, tokenizer=word_splitter(_word_rule(languages), left_out))
     counts, words = count_words_by_document(corpus, Runner())
     if not words:
         raise InputError(
             "The texts hold no words of two or more letters or digits, stop words aside. "
             "Check that the right column or file was given."
         )
+    length = "" if languages.are_segmented else " of two or more characters"
     notes.add(
-        f"Found {counted(len(words), 'distinct word')} of two or more characters, in lower case"
+        f"Found {counted(len(words), 'distinct word')}{length}, in lower case"
         + (f", leaving out {description}." if description else ".")
     )
     documents = weigh(counts, options.weighting("text", False, notes), notes)

@@ -1,10 +1,11 @@
 """The fitted steps from texts or counts to unit vectors, as plain data that applies to new ones."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
-from clustergauge.data.documents.reading import word_splitter
+from clustergauge.data.documents.reading import WordRule, word_splitter
 from clustergauge.data.documents.vectors import Documents
 from clustergauge.data.documents.weighting import Weighting, column_weights, unit_rows
 from clustergauge.data.texts.corpus import Chunk
@@ -23,6 +24,7 @@ class Vectoriser:
     weights: Floats
     words: list[str] | None
     stop_words: list[str]
+    rule: WordRule = "alphanumeric"
 
     @classmethod
     def of(cls, documents: Documents) -> "Vectoriser":
@@ -30,15 +32,17 @@ class Vectoriser:
         weights: Floats = np.empty(0)
         if not documents.is_graph:
             weights = column_weights(documents.raw, weighting, Notes())
-        words = list(documents.column_names or ()) if corpus else None
-        stop_words = sorted(corpus.tokenizer.stop_words) if corpus and corpus.tokenizer else []
-        return cls(weighting, documents.n_columns, documents.columns, weights, words, stop_words)
+        fitted = weighting, documents.n_columns, documents.columns, weights
+        if corpus is None or (tokenizer := corpus.tokenizer) is None:
+            return cls(*fitted, None, [])
+        words, rule = list(documents.column_names or ()), cast(WordRule, tokenizer.rule)
+        return cls(*fitted, words, sorted(tokenizer.stop_words), rule)
 
     def counts(self, texts: Chunk) -> Sparse:
         """A column for each of `words`, and then some for the words that are not among them."""
         from scipy.sparse import csr_array
 
-        tokens = texts.placed(0, word_splitter(frozenset(self.stop_words))).tokens()
+        tokens = texts.placed(0, word_splitter(self.rule, frozenset(self.stop_words))).tokens()
         places = tokens.look_up(self._places)
         unknown = places < 0
         places[unknown] = self.n_columns + np.arange(unknown.sum())

@@ -121,7 +121,12 @@ class Corpus:
     def spellings(self, words: Sequence[str]) -> list[Spellings]:
         """For each word or phrase, the runs of tokens that count as it here."""
         if self.tokenizer is not None and self.folds_case:
-            return [_phrase_forms(tokens) for tokens in self.tokenizer.split(words).documents()]
+            forms = [_phrase_forms(tokens) for tokens in self.tokenizer.split(words).documents()]
+            if self.tokenizer.rule != "segmented":
+                return forms
+            # A word that stays whole within a sentence may be cut when it stands alone.
+            whole = map(_phrase_forms, Tokenizer().split(words).documents())
+            return list(map(frozenset.union, forms, whole))
         if (known := self.known_words) is None:
             return [_phrase_forms(word.split()) for word in words]
         unknown = {word.lower() for word in words if word not in known}

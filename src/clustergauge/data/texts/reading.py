@@ -12,15 +12,17 @@ from pathlib import Path
 from typing import Any
 
 from clustergauge.data.dask_inputs import Partitions, kind_of
+from clustergauge.data.options import StopWords
 from clustergauge.data.specs import path_or_sheet
 from clustergauge.data.tables import find_column
 from clustergauge.data.texts.corpus import Chunk, Corpus, RemoteCorpus
+from clustergauge.data.texts.languages import languages_in, sample_of
+from clustergauge.data.texts.segmenting import lacks_spaces
 from clustergauge.data.texts.tokens import (
     Tokenizer,
     TokenizerLike,
     Tokens,
     as_lines,
-    lacks_spaces,
     number_tokens,
 )
 from clustergauge.errors import InputError, Notes, counted
@@ -48,6 +50,7 @@ class TextOptions:
     tokenizer: TokenizerLike | None = None
     sheet: str | None = None
     encoding: str | None = None
+    stop_words: StopWords = None
 
 
 def prepare_corpus(
@@ -58,10 +61,12 @@ def prepare_corpus(
     notes: Notes,
     name: str = "the corpus",
     analyzer: Tokenizer | None = None,
+    in_words: bool = False,
 ) -> Corpus:
     """Take token lists, strings, a table, a Dask collection, or the path of a file or folder.
 
-    `analyzer` is a model's own tokeniser, which serves unless the options name another.
+    `analyzer` is a model's own tokeniser, which serves unless the options name another. `in_words`
+    is for callers that must find words, and not just look for them, in text without spaces.
     """
     if isinstance(texts, Corpus):
         return texts
@@ -76,7 +81,7 @@ def prepare_corpus(
             )
         if not holds_table(texts, options):
             corpus = _corpus_at(Path(texts), options.encoding, notes)
-            return _with_tokenizer(corpus, tokenizer, notes)
+            return _with_tokenizer(corpus, tokenizer, in_words, runner, notes)
         name, texts = display_name(Path(texts)), read_texts(Path(texts), options.encoding, notes)
     if kind := kind_of(texts):
         texts = Partitions(kind, runner.adopt(list(texts.to_delayed())), runner)
@@ -85,7 +90,7 @@ def prepare_corpus(
     else:
         documents = _documents_in(texts, name, options.text_column, runner, notes)
         corpus = corpus_of(documents, name, tokenizer, notes)
-    return _with_tokenizer(corpus, tokenizer, notes)
+    return _with_tokenizer(corpus, tokenizer, in_words, runner, notes)
 
 
 def holds_table(path: str, options: TextOptions) -> bool:
@@ -210,14 +215,19 @@ def _corpus_at(path: Path, encoding: str | None, notes: Notes) -> Corpus:
     return corpus
 
 
-def _with_tokenizer(corpus: Corpus, tokenizer: Tokenizer | None, notes: Notes) -> Corpus:
-    """Lists of words need none. Without a choice, the script of the first documents decides."""
+def _with_tokenizer(
+    corpus: Corpus, tokenizer: Tokenizer | None, in_words: bool, runner: Runner, notes: Notes
+) -> Corpus:
+    """Lists of words need none. Without a choice, the script decides."""
     first = next(iter(corpus.source()), None)
     if first is None:
         raise InputError(f"There are no documents in {corpus.name}.")
     if first.text is None:
         return replace(corpus, tokenizer=None)
-    if tokenizer is None and lacks_spaces(first.text[:_CHARACTERS_TO_TELL_SCRIPT]):
+    if tokenizer is None and in_words:
+        languages = languages_in(sample_of(corpus, runner), notes)
+        tokenizer = Tokenizer("segmented" if languages.are_segmented else "words")
+    elif tokenizer is None and lacks_spaces(first.text[:_CHARACTERS_TO_TELL_SCRIPT]):
         notes.add(
             f"The text of {corpus.name} has no spaces between words, so each character is a token "
             "and words are matched as phrases. Windows are then counted in characters."

@@ -1,52 +1,49 @@
-"""Lists of words to leave out of a text."""
+"""The words to leave out of some texts: those that a user names, or those of their languages."""
 
 import os
+from collections.abc import Sequence
 
 from clustergauge.data.options import StopWords, check_name
+from clustergauge.data.texts.languages import Languages, in_words
+from clustergauge.data.texts.word_lists import ENGLISH, languages_by_code, words_of
 from clustergauge.errors import Notes, counted
 from clustergauge.formats.files import exists
 from clustergauge.formats.text import read_text
 
-# The Glasgow Information Retrieval Group's list, as scikit-learn (BSD licence) has it. Importing
-# it from there would take longer than splitting most corpora does.
-_ENGLISH = """
-    a about above across after afterwards again against all almost alone along already also although
-    always am among amongst amoungst amount an and another any anyhow anyone anything anyway
-    anywhere are around as at back be became because become becomes becoming been before beforehand
-    behind being below beside besides between beyond bill both bottom but by call can cannot cant co
-    con could couldnt cry de describe detail do done down due during each eg eight either eleven
-    else elsewhere empty enough etc even ever every everyone everything everywhere except few
-    fifteen fifty fill find fire first five for former formerly forty found four from front full
-    further get give go had has hasnt have he hence her here hereafter hereby herein hereupon hers
-    herself him himself his how however hundred i ie if in inc indeed interest into is it its itself
-    keep last latter latterly least less ltd made many may me meanwhile might mill mine more
-    moreover most mostly move much must my myself name namely neither never nevertheless next nine
-    no nobody none noone nor not nothing now nowhere of off often on once one only onto or other
-    others otherwise our ours ourselves out over own part per perhaps please put rather re same see
-    seem seemed seeming seems serious several she should show side since sincere six sixty so some
-    somehow someone something sometime sometimes somewhere still such system take ten than that the
-    their them themselves then thence there thereafter thereby therefore therein thereupon these
-    they thick thin third this those though three through throughout thru thus to together too top
-    toward towards twelve twenty two un under until up upon us very via was we well were what
-    whatever when whence whenever where whereafter whereas whereby wherein whereupon wherever
-    whether which while whither who whoever whole whom whose why will with within without would yet
-    you your yours yourself yourselves
-"""
-_NAMED = {"english": _ENGLISH, "none": ""}
+_AUTO, _NONE = "auto", "none"
 
 
 def stop_words_of(
-    given: StopWords | os.PathLike[str], encoding: str | None, notes: Notes
+    given: StopWords | os.PathLike[str],
+    encoding: str | None,
+    notes: Notes,
+    languages: Languages | None = None,
 ) -> tuple[frozenset[str], str]:
-    """The words in a named list, a file or a collection, and what to call them in a note."""
-    given = "english" if given is None else given
-    if isinstance(given, os.PathLike) or (
-        isinstance(given, str) and given.lower() not in _NAMED and exists(given)
-    ):
+    """The words of named languages, a file or a collection, and what to call them in a note.
+    By default they are those of the texts' `languages`, or else English."""
+    given, languages = _AUTO if given is None else given, languages or Languages()
+    if isinstance(given, os.PathLike) or (isinstance(given, str) and _is_file(given)):
         given = read_text(given, encoding=encoding, notes=notes).replace(",", " ").split()
-    if isinstance(given, str):
-        name = check_name("list of stop words", given, _NAMED)
-        words = frozenset(_NAMED[name].split())
-        return words, f"{name.capitalize()} stop words" if words else ""
-    words = frozenset(str(word).lower() for word in given)
-    return words, counted(len(words), "stop word")
+    if not isinstance(given, str):
+        words = frozenset(str(word).lower() for word in given)
+        return words, counted(len(words), "stop word")
+    by_code = languages_by_code()
+    known = [_AUTO, _NONE, *by_code.values()]
+    names = [check_name("list of stop words", name, known, by_code) for name in given.split(",")]
+    if _AUTO in names:
+        names += languages.names or [ENGLISH]
+        _note_languages(languages.names, notes)
+    used = [name for name in dict.fromkeys(names) if name in by_code.values()]
+    return frozenset().union(*map(words_of, used)), f"{in_words(used)} stop words" if used else ""
+
+
+def _is_file(given: str) -> bool:
+    is_name = given.lower() in (_AUTO, _NONE, ENGLISH) or os.path.isdir(given)  # noqa: PTH112
+    return not is_name and exists(given)
+
+
+def _note_languages(names: Sequence[str], notes: Notes) -> None:
+    if set(names) - {ENGLISH}:
+        notes.add(
+            f"The texts seem to be in {in_words(names)}, and the stop words were chosen to suit."
+        )

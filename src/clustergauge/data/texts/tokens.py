@@ -2,7 +2,6 @@
 
 import functools
 import itertools
-import re
 import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
@@ -12,19 +11,18 @@ from typing import Any, Literal, TypeAlias, get_args
 import numpy as np
 
 from clustergauge.data.options import check_name
+from clustergauge.data.texts.segmenting import IDEOGRAPH, UNSPACED, is_ending, with_spaces
 from clustergauge.errors import InputError
 from clustergauge.runtime.arrays import AnyArray, Ints
 from clustergauge.runtime.jit import kernel
 
-TokenizerName: TypeAlias = Literal["words", "characters", "whitespace"]
+TokenizerName: TypeAlias = Literal["words", "characters", "segmented", "whitespace"]
 TokenizerLike: TypeAlias = TokenizerName | Callable[[str], Iterable[str]]
 
 # A mark, such as an accent, continues a word but cannot begin one.
 _BETWEEN, _LETTER, _MARK, _ALONE = range(4)
 _GIVEN_TOKENS = np.array([_BETWEEN if c in b"\0\n" else _LETTER for c in range(128)], np.uint8)
 _FIRST_RARE_IDEOGRAPH = 0x20000
-_IDEOGRAPHS_AND_KANA = re.compile("[\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff\U00020000]+")
-_SOUTHEAST_ASIAN = re.compile("[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff]+")
 
 
 @dataclass(frozen=True)
@@ -78,6 +76,8 @@ class Tokenizer:
     - "words": runs of letters, digits, marks and underscores, and single emoji, each put in lower
       case and composed (NFC).
     - "characters": the same, but in scripts without spaces every character stands alone.
+    - "segmented": the same, but there a dictionary finds the words. One ideograph is never too
+      short, and Japanese endings are left out.
     - "alphanumeric": the runs of `\\w` in the text once it is in lower case. With a `min_length`
       of 2, these are scikit-learn's tokens.
     - "whitespace": what stands between spaces, unchanged.
@@ -102,7 +102,7 @@ class Tokenizer:
 
     @property
     def folds_case(self) -> bool:
-        return self.rule in ("words", "characters", "alphanumeric")
+        return self.rule in ("words", "characters", "segmented", "alphanumeric")
 
     def split(self, documents: Sequence[str]) -> Tokens:
         if not callable(self.rule):
@@ -119,31 +119,30 @@ class Tokenizer:
             return self.split(text.split("\n")[:-1])
         if self.rule == "alphanumeric":
             text = text.lower()
+        elif self.rule == "segmented":
+            text = "\n".join(with_spaces(text.split("\n")))
         classes = _character_classes(self.rule, text.isascii())
         words, ids, starts = _number_text(text.encode(errors="replace"), classes)
-        if self.rule in ("words", "characters"):
+        if self.rule in ("words", "characters", "segmented"):
             words = unicodedata.normalize("NFC", words.lower())
         return self._filtered(Tokens(words.split("\n")[:-1], ids, starts))
 
     def _filtered(self, tokens: Tokens) -> Tokens:
+        if self.rule == "segmented":
+            return tokens.keep_words(list(map(self._keeps_segment, tokens.vocabulary)))
         if self.min_length == 1 and not self.stop_words:
             return tokens
         return tokens.keep_words(
             [len(w) >= self.min_length and w not in self.stop_words for w in tokens.vocabulary]
         )
 
+    def _keeps_segment(self, word: str) -> bool:
+        is_long = len(word) >= self.min_length or bool(IDEOGRAPH.match(word))
+        return is_long and not is_ending(word) and word not in self.stop_words
+
 
 def as_lines(documents: Iterable[str]) -> str:
     return "\n".join([*(document.replace("\n", " ") for document in documents), ""])
-
-
-def lacks_spaces(sample: str) -> bool:
-    """Whether this is Chinese, Japanese, Thai or the like that nobody has cut into words."""
-    for script, longest_mean_word in ((_IDEOGRAPHS_AND_KANA, 4), (_SOUTHEAST_ASIAN, 10)):
-        runs = [len(run) for run in script.findall(sample)]
-        if sum(runs) > max(0.3 * len(sample), longest_mean_word * len(runs)):
-            return True
-    return False
 
 
 def number_tokens(documents: Sequence[Sequence[Any]]) -> Tokens:
@@ -187,10 +186,9 @@ def _character_classes(rule: str, only_ascii: bool) -> AnyArray:
     classes[0x200C:0x200E] = _MARK  # joiners, which Persian and Indic words contain
     classes[ord("_")] = _LETTER
     if rule == "characters":
-        for script in (_IDEOGRAPHS_AND_KANA, _SOUTHEAST_ASIAN):
-            for run in script.finditer(characters):
-                part = classes[run.start() : run.end()]
-                part[part != _BETWEEN] = _ALONE
+        for run in UNSPACED.finditer(characters):
+            part = classes[run.start() : run.end()]
+            part[part != _BETWEEN] = _ALONE
     return classes
 
 

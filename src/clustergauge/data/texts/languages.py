@@ -28,7 +28,7 @@ _FEWEST_DIFFERENT_HITS, _ENOUGH_DIFFERENT_HITS, _HITS_FOR_EACH_ROOT = 4, 8, 2
 _NEAR_ENOUGH = 0.6
 _MOSTLY_UNSPACED, _MUCH_UNSPACED = 0.2, 0.1  # of a text's characters; of the texts
 _MARKED_SCRIPTS = range(0x0590, 0x1100)  # from Hebrew to Burmese
-_SHARE_OF_MARKS, _FEWEST_MARKS = 0.02, 20
+_SHARE_OF_MARKS, _FEWEST_MARKS = 0.02, 5
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import Counted
-from clustergauge.tallies.distances.metric import Block, Distance, block_of
+from clustergauge.tallies.distances.metric import Block, Distance, block_of, is_small
 
 # A task's result has a line per run, so this bounds its size when clusters are tiny.
 _MOST_RUNS_IN_BLOCK = 192
@@ -47,9 +47,16 @@ class BlockSums(NamedTuple):
 
 def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]) -> BlockSums:
     """With the item's flag set, each distance also serves the source's own sums."""
+    sources, queries, mirror = item
+    is_dense = isinstance(sources.block.values, np.ndarray)
+    if (
+        is_dense
+        and distance.form is not None
+        and is_small(sources.block.values, queries.block.values)
+    ):
+        return _summed(distance.matrix(sources.block, queries.block), extremes, item)
     from clustergauge.tallies.distances import dense  # it imports Numba
 
-    sources, queries, mirror = item
     shape = len(sources.starts) - 1, len(queries.weights)
     result = BlockSums(
         sums=np.zeros(shape),
@@ -58,7 +65,6 @@ def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]
         mirrored=np.empty((len(sources.weights), len(queries.starts) - 1) if mirror else (0, 0)),
     )
     into = sources.starts, sources.weights, queries.starts, queries.weights, *result
-    is_dense = isinstance(sources.block.values, np.ndarray)
     if is_dense and distance.form is not None and distance.sigma is None:
         left, right = (distance.coordinates(side.block.values) for side in (sources, queries))
         dense.add_distances(left, right, distance.form, into)
@@ -66,6 +72,17 @@ def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]
         for start, tile in distance.strips(sources.block, queries.block):
             dense.add_tile(tile, start, into)
     return result
+
+
+def _summed(tile: Floats, extremes: bool, item: tuple[Side, Side, bool]) -> BlockSums:
+    (sources, queries, mirror), nothing = item, np.empty((0, 0))
+    starts = sources.starts[:-1]
+    return BlockSums(
+        np.add.reduceat(tile * sources.weights[:, None], starts),
+        np.minimum.reduceat(tile, starts) if extremes else nothing,
+        np.maximum.reduceat(tile, starts) if extremes else nothing,
+        np.add.reduceat(tile * queries.weights, queries.starts[:-1], axis=1) if mirror else nothing,
+    )
 
 
 @dataclass(frozen=True, eq=False)

@@ -25,6 +25,8 @@ _SCIPY_NAMES = {ROOT: "euclidean", SQUARED: "sqeuclidean", MANHATTAN: "cityblock
 _MOST_BLOCK_ROWS = 2048
 _PLAIN_BLOCK_VALUES = 1 << 20
 _PLAIN_TILE_VALUES = 1 << 16
+# A pass over more rows than one block holds has longer blocks than this.
+_MOST_SMALL_ROWS, _MOST_SMALL_WORK = 340, 1 << 21
 
 # Parallel rows of different lengths still differ by rounding once they have length one.
 _COSINE_RESOLUTION = 1e-29
@@ -167,9 +169,29 @@ def coordinate_strips(
         raise ValueError("The rows differ in length.")  # the kernels check no bounds
     if not isinstance(sources, np.ndarray):
         return sparse.strips(sources, queries, form)
+    if is_small(sources, queries):
+        return iter([(0, _by_differences(sources, queries, form))])
     from clustergauge.tallies.distances import dense  # it imports Numba
 
     return dense.strips(sources, queries, form)
+
+
+def is_small(sources: Floats, queries: Floats) -> bool:
+    """Whether NumPy is done in a few milliseconds, where a kernel would first have to be loaded,
+    or even compiled."""
+    counts = len(sources), len(queries)
+    return max(counts) <= _MOST_SMALL_ROWS and counts[0] * queries.size <= _MOST_SMALL_WORK
+
+
+def _by_differences(sources: Floats, queries: Floats, form: int) -> Floats:
+    tile = np.zeros((len(sources), len(queries)))
+    step = max(1, _PLAIN_TILE_VALUES // max(tile.size, 1))
+    left, right = (np.ascontiguousarray(rows.T) for rows in (sources, queries))
+    for at in range(0, len(left), step):
+        offsets = left[at : at + step, :, None] - right[at : at + step, None]
+        (np.abs if form == MANHATTAN else np.square)(offsets, out=offsets)
+        tile += offsets[0] if step == 1 else offsets.sum(axis=0)
+    return np.sqrt(tile, out=tile) if form == ROOT else tile
 
 
 def coordinate_matrix(sources: Floats | Sparse, queries: Floats | Sparse, form: int) -> Floats:

@@ -157,6 +157,9 @@ def test_the_command_saves_each_documents_topics_beside_its_id(cli, tmp_path):
     assert rows.columns == ["id", "topic", *(f"topic_{n}" for n in range(K))]
     assert (rows["id"].to_list(), rows["topic"][0]) == (ids, -1)
     assert adjusted_rand_score(TRUTH, rows["topic"][1:]) == 1
+    pl.DataFrame({"body": TEXTS}).write_csv(table)
+    cli("choose-topics", table, "--k", "4-4", "--save-labels", saved)
+    assert "body" not in pl.read_csv(saved).columns
     assert cli("choose-topics", table, "--save-labels", table).code == 2
 
 
@@ -212,3 +215,11 @@ def test_ready_models_are_compared_on_held_out_texts_and_true_classes():
     assert comparison.by_k["perplexity"][1] == pytest.approx(alone["perplexity"])
     assert comparison.ranking("perplexity") == comparison.ranking("adjusted_rand") == [4, 2]
     assert "perplexity" in repr(comparison)
+
+
+def test_stop_words_follow_the_language():
+    common = " der die das und nicht mit ist auf für von dem eine auch"
+    texts = [text[:60] + common for text in TEXTS]
+    found = cg.choose_topics(texts, [4])
+    assert not set(common.split()) & set(found.levels[0].vocabulary)
+    assert any("German stop words" in note for note in found.notes)

@@ -53,7 +53,7 @@ def held_out_fit(topics: Topics, corpus: Corpus, runner: Runner | None = None) -
     weights = smoothed(weights)
     task = functools.partial(_complete_chunk, columns, weights, topics.shares_or_equal @ weights)
     parts = corpus.map(task, runner or Runner(), "Completing documents")
-    ours, plain, n_documents, n_scored, n_known, n_tokens = np.sum([np.zeros(6), *parts], axis=0)
+    ours, plain, n_documents, n_scored, n_known, n_tokens = np.sum(list(parts), axis=0)
     if not n_scored:
         raise Undefined("needs a held-out document with two words of the model's vocabulary")
     return HeldOutFit(

@@ -9,6 +9,7 @@ import numpy as np
 from clustergauge.data.options import StopWords
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.counts import count_words_by_document
+from clustergauge.data.texts.languages import languages_of
 from clustergauge.data.texts.stop_words import stop_words_of
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
@@ -65,7 +66,7 @@ def bags_of(
 ) -> Bags:
     """Every document, over the words that can tell topics apart."""
     counts, words = count_words_by_document(corpus, runner)
-    left_out, description = stop_words_of(stop_words, encoding, notes)
+    left_out, description = stop_words_of(stop_words, encoding, notes, languages_of(corpus, runner))
     n = counts.shape[0]
     holders = np.bincount(counts.indices, minlength=len(words))
     fewest = 3 if n >= _MANY_DOCUMENTS else 2

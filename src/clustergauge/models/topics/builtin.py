@@ -32,6 +32,7 @@ def _fit_lda(steps: int, bags: Bags, k: int, seed: int) -> Fit:
     from sklearn.decomposition import LatentDirichletAllocation
 
     start = _fit_nmf(_NMF_STEPS, bags, k, seed)
+    assert start.shares is not None
     lda: Any = LatentDirichletAllocation(
         k,
         topic_word_prior=_WORD_PRIOR,

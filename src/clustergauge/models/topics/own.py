@@ -70,7 +70,12 @@ def _fit_function(function: Callable[..., Any], name: str, bags: Bags, k: int, s
         seeds = {
             key: seed for key in _NAMES_FOR_SEED if key in inspect.signature(function).parameters
         }
-    return _fit_on_texts(function(bags.documents(), k, **seeds), name, bags, k)
+    try:
+        model = function(bags.documents(), k, **seeds)
+    except Exception as error:
+        error.add_note(f"choose_topics called {name} with a list of the texts, and k = {k}.")
+        raise
+    return _fit_on_texts(model, name, bags, k)
 
 
 def _fit_on_texts(model: Any, name: str, bags: Bags, k: int) -> Fit:

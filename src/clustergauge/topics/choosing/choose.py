@@ -1,6 +1,7 @@
 """How many topics are there in these texts, and what are they?"""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -12,12 +13,12 @@ from clustergauge.data.ids import own_ids
 from clustergauge.data.k_range import as_k_values, describe_k_values
 from clustergauge.data.options import StopWords, check_count, check_name, check_seed
 from clustergauge.data.texts.corpus import Corpus
-from clustergauge.data.texts.reading import TextOptions, prepare_corpus
+from clustergauge.data.texts.reading import TextOptions, prepare_corpus, text_column_of
 from clustergauge.data.texts.tokens import TokenizerLike
 from clustergauge.data.topics.bags import Bags, bags_of
 from clustergauge.data.topics.model import Topics, check_topics
 from clustergauge.data.topics.prepare import TopicData, opened_if_table
-from clustergauge.errors import InputError, Notes, counted
+from clustergauge.errors import ClusterGaugeWarning, InputError, Notes, counted
 from clustergauge.formats.files import display_name
 from clustergauge.formats.tables.table import Table
 from clustergauge.formats.topics.parts import TopicParts
@@ -83,8 +84,9 @@ def choose_topics(
         Fits for each number of topics, from 2 to 20.
     text_column : str, optional
         The column of a table that holds the documents. By default the one with the most text.
-    tokenizer : {"words", "whitespace", "characters"} or callable, optional
-        How a string becomes tokens, as in `evaluate_topics`.
+    tokenizer : {"words", "segmented", "whitespace", "characters"} or callable, optional
+        How a string becomes tokens, as in `evaluate_topics`. By default "words", or "segmented" for
+        Chinese, Japanese and other texts without spaces.
     stop_words : str, path or iterable of str, optional
         The words to leave out: a language, "none", a file or the words themselves. By default
         those of the texts' language.
@@ -153,12 +155,14 @@ def choose_topics(
         [number for number, _ in offered],
         "Fitting the answer",
     )
-    levels = []
+    levels: list[TopicLevel] = []
     for (number, reason), topics in zip(offered, list(fits), strict=True):
         own = replace(corpus, tokenizer=corpus.tokenizer and (topics.analyzer or corpus.tokenizer))
-        found = evaluate_topics(
-            replace(topics, analyzer=None), own, random_state=random_state, n_jobs=n_jobs
-        )
+        with warnings.catch_warnings():
+            if levels:  # the doubts about another level stay in its own notes
+                warnings.simplefilter("ignore", ClusterGaugeWarning)
+            bare = replace(topics, analyzer=None)
+            found = evaluate_topics(bare, own, random_state=random_state, n_jobs=n_jobs)
         evaluation, shares = replace(found, _sources=sources), np.asarray(topics.doc_topic)
         levels.append(TopicLevel(k=number, reason=reason, evaluation=evaluation, doc_topic=shares))
     notes.add(*levels[0].evaluation.notes)
@@ -192,13 +196,19 @@ def _read(
     texts: Any, options: TextOptions, runner: Runner, notes: Notes
 ) -> tuple[Corpus, Mapping[str, Column]]:
     """The corpus, and what tells its documents apart in the user's files."""
-    name = display_name(Path(texts)) if isinstance(texts, str | os.PathLike) else "the texts"
+    name = display_name(Path(texts)) if isinstance(texts, str | os.PathLike) else "the corpus"
     texts = opened_if_table(texts, options, notes)
-    corpus = prepare_corpus(texts, options, runner=runner, notes=notes, name=name)
+    corpus = prepare_corpus(texts, options, runner=runner, notes=notes, name=name, in_words=True)
     if corpus.file_names is not None:
         return corpus, {"file": corpus.file_names}
-    ids = own_ids(texts) if isinstance(texts, Table) else {}
-    return corpus, {title: column for title, column in ids.items() if title != options.text_column}
+    return corpus, _ids_beside_texts(texts, options) if isinstance(texts, Table) else {}
+
+
+def _ids_beside_texts(table: Table, options: TextOptions) -> dict[str, Any]:
+    """The documents are emptied first, or they would pass for ids."""
+    documents, frame = text_column_of(table, options.text_column, Notes()), table.frame
+    own = next(column for column in frame.iter_columns() if column.to_list() == documents)
+    return own_ids(replace(table, frame=frame.with_columns(own.clear(frame.height))))
 
 
 def _in_use(every: Bags, random_state: int, notes: Notes) -> Bags:

@@ -25,9 +25,9 @@ TextColumn = Annotated[
 Tokenizer = Annotated[
     str | None,
     typer.Option(
-        metavar="words|whitespace|characters",
+        metavar="words|whitespace|characters|segmented",
         help="Split at anything but letters and digits, in lower case; or only at spaces, keeping "
-        "case; or into single Chinese, Japanese and Thai characters.",
+        "case; or into single Chinese, Japanese and Thai characters; or into their words.",
         show_default="words",
     ),
 ]

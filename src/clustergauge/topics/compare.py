@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Literal
 
 import numpy as np
 
+from clustergauge.data.options import StopWords
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.reading import TextOptions, is_collection, is_table
 from clustergauge.data.texts.tokens import TokenizerLike
@@ -183,6 +184,7 @@ def compare_topics(
     labels: Any = None,
     text_column: str | None = None,
     tokenizer: TokenizerLike | None = None,
+    stop_words: StopWords = None,
     sheet: str | None = None,
     encoding: str | None = None,
     window: int | None = None,
@@ -230,9 +232,12 @@ def compare_topics(
         FILE:COLUMN.
     text_column : str, optional
         The column of a table that holds the documents. By default the one with the most text.
-    tokenizer : {"words", "whitespace", "characters"} or callable, optional
+    tokenizer : {"words", "whitespace", "characters", "segmented"} or callable, optional
         How a string becomes tokens, as in `evaluate_topics`. By default the first vectoriser
         among the models, or else "words".
+    stop_words : str, path or list of str, optional
+        With `labels`, what the clusters' words leave out: languages, "none", a file or the words.
+        By default those of the texts' languages, unless the texts are all in English.
     sheet : str, optional
         The sheet to read of the models' workbooks or, if they are in none, of the texts'.
     encoding : str, optional
@@ -289,7 +294,7 @@ def compare_topics(
     if len(inputs) < 2:
         raise InputError("A comparison needs at least two models. For one, use evaluate_topics.")
     reading, beside = (
-        TextOptions(text_column, tokenizer, sheet, encoding),
+        TextOptions(text_column, tokenizer, sheet, encoding, stop_words),
         known_sources(truth, held_out),
     )
     sources = sources_of(inputs, texts, text_column, reference) + beside

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from clustergauge.data.embeddings.words import WORDLLAMA
+from clustergauge.data.options import StopWords
 from clustergauge.data.texts.reading import TextOptions
 from clustergauge.data.texts.tokens import TokenizerLike
 from clustergauge.data.topics.model import TopicId
@@ -58,6 +59,7 @@ def evaluate_topics(
     labels: Any = None,
     text_column: str | None = None,
     tokenizer: TokenizerLike | None = None,
+    stop_words: StopWords = None,
     sheet: str | None = None,
     encoding: str | None = None,
     window: int | None = None,
@@ -114,10 +116,14 @@ def evaluate_topics(
         left out. A string is a column of `texts`, FILE or FILE:COLUMN.
     text_column : str, optional
         The column of a table that holds the documents. By default the one with the most text.
-    tokenizer : {"words", "whitespace", "characters"} or callable, optional
+    tokenizer : {"words", "whitespace", "characters", "segmented"} or callable, optional
         How a string becomes tokens: runs of letters and digits in lower case; what stands between
-        spaces; as "words", but with each Chinese, Japanese or Thai character alone; or a function
-        from a string to its tokens. By default the model's own vectoriser, or else "words".
+        spaces; as "words", but with each Chinese, Japanese or Thai character alone, or with their
+        words found by a dictionary; or a function from a string to its tokens. By default the
+        model's own vectoriser, or else "words".
+    stop_words : str, path or list of str, optional
+        With `labels`, what the clusters' words leave out: languages, "none", a file or the words.
+        By default those of the texts' languages, unless the texts are all in English.
     sheet : str, optional
         The sheet to read of the topics' workbook or, if they are in none, of the texts'. By
         default the first. Any path may also be given as FILE:SHEET.
@@ -170,7 +176,7 @@ def evaluate_topics(
         measures, top_n, window, counting, baseline, random_state, embeddings
     )
     runner, notes = choose_runner(n_jobs, scheduler, [texts, reference, held_out]), Notes()
-    reading = TextOptions(text_column, tokenizer, sheet, encoding)
+    reading = TextOptions(text_column, tokenizer, sheet, encoding, stop_words)
     given = ModelInput(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)
     sources = sources_of({"model": given}, texts, text_column, reference)
     sources += known_sources(truth, held_out)

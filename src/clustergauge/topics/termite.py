@@ -181,7 +181,7 @@ def termite(
         FILE:COLUMN.
     text_column : str, optional
         The column of a table that holds the documents. By default the one with the most text.
-    tokenizer : {"words", "whitespace", "characters"} or callable, optional
+    tokenizer : {"words", "whitespace", "characters", "segmented"} or callable, optional
         How a string becomes tokens, as in `evaluate_topics`.
     sheet : str, optional
         The sheet to read of the topics' workbook or, if they are in none, of the texts'.

@@ -27,6 +27,13 @@ def command(
         typer.Option(metavar="PATH", help="Texts that were not modelled, for perplexity."),
     ] = None,
     embeddings: Embeddings = None,
+    stop_words: Annotated[
+        str | None,
+        typer.Option(
+            help="With --labels, what the clusters' words leave out: languages, none, or a file.",
+            show_default="those of the texts' languages, unless all is English",
+        ),
+    ] = None,
     measures: Annotated[
         str | None,
         typer.Option(
@@ -63,13 +70,14 @@ def command(
     output: Output,
 ) -> None:
     """Score a topic model and flag the topics to distrust, or compare several models."""
-    output.check([*inputs.files_read(), *input_files(truth, held_out, embeddings)])
+    output.check([*inputs.files_read(), *input_files(truth, held_out, embeddings, stop_words)])
     models, labels = inputs.models()
     keywords: dict[str, Any] = {
         **inputs.keywords(),
         "truth": truth,
         "held_out": held_out,
         "embeddings": embeddings,
+        "stop_words": stop_words,
         "measures": measures,
         "top_n": top_n,
         "window": window,

@@ -10,6 +10,9 @@ from clustergauge.data.labels import as_label_column, encode_labels
 from clustergauge.data.partition import NOISE, Partition
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.counts import MAX_WORDS, count_words, count_words_by_group
+from clustergauge.data.texts.languages import languages_of
+from clustergauge.data.texts.reading import TextOptions
+from clustergauge.data.texts.stop_words import stop_words_of
 from clustergauge.data.texts.tokens import Tokenizer
 from clustergauge.data.topics.model import (
     Topics,
@@ -60,7 +63,12 @@ class Clusterer:
 
 
 def topics_of_clusters(
-    labels: Any, corpus: Corpus | None, runner: Runner, notes: Notes, n_words: int
+    labels: Any,
+    corpus: Corpus | None,
+    options: TextOptions,
+    runner: Runner,
+    notes: Notes,
+    n_words: int,
 ) -> Topics:
     """A cluster's top words are those that add most to its divergence from the whole corpus."""
     if corpus is None:
@@ -75,8 +83,9 @@ def topics_of_clusters(
             f"There are {counted(len(codes), 'label')} for the "
             f"{counted(frequencies.n_documents, 'document')} of {corpus.name}. Give one for each."
         )
-    vocabulary = frequencies.words[: _MAX_CLUSTER_CELLS // clusters.k]
-    if len(vocabulary) < len(frequencies.words) or len(vocabulary) == MAX_WORDS:
+    content = _without_stop_words(frequencies.words, corpus, options, runner, notes)
+    vocabulary = content[: _MAX_CLUSTER_CELLS // clusters.k]
+    if len(vocabulary) < len(content) or len(frequencies.words) == MAX_WORDS:
         notes.add(f"The clusters are described by the {len(vocabulary):,} commonest words only.")
     counts = count_words_by_group(corpus, vocabulary, codes, clusters.k, runner)
     if not counts.any():
@@ -92,6 +101,20 @@ def topics_of_clusters(
         ids, words, vocabulary=vocabulary, topic_word=counts, doc_labels=codes, beta=0.0
     )
     return check_topics(parts, notes, n_words)
+
+
+def _without_stop_words(
+    words: list[str], corpus: Corpus, options: TextOptions, runner: Runner, notes: Notes
+) -> list[str]:
+    """English needs no list, as its stop words set no cluster apart. Beside another language's
+    they do."""
+    languages = languages_of(corpus, runner)
+    if options.stop_words is None and not languages.foreign:
+        return words
+    left_out, description = stop_words_of(options.stop_words, options.encoding, notes, languages)
+    if description:
+        notes.add(f"The clusters' words leave out {description}.")
+    return [word for word in words if word.lower() not in left_out]
 
 
 def _clusters_of(labels: Any, notes: Notes) -> Partition:

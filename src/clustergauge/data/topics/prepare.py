@@ -85,7 +85,13 @@ def prepare_topics(
 
     def read(source: Any, name: str, options: TextOptions) -> Corpus:
         corpus = prepare_corpus(
-            source, options, runner=runner, notes=notes, name=name, analyzer=analyzer
+            source,
+            options,
+            runner=runner,
+            notes=notes,
+            name=name,
+            analyzer=analyzer,
+            in_words=bool(labels),
         )
         if analyzer and options.tokenizer is None and corpus.tokenizer is not None:
             whose = f"the analyser of model {owner + 1} of the {len(models)}, for all"
@@ -104,7 +110,7 @@ def prepare_topics(
         column = options.text_column if texts is None else None
         reference = read(reference, "the reference", replace(no_sheet, text_column=column))
     for number, given in labels.items():
-        topics[number] = topics_of_clusters(given, corpus, runner, notes, n_words)
+        topics[number] = topics_of_clusters(given, corpus, options, runner, notes, n_words)
     in_order = [topics[number] for number in range(len(models))]
     return TopicData(in_order, corpus, reference, own_corpora)
 

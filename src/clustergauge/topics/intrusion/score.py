@@ -231,7 +231,7 @@ def score_intrusion(
         and is closer to people. Or give other vectors, as in `evaluate_topics`.
     text_column : str, optional
         The column of `texts` that holds the documents. By default the one with the most text.
-    tokenizer : {"words", "whitespace", "characters"} or callable, optional
+    tokenizer : {"words", "whitespace", "characters", "segmented"} or callable, optional
         How a string of `texts` becomes tokens, as in `evaluate_topics`.
     sheet : str, optional
         The sheet to read of the workbooks named in `answers`. By default the first. Any path may

@@ -187,7 +187,7 @@ def intrusion_study(
         FILE:COLUMN.
     text_column : str, optional
         The column of a table that holds the documents. By default the one with the most text.
-    tokenizer : {"words", "whitespace", "characters"} or callable, optional
+    tokenizer : {"words", "whitespace", "characters", "segmented"} or callable, optional
         How a string becomes tokens, as in `evaluate_topics`.
     sheet : str, optional
         The sheet to read of the models' workbooks or, if they are in none, of the texts'.

@@ -1,6 +1,7 @@
-"""Ten million rows, estimates' coverage, Dask workers and very many clusters."""
+"""Up to 100 million rows, estimates' coverage, Dask workers and very many clusters."""
 
 import os
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -26,15 +27,18 @@ def blobs(n, d=32, k=100, spread=4, part=0):
     return X, np.where(rng.random(n) < 0.95, truth, rng.integers(k, size=n)), truth
 
 
-def write_blobs(path, n):
-    parts = (blobs(500_000, part=part) for part in range(n // 500_000))
-    frames = [pl.DataFrame(X).with_columns(cluster=a, truth=b) for X, a, b in parts]
-    pl.concat(frames).write_parquet(path)
+def write_blobs(folder, n, d=32, part_rows=500_000):
+    """As a folder of Parquet files."""
+    folder.mkdir(exist_ok=True)
+    for part, start in enumerate(range(0, n, part_rows)):
+        X, labels, truth = blobs(min(part_rows, n - start), d, part=part)
+        frame = pl.DataFrame(X).with_columns(cluster=labels, truth=truth)
+        frame.write_parquet(folder / f"{part:04}.parquet")
 
 
 def from_parquet():
     with tempfile.TemporaryDirectory() as folder:
-        paths = {n: Path(folder, f"{n}.parquet") for n in (1_000_000, 10_000_000)}
+        paths = {n: Path(folder, str(n)) for n in (1_000_000, 10_000_000)}
         for n, path in paths.items():
             write_blobs(path, n)
 
@@ -57,6 +61,30 @@ def from_parquet():
     yield Row(work, f"{seconds:.1f} s", target, seconds < peer and margin <= 0.002, detail)
     yield Row("its peak memory, the whole process", f"{peak:.0f} MB", "under 1 GB", peak < 1000)
     yield growth_row("estimated panel from Parquet", tenth, seconds)
+
+
+def hundred_million():
+    """Each size runs once, in a new process. Times are CPU time, which other programs move less."""
+    found = {}
+    with tempfile.TemporaryDirectory() as folder:
+        if shutil.disk_usage(folder).free < 5e9:
+            yield Row("100 million x 8 from Parquet", "not run", detail=f"{folder} needs 5 GB free")
+            return
+        paths = {n: Path(folder, str(n)) for n in (1_000_000, 10_000_000, 100_000_000)}
+        panels = {n: f"cg.evaluate({str(p)!r}, 'cluster', truth='truth')" for n, p in paths.items()}
+        for n, path in paths.items():
+            write_blobs(path, n, d=8)
+        record = Path(folder, "seconds")
+        # The smallest loads the libraries and kernels, which would flatter the ratio.
+        setup = f"import pathlib, time, clustergauge as cg\n{panels.pop(1_000_000)}"
+        for n, panel in panels.items():
+            timed = f"start = time.process_time()\n{panel}\n"
+            timed += f"pathlib.Path({str(record)!r}).write_text(str(time.process_time() - start))"
+            found[n] = memory_of(setup, timed)[1], float(record.read_text())
+    (less, tenth), (peak, whole) = found.values()
+    work = "default panel with truth, 100 million x 8 float32 from Parquet: peak memory"
+    yield Row(work, f"{peak:.0f} MB", "under 1.5 GB", peak < 1500, f"{less:.0f} MB for a tenth")
+    yield growth_row("that panel, in CPU time", tenth, whole)
 
 
 def growth_row(work, tenth, whole):
@@ -147,4 +175,4 @@ def many_clusters():
     yield Row(work, f"{peak:.0f} MB", "under 1 GB", peak < 1000, detail)
 
 
-CASES = [from_parquet, growth, coverage, dask_workers, many_clusters]
+CASES = [from_parquet, hundred_million, growth, coverage, dask_workers, many_clusters]

@@ -15,9 +15,11 @@ import pytest
 from distributed import Client, LocalCluster
 
 import clustergauge as cg
+from benchmarks.traffic import watched
 from clustergauge.runtime import cluster as cluster_module
 from clustergauge.runtime.cluster import ClusterRunner
 from clustergauge.tallies import blocks
+from clustergauge.tallies.extremes import search
 
 N = 3000
 ON_EVERY_TALLY = ["silhouette", "dunn", "widest_gap", "c_index", "hubert_internal", "pbm", "dbcv"]
@@ -77,21 +79,15 @@ def test_data_in_memory_and_many_labellings(cluster):
 
 
 def test_neither_rows_nor_labels_come_to_the_client(cluster, monkeypatch):
-    received, real_map = [], ClusterRunner.map
-
-    def recording_map(self, task, items, label):
-        for part in real_map(self, task, items, label):
-            received.append(len(pickle.dumps(part)))
-            yield part
-
-    monkeypatch.setattr(ClusterRunner, "map", recording_map)
+    monkeypatch.setattr(search, "MOST_KEPT_ROWS", 512)  # the outer rows that Dunn asks for
     n = 1_000_000
     labels = da.random.default_rng(0).integers(-1, 8, size=n, chunks=n // 4)
     rows = da.random.default_rng(1).normal(size=(n, 8), chunks=(n // 4, 8))
     rows = rows + 20 * (labels[:, None] == np.arange(8))
-    result = cg.evaluate(rows, labels, truth=labels // 2, scheduler=cluster)
+    with watched(cluster) as (client, traffic):
+        result = cg.evaluate(rows, labels, truth=labels // 2, scheduler=client)
     assert result.measures["silhouette"].low > 0.8
-    assert sum(received) < n  # under a byte a row, of the 72 that each holds
+    assert 0 < traffic.received < n  # under a byte a row, of the 72 that each holds
 
 
 @pytest.mark.parametrize("remote", [True, False])
@@ -153,17 +149,20 @@ def test_an_address_without_a_scheduler(monkeypatch):
             cg.rand([0, 1], [0, 1], scheduler=f"tcp://127.0.0.1:{unused.getsockname()[1]}")
 
 
-def test_a_worker_killed_in_mid_pass_changes_nothing(cluster, monkeypatch):
-    victims, real_map = [cluster.workers[0].pid], ClusterRunner.map
+@pytest.mark.parametrize(("during", "options"), [("Distances", {}), ("Means", {"tolerance": 0.05})])
+def test_a_worker_killed_in_mid_pass_changes_nothing(cluster, monkeypatch, during, options):
+    victims, real_finish = [0], ClusterRunner._finish
 
-    def killing_map(self, task, items, label):
-        for count, part in enumerate(real_map(self, task, items, label)):
-            if label == "Distances" and count == 1 and victims:
-                os.kill(victims.pop(), signal.SIGTERM)
-            yield part
+    def killing_finish(self, futures, label):
+        if label == during and victims:
+            futures[0].exception()
+            os.kill(cluster.workers[victims.pop()].pid, signal.SIGTERM)
+        real_finish(self, futures, label)
 
-    monkeypatch.setattr(ClusterRunner, "map", killing_map)
+    monkeypatch.setattr(ClusterRunner, "_finish", killing_finish)
     chunked = da.from_array(X, 500), da.from_array(LABELS, 500)
-    found = cg.evaluate(*chunked, truth=TRUTH, scheduler=cluster)
+    with Client(cluster) as client:
+        client.wait_for_workers(2)
+        found = cg.evaluate(*chunked, truth=TRUTH, **options)
     assert not victims
-    assert_same(found, cg.evaluate(X, LABELS, truth=TRUTH))
+    assert_same(found, cg.evaluate(X, LABELS, truth=TRUTH, **options))

@@ -7,14 +7,14 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set, ValuesView
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from clustergauge.data import matrices
-from clustergauge.data.chunks import Chunks
+from clustergauge.data.chunks import Chunks, is_loaded_whole
 from clustergauge.data.dask_inputs import kind_of
-from clustergauge.data.partition import LEFT_OUT, Partition, RemotePartition, recoded
+from clustergauge.data.partition import LEFT_OUT, Partition, RemotePartition, recoder
 from clustergauge.data.tables import ChunkedTable, column_of, is_frame, origin_of
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.tables.numbers import ABSENT_WORDS, spelled_twice
@@ -182,38 +182,67 @@ def partition_of_chunks(
     """Each chunk numbers its own labels, and the numbers are then made to agree. On a cluster,
     only names and counts reach the client. A table's column has its spellings merged."""
     numbered = runner.keep(_numbered, [(part, role) for part in parts], "Reading labels")
-    lengths, names, sizes = zip(*runner.map(_groups, numbered, "Reading labels"), strict=True)
+    lengths, kinds, counted = runner.fold(_groups, numbered, _Groups.merged, "Reading labels")
     if not sum(lengths):
         raise InputError(f"{role} has no rows.")
-    labels = [name for chunk in names for name in chunk]
+    names, sizes = list(counted), np.concatenate(list(counted.values()))
+    labels = [name for kind in names for name in kind]
     if column_name is not None and all(isinstance(label, str) for label in labels):
         counts: Counter[str] = Counter()
-        for own_names, own_sizes in zip(names, sizes, strict=True):
-            counts.update(dict(zip(own_names, own_sizes.tolist(), strict=True)))
+        for label, size in zip(labels, sizes.tolist(), strict=True):
+            counts[label] += size
         meant = as_whole_numbers(standard_spellings(column_name, counts, notes))
         labels = [meant[label] for label in labels]
     agreed, agreed_names = number_labels(_objects(labels), role)
     totals = np.zeros(len(agreed_names) + 1, dtype=np.int64)
-    np.add.at(totals, agreed, np.concatenate(sizes))
-    new_codes = np.split(agreed, np.cumsum([len(chunk) for chunk in names])[:-1])
+    np.add.at(totals, agreed, sizes)
+    recoders = list(map(recoder, np.split(agreed, np.cumsum(list(map(len, names)))[:-1])))
     code_parts = [
-        recoded(Later(getattr, part, "codes"), codes)
-        for part, codes, length in zip(numbered, new_codes, lengths, strict=True)
+        Later(recoders[kind], Later(getattr, part, "codes"))
+        for part, kind, length in zip(numbered, kinds, lengths, strict=True)
         if length
     ]
     chunks = Chunks(code_parts, np.unique(np.cumsum([0, *lengths])), runner)
-    remote = RemotePartition(chunks, agreed_names, totals[:-1])
-    return remote if runner.remote else remote.in_memory()
+    chunked = RemotePartition(chunks, agreed_names, totals[:-1])
+    return chunked.in_memory() if is_loaded_whole(len(chunks), runner) else chunked
 
 
-def _numbered(item: tuple[Any, str]) -> Partition:
+class _Numbered(NamedTuple):
+    """A chunk's labels, with codes as narrow as their number allows."""
+
+    codes: Ints
+    names: AnyArray
+    sizes: Ints
+
+
+class _Groups(NamedTuple):
+    """Of consecutive chunks. Those with the same labels are of one kind, which is their place in
+    `sizes`."""
+
+    lengths: list[int]
+    kinds: list[int]
+    sizes: dict[tuple[Any, ...], Ints]
+
+    def merged(self, later: _Groups) -> _Groups:
+        sizes = self.sizes | {
+            names: own + self.sizes.get(names, 0) for names, own in later.sizes.items()
+        }
+        places = {names: place for place, names in enumerate(sizes)}
+        kinds = [places[names] for names in later.sizes]
+        return _Groups(
+            self.lengths + later.lengths, self.kinds + [kinds[one] for one in later.kinds], sizes
+        )
+
+
+def _numbered(item: tuple[Any, str]) -> _Numbered:
     chunk, role = item
     column = as_label_column(chunk, role) if len(chunk) else np.empty(0)
-    return Partition.from_codes(*number_labels(column, role))
+    found = Partition.from_codes(*number_labels(column, role))
+    return _Numbered(found.codes.astype(np.min_scalar_type(-1 - found.k)), found.names, found.sizes)
 
 
-def _groups(partition: Partition) -> tuple[int, list[Any], Ints]:
-    return partition.n_rows, partition.names.tolist(), partition.sizes
+def _groups(chunk: _Numbered) -> _Groups:
+    return _Groups([len(chunk.codes)], [0], {tuple(chunk.names.tolist()): chunk.sizes})
 
 
 def label_column(table: Any, name: object, notes: Notes) -> AnyArray:

@@ -1,7 +1,8 @@
 """A checked labelling: every row's group as a small integer."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
@@ -220,7 +221,8 @@ class Partition:
 
 
 class RemotePartition(Partition):
-    """Its codes stay on the workers, until something asks for all of them at once."""
+    """Its codes stay in chunks, on the workers or narrowed in memory, until something asks for
+    all of them at once."""
 
     chunks: Chunks
 
@@ -240,7 +242,9 @@ class RemotePartition(Partition):
     def spans(self, length: int) -> list[slice]:
         return self.chunks.spans
 
-    def codes_in(self, span: slice) -> Later:
+    def codes_in(self, span: slice) -> Any:
+        if "codes" in self.__dict__ and not self.chunks.runner.remote:
+            return self.codes[span]
         return self.chunks.span_later(span)
 
     def codes_at(self, rows: Ints) -> Ints:
@@ -264,16 +268,16 @@ class RemotePartition(Partition):
         return RemotePartition(self.chunks, self.names, self.sizes, code)
 
     def _regrouped(self, new_codes: Ints, names: AnyArray, sizes: AnyArray) -> Partition:
-        parts = [recoded(part, new_codes) for part in self.chunks.parts]
+        parts = list(map(partial(Later, recoder(new_codes)), self.chunks.parts))
         return RemotePartition(Chunks(parts, self.chunks.edges, self.chunks.runner), names, sizes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Partition, (self.codes, self.names, self.sizes, None, self.noise)
 
 
-def recoded(codes: Any, new_codes: Ints) -> Later:
-    """A chunk of codes, each to be replaced by its entry in `new_codes` when the chunk is read."""
-    return Later(take_rows, np.append(new_codes, LEFT_OUT).astype(np.int32), codes)
+def recoder(new_codes: Ints) -> Callable[[Ints], Ints]:
+    """Replaces each of a chunk's codes by its entry in `new_codes`."""
+    return partial(take_rows, np.append(new_codes, LEFT_OUT).astype(np.int32))
 
 
 def own_share(weights: Floats) -> Floats:

@@ -125,9 +125,10 @@ def _from_parts(parts: Parts, path: Path, notes: Notes, runner: Runner) -> Table
     text_bytes = head.select(pl.col(pl.String)).estimated_size() / len(head)
     step = chunks.rows_per_chunk(width + int(text_bytes / _BYTES_PER_VALUE))
     edges = np.append(np.arange(0, n_rows, step), n_rows)
+    slices = [parts.sliced(at, step) for at in range(0, n_rows, step)]
 
     def read(names: list[str]) -> list[Later]:
-        return [Later(Parts.read, parts.sliced(at, step), names) for at in range(0, n_rows, step)]
+        return [Later(Parts.read, chunk, names) for chunk in slices]
 
     return ChunkedTable(dict(as_polars(head).schema), read, edges, runner, origin)
 

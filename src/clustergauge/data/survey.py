@@ -7,11 +7,12 @@ needs a whole column reads that column alone.
 from __future__ import annotations
 
 import itertools
+import operator
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -27,8 +28,9 @@ from clustergauge.data.tables import (
     text_as_numbers,
 )
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.tables.digests import digest
+from clustergauge.formats.tables.digests import Digest, condensed, digest
 from clustergauge.formats.tables.numbers import (
+    Evidence,
     NumberStyle,
     evidence_of,
     number_styles,
@@ -101,7 +103,7 @@ class Survey:
     def cell_counts(self, name: str) -> Counter[str]:
         """How often each cell of a column of text occurs."""
         chunks = self.table.mapped(_as_text, [name])
-        return sum(self.table.runner.map(cell_counts, chunks, "Reading"), Counter())
+        return self.table.runner.fold(cell_counts, chunks, operator.add, "Reading")
 
     def unlike(self, groups: Partition) -> set[str]:
         """The columns of whole numbers that, in the sample, vary within a group or fail to vary
@@ -132,7 +134,7 @@ class Survey:
             return None
         spans = itertools.starmap(slice, itertools.pairwise(self.table.edges.tolist()))
         items = list(zip(self.table.mapped(read, [name]), map(groups.codes_in, spans), strict=True))
-        pairs = set().union(*self.table.runner.map(pairs_of, items, "Reading"))
+        pairs = self.table.runner.fold(pairs_of, items, operator.or_, "Reading")
         labels = groups.names.tolist()
         return {cell: labels[code] for cell, code in pairs} if _is_one_to_one(pairs) else None
 
@@ -153,12 +155,11 @@ class Survey:
 def survey_of(table: ChunkedTable, notes: Notes) -> Survey:
     """Rows that are not data are noted and left out, unless a file's reader has seen to that."""
     origin, names = table.origin, table.columns
-    summaries, samples, digests = _summarised(table, names, {}, partial(_digest, origin))
-    if origin.file is None:
-        strays = find_strays(digests, origin, notes)
-        evidence = [one.evidence for one in digests]
+    summaries, sample, evidence, found = _summarised(table, names, {}, origin)
+    if found is None:
+        strays, notes = np.empty(0, dtype=np.intp), Notes()
     else:
-        strays, evidence, notes = np.empty(0, dtype=np.intp), digests, Notes()
+        strays = find_strays([found], origin, notes)
     if len(strays) == table.n_rows:
         raise InputError("The table has no rows.")
     styles = {
@@ -168,51 +169,64 @@ def survey_of(table: ChunkedTable, notes: Notes) -> Survey:
     }
     if len(strays):
         table = table.without(strays)
-        summaries, samples, _ = _summarised(table, names, styles)
+        summaries, sample, *_ = _summarised(table, names, styles)
     elif styles:
-        summaries |= _summarised(table, list(styles), styles)[0]
+        summaries |= _summarised(table, list(styles), styles).summaries
     n_chunks = len(table.edges) - 1
     rows = [a + sample_of_chunk(b - a, n_chunks) for a, b in itertools.pairwise(table.edges)]
-    return Survey(table, strays, styles, summaries, concatenated(*samples), np.concatenate(rows))
+    return Survey(table, strays, styles, summaries, sample, np.concatenate(rows))
 
 
-def _digest(origin: Origin, chunk: pl.DataFrame, row_names: pl.Series | None) -> Any:
-    """What finding stray rows needs of a chunk, or of a file's table just its numbers' style."""
-    return evidence_of(*scan_text(chunk)) if origin.file else digest(chunk, origin, row_names)
+class _Seen(NamedTuple):
+    """Of some consecutive chunks. `evidence` has an entry for each, on its numbers' style."""
+
+    summaries: dict[str, Summary]
+    sample: pl.DataFrame
+    evidence: list[dict[str, Evidence]]
+    digest: Digest | None
+
+    def merged(self, later: _Seen) -> _Seen:
+        summaries: dict[str, Any] = self.summaries
+        return _Seen(
+            {name: one.merged(later.summaries[name]) for name, one in summaries.items()},
+            concatenated(self.sample, later.sample),
+            self.evidence + later.evidence,
+            self.digest and later.digest and condensed([self.digest, later.digest]),
+        )
 
 
 def _summarised(
     table: ChunkedTable,
     names: list[str],
     styles: Mapping[str, NumberStyle],
-    also: Callable[[pl.DataFrame, pl.Series | None], Any] | None = None,
-) -> tuple[dict[str, Summary], list[pl.DataFrame], list[Any]]:
-    """One pass: the merged summaries, and of each chunk its sample and what `also` gives."""
+    origin: Origin | None = None,
+) -> _Seen:
+    """One pass. Given the `origin`, it also gathers evidence, and a digest unless of a file."""
     chunks = table.read(names)
     row_names = table.row_names or [None] * len(chunks)
     items = list(zip(chunks, table.edges.tolist(), row_names, strict=False))
     dtypes = {name: table.dtypes[name] for name in names}
-    task = partial(_summarise_chunk, dtypes, styles, len(chunks), also)
-    merged: dict[str, Any] = {}
-    samples, extras = [], []
-    for summaries, sample, extra in table.runner.map(task, items, "Checking"):
-        merged = {name: merged[name].merged(summaries[name]) for name in merged} or summaries
-        samples.append(sample)
-        extras.append(extra)
-    return merged, samples, extras
+    task = partial(_summarise_chunk, dtypes, styles, len(chunks), origin)
+    return table.runner.fold(task, items, _Seen.merged, "Checking")
 
 
 def _summarise_chunk(
     dtypes: Mapping[str, pl.DataType],
     styles: Mapping[str, NumberStyle],
     n_chunks: int,
-    also: Callable[[pl.DataFrame, pl.Series | None], Any] | None,
+    origin: Origin | None,
     item: tuple[pl.DataFrame, int, pl.Series | None],
-) -> tuple[dict[str, Summary], pl.DataFrame, Any]:
+) -> _Seen:
     chunk, first_row, row_names = item
     rows = sample_of_chunk(chunk.height, n_chunks)
     sample = chunk if len(rows) == chunk.height else chunk[rows]
-    return summarise(chunk, dtypes, styles, first_row), sample, also and also(chunk, row_names)
+    summaries = summarise(chunk, dtypes, styles, first_row)
+    if origin is None:
+        return _Seen(summaries, sample, [], None)
+    if origin.file:
+        return _Seen(summaries, sample, [evidence_of(*scan_text(chunk))], None)
+    found = digest(chunk, origin, row_names)
+    return _Seen(summaries, sample, [found.evidence], found)
 
 
 def _with_numbers(styles: Mapping[str, NumberStyle | None], chunk: pl.DataFrame) -> pl.DataFrame:

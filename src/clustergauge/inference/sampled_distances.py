@@ -22,6 +22,7 @@ from clustergauge.inference.sampling import (
 )
 from clustergauge.inference.strata import Strata
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.merging import added
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.blocks import Side, block_sums
 from clustergauge.tallies.distances.metric import Block, Distance
@@ -81,11 +82,8 @@ def sampled_distances(
             *(codes, sample.groups[span], clusters, places),
             references if "sums" in needs else None,
         )
-        sums, to_references = np.zeros(len(places)), np.zeros((4, len(codes)))
-        pieces = long_pieces(points, strata.partition)
-        for part in runner.map(partial(_sums_over_piece, batch), pieces, "Sampled distances"):
-            sums += part[0]
-            to_references += part[1]
+        task, pieces = partial(_sums_over_piece, batch), long_pieces(points, strata.partition)
+        sums, to_references = runner.fold(task, pieces, added, "Sampled distances")
         inside = clusters == codes[places]
         own[span][places[inside]] = sums[inside]
         means = np.where(inside, np.inf, sums / sizes[clusters])

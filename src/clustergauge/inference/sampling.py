@@ -1,6 +1,6 @@
 """Random samples of rows, which are the same however the data is cut into pieces."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
@@ -10,7 +10,8 @@ import numpy as np
 from clustergauge.data.partition import LEFT_OUT, Partition, group_totals
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
-from clustergauge.runtime.threads import Counted, Runner
+from clustergauge.runtime.merging import added, stacked
+from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.moments import Piece
 
 N_GROUPS = 32
@@ -20,6 +21,8 @@ _ROWS_PER_CLUSTER_IN_PIECE = 2048
 _MOST_VALUES_IN_PIECE = 1 << 23
 
 SideTask = Callable[[int, Piece], list[Floats]]
+# The rows, codes, weights and values that were drawn, and the sums from the side task.
+_Drawn = tuple[tuple[Ints, Ints, Floats, Floats | Sparse], list[Floats]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,20 +86,14 @@ def draw_sample(
             yield first, piece, drawn_codes[here], within[here]
             passed += sizes
 
-    parts = []
-    totals: list[Floats] = []
     task = partial(_draw_from_piece, whole, side_task)
-    for part, extras in runner.map(task, Counted(items, len(pieces)), "Sampling"):
-        parts.append(part)
-        totals = [a + b for a, b in zip(totals, extras, strict=True)] if totals else extras
-    *columns, blocks = zip(*parts, strict=True)
-    rows, codes, weights = map(np.concatenate, columns)
+    (rows, codes, weights, values), totals = runner.fold(task, list(items()), _joined, "Sampling")
     order = np.lexsort((rows, codes))
     codes, weights = codes[order], weights[order]
     counts = np.where(whole[codes], weights, 1.0)
     groups = np.empty(len(codes), dtype=np.int64)
     groups[np.lexsort((rng.random(len(codes)), codes))] = np.arange(len(codes)) % N_GROUPS
-    values = _stacked(blocks)[order]
+    values = values[order]
     shares = counts / np.bincount(codes, counts)[codes]
     return StratifiedSample(rows[order], codes, values, weights, shares, groups, whole), totals
 
@@ -107,7 +104,7 @@ def _sizes(k: int, piece: Piece) -> Floats:
 
 def _draw_from_piece(
     whole: Bools, side_task: SideTask | None, item: tuple[int, Piece, Ints, Floats]
-) -> tuple[tuple[Ints, Ints, Floats, Floats | Sparse], list[Floats]]:
+) -> _Drawn:
     first, piece, drawn_codes, positions = item
     values, codes, _ = piece
     local = partition_of_piece(piece, len(whole))
@@ -120,12 +117,8 @@ def _draw_from_piece(
     return part, side_task(first, piece) if side_task else []
 
 
-def _stacked(blocks: Sequence[Floats | Sparse]) -> Floats | Sparse:
-    if isinstance(blocks[0], np.ndarray):
-        return np.concatenate(blocks)
-    from scipy import sparse
-
-    return sparse.vstack(blocks, format="csr")
+def _joined(earlier: _Drawn, later: _Drawn) -> _Drawn:
+    return stacked(earlier[0], later[0]), list(map(added, earlier[1], later[1]))
 
 
 class PoissonSample(NamedTuple):

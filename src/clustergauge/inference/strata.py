@@ -8,6 +8,7 @@ import numpy as np
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.inference.sampling import long_pieces
 from clustergauge.runtime.arrays import Bools, Floats, Ints
+from clustergauge.runtime.merging import stacked
 from clustergauge.tallies.distances import sparse
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.moments import Moments, Piece, Radii
@@ -88,8 +89,7 @@ def _far_rows(t: InternalTallies, tailed: Bools) -> tuple[Ints, Floats]:
     if not tailed.any():
         return np.empty(0, np.intp), np.empty(0)
     task = partial(_far_in_piece, t.moments, _FAR_RADII**2 * t.moments.mean_squares, tailed)
-    parts = t.runner.map(task, long_pieces(t.points, t.partition), "Far rows")
-    rows, lengths = map(np.concatenate, zip(*parts, strict=True))
+    rows, lengths = t.runner.fold(task, long_pieces(t.points, t.partition), stacked, "Far rows")
     return rows, lengths
 
 

@@ -1,6 +1,6 @@
 """Values that are read or made only where their task runs, and dropped after it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
 Value = TypeVar("Value")
@@ -21,6 +21,16 @@ def resolve(value: Any) -> Any:
     if isinstance(value, tuple):
         return tuple.__new__(type(value), map(resolve, value))
     return value
+
+
+def leaves(item: Any) -> Iterator[Any]:
+    """What `resolve` would meet in `item`, other than tuples, outermost first. A subclass of
+    `Later` is not looked into."""
+    if not isinstance(item, tuple):
+        yield item
+    inner = item.arguments if type(item) is Later else item if isinstance(item, tuple) else ()
+    for one in inner:
+        yield from leaves(one)
 
 
 def perform(task: Callable[[Any], Any], item: Any) -> Any:

@@ -15,6 +15,7 @@ from typing import Any, ClassVar, Generic, TypeVar
 
 from clustergauge.errors import InputError
 from clustergauge.runtime.lazy import Later, perform
+from clustergauge.runtime.merging import merged
 from clustergauge.runtime.progress import Progress
 
 Item = TypeVar("Item")
@@ -62,13 +63,24 @@ class Runner:
         Any `Later` in an item is resolved just before its task runs.
         """
         total = len(items) if isinstance(items, Sized) else None
-        task = functools.partial(perform, task)
-        alone = self.workers == 1 or total == 1
         with Progress(label, total) as progress, one_blas_thread():
-            for part in map(task, items) if alone else self._on_threads(task, iter(items)):
+            for part in self._performed(task, items):
                 stop_if_abandoned()
                 progress.advance()
                 yield part
+
+    def fold(
+        self,
+        task: Callable[[Item], Part],
+        items: Iterable[Item],
+        merge: Callable[[Part, Part], Part],
+        label: str,
+    ) -> Part:
+        """The results of at least one item, merged where they were made.
+
+        `merge(earlier, later)` must be associative, up to rounding, and change neither.
+        """
+        return merged(merge, self.map(task, items, label))
 
     def run(self, task: Callable[[Item], object], items: Iterable[Item], label: str) -> None:
         """As `map`, for tasks that write into their own part of a shared array."""
@@ -81,6 +93,11 @@ class Runner:
     def adopt(self, delayed: Sequence[Any]) -> list[Any]:
         """Make Dask's delayed values usable in items."""
         return [Later(functools.partial(value.compute, scheduler="sync")) for value in delayed]
+
+    def _performed(self, task: Callable[[Item], Part], items: Iterable[Item]) -> Iterator[Part]:
+        task = functools.partial(perform, task)
+        alone = self.workers == 1 or (isinstance(items, Sized) and len(items) == 1)
+        return map(task, items) if alone else self._on_threads(task, iter(items))
 
     def _on_threads(self, task: Callable[[Item], Part], items: Iterator[Item]) -> Iterator[Part]:
         ended = threading.Event()

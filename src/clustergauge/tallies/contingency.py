@@ -10,6 +10,7 @@ from clustergauge.data.partition import LEFT_OUT, Partition, own_share
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.lazy import lazy
+from clustergauge.runtime.merging import stacked
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.matching import Pairing, best_matching, pair_clusters
 
@@ -134,10 +135,8 @@ def contingency_of(
         (clusters.codes_in(span), classes.codes_in(span), clusters.weights_in(span))
         for span in clusters.spans(_ROWS_PER_TASK)
     ]
-    parts = list(runner.map(partial(_count_cells, clusters.k, classes.k), pieces, "Counting"))
-    cells, counts = parts[0]
-    if len(parts) > 1:
-        cells, counts = _sum_by_key(*map(np.concatenate, zip(*parts, strict=True)))
+    task = partial(_count_cells, clusters.k, classes.k)
+    cells, counts = runner.fold(task, pieces, _joined_cells, "Counting")
     rows, cluster_codes = _renumbered(cells // max(classes.k, 1))
     columns, class_codes = _renumbered(cells % max(classes.k, 1))
     self_pairs = _self_pairs(clusters, classes, cells) if clusters.has_light_rows else None
@@ -166,6 +165,12 @@ def _count_cells(n_clusters: int, n_classes: int, piece: _Piece) -> tuple[Ints, 
         return _sum_by_key(keys, summed)
     table = np.bincount(keys, summed)
     return np.flatnonzero(table), table[table > 0].astype(np.float64)
+
+
+def _joined_cells(earlier: tuple[Ints, Floats], later: tuple[Ints, Floats]) -> tuple[Ints, Floats]:
+    if np.array_equal(earlier[0], later[0]):
+        return earlier[0], earlier[1] + later[1]
+    return _sum_by_key(*stacked(earlier, later))
 
 
 def _sum_by_key(keys: Ints, weights: Floats | None) -> tuple[Ints, Floats]:

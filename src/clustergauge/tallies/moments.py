@@ -15,6 +15,7 @@ from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel, vector_kernel
+from clustergauge.runtime.merging import added
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances import ROOT, SQUARED, Strip, sparse
 from clustergauge.tallies.distances.metric import Distance, coordinate_strips
@@ -28,6 +29,9 @@ CENTROID_ROUNDING = 4e-15
 
 _QUERIES_AT_ONCE = 2048
 _CENTROIDS_PER_TASK = 512
+
+# Each cluster's mean, size and sum of squares among some rows; zeros where it has none of them.
+_PartialMoments = tuple[Floats, Floats, Floats]
 
 
 class Piece(NamedTuple):
@@ -89,19 +93,14 @@ def cluster_moments(
     if points.is_sparse:
         moments = Moments(centring, _sparse_centroids(points, partition, centring), sizes, sizes)
         return replace(moments, squares=cluster_radii(points, partition, moments, runner).squares)
-    centroids, (seen, squares) = np.zeros((partition.k, points.d)), np.zeros((2, partition.k))
     task = partial(_moments_of_piece, centring, partition.k)
-    for present, means, counts, spreads in runner.map(task, pieces_of(points, partition), "Means"):
-        shifts, shares = means - centroids[present], counts / (seen[present] + counts)
-        squares[present] += spreads + np.einsum("ij,ij->i", shifts, shifts) * seen[present] * shares
-        centroids[present] += shifts * shares[:, None]
-        seen[present] += counts
+    centroids, _, squares = runner.fold(task, pieces_of(points, partition), _pooled, "Means")
     return Moments(centring, centroids, sizes, squares)
 
 
 def cluster_radii(points: Rows, partition: Partition, moments: Moments, runner: Runner) -> Radii:
-    parts = runner.map(partial(radii_of_piece, moments), pieces_of(points, partition), "Radii")
-    return Radii(*sum(parts, np.zeros(1)))
+    task = partial(radii_of_piece, moments)
+    return Radii(*runner.fold(task, pieces_of(points, partition), added, "Radii"))
 
 
 def radii_of_piece(moments: Moments, piece: Piece) -> Floats:
@@ -151,18 +150,26 @@ def _centring(points: Rows, partition: Partition, distance: Distance) -> Centrin
     return Centring(distance, origin)
 
 
-def _moments_of_piece(
-    centring: Centring, k: int, piece: Piece
-) -> tuple[Ints, Floats, Floats, Floats]:
+def _moments_of_piece(centring: Centring, k: int, piece: Piece) -> _PartialMoments:
     values, codes, weights = piece
     rows = centring.distance.stored_coordinates(values)
     anchors, offsets = np.full(k, -1), np.zeros((k, rows.shape[1]))
     sizes, squares = np.zeros((2, k))
     _sum_offsets(rows, codes, weights, anchors, offsets, sizes, squares)
+    means = np.divide(offsets, sizes[:, None], out=offsets, where=sizes[:, None] > 0)
+    spreads = np.maximum(squares - sizes * np.einsum("ij,ij->i", means, means), 0)
     present = np.flatnonzero(sizes)
-    sizes, shifts = sizes[present], offsets[present] / sizes[present, None]
-    spreads = np.maximum(squares[present] - sizes * np.einsum("ij,ij->i", shifts, shifts), 0)
-    return present, (rows[anchors[present]] - centring.origin) + shifts, sizes, spreads
+    means[present] += rows[anchors[present]] - centring.origin
+    return means, sizes, spreads
+
+
+def _pooled(earlier: _PartialMoments, later: _PartialMoments) -> _PartialMoments:
+    (means, seen, squares), (later_means, counts, spreads) = earlier, later
+    sizes, shifts = seen + counts, later_means - means
+    shares = np.divide(counts, sizes, out=np.zeros_like(sizes), where=sizes > 0)
+    squares = squares + (spreads + np.einsum("ij,ij->i", shifts, shifts) * seen * shares)
+    shifts *= shares[:, None]
+    return np.add(means, shifts, out=shifts), sizes, squares
 
 
 def _sparse_centroids(points: Rows, partition: Partition, centring: Centring) -> Sparse:

@@ -2,8 +2,7 @@
 
 Rows are sorted so that those which every labelling keeps together form a run. Tasks sum the
 distances between two blocks run by run, each pair once. Their results arrive in order, so every
-row meets the runs from first to last, and a cluster's sum is settled as soon as its last run has
-passed: memory follows the number of rows, not rows times clusters.
+row meets the runs from first to last.
 """
 
 import itertools
@@ -16,18 +15,18 @@ import numpy as np
 from clustergauge.data.matrices import rows_of_entries
 from clustergauge.data.partition import LEFT_OUT, Partition, group_totals, own_share
 from clustergauge.data.rows import Rows
-from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
-from clustergauge.runtime.jit import kernel
+from clustergauge.runtime.arrays import Floats, Ints, Sparse
+from clustergauge.runtime.cluster import ClusterRunner
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies import gpu
-from clustergauge.tallies.blocks import BlockSums, Layout, block_sums
+from clustergauge.tallies.bands import settled_in_bands
+from clustergauge.tallies.blocks import Layout, block_sums
 from clustergauge.tallies.distances.metric import Distance, block_of
+from clustergauge.tallies.totals import Runs, Settled, Totals
 
 # Only the first labelling's clusters are whole after sorting. Each cluster of the others needs a
 # running sum per row, so labellings share a pass up to this many sums.
 _MOST_RUNNING_SUMS = 1 << 25
-
-_NOTHING = np.empty((0, 0))
 
 _MEDIAN_ROWS = 2_000
 
@@ -98,20 +97,18 @@ def pass_over_pairs(
     extremes: bool = False,
     each_pair_once: bool = True,
 ) -> list[PointDistances]:
-    summing = block_sums
-    if runner.device == "cuda":
-        summing, each_pair_once = gpu.block_sums, False
     results: dict[int, PointDistances] = {}
+    asked = {"extremes": extremes, "each_pair_once": each_pair_once}
     for group in _groups(partitions, points.n):
         members = [partitions[place] for place in group]
-        layout = Layout.of(points, members, distance, runner.grain)
-        totals = _Totals(layout, members, extremes)
-        pairs = layout.block_pairs(each_pair_once)
-        task = partial(summing, distance, extremes)
-        items = layout.sides(pairs, mirror=each_pair_once)
-        for (source, query), sums in zip(pairs, runner.map(task, items, "Distances"), strict=True):
-            totals.add(source, query, sums)
-        results.update(zip(group, totals.results(), strict=True))
+        # On a cluster, blocks go to a worker's threads and not to the scheduler.
+        layout = Layout.of(points, members, distance, 1 if runner.remote else runner.grain)
+        runs = _runs_of(layout, members)
+        if isinstance(runner, ClusterRunner):
+            settled = settled_in_bands(layout, runs, distance, runner, **asked)
+        else:
+            settled = _settled_here(layout, runs, distance, runner, **asked)
+        results.update(zip(group, _by_labelling(layout, settled), strict=True))
     return [results[place] for place in range(len(partitions))]
 
 
@@ -125,112 +122,50 @@ def _groups(partitions: Sequence[Partition], n: int) -> Iterator[list[int]]:
         del waiting[:count]
 
 
-class _Totals:
-    """Arrays with a row per labelling and a column per sorted row."""
+def _runs_of(layout: Layout, partitions: Sequence[Partition]) -> Runs:
+    codes = layout.codes.take(layout.run_starts[:-1], axis=1)
+    sizes = [partition.sizes[own] for partition, own in zip(partitions, codes, strict=True)]
+    return Runs.of(codes, np.array(sizes, dtype=np.float64))
 
-    def __init__(self, layout: Layout, partitions: Sequence[Partition], extremes: bool) -> None:
-        self._layout = layout
-        shape = layout.codes.shape
-        run_codes = layout.codes.take(layout.run_starts[:-1], axis=1)
-        first_slots = np.cumsum([0, 1, *(partition.k for partition in partitions[1:])])
-        slots = run_codes + first_slots[:-1, None]
-        slots[0] = 0
-        closes = np.zeros(run_codes.shape, dtype=bool)
-        sizes = np.empty(run_codes.shape)
-        for place, (codes, partition) in enumerate(zip(run_codes, partitions, strict=True)):
-            closes[place, len(codes) - 1 - np.unique(codes[::-1], return_index=True)[1]] = True
-            sizes[place] = partition.sizes[codes]
-        self._runs = run_codes, slots, closes, sizes
-        self._running: Floats = np.zeros((first_slots[-1], shape[1]))
-        self._own, self._outside = np.zeros(shape), np.zeros(shape)
-        self._neighbour_mean = np.full(shape, np.inf)
-        self._neighbour: Ints = np.zeros(shape, dtype=np.int32)
-        self._closest = np.full(shape, np.inf) if extremes else _NOTHING
-        self._farthest = np.zeros(shape) if extremes else _NOTHING
 
-    def add(self, source: int, query: int, sums: BlockSums) -> None:
-        self._fold(source, query, sums.sums, sums.least, sums.greatest)
+def _settled_here(
+    layout: Layout,
+    runs: Runs,
+    distance: Distance,
+    runner: Runner,
+    *,
+    extremes: bool,
+    each_pair_once: bool,
+) -> Settled:
+    summing = block_sums
+    if runner.device == "cuda":
+        summing, each_pair_once = gpu.block_sums, False
+    totals, first_runs = Totals(layout.codes, runs, extremes), layout.first_runs
+    first_rows = layout.run_starts[first_runs].tolist()
+    pairs = layout.block_pairs(each_pair_once)
+    task, items = partial(summing, distance, extremes), layout.sides(pairs, mirror=each_pair_once)
+    for (source, query), sums in zip(pairs, runner.map(task, items, "Distances"), strict=True):
+        totals.add(first_runs[source], first_rows[query], sums.sums, sums.least, sums.greatest)
         if sums.mirrored.size:
-            self._fold(query, source, np.ascontiguousarray(sums.mirrored.T), _NOTHING, _NOTHING)
+            totals.add(first_runs[query], first_rows[source], sums.mirrored.T)
+    return totals.settled
 
-    def results(self) -> Iterator[PointDistances]:
-        layout = self._layout
-        for place, codes in enumerate(layout.codes):
-            kept = slice(None) if codes.min() > LEFT_OUT else codes > LEFT_OUT
-            yield PointDistances(
-                rows=layout.rows[kept],
-                codes=codes[kept],
-                weights=layout.weights[kept],
-                own_sum=self._own[place, kept],
-                neighbour_mean=self._neighbour_mean[place, kept],
-                neighbour=self._neighbour[place, kept],
-                outside_sum=self._outside[place, kept],
-                closest=self._closest[place, kept] if self._closest.size else None,
-                farthest=self._farthest[place, kept] if self._farthest.size else None,
-            )
 
-    def _fold(self, source: int, query: int, sums: Floats, least: Floats, greatest: Floats) -> None:
-        layout = self._layout
-        first_run, first_row = layout.first_runs[source], layout.span(query).start
-        _fold_runs(
-            *(sums, least, greatest, first_run, first_row, layout.codes),
-            *self._runs,
-            self._running,
-            self._own,
-            self._outside,
-            self._neighbour_mean,
-            self._neighbour,
-            self._closest,
-            self._farthest,
+def _by_labelling(layout: Layout, settled: Settled) -> Iterator[PointDistances]:
+    for codes, *found in zip(layout.codes, *settled, strict=True):
+        kept = slice(None) if codes.min() > LEFT_OUT else codes > LEFT_OUT
+        own, outside, neighbour_mean, neighbour, closest, farthest = found
+        yield PointDistances(
+            rows=layout.rows[kept],
+            codes=codes[kept],
+            weights=layout.weights[kept],
+            own_sum=own[kept],
+            neighbour_mean=neighbour_mean[kept],
+            neighbour=neighbour[kept],
+            outside_sum=outside[kept],
+            closest=closest[kept] if closest.size else None,
+            farthest=farthest[kept] if farthest.size else None,
         )
-
-
-@kernel
-def _fold_runs(
-    sums: Floats,
-    least: Floats,
-    greatest: Floats,
-    first_run: int,
-    first_row: int,
-    codes: Ints,
-    run_codes: Ints,
-    run_slots: Ints,
-    run_closes: Bools,
-    run_cluster_sizes: Floats,
-    running: Floats,
-    own: Floats,
-    outside: Floats,
-    neighbour_mean: Floats,
-    neighbour: Ints,
-    closest: Floats,
-    farthest: Floats,
-) -> None:
-    shift, width = np.uint64(first_row), np.uint64(sums.shape[1])
-    for labelling in range(len(codes)):
-        for place in range(len(sums)):
-            run = first_run + place
-            cluster, slot = run_codes[labelling, run], run_slots[labelling, run]
-            if cluster == LEFT_OUT:
-                continue
-            for i in range(width):
-                running[slot, shift + i] += sums[place, i]
-            for i in range(width if len(least) else np.uint64(0)):
-                at = labelling, shift + i
-                if codes[at] != cluster:
-                    if least[place, i] < closest[at]:
-                        closest[at] = least[place, i]
-                elif greatest[place, i] > farthest[at]:
-                    farthest[at] = greatest[place, i]
-            for i in range(width if run_closes[labelling, run] else np.uint64(0)):
-                at, total = (labelling, shift + i), running[slot, shift + i]
-                running[slot, shift + i] = 0
-                if codes[at] == cluster:
-                    own[at] = total
-                    continue
-                outside[at] += total
-                mean = total / run_cluster_sizes[labelling, run]
-                if mean < neighbour_mean[at]:
-                    neighbour_mean[at], neighbour[at] = mean, cluster
 
 
 def graph_sums(graph: Sparse, partition: Partition) -> ClusterSums:

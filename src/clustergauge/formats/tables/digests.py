@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -145,6 +145,26 @@ def joined(digests: Sequence[Digest]) -> Digest:
         np.sum([one.captions for one in digests], axis=0),
         {},
     )
+
+
+def condensed(digests: Sequence[Digest]) -> Digest:
+    """As `joined`, without the runs that stood apart only for lying at the end of a chunk."""
+    table = joined(digests)
+    runs = table.runs
+    if len(runs.first) <= 2 * END_ROWS:
+        return table
+    has_words = ((runs.filled > runs.found) & runs.found.any(axis=0)).any(axis=1)
+    apart = (runs.size == 1) & (has_words | runs.is_caption.any(axis=1))
+    apart[:END_ROWS] = apart[-END_ROWS:] = True
+    starts = np.flatnonzero(apart | np.roll(apart, 1))
+    with np.errstate(over="ignore", invalid="ignore"):
+        sums = {
+            name: np.add.reduceat(getattr(runs, name), starts)
+            for name in ("size", "filled", "found", "nonzero", "sum", "squares")
+        }
+    firsts = {name: getattr(runs, name)[starts] for name in ("first", "text", "is_caption")}
+    least, greatest = np.fmin.reduceat(runs.min, starts), np.fmax.reduceat(runs.max, starts)
+    return replace(table, runs=Runs(**firsts, **sums, min=least, max=greatest))
 
 
 class _Column:

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import bisect
 import contextlib
 import io
+import itertools
 import json
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,6 +18,7 @@ from clustergauge.formats.files import Source
 from clustergauge.formats.tables.layout import Cells
 from clustergauge.formats.tables.table import STORED_INDEX, column_names
 from clustergauge.formats.tables.vectors import as_vectors, is_spark_vector
+from clustergauge.runtime.lazy import lazy
 
 if TYPE_CHECKING:
     import polars as pl
@@ -97,15 +100,21 @@ class Parts:
 
     @property
     def n_rows(self) -> int:
-        return sum(len(part.rows) for part in self.parts)
+        return self.edges[-1]
+
+    @lazy
+    def edges(self) -> list[int]:
+        return [0, *itertools.accumulate(len(part.rows) for part in self.parts)]
 
     def sliced(self, start: int, length: int) -> Parts:
-        kept = []
-        for part in self.parts:
-            if rows := part.rows[max(start, 0) : max(start + length, 0)]:
-                kept.append(replace(part, rows=rows))
-            start -= len(part.rows)
-        return replace(self, parts=kept or [replace(self.parts[0], rows=range(0))])
+        first = bisect.bisect_right(self.edges, start) - 1
+        stop = bisect.bisect_left(self.edges, start + length)
+        kept = [
+            replace(part, rows=rows)
+            for part, edge in zip(self.parts[first:stop], self.edges[first:stop], strict=False)
+            if (rows := part.rows[max(start - edge, 0) : start + length - edge])
+        ]
+        return Parts(kept or [replace(self.parts[0], rows=range(0))], self.dtypes, self.aside)
 
     def read(self, names: Sequence[str] | None = None) -> pl.DataFrame:
         import polars as pl

@@ -1,0 +1,179 @@
+"""Tasks follow the workers and not the data, and their results merge on the workers."""
+
+import time
+
+import dask.array as da
+import dask.dataframe as dd
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from distributed import Client, LocalCluster
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.metrics import silhouette_samples
+
+import clustergauge as cg
+from benchmarks.traffic import LOOPBACK, watched
+from clustergauge.data import chunks
+from clustergauge.data.partition import Partition
+from clustergauge.data.rows import Rows
+from clustergauge.runtime import cluster as cluster_module
+from clustergauge.runtime import shipping
+from clustergauge.runtime.cluster import choose_runner
+from clustergauge.runtime.lazy import Later, unchanged
+from clustergauge.runtime.merging import merged
+from clustergauge.tallies import blocks
+from clustergauge.tallies.distances.metric import Distance
+from clustergauge.tallies.pairs import pass_over_pairs
+
+WORKERS = 3
+MEASURES = ["silhouette", "beta_cv", "calinski_harabasz", "davies_bouldin", "adjusted_rand"]
+
+
+@pytest.fixture(scope="module")
+def threaded():
+    """Workers of two threads each, in this process, where they see what a test patches."""
+    settings = {"processes": False, "protocol": "tcp://", "memory_limit": "1TB"}
+    settings |= LOOPBACK | {"dashboard_address": "127.0.0.1:0"}
+    with LocalCluster(n_workers=WORKERS, threads_per_worker=2, **settings) as started:
+        yield started
+
+
+@pytest.fixture
+def runner(threaded):
+    with Client(threaded, set_as_default=False) as client:
+        yield choose_runner(None, client)
+
+
+def blobs(n):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(4, size=n)
+    labels = np.where(rng.random(n) < 0.9, truth, rng.integers(4, size=n))
+    return 4 * np.eye(4)[truth] + rng.normal(size=(n, 4)), labels, truth
+
+
+def traffic_of(cluster, path, n, **options):
+    X, labels, truth = blobs(n)
+    pl.DataFrame(X).with_columns(cluster=labels, truth=truth).write_parquet(path)
+    options["measures"] = MEASURES
+    with watched(cluster) as (client, traffic):
+        found = cg.evaluate(path, "cluster", truth="truth", scheduler=client, **options)
+    expected = cg.evaluate(X, labels, truth=truth, **options)
+    for name in MEASURES:
+        assert found[name] == pytest.approx(expected[name], rel=1e-10)
+    return traffic
+
+
+def test_ten_times_the_chunks_cost_no_more_tasks_and_few_more_bytes(
+    threaded, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(chunks, "VALUES_PER_CHUNK", 6 * 2000)
+    few, many = (
+        traffic_of(threaded, tmp_path / f"{n}.parquet", n, tolerance=0.05) for n in (6_000, 60_000)
+    )
+    assert WORKERS < many.tasks <= few.tasks <= 25 * WORKERS
+    assert many.received < 1.2 * few.received
+    assert many.sent < 2 * few.sent
+
+
+def test_a_hundred_times_the_pairs_cost_no_more_tasks(threaded, tmp_path, monkeypatch):
+    monkeypatch.setattr(chunks, "VALUES_PER_CHUNK", 6 * 150)
+    monkeypatch.setattr(blocks, "_FEWEST_BLOCK_ROWS", 16)
+    few, many = (traffic_of(threaded, tmp_path / f"{n}.parquet", n) for n in (450, 4500))
+    assert WORKERS < many.tasks <= few.tasks <= 25 * WORKERS
+    assert many.received - few.received < 100 * (4500 - 450)  # a few numbers for each row
+
+
+@pytest.mark.parametrize("each_pair_once", [True, False])
+def test_bands_give_each_row_its_textbook_sums(runner, monkeypatch, each_pair_once):
+    """With clusters inside one band, across several, and spread over all."""
+    monkeypatch.setattr(blocks, "_FEWEST_BLOCK_ROWS", 16)
+    rng = np.random.default_rng(1)
+    X, weights = rng.normal(size=(400, 3)), rng.uniform(0.5, 2, 400)
+    uneven = np.where(rng.random(400) < 0.6, 5, rng.integers(-1, 30, size=400))
+    labelings = [uneven, rng.integers(-1, 3, size=400), uneven // 4]
+    partitions = [Partition.from_codes(codes, np.arange(30), weights) for codes in labelings]
+    options = {"extremes": True, "each_pair_once": each_pair_once}
+    results = pass_over_pairs(Rows(X), partitions, Distance.of(Rows(X)), runner, **options)
+    for partition, found in zip(partitions, results, strict=True):
+        assert sorted(found.rows) == np.flatnonzero(partition.codes >= 0).tolist()
+        distances = cdist(X[found.rows], X[found.rows])
+        members = found.codes[:, None] == np.arange(partition.k)
+        sums = distances @ (members * found.weights[:, None])
+        means = np.where(members, np.inf, sums / partition.sizes)
+        np.testing.assert_allclose(found.own_sum, sums[members], rtol=1e-10, atol=1e-12)
+        np.testing.assert_allclose(found.outside_sum, (sums * ~members).sum(axis=1), rtol=1e-10)
+        np.testing.assert_allclose(found.neighbour_mean, means.min(axis=1), rtol=1e-10)
+        np.testing.assert_array_equal(found.neighbour, means.argmin(axis=1))
+        together = found.codes[:, None] == found.codes
+        closest = np.where(together, np.inf, distances).min(axis=1)
+        assert found.closest.min() == pytest.approx(closest.min())
+        assert found.farthest.max() == pytest.approx(distances[together].max())
+        if not each_pair_once:
+            np.testing.assert_allclose(found.closest, closest, rtol=1e-10)
+
+
+@pytest.mark.parametrize("form", ["sparse", "precomputed", "chebyshev"])
+def test_bands_of_other_kinds_of_rows(threaded, monkeypatch, form):
+    monkeypatch.setattr(blocks, "_FEWEST_BLOCK_ROWS", 16)
+    X, labels, _ = blobs(300)
+    given = {"sparse": sparse.csr_array(X), "precomputed": cdist(X, X), "chebyshev": X}[form]
+    metric = "euclidean" if form == "sparse" else form
+    found = cg.evaluate(given, labels, metric=metric, measures="silhouette", scheduler=threaded)
+    expected = silhouette_samples(given, labels, metric=metric)
+    np.testing.assert_allclose(found.points["silhouette"], expected, atol=1e-9)
+
+
+@pytest.mark.parametrize("count", [1, 2, 7, 40])
+def test_results_merge_in_order(runner, monkeypatch, count):
+    monkeypatch.setattr(cluster_module, "_MERGED_AT_ONCE", 2)
+    words = [f"{number} " for number in range(count)]
+    kept = runner.keep(unchanged, words, "")
+    assert merged(str.__add__, words) == "".join(words)
+    for items in (words, kept, [Later(str, word) for word in words]):
+        assert runner.fold(unchanged, items, str.__add__, "") == "".join(words)
+        assert list(runner.map(unchanged, items, "")) == words
+
+
+def test_large_results_come_a_few_at_a_time(threaded, monkeypatch):
+    monkeypatch.setattr(shipping, "_MOST_RESULT_BYTES", 30_000)
+    with watched(threaded) as (client, traffic):
+        items = [Later(np.full, 1000, float(number)) for number in range(60)]
+        found = list(choose_runner(None, client).map(unchanged, items, ""))
+    assert [part[0] for part in found] == list(range(60))
+    assert traffic.tasks == 60 / 4
+
+
+def test_no_task_needs_more_than_its_share_of_memory_at_once(runner, monkeypatch):
+    monkeypatch.setattr(cluster_module, "_MEMORY_SHARE", 25_000 / runner.members[0].memory)
+    parts = runner.adopt(da.arange(36_000.0, chunks=1000).to_delayed().tolist())
+    kept = runner.keep(unchanged, parts, "")
+    assert runner.fold(np.sum, kept, np.add, "") == np.arange(36_000).sum()
+    assert len({one.arguments[0].key for one in kept}) == 36 / 3
+
+
+def test_a_worker_stops_when_nobody_waits_any_more(threaded, runner, tmp_path):
+    def slow(number):
+        (tmp_path / str(number)).touch()
+        time.sleep(0.05)
+        return 1 // number
+
+    with pytest.raises(ZeroDivisionError):
+        runner.fold(slow, [Later(int, number) for number in range(1800)], max, "")
+    while any(worker.state.executing for worker in threaded.workers.values()):
+        time.sleep(0.05)
+    assert len(list(tmp_path.iterdir())) < 600
+
+
+def test_summary_rows_are_found_among_many_chunks(threaded):
+    X, labels, _ = blobs(900)
+    frame = pd.DataFrame(X, columns=list("abcd")).assign(name="shop", group=labels)
+    halves = []
+    for half in (frame[:437], frame[437:]):
+        halves += [half, pd.DataFrame([dict(half[list("abcd")].sum(), name="Subtotal")])]
+    table = pd.concat(halves, ignore_index=True)
+    options = {"measures": "davies_bouldin", "columns": list("abcd")}
+    found = cg.evaluate(dd.from_pandas(table, 9), "group", scheduler=threaded, **options)
+    assert any("totals or other summaries" in note for note in found.notes)
+    assert found["davies_bouldin"] == pytest.approx(cg.davies_bouldin(X, labels), rel=1e-10)

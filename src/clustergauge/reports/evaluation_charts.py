@@ -14,7 +14,8 @@ from clustergauge.scoring.evaluation import Evaluation
 from clustergauge.tallies.matching import best_matching
 
 _BLADES = 25
-_STEPS_OF_A_BLADE = 200
+# The whole profile is some 300 pixels high, and each step takes time to draw.
+_STEPS, _FEWEST_STEPS_OF_A_BLADE, _MOST_STEPS_OF_A_BLADE = 600, 20, 200
 _HEAT_MAP_SIDE = 25
 _BARS = 20
 
@@ -127,7 +128,9 @@ def _profile(result: Evaluation, silhouettes: RowSilhouettes) -> Profile:
     shown = present[_largest(given.sizes[present], _BLADES - (len(present) > _BLADES))]
 
     def blade(name: str, own: AnyArray, size: float, colour: int | None) -> Blade:
-        return Blade(name, _evenly_ranked(values[own], weights[own]), size, colour)
+        share = size / given.sizes[shown].sum()
+        steps = int(np.clip(_STEPS * share, _FEWEST_STEPS_OF_A_BLADE, _MOST_STEPS_OF_A_BLADE))
+        return Blade(name, _evenly_ranked(values[own], weights[own], steps), size, colour)
 
     blades = [
         blade("noise", codes == code, given.sizes[code], None)
@@ -158,12 +161,12 @@ def _profile(result: Evaluation, silhouettes: RowSilhouettes) -> Profile:
     )
 
 
-def _evenly_ranked(values: Floats, weights: Floats) -> Floats:
+def _evenly_ranked(values: Floats, weights: Floats, steps: int) -> Floats:
     """Sorted values at even steps of their summed weights. The two ends are always among them."""
-    if len(values) <= _STEPS_OF_A_BLADE and np.ptp(weights) == 0:
+    if len(values) <= steps and np.ptp(weights) == 0:
         return values
     ends = np.cumsum(weights)
-    return values[np.searchsorted(ends, np.linspace(0, ends[-1], _STEPS_OF_A_BLADE))]
+    return values[np.searchsorted(ends, np.linspace(0, ends[-1], steps))]
 
 
 def _largest(sizes: AnyArray, count: int) -> Ints:

@@ -12,7 +12,9 @@ from clustergauge.errors import counted
 from clustergauge.reports.views.charts import Group, Scatter
 from clustergauge.reports.views.palette import N_STYLES
 from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.tallies.distances import SQUARED
 from clustergauge.tallies.distances.metric import Distance, block_of
+from clustergauge.tallies.neighbour_map import neighbour_map
 from clustergauge.tallies.pca import classical_scaling, principal_scores
 
 # Straight axes that keep less than this, as on most text, show one heap whatever the clusters.
@@ -29,7 +31,7 @@ class Plane:
     method: str
 
 
-# t-SNE takes seconds, so a sample is laid flat once for all its charts, plots and pages.
+# t-SNE takes a moment, so a sample is laid flat once for all its charts, plots and pages.
 _planes: WeakKeyDictionary[RowSample, Plane] = WeakKeyDictionary()
 
 
@@ -153,11 +155,5 @@ def _distances(points: Rows) -> Floats:
 
 
 def _by_neighbours(points: Rows, start: Floats) -> Floats:
-    from sklearn.manifold import TSNE
-
-    distances = _distances(points)
-    if points.metric.name in ("sqeuclidean", "cosine"):  # t-SNE squares them itself
-        distances = np.sqrt(distances)
-    start = (start / start[:, 0].std() * 1e-4).astype(np.float32)
-    embedding = TSNE(metric="precomputed", init=start, max_iter=400, angle=0.8, random_state=0)
-    return np.asarray(embedding.fit_transform(distances), np.float64)
+    is_squared = Distance.of(points).form == SQUARED
+    return neighbour_map(_distances(points) ** (1 if is_squared else 2), start)

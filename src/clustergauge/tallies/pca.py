@@ -10,6 +10,7 @@ from clustergauge.runtime.arrays import Floats, Sparse
 Solver = Literal["auto", "covariance", "svd", "randomized"]
 
 _MOST_COLUMNS_FOR_COVARIANCE = 500
+_MOST_ROWS_FOR_ALL_EIGENPAIRS = 400
 # Below this share of the first, an axis's sum of squares is rounding.
 _NEGLIGIBLE_SHARE = 1e-14
 
@@ -79,28 +80,45 @@ def principal_scores(rows: Floats | Sparse, count: int) -> tuple[Floats, Floats]
     Sparse and wide rows go by their inner products, so there should be few of them.
     """
     if not isinstance(rows, np.ndarray):
-        return classical_scaling((rows @ rows.T).toarray(), count)
+        return classical_scaling((rows @ rows.T).toarray(), count, of_rows=True)
     rows = rows - rows[0]  # exactly zero where rows coincide
     if rows.shape[1] > len(rows):
         centred = rows - rows.mean(axis=0)
-        return classical_scaling(centred @ centred.T, count)
+        return classical_scaling(centred @ centred.T, count, of_rows=True)
     pca = PCA.fit(rows, solver="covariance")
     _, axes, shares = _oriented(pca.squares, pca.axes, count)
     return (rows - pca.mean) @ axes, shares
 
 
-def classical_scaling(products: Floats, count: int) -> tuple[Floats, Floats]:
-    """As `principal_scores`, for rows known by their inner products, or by -distance² / 2."""
+def classical_scaling(
+    products: Floats, count: int, *, of_rows: bool = False
+) -> tuple[Floats, Floats]:
+    """As `principal_scores`, for rows known by their inner products, or by -distance² / 2.
+
+    Products `of_rows` have no negative eigenvalue, so their trace gives the whole spread.
+    """
     means = products.mean(axis=0)
     centred = products - means - means[:, None] + means.mean()
     if np.abs(centred).max() <= 1e-13 * np.abs(products).max():
         return np.zeros((len(products), count)), np.zeros(count)
-    squares, axes, shares = _oriented(*_eigenpairs(centred), count)
+    if of_rows and len(centred) > _MOST_ROWS_FOR_ALL_EIGENPAIRS:
+        squares, axes, _ = _oriented(*_leading_eigenpairs(centred, count), count)
+        shares = squares / np.trace(centred)
+    else:
+        squares, axes, shares = _oriented(*_eigenpairs(centred), count)
     return axes * np.sqrt(squares), shares
 
 
 def _eigenpairs(symmetric: Floats) -> tuple[Floats, Floats]:
     values, vectors = np.linalg.eigh(symmetric)
+    return values[::-1], vectors[:, ::-1]
+
+
+def _leading_eigenpairs(symmetric: Floats, count: int) -> tuple[Floats, Floats]:
+    from scipy.linalg import eigh
+
+    size = len(symmetric)
+    values, vectors = eigh(symmetric, subset_by_index=(size - count, size - 1))
     return values[::-1], vectors[:, ::-1]
 
 

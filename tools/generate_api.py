@@ -9,7 +9,7 @@ import inspect
 import textwrap
 from pathlib import Path
 
-from clustergauge.inference.policy import ESTIMABLE
+from clustergauge.inference.policy import can_estimate
 from clustergauge.measures.catalog import catalog
 from clustergauge.measures.declaration import Measure
 from clustergauge.scoring.evaluate import evaluate, score_one
@@ -203,9 +203,15 @@ def _functions(measures: list[Measure]) -> str:
 
 def _function(measure: Measure, keywords: dict[str, str]) -> str:
     first, options = "X" if measure.kind == "internal" else "truth", _options(measure)
+    descriptions = PARAMETERS
+    if "ordered" in measure.needs:  # past its limit it has no exact value to give
+        keywords = keywords | {"exact": "exact: bool = False"}
+        descriptions = PARAMETERS | {
+            "exact": "True refuses more rows than it can sort. Else it warns of an estimate."
+        }
     signature = [f"{first}: Any", "labels: Any", "*", *(keywords[name] for name in options)]
     parameters = [
-        f"{name}\n    {PARAMETERS[name].format(noise=NOISE[measure.kind])}"
+        f"{name}\n    {descriptions[name].format(noise=NOISE[measure.kind])}"
         for name in (first, "labels", *options)
     ]
     summary, _, rest = measure.meaning.partition(". ")
@@ -239,7 +245,7 @@ def _options(measure: Measure) -> list[str]:
         wanted.add("metric_params")
     if measure.kind == "internal":
         wanted |= {"columns", "ignore"}
-    if measure.needs & ESTIMABLE:
+    if can_estimate(measure.needs):
         wanted |= {"exact", "tolerance", "random_state"}
     if measure.needs & (POINT_NEEDS | {"affinities"}):
         wanted.add("device")

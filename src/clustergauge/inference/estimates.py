@@ -10,6 +10,7 @@ from dataclasses import dataclass, field, fields, replace
 
 import numpy as np
 
+from clustergauge.inference import costs
 from clustergauge.inference.control_variates import (
     ControlVariates,
     Means,
@@ -25,6 +26,7 @@ from clustergauge.measures.declaration import Measure, Score, Undefined
 from clustergauge.measures.interval import Interval
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import lazy
+from clustergauge.tallies.distances import ROOT, SQUARED
 from clustergauge.tallies.distances.metric import Distance
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.moments import Moments, Piece, Radii
@@ -38,6 +40,8 @@ _FAR_ROWS_PER_DRAW = 2
 _REFERENCES_PER_DRAW, _MOST_REFERENCES = 4, 1 << 16
 _GROWTH_MARGIN, _LEAST_GROWTH = 1.4, 1.5
 _ROUNDING = 1e-12
+# A round that costs less than about a second is never worth weighing against the exact pass.
+_SLIGHT_WORK = 1e9
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -46,7 +50,8 @@ class EstimatedTallies(InternalTallies):
 
     `distance_means` and `affinity_means` have a column per cluster and a row for each of the
     `quantities`. `sampled_rows` has the sample's own distances, by the need that they serve.
-    `known_radii` are exact, and come from the pass that drew the sample.
+    `known_radii` are exact, and come from the pass that drew the sample; likewise
+    `known_moments`, which are under the user's distance.
     """
 
     exact: InternalTallies
@@ -54,6 +59,7 @@ class EstimatedTallies(InternalTallies):
     affinity_means: Floats | None = None
     sampled_rows: Mapping[str, PointDistances] = field(default_factory=dict)
     known_radii: Radii | None = None
+    known_moments: Moments | None = None
 
     @classmethod
     def over(cls, exact: InternalTallies) -> "EstimatedTallies":
@@ -90,6 +96,10 @@ class EstimatedTallies(InternalTallies):
         return self.exact.moments
 
     @lazy
+    def moments_under_distance(self) -> Moments:
+        return self.known_moments or self.exact.moments_under_distance
+
+    @lazy
     def gaussian_width(self) -> float:
         return self.exact.gaussian_width
 
@@ -99,13 +109,21 @@ class EstimatedTallies(InternalTallies):
         return ClusterSums(inside * sizes * sizes, outside * sizes * (self.n - sizes))
 
 
+@dataclass(frozen=True)
+class PairEstimates:
+    scores: Mapping[str, Score]
+    n_pairs: int
+    within_tolerance: bool
+
+
 @dataclass(frozen=True, eq=False)
 class Estimates:
     """The `scores` that were estimated, if any, and the `tallies` to read everything else from.
 
     `silhouette_margins` are the half-widths of each cluster's own interval. `spares_pairs` says
     that visiting every pair of rows is ruled out. `n_far` rows lie far from their cluster, and
-    were sampled apart: all of them if `far_in_full`.
+    were sampled apart: all of them if `far_in_full`. `scores` come from the sample of rows,
+    `from_pairs` from one of pairs, and `ranges` from bounds.
     """
 
     tallies: InternalTallies
@@ -116,6 +134,12 @@ class Estimates:
     spares_pairs: bool = False
     n_far: int = 0
     far_in_full: bool = True
+    from_pairs: PairEstimates | None = None
+    ranges: Mapping[str, Score] = field(default_factory=dict)
+
+    @property
+    def all_scores(self) -> dict[str, Score]:
+        return {**self.scores, **self.ranges, **(self.from_pairs.scores if self.from_pairs else {})}
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,8 +185,8 @@ class _Round:
 def estimate(
     t: InternalTallies, measures: Sequence[Measure], tolerance: float, random_state: int
 ) -> Estimates:
-    """Measures for which the sample would have to hold half the rows are left out of the result,
-    since computing them exactly is then quicker."""
+    """Measures are left out of the result where computing them exactly is quicker, as when the
+    sample would have to hold half the rows."""
     rng, tallies = np.random.default_rng(random_state), EstimatedTallies.over(t)
     on_affinities = [measure for measure in measures if "affinities" in measure.needs]
     on_distances = [measure for measure in measures if measure not in on_affinities]
@@ -173,6 +197,8 @@ def estimate(
             return Estimates(t)
         sampled_rows = dict.fromkeys(needs, last.rows)
         tallies = replace(tallies, distance_means=last.means.values, sampled_rows=sampled_rows)
+        if last.exact:
+            tallies = replace(tallies, known_moments=last.design.controls.moments)
         rounds, margins = [last], last.silhouette_margins
     if on_affinities and t.gaussian_width > 0:
         gaussian = replace(t.distance, sigma=t.gaussian_width)
@@ -215,7 +241,7 @@ def _sample_until(
         return replace(t, affinity_means=values)
 
     strata, design, draws = Strata.of_clusters(t), None, _FIRST_DRAWS
-    while (quotas := _quotas(draws, strata)).sum() < t.partition.group_starts[-1] / 2:
+    while _is_cheaper(int((quotas := _quotas(draws, strata)).sum()), t, distance, needs, design):
         if design is None:
             design, sample = _first_draw(strata, distance, tolerance, rng)
             strata = design.strata
@@ -226,9 +252,29 @@ def _sample_until(
         found = _Round(sample, rows, means, design, scores)
         if not (found.widest_margin > tolerance and draws < _MOST_DRAWS):
             return found
-        growth = _GROWTH_MARGIN * min(found.widest_margin / tolerance, 1e3) ** 2
-        draws = min(math.ceil(draws * max(_LEAST_GROWTH, growth)), _MOST_DRAWS)
+        draws = min(next_draws(draws, found.widest_margin, tolerance), _MOST_DRAWS)
     return None
+
+
+def _is_cheaper(
+    drawn: int, t: InternalTallies, distance: Distance, needs: set[str], design: _Design | None
+) -> bool:
+    """Whether a round of so many rows costs less than the exact pass, which many clusters undo."""
+    if drawn >= t.partition.group_starts[-1] / 2:
+        return False
+    is_plain = distance.sigma is None
+    if distance.form == SQUARED and is_plain:
+        return True  # the proxies are exact, and no drawn row is measured
+    may_prune = distance.form == ROOT and is_plain and not t.points.is_sparse
+    prunes = "neighbours" not in needs or (design.pruning is not None if design else may_prune)
+    cost = costs.of_round(t.points, t.partition, drawn, prunes=prunes)
+    return cost < max(_SLIGHT_WORK, costs.of_exact_pass(t.points, [t.partition]))
+
+
+def next_draws(draws: int, margin: float, tolerance: float) -> int:
+    """How many should bring the margin that these `draws` left within the tolerance."""
+    growth = _GROWTH_MARGIN * min(margin / tolerance, 1e3) ** 2
+    return math.ceil(draws * max(_LEAST_GROWTH, growth))
 
 
 def _first_draw(

@@ -1,30 +1,17 @@
 """Measures of whether the short distances are those inside clusters."""
 
-import bisect
 import math
 
-import numpy as np
-
 from clustergauge.measures.declaration import Family, Undefined
-from clustergauge.tallies.concordance import MOST_ROWS, OrderedDistances, PairMeans
+from clustergauge.tallies.concordance import MOST_ROWS, PairMeans
 from clustergauge.tallies.internal import InternalTallies
 
 FAMILY = Family("Distances: concordance", "internal")
 
 _ALL_ALIKE = "all distances are equal"
-_LIMIT = f"It sorts all distances, so it is limited to {MOST_ROWS:,} rows."
+_LIMIT = f"It sorts all distances, so past {MOST_ROWS:,} rows it is estimated."
 # A variance below this share of the mean square is what rounding leaves of zero.
 _ROUNDING = 1e-13
-_LOOKUPS_AT_ONCE = 1 << 20
-
-
-def _within_among_smallest(ordered: OrderedDistances, count: int) -> int:
-    """How many of the `count` smallest distances lie within a cluster."""
-    within, between = ordered.within, ordered.between
-    possible = range(max(0, count - len(between)), min(count, len(within)))
-    return possible.start + bisect.bisect_left(
-        possible, True, key=lambda taken: bool(within[taken] >= between[count - taken - 1])
-    )
 
 
 def _correlation(means: PairMeans, constant_separation: str) -> float:
@@ -48,14 +35,12 @@ def _correlation(means: PairMeans, constant_separation: str) -> float:
     source="Hubert and Levin 1976",
 )
 def c_index(t: InternalTallies) -> float:
-    within, between = t.ordered.within, t.ordered.between
-    if min(within[0], between[0]) >= max(within[-1], between[-1]) * (1 - _ROUNDING):
+    shortest, longest = t.ordered.ends
+    if shortest >= longest * (1 - _ROUNDING):
         raise Undefined(_ALL_ALIKE)
-    # Distances common to both sums cancel, so only those that differ are added up.
-    low = _within_among_smallest(t.ordered, len(within))
-    above_least = float((within[low:] - between[: len(within) - low]).sum())
-    high = _within_among_smallest(t.ordered, len(between))
-    below_greatest = float((between[len(between) - high :] - within[:high]).sum())
+    if (leeway := t.ordered.leeway()) is None:
+        raise Undefined("too few lie inside a cluster to tell how long so many could be")
+    above_least, below_greatest = leeway
     return above_least / (above_least + below_greatest)
 
 
@@ -70,13 +55,7 @@ def c_index(t: InternalTallies) -> float:
     source="Baker and Hubert 1975",
 )
 def baker_hubert_gamma(t: InternalTallies) -> float:
-    within, between = t.ordered.within, t.ordered.between
-    longer = not_shorter = 0
-    for start in range(0, len(within), _LOOKUPS_AT_ONCE):
-        some = within[start : start + _LOOKUPS_AT_ONCE]
-        longer += int(np.searchsorted(between, some, side="left").sum())
-        not_shorter += int(np.searchsorted(between, some, side="right").sum())
-    shorter = len(within) * len(between) - not_shorter
+    shorter, longer = t.ordered.comparisons()
     if shorter + longer == 0:
         raise Undefined(_ALL_ALIKE)
     return (shorter - longer) / (shorter + longer)

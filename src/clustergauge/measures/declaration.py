@@ -34,6 +34,9 @@ class Score:
         Why the value is undefined.
     low, high : float or None
         The ends of a 95% confidence interval, where the value has one, as an estimate does.
+    certain : bool
+        Whether `low` and `high` are no confidence interval, but a range that is sure to hold the
+        exact value, as for Dunn on large data.
     interval : tuple of float or None
         `low` and `high` together.
     defined : bool
@@ -51,6 +54,7 @@ class Score:
     reason: str | None = None
     low: float | None = None
     high: float | None = None
+    certain: bool = False
 
     @classmethod
     def within(cls, value: float, interval: Interval) -> Self:
@@ -68,6 +72,7 @@ class Score:
     def to_dict(self) -> dict[str, Any]:
         """The value, with the reason and the interval's ends where there are any."""
         extras = {"reason": self.reason, "low": self.low, "high": self.high}
+        extras["certain"] = self.certain or None
         return {"value": self.value} | {key: v for key, v in extras.items() if v is not None}
 
 

@@ -1,11 +1,16 @@
 """Measures of the shortest and longest distances, which a few rows decide."""
 
+import math
+
 import numpy as np
 
-from clustergauge.measures.declaration import Family, Undefined, ratio
+from clustergauge.measures.declaration import Family, Score, Undefined, ratio
+from clustergauge.tallies.extremes.search import Extremes
 from clustergauge.tallies.internal import InternalTallies
 
 FAMILY = Family("Distances: gaps", "internal")
+
+_NO_WIDTH = "no cluster has any width, and two of them coincide"
 
 
 @FAMILY.measure(
@@ -19,11 +24,20 @@ FAMILY = Family("Distances: gaps", "internal")
     source="Dunn 1974",
 )
 def dunn(t: InternalTallies) -> float:
-    found = t.per_point("extremes")
-    assert found.closest is not None
-    assert found.farthest is not None
-    reason = "no cluster has any width, and two of them coincide"
-    return ratio(float(found.closest.min()), float(found.farthest.max()), reason)
+    return ratio(t.extremes.closest.high, t.extremes.farthest.low, _NO_WIDTH)
+
+
+def dunn_range(extremes: Extremes) -> Score:
+    """The value, with the ends of a range that is sure to hold it unless it is exact."""
+    (least, closest), (farthest, greatest) = extremes.closest, extremes.farthest
+    low = least / greatest if greatest else math.inf
+    if not (extremes.is_exact or low or (farthest and closest < math.inf)):
+        return Score(math.nan, "bounds tell nothing of it; pass exact=True (--exact) to compute it")
+    try:
+        high = ratio(closest, farthest, _NO_WIDTH)
+    except Undefined as undefined:
+        return Score(math.nan, str(undefined))
+    return Score(high) if low == high else Score(high, None, low, high, certain=True)
 
 
 @FAMILY.measure(

@@ -29,7 +29,7 @@ def obstacle(measure: Measure, tallies: InternalTallies | Contingency) -> str | 
 def past_limit(needs: Set[str], partition: Partition) -> str | None:
     if "ordered" in needs and partition.n > MOST_ROWS:
         return (
-            f"it sorts all distances, so it is limited to {MOST_ROWS:,} rows, "
+            f"its exact value sorts all distances, so it is limited to {MOST_ROWS:,} rows, "
             f"and there are {partition.n:,.0f}"
         )
     return None
@@ -57,7 +57,7 @@ def _internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:
     if not pairs_within(tallies.partition.sizes, tallies.partition.self_pairs):
         return "every row is a cluster of its own"
     if "ordered" in needs:
-        return past_limit(needs, tallies.partition) or _fractional(tallies.partition.weights)
+        return _fractional(tallies.partition.weights)
     return None
 
 

@@ -33,6 +33,10 @@ _COUNT_GROUPS = {
     "Pairs": ("pair_tp", "pair_fp", "pair_fn", "pair_tn"),
 }
 _KEY_MEASURES = ("silhouette", "adjusted_rand", "purity", "nmi_arithmetic", "davies_bouldin")
+_SPANS = {
+    "95% interval": "A value with an interval is an estimate.",
+    "certain range": "A value with a range is its upper end, and the exact value lies within it.",
+}
 _LISTED_IN_ORDER, _MOST_TO_SORT = 500, 1000
 _JUDGING_COLUMNS = ("silhouette", "isim", "precision", "f_measure")
 _LABEL_COLUMNS = ("cluster", "class", "matched_class")
@@ -86,7 +90,7 @@ def _key_figures(result: Evaluation) -> KeyFigures:
         score, better = defined[name], catalog()[name].better
         remark = "" if better == "neither" else f"{better} is better"
         if score.low is not None:
-            remark = f"estimate: {_span(score)}"
+            remark = f"{'for certain' if score.certain else 'estimate'}: {_span(score)}"
         figures.append(KeyFigure(name, score.value, remark))
     return KeyFigures(figures)
 
@@ -121,13 +125,16 @@ def _scores(result: Evaluation, explained: bool = False) -> Table:
         columns["undefined because"] = [score.reason for score in scores]
     if explained:
         columns["meaning"] = [measure.meaning for measure in measures]
-    caption = "A value with an interval is an estimate." if _intervals(result) else ""
+    caption = " ".join(text for title, text in _SPANS.items() if title in columns)
     return Table("Scores", columns, caption, max_rows=None)
 
 
 def _intervals(result: Evaluation) -> dict[str, Column]:
-    spans = [_span(score) for score in result.measures.values()]
-    return {"95% interval": spans} if any(spans) else {}
+    columns: dict[str, Column] = {}
+    for title, certain in zip(_SPANS, (False, True), strict=True):
+        spans = [_span(s) if s.certain == certain else None for s in result.measures.values()]
+        columns |= {title: spans} if any(spans) else {}
+    return columns
 
 
 def _span(score: Score) -> str | None:

@@ -46,7 +46,8 @@ class Evaluation(Result[Literal["measures", "clusters", "points", "contingency",
     ----------
     measures : dict of Score
         Each score by name, with `.value`; with `.reason` where it is undefined; and with `.low`
-        and `.high`, a 95% interval, where it is an estimate.
+        and `.high`, a 95% interval, where it is an estimate. If it is `.certain`, those are the
+        ends of a range that is sure to hold it.
     n : float
         The rows with a label, or their total weight.
     k : int
@@ -153,6 +154,8 @@ class Evaluation(Result[Literal["measures", "clusters", "points", "contingency",
         if any(score.low is not None for score in scores):
             measures["low"] = np.array([score.low for score in scores], dtype=float)
             measures["high"] = np.array([score.high for score in scores], dtype=float)
+        if any(score.certain for score in scores):
+            measures["certain"] = np.array([score.certain for score in scores])
         return {
             "measures": measures,
             "clusters": self.clusters,

@@ -140,16 +140,18 @@ def missing_input(measure: Measure, dataset: Dataset) -> str | None:
     return "vectors, and X is a graph" if dataset.is_graph else "the data. Pass X"
 
 
-def check_measures(measures: Sequence[Measure], dataset: Dataset, noise: NoisePolicy) -> None:
-    """Refuse, before any work, a measure that lacks its input or has too many rows."""
+def check_measures(
+    measures: Sequence[Measure], dataset: Dataset, noise: NoisePolicy, exact: bool = False
+) -> None:
+    """Refuse, before any work, a measure that lacks its input or has too many rows to be exact."""
     for measure in measures:
         if missing := missing_input(measure, dataset):
             raise InputError(f"{measure.name} needs {missing}.")
-        for partition in dataset.labelings.values() if "ordered" in measure.needs else ():
+        for partition in dataset.labelings.values() if exact and "ordered" in measure.needs else ():
             if reason := requirements.past_limit(measure.needs, partition.with_noise(noise)):
                 raise InputError(
-                    f"{measure.name} cannot be computed: {reason}. Score a sample of the rows, "
-                    "or use point_biserial, which has no limit."
+                    f"{measure.name} cannot be computed: {reason}. Leave out exact=True (--exact) "
+                    "for an estimate, or use point_biserial, which has no limit."
                 )
 
 

@@ -48,10 +48,7 @@ def score_labelings(
     """Score every labelling of the dataset. Those that need the same pass share it."""
     internal = [measure for measure in measures if measure.kind == "internal"]
     has_external = len(internal) < len(measures)
-    estimates = {
-        name: _estimate_if_due(dataset, partition, internal, options)
-        for name, partition in dataset.labelings.items()
-    }
+    estimates = _estimates_if_due(dataset, internal, options)
     estimates = _with_exact_passes(estimates, internal)
     scored = {}
     for name, partition in dataset.labelings.items():
@@ -69,27 +66,37 @@ def ranking_scores(
     return np.array([[one.ranking_score(measure.name) for measure in measures] for one in scored])
 
 
-def _estimate_if_due(
-    dataset: Dataset, given: Partition, internal: Sequence[Measure], options: ScoringOptions
-) -> Estimates:
-    """The labelling's tallies, with estimates of the `internal` measures if any are called for."""
-    clustered = given.with_noise(options.internal_noise) if internal else given
-    tallies = InternalTallies(
-        dataset.points,
-        clustered,
-        options.runner,
-        dataset.graph,
-        options.sigma,
-        dataset.documents,
-        n_noise=given.n - clustered.n,
+def _estimates_if_due(
+    dataset: Dataset, internal: Sequence[Measure], options: ScoringOptions
+) -> dict[Any, Estimates]:
+    """Each labelling's tallies, with estimates of the `internal` measures if any are called for."""
+    tallies = {}
+    for name, given in dataset.labelings.items():
+        clustered = given.with_noise(options.internal_noise) if internal else given
+        tallies[name] = InternalTallies(
+            dataset.points,
+            clustered,
+            options.runner,
+            dataset.graph,
+            options.sigma,
+            dataset.documents,
+            n_noise=given.n - clustered.n,
+        )
+    if not (internal and tallies) or options.exact:
+        return {name: Estimates(one) for name, one in tallies.items()}
+    work = policy.exact_work(
+        dataset.points, [t.partition for t in tallies.values()], options.runner
     )
-    return policy.estimate_if_due(
-        tallies,
-        [measure for measure in internal if not requirements.obstacle(measure, tallies)],
-        exact=options.exact,
-        tolerance=options.tolerance,
-        random_state=options.random_state,
-    )
+    return {
+        name: policy.estimate_if_due(
+            one,
+            [measure for measure in internal if not requirements.obstacle(measure, one)],
+            work,
+            tolerance=options.tolerance,
+            random_state=options.random_state,
+        )
+        for name, one in tallies.items()
+    }
 
 
 def _with_exact_passes(
@@ -98,7 +105,7 @@ def _with_exact_passes(
     """Make the passes for what was not estimated, once for all labellings with the same needs."""
     sharing: dict[frozenset[str], list[Any]] = {}
     for name, one in estimates.items():
-        pending = [m for m in internal if m.name not in one.scores and not _obstacle(m, one)]
+        pending = [m for m in internal if m.name not in one.all_scores and not _obstacle(m, one)]
         sharing.setdefault(frozenset().union(*(m.needs for m in pending)), []).append(name)
     done = dict(estimates)
     for needs, names in sharing.items():
@@ -134,7 +141,11 @@ def _obstacle(
             "it needs the true classes" if table is None else requirements.obstacle(measure, table)
         )
     reason = requirements.obstacle(measure, estimates.tallies)
-    return reason or (policy.cannot_estimate(measure.needs) if estimates.spares_pairs else None)
+    if reason or measure.name in estimates.all_scores:
+        return reason
+    if reason := requirements.past_limit(measure.needs, estimates.tallies.partition):
+        return reason
+    return policy.cannot_estimate(measure.needs) if estimates.spares_pairs else None
 
 
 def _score(
@@ -144,11 +155,11 @@ def _score(
         return Score(math.nan, reason)
     tallies = estimates.tallies if measure.kind == "internal" else table
     try:
-        score = estimates.scores.get(measure.name) or Score(float(measure.formula(tallies)))
+        score = estimates.all_scores.get(measure.name) or Score(float(measure.formula(tallies)))
     except Undefined as undefined:
         return Score(math.nan, str(undefined))
     # Whoever gives a tolerance reads an interval, even if it turned out to have no width.
-    expects_interval = options.tolerance is not None and measure.needs & policy.ESTIMABLE
+    expects_interval = options.tolerance is not None and policy.can_estimate(measure.needs)
     if expects_interval and score.defined and score.low is None:
         return replace(score, low=score.value, high=score.value)
     return score

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from clustergauge.errors import counted
+from clustergauge.inference.estimates import PairEstimates
 from clustergauge.inference.policy import DEFAULT_TOLERANCE
 from clustergauge.scoring.noise_hints import evenly
 from clustergauge.scoring.panel import Scored
@@ -43,6 +44,9 @@ def remarks(scored: Scored) -> Iterator[str]:
         yield _noise_remark(scored)
     if scored.estimates.n_sampled:
         yield _estimate_remark(scored)
+    if scored.estimates.from_pairs:
+        yield from _pairs_remark(scored, scored.estimates.from_pairs)
+    yield from _range_remarks(scored)
     if scored.estimates.n_far:
         yield _far_rows_remark(scored)
     if "neighbours" in needs and scored.options.internal_noise != "singletons":
@@ -81,6 +85,27 @@ def _estimate_remark(scored: Scored) -> str:
         "only those rows have a silhouette of their own. Pass exact=True (--exact) to visit "
         "every pair."
     )
+
+
+def _pairs_remark(scored: Scored, found: PairEstimates) -> Iterator[str]:
+    tolerance = scored.options.tolerance or DEFAULT_TOLERANCE
+    closeness = "within" if found.within_tolerance else "not all within"
+    if names := [name for name, score in found.scores.items() if score.defined]:
+        yield (
+            f"Estimated from {found.n_pairs:,} sampled pairs of rows, with 95% intervals "
+            f"{closeness} {tolerance:g}: {', '.join(names)}."
+        )
+
+
+def _range_remarks(scored: Scored) -> Iterator[str]:
+    for name, score in scored.scores.items():
+        if score.certain:
+            yield (
+                f"{name} lies between {score.low:.4g} and {score.high:.4g} for certain: that range "
+                "comes from bounds, and is no confidence interval. The value is its upper end, "
+                "from the most extreme pairs that were found. Pass exact=True (--exact) to settle "
+                "it."
+            )
 
 
 def _far_rows_remark(scored: Scored) -> str:

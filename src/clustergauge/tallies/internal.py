@@ -13,6 +13,7 @@ from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies import pairs, pruning
 from clustergauge.tallies.concordance import (
+    BinnedDistances,
     OrderedDistances,
     PairMeans,
     ordered_distances,
@@ -21,6 +22,8 @@ from clustergauge.tallies.concordance import (
 from clustergauge.tallies.distances import SQUARED
 from clustergauge.tallies.distances.metric import Distance
 from clustergauge.tallies.documents import RowSimilarities, row_similarities
+from clustergauge.tallies.extremes.norm import Norm
+from clustergauge.tallies.extremes.search import LEAST_BUDGET, Extremes, bounded_extremes
 from clustergauge.tallies.moments import (
     CentroidSeparation,
     Moments,
@@ -58,6 +61,7 @@ class InternalTallies:
     documents: Documents | None = None
     n_noise: float = 0  # the rows that `partition` leaves out as noise
     _by_need: dict[str, PointDistances] = field(default_factory=dict, init=False, repr=False)
+    _bounded: list[Extremes] = field(default_factory=list, init=False, repr=False)
 
     @property
     def points(self) -> Rows:
@@ -88,6 +92,18 @@ class InternalTallies:
     def has(self, need: str) -> bool:
         """Whether `per_point(need)` would cost no pass."""
         return need in self._by_need
+
+    @property
+    def extremes(self) -> Extremes:
+        gather_point_distances([self], {"extremes"})
+        return self._bounded[0] if self._bounded else Extremes.of(self._by_need["extremes"])
+
+    @lazy
+    def moments_under_distance(self) -> Moments:
+        """Of the coordinates that the user's distance compares, as for cosine the unit rows."""
+        if not self.distance.on_unit_rows:
+            return self.moments
+        return cluster_moments(self.points, self.partition, self.distance, self.runner)
 
     @lazy
     def mean_silhouettes(self) -> Floats:
@@ -124,7 +140,7 @@ class InternalTallies:
         )
 
     @lazy
-    def ordered(self) -> OrderedDistances:
+    def ordered(self) -> OrderedDistances | BinnedDistances:
         return ordered_distances(self.points, self.partition, self.distance, self.runner)
 
     @lazy
@@ -192,27 +208,60 @@ class InternalTallies:
             found.zero_below(self.distance.resolution, self.n)
         self._by_need.update(dict.fromkeys(served, found))
 
-    def _try_shortcut(self, needs: Set[str], may_prune: bool) -> None:
+    def _lacks(self, needs: Set[str]) -> set[str]:
+        served = {*self._by_need, *(["extremes"] if self._bounded else [])}
+        return set(needs - served)
+
+    def _try_shortcut(self, needs: Set[str], n_labelings: int) -> None:
+        """Bounds on the extremes pay only where nothing else calls for the pass over pairs."""
         points, partition, runner = self.points, self.partition, self.runner
-        if self.distance.form == SQUARED and needs <= {"neighbours", "sums"}:
-            moments = cluster_moments(points, partition, self.distance, runner)
+        rest, is_plain = needs - {"extremes"}, runner.grain == 1
+        is_closed = self.distance.form == SQUARED and rest <= {"neighbours", "sums"}
+        may_prune = (
+            rest == {"neighbours"}
+            and is_plain
+            and n_labelings <= _MOST_PRUNED_LABELINGS
+            and pruning.worth_trying(points, partition)
+        )
+        if rest and not (is_closed or may_prune):
+            return
+        if "extremes" in needs and not (is_plain and self._settle_extremes(1 / n_labelings)):
+            return
+        if rest and is_closed:
+            moments = self.moments_under_distance
             squared = squared_point_distances(points, partition, moments, runner, to_members=True)
             self._keep(squared, {"neighbours", "sums"})
-        elif needs == {"neighbours"} and may_prune and pruning.worth_trying(points, partition):
+        elif rest:
             found = pruning.pruned_point_distances(
                 points, partition, self.moments, self.radii, runner
             )
             if found is not None:
-                self._keep(found, needs)
+                self._keep(found, rest)
+
+    def _settle_extremes(self, share_of_pass: float) -> bool:
+        """Whether bounds found them for less than this labelling's share of a pass over pairs."""
+        points, rows = self.points, int(self.partition.group_starts[-1])
+        if (norm := Norm.of(points)) is None or points.is_chunked or self.runner.remote:
+            return False
+        budget = share_of_pass * rows * rows / 2 * (norm.cost(points.d) - 1)
+        if budget < LEAST_BUDGET:
+            return False
+        moments = self.moments_under_distance
+        found = bounded_extremes(
+            points, self.partition, norm, moments, budget, self.runner, whole=True
+        )
+        if found.is_exact:
+            self._bounded.append(found)
+        return found.is_exact
 
 
 def gather_point_distances(labelings: Sequence[InternalTallies], needs: Set[str]) -> None:
     """Serve `needs` for several labellings of the same data, by the cheapest exact way."""
-    needs, few = needs & POINT_NEEDS, len(labelings) <= _MOST_PRUNED_LABELINGS
+    needs = needs & POINT_NEEDS
     for tallies in labelings:
-        if not all(map(tallies.has, needs)):
-            tallies._try_shortcut(needs, may_prune=few and tallies.runner.grain == 1)
-    waiting = [tallies for tallies in labelings if not all(map(tallies.has, needs))]
+        if lacking := tallies._lacks(needs):
+            tallies._try_shortcut(lacking, len(labelings))
+    waiting = [tallies for tallies in labelings if tallies._lacks(needs)]
     if not waiting:
         return
     extremes = bool(needs & {"extremes", "closest_per_row"})

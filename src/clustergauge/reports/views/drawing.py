@@ -14,10 +14,9 @@ import matplotlib.style
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.backends.backend_svg import FigureCanvasSVG
+from matplotlib.backends.backend_svg import FigureCanvasSVG, RendererSVG
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
-from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.lines import Line2D
 from matplotlib.patches import Rectangle
 from matplotlib.ticker import MaxNLocator
@@ -36,6 +35,7 @@ from clustergauge.reports.views.lettering import (
     shortened,
     told_apart,
 )
+from clustergauge.reports.views.margins import fit_to_figure
 from clustergauge.runtime.arrays import Column
 
 _WIDTH, _SMALL_WIDTH = 4.9, 3.3  # inches
@@ -86,8 +86,10 @@ def as_svg(chart: Chart, number: int) -> str:
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
         figure = Figure(figsize=size_of(chart), dpi=72, frameon=False)
         canvas = FigureCanvasSVG(figure)
-        draw(chart, figure.add_subplot(facecolor="none"))
-        ConstrainedLayoutEngine().execute(figure)  # savefig would draw everything once more for it
+        ax = figure.add_subplot(facecolor="none")
+        draw(chart, ax)
+        ruler = RendererSVG(*figure.bbox.size, io.StringIO())  # type: ignore[no-untyped-call]
+        fit_to_figure(ax, ruler)
         canvas.print_svg(stream)  # type: ignore[no-untyped-call]
     root = ElementTree.fromstring(stream.getvalue())
     _trim(root)

@@ -1,9 +1,13 @@
 """The `clustergauge` command: gathers the subcommands and reports errors."""
 
+import atexit
+import contextlib
+import gc
 import importlib
 import pkgutil
 import sys
 import warnings
+from collections.abc import Iterator
 from typing import Annotated, Any
 
 import typer
@@ -16,19 +20,36 @@ from clustergauge.reports.views.cells import printable
 from clustergauge.runtime import progress
 
 _BAD_INPUT = 2
+_OBJECTS_BETWEEN_COLLECTIONS = 500_000
 
 
 def main(arguments: list[str] | None = None) -> None:
     """Run a command. Bad input exits with 2 and one message, and lost output with 1."""
     arguments = sys.argv[1:] if arguments is None else arguments
     progress.announce_always()
-    with warnings.catch_warnings(), guarded_streams():
+    with warnings.catch_warnings(), guarded_streams(), _few_collections():
         warnings.showwarning = _show_warning
         try:
             _build_app(arguments)(arguments, prog_name="clustergauge")
         except InputError as error:
             print(f"Error: {printable(str(error))}", file=sys.stderr)
             sys.exit(_BAD_INPUT)
+
+
+@contextlib.contextmanager
+def _few_collections() -> Iterator[None]:
+    """Libraries make 300,000 lasting objects as they load. Searching those for garbage,
+    time and again and then on exit, would be a fifth of a small job."""
+    atexit.unregister(gc.freeze)
+    atexit.register(gc.freeze)
+    before = gc.get_threshold()
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        yield
+    finally:
+        gc.freeze()  # and back again, which makes them old, or they would be searched at once
+        gc.unfreeze()
+        gc.set_threshold(*before)
 
 
 def _build_app(arguments: list[str]) -> typer.Typer:

@@ -11,7 +11,7 @@ from clustergauge.models.family import Clustering, Family, View
 from clustergauge.models.model import Centroids, Model, Projected, Projection, cluster_means
 from clustergauge.models.ward import ward_cuts
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
-from clustergauge.runtime.jit import kernel, vector_kernel
+from clustergauge.runtime.jit import kernel, kernel_beyond, vector_kernel
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import stop_if_abandoned
 
@@ -194,12 +194,15 @@ def _products(centres: Floats, rows: Floats | Sparse) -> Floats:
 def _assign(points: Points, centres: Floats, codes: Ints, sums: Floats, sizes: Floats) -> int:
     """Move each row to its nearest centre, and keep the clusters' sums. Returns how many moved."""
     norms, moved = np.einsum("ij,ij->i", centres, centres), 0
+    longest = points.blocks[0][1].shape[0]
+    nearest, least = np.empty(longest, np.int64), np.empty(longest)
     for span, rows in points.blocks:
-        products = _products(centres, rows)
+        products, own = _products(centres, rows), codes[span]
         if isinstance(rows, np.ndarray):
-            moved += _assign_dense_rows(rows, products, norms, codes[span], sums, sizes)
+            moved += _assign_dense_rows(rows, products, norms, nearest, least, own, sums, sizes)
         else:
-            moved += _move_rows(rows, _nearest(products, norms), codes[span], sums, sizes)
+            _find_nearest(products, norms, nearest, least)
+            moved += _move_rows(rows, nearest, own, sums, sizes)
     return moved
 
 
@@ -244,14 +247,16 @@ def _keep_best_trial(products: Floats, norms: Floats, trials: Ints, nearest: Flo
     own = norms[trials[best]]
     for row in range(len(norms)):
         squared = norms[row] - 2 * products[best, row] + own
-        nearest[row] = max(squared, 0.0) if squared < nearest[row] else nearest[row]
-    return int(trials[best])
+        lowered = 0.0 if squared < 0 else squared
+        nearest[row] = lowered if squared < nearest[row] else nearest[row]
+    chosen: int = trials[best]
+    return chosen
 
 
-@kernel
+@kernel_beyond(2_000_000)
 def _draw_rows(weights: Floats, draws: Floats) -> Ints:
     """The rows at which the running weight reaches these shares of the whole."""
-    running, rows = weights.cumsum(), np.zeros(len(draws), np.int64)
+    running, rows = np.cumsum(weights), np.zeros(len(draws), np.int64)
     for trial in range(len(draws)):
         low, high = 0, len(weights) - 1
         while low < high:
@@ -265,9 +270,10 @@ def _draw_rows(weights: Floats, draws: Floats) -> Ints:
 
 
 @kernel
-def _nearest(products: Floats, norms: Floats) -> Ints:
+def _find_nearest(products: Floats, norms: Floats, nearest: Ints, least: Floats) -> None:
     k, n = products.shape
-    nearest, least = np.zeros(n, np.int64), np.full(n, np.inf)
+    for row in range(n):
+        nearest[row], least[row] = 0, np.inf
     for cluster in range(k):
         half, own = norms[cluster] / 2, products[cluster]
         for row in range(n):
@@ -275,7 +281,6 @@ def _nearest(products: Floats, norms: Floats) -> Ints:
             closer = cost < least[row]
             nearest[row] = cluster if closer else nearest[row]
             least[row] = cost if closer else least[row]
-    return nearest
 
 
 @kernel
@@ -295,10 +300,18 @@ def _move_dense_rows(rows: Floats, nearest: Ints, codes: Ints, sums: Floats, siz
 
 @kernel
 def _assign_dense_rows(
-    rows: Floats, products: Floats, norms: Floats, codes: Ints, sums: Floats, sizes: Floats
+    rows: Floats,
+    products: Floats,
+    norms: Floats,
+    nearest: Ints,
+    least: Floats,
+    codes: Ints,
+    sums: Floats,
+    sizes: Floats,
 ) -> int:
     """Two steps in one call, since on small samples calls are much of the cost."""
-    return _move_dense_rows(rows, _nearest(products, norms), codes, sums, sizes)
+    _find_nearest(products, norms, nearest, least)
+    return _move_dense_rows(rows, nearest, codes, sums, sizes)
 
 
 @kernel
@@ -336,7 +349,7 @@ def _move_centres(centres: Floats, sums: Floats, sizes: Floats) -> float:
     return shift
 
 
-@kernel
+@kernel_beyond(250_000)
 def _explained(centres: Floats, sums: Floats, sizes: Floats) -> float:
     """How much less the rows' sum of squares is about these centres than about the origin."""
     explained = 0.0

@@ -16,8 +16,8 @@ import numpy as np
 
 from clustergauge.models.family import Clustering, Family, View
 from clustergauge.models.neighbour_graph import NeighbourGraph
-from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.runtime.jit import kernel
+from clustergauge.runtime.arrays import Bools, Floats, Ints
+from clustergauge.runtime.jit import kernel, kernel_beyond
 
 _RESOLUTIONS = np.geomspace(0.01, 40, 19)
 _LOWEST, _HIGHEST = 1e-9, 1e4
@@ -93,7 +93,7 @@ def communities(random_state: int, links: Links, resolution: float) -> Ints:
     community: Ints = np.arange(n)
     while True:
         order = rng.permutation(len(volumes))
-        _move_nodes(*links, volumes, price, order, community)
+        _move_nodes(links, volumes, price, order, community)
         community = _renumbered(community)
         parts = _renumbered(_refined(*links, volumes, price, order, community))
         if (n_parts := int(parts.max()) + 1) == len(volumes):
@@ -106,11 +106,18 @@ def communities(random_state: int, links: Links, resolution: float) -> Ints:
         links = Links(*merged)
 
 
+def _move_nodes(links: Links, volumes: Floats, price: float, order: Ints, community: Ints) -> None:
+    n = len(volumes)
+    totals, queued = np.asarray(np.bincount(community, volumes, n), float), np.ones(n, bool)
+    pull, met = np.zeros(n), np.zeros(n, np.int64)
+    _empty_queue(*links, volumes, price, community, totals, order.copy(), queued, pull, met)
+
+
 def _renumbered(codes: Ints) -> Ints:
     return np.asarray((np.cumsum(np.bincount(codes) > 0) - 1)[codes])
 
 
-@kernel
+@kernel_beyond(60_000)
 def _count_shared(near: Ints, pairs: Ints) -> Floats:
     """Pairs come sorted by their first row."""
     shared, marked_for = np.zeros(len(pairs)), np.full(len(near), -1)
@@ -125,22 +132,22 @@ def _count_shared(near: Ints, pairs: Ints) -> Floats:
 
 
 @kernel
-def _move_nodes(
+def _empty_queue(
     starts: Ints,
     ends: Ints,
     weights: Floats,
     volumes: Floats,
     price: float,
-    order: Ints,
     community: Ints,
+    totals: Floats,
+    queue: Ints,
+    is_queued: Bools,
+    pull: Floats,
+    met: Ints,
 ) -> None:
     """Move each node to the community that gains most, and queue its neighbours if it moves."""
     n = len(volumes)
-    totals, pull, met = np.zeros(n), np.zeros(n), np.zeros(n, np.int64)
-    queue, is_queued, head, waiting = np.zeros(n, np.int64), np.ones(n, np.bool_), 0, n
-    for node in range(n):
-        totals[community[node]] += volumes[node]
-        queue[node] = order[node]
+    head, waiting = 0, n
     while waiting:
         node = queue[head]
         head, waiting, is_queued[node] = (head + 1) % n, waiting - 1, False
@@ -168,7 +175,7 @@ def _move_nodes(
                     waiting += 1
 
 
-@kernel
+@kernel_beyond(1_200_000)
 def _refined(
     starts: Ints,
     ends: Ints,
@@ -205,7 +212,7 @@ def _refined(
     return parts
 
 
-@kernel
+@kernel_beyond(2_000_000)
 def _aggregate(
     starts: Ints,
     ends: Ints,

@@ -105,7 +105,8 @@ def _merge(
             chain[depth] = nearest
             depth += 1
         depth -= 2
-        kept, freed, last = min(tip, before), max(tip, before), left - 1
+        kept = tip if tip < before else before
+        freed, last = tip + before - kept, left - 1
         pairs[merge, 0], pairs[merge, 1], costs[merge] = members[kept], members[freed], least
         share = sizes[freed] / (sizes[kept] + sizes[freed])
         for j in range(width):

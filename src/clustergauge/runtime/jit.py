@@ -2,14 +2,20 @@
 
 Kernels are serial and release the GIL; `threads.Runner` spreads them over cores. Numba's own
 `parallel=True` can kill the process after a fork or under concurrent callers.
+
+Compiling takes a user's first run 0.1 to 0.7 s for each kernel, and 0.15 s more for each of
+NumPy's functions that it calls. So arrays, even those for scratch, are best made by the caller.
 """
 
 import contextlib
 import functools
 import os
+import sys
 import threading
 from collections.abc import Callable
 from typing import Any, ParamSpec, TypeVar, cast
+
+import numpy as np
 
 from clustergauge.runtime import progress
 
@@ -30,6 +36,21 @@ def vector_kernel(function: Callable[P, R]) -> Callable[P, R]:
     return cast("Callable[P, R]", _LazyKernel(function, fastmath=_REORDER_SUMS))
 
 
+def kernel_beyond(values: int) -> Callable[[Callable[P, R]], Callable[P, R]]:
+    """As `kernel`, but Python runs it until it has been given arrays of so many values in all.
+
+    Choose what Python does in about a tenth of a second. The kernel's time must follow the size
+    of its arrays, and it must give the same bits either way, which a `vector_kernel` would not.
+    Python gets its flat arrays as memoryviews, whose items are quicker, so it may not call their
+    methods or divide by zero.
+    """
+
+    def decorate(function: Callable[P, R]) -> Callable[P, R]:
+        return cast("Callable[P, R]", _DeferredKernel(function, values))
+
+    return decorate
+
+
 class _LazyKernel:
     """Stands in for a Numba function, so that importing a module does not import Numba."""
 
@@ -46,7 +67,12 @@ class _LazyKernel:
 
     @property
     def compile_options(self) -> dict[str, Any]:
-        return {"nogil": True, "fastmath": self._fastmath, "error_model": "numpy"}
+        return {
+            "nogil": True,
+            "fastmath": self._fastmath,
+            "error_model": "numpy",
+            "no_cfunc_wrapper": True,  # only callers in C need one
+        }
 
     def __reduce__(self) -> str:
         return self._function.__qualname__
@@ -69,6 +95,38 @@ class _LazyKernel:
                     compiled._cache = cache_for(self)
                 self._compiled = compiled
             return self._compiled
+
+
+class _DeferredKernel(_LazyKernel):
+    """Small work is done sooner by the function itself than by compiling it, or importing Numba."""
+
+    def __init__(self, function: Callable[..., Any], values: int) -> None:
+        super().__init__(function, fastmath=False)
+        self._values_left = values
+        self._has_sought_cache = False
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if self._values_left > 0 and self._suits_python([*args, *kwargs.values()]):
+            with np.errstate(all="ignore"):
+                return self._function(*map(_quick_to_index, args), **kwargs)
+        return (self._compiled or self._dispatcher())(*args, **kwargs)
+
+    def _suits_python(self, arguments: list[Any]) -> bool:
+        """Threads may race over the count, which only moves the moment of compiling."""
+        arrays = [one for one in arguments if isinstance(one, np.ndarray)]
+        self._values_left -= sum(array.size for array in arrays)
+        if not self._has_sought_cache and "numba" in sys.modules:
+            self._has_sought_cache = True
+            if getattr(self._dispatcher()._cache, "has_files", False):
+                self._values_left = 0
+        # Beside one of Python's floats, Numba widens a float32 and NumPy does not.
+        return self._values_left > 0 and all(array.dtype != np.float32 for array in arrays)
+
+
+def _quick_to_index(argument: Any) -> Any:
+    is_flat = isinstance(argument, np.ndarray) and argument.ndim == 1
+    # An array that came over a network may be unaligned, which gives a format that views refuse.
+    return argument.data if is_flat and len(argument.data.format) == 1 else argument
 
 
 @functools.cache

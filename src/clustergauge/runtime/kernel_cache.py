@@ -16,8 +16,10 @@ from types import CodeType, ModuleType
 from typing import Any
 
 import numba
+import numba.cpython.hashing  # holds the symbols of machine code that calls `hash`
 import numpy as np
 from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 
 _DIGEST_SIZE = hashlib.sha256().digest_size
@@ -26,11 +28,23 @@ _DIGEST_SIZE = hashlib.sha256().digest_size
 def cache_for(kernel: Any) -> Any:
     """In the folder that Numba picks. It raises RuntimeError if none can be written."""
     function = kernel.__wrapped__
-    cache = FunctionCache(function)
+    cache = _Cache(function)
     parts = [numba.__version__, *_ingredients(kernel, function.__module__.partition(".")[0], set())]
     name = f"{function.__module__.rpartition('.')[2]}.{function.__name__}"
     cache._cache_file = _Files(Path(cache.cache_path), name, repr(parts).encode())
     return cache
+
+
+class _Cache(FunctionCache):  # type: ignore[misc]
+    @property
+    def has_files(self) -> bool:
+        return bool(self._cache_file.exist())
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        """Numba's own first loads all that its compiler knows, and SciPy's BLAS, which takes longer
+        than a small job. Machine code needs only the runtime."""
+        rtsys.initialize(target_context)
+        return self._load_overload(sig, target_context)
 
 
 class _Files:
@@ -41,6 +55,9 @@ class _Files:
 
     def __init__(self, folder: Path, name: str, source: bytes) -> None:
         self._folder, self._name, self._source = folder, name, source
+
+    def exist(self) -> bool:
+        return any(self._folder.glob(f"{self._name}.{sys.implementation.cache_tag}.*.nbc"))
 
     def load(self, key: object) -> Any:
         try:

@@ -10,11 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.runtime.jit import kernel, vector_kernel
+from clustergauge.runtime.jit import vector_kernel
 
 _NEIGHBOURING_CLUSTERS = 2
 # A line is cut into bins, with the two means at a third and at two thirds of the way.
 _BINS_BETWEEN = 16
+_BINS = 3 * _BINS_BETWEEN
 _VALLEY_WIDTHS = (3, 5, 8)
 
 
@@ -48,10 +49,13 @@ def measure_borders(
     keys = np.unique(np.minimum(own, others) * k + np.maximum(own, others))
     pairs = np.column_stack([keys // k, keys % k])
     members, starts = codes.argsort(kind="stable"), np.append(0, sizes.cumsum())
-    found = np.zeros((len(pairs), 2))
-    for scaled in (np.linalg.solve(covariance, means.T).T, means / np.trace(covariance) * width):
-        _along_lines(rows, members, starts, means, np.ascontiguousarray(scaled), pairs, found)
-    return Borders(pairs, found[:, 0], found[:, 1], crossing[pairs[:, 0], pairs[:, 1]])
+    ways = np.linalg.solve(covariance, means.T).T, means / np.trace(covariance) * width
+    counts, distance = np.zeros((2, len(pairs), _BINS + 1)), np.zeros(len(pairs))
+    for scaled, own_counts in zip(map(np.ascontiguousarray, ways), counts, strict=True):
+        lines = scaled[pairs[:, 1]] - scaled[pairs[:, 0]]
+        _along_lines(rows, members, starts, means, lines, pairs, own_counts, distance)
+    depth = _depths(counts.reshape(-1, _BINS + 1).T.cumsum(axis=0)).reshape(2, -1).max(axis=0)
+    return Borders(pairs, depth, distance, crossing[pairs[:, 0], pairs[:, 1]])
 
 
 @vector_kernel
@@ -60,25 +64,22 @@ def _along_lines(
     members: Ints,
     starts: Ints,
     means: Floats,
-    scaled: Floats,
+    lines: Floats,
     pairs: Ints,
-    found: Floats,
+    counts: Floats,
+    distance: Floats,
 ) -> None:
-    """Raise each pair's depth and distance in `found` to those along the difference of `scaled`,
-    which are the means times a precision matrix."""
-    width, n_bins = rows.shape[1], 3 * _BINS_BETWEEN
-    line, below = np.zeros(width), np.zeros(n_bins + 1)
+    """Count each pair's rows in bins along its line, which is the difference of its means times a
+    precision matrix, and raise its `distance` to that along the line. Bins are numbered from 1."""
+    width = rows.shape[1]
     for pair in range(len(pairs)):
         one, other = pairs[pair, 0], pairs[pair, 1]
         length, origin = 0.0, 0.0
         for column in range(width):
-            line[column] = scaled[other, column] - scaled[one, column]
-            length += line[column] * (means[other, column] - means[one, column])
-            origin += line[column] * means[one, column]
+            length += lines[pair, column] * (means[other, column] - means[one, column])
+            origin += lines[pair, column] * means[one, column]
         if length <= 1e-12:
             continue
-        for place in range(n_bins + 1):
-            below[place] = 0
         deviations, between = 0.0, 0.0
         for side in range(2):
             first, stop = starts[pairs[pair, side]], starts[pairs[pair, side] + 1]
@@ -88,33 +89,30 @@ def _along_lines(
             for member in range(first, stop):
                 at, row = shift - origin, members[member]
                 for column in range(width):
-                    at += line[column] * rows[row, column]
+                    at += lines[pair, column] * rows[row, column]
                 at /= length
                 total, squares = total + at, squares + at * at
                 if (at > 0.8 and side == 0) or (at < 0.2 and side == 1):
                     at = 0.5  # it must not add to the other's flank
                 if -1 <= at < 2:
-                    below[min(int((at + 1) * _BINS_BETWEEN) + 1, n_bins)] += 1
+                    counts[pair, min(int((at + 1) * _BINS_BETWEEN) + 1, _BINS)] += 1
             variance = max(squares / size - (total / size) ** 2, 0.0)
             deviations += math.sqrt(variance + 0.3 / length / size)
             between += (2 * side - 1) * total / size
-        for place in range(n_bins):
-            below[place + 1] += below[place]
-        found[pair, 0] = max(found[pair, 0], _depth(below))
-        found[pair, 1] = max(found[pair, 1], between / deviations)
+        distance[pair] = max(distance[pair], between / deviations)
 
 
-@kernel
-def _depth(below: Floats) -> float:
-    """From the number of rows below each bin. Flanks are as wide as the valley."""
-    deepest = 0.0
+def _depths(below: Floats) -> Floats:
+    """From the number of rows below each bin, in a column for each line. Flanks are as wide as
+    the valley."""
+    valleys, flanks = [], []
     for width in _VALLEY_WIDTHS:
-        for start in range(_BINS_BETWEEN + 1, 2 * _BINS_BETWEEN - width):
-            valley, left, right = below[start + width] - below[start], 0.0, 0.0
-            for place in range(start - width + 1):
-                left = max(left, below[place + width] - below[place])
-            for place in range(start + width, len(below) - width):
-                right = max(right, below[place + width] - below[place])
-            flank = min(left, right)
-            deepest = max(deepest, (flank - valley - math.sqrt(flank + valley)) / (flank + 1))
-    return deepest
+        windows = below[width:] - below[:-width]
+        first, stop = _BINS_BETWEEN + 1, 2 * _BINS_BETWEEN - width
+        before = np.maximum.accumulate(windows[: stop - width])[first - width :]
+        after = np.maximum.accumulate(windows[first + width :][::-1])[::-1][: stop - first]
+        valleys.append(windows[first:stop])
+        flanks.append(np.minimum(before, after))
+    valley, flank = np.concatenate(valleys), np.concatenate(flanks)
+    depths = (flank - valley - np.sqrt(flank + valley)) / (flank + 1)
+    return np.asarray(depths.max(axis=0, initial=0.0))

@@ -87,6 +87,7 @@ def shortlist(
     if not options.by_ranker:
         return evidence.clusterings, ()
     levels, view = [decision.choice, *dict(decision.other_levels)], evidence.sample.views[0]
+    first_family = options.families[0]
     swept = [
         one
         for one in [
@@ -94,7 +95,7 @@ def shortlist(
             *evidence.in_range[::-1],
             *levels,
         ]  # the last for each k
-        if one.algorithm == options.families[0].name and one.k in options.ks
+        if one.algorithm == first_family.name and one.k in options.ks
         if evidence.view_of(one) is view
     ]
     sweep = sorted({one.k: one for one in swept}.values(), key=lambda one: one.k) or levels[:1]

@@ -16,7 +16,7 @@ from clustergauge.errors import InputError, Notes, counted
 from clustergauge.models.family import Clustering, Family
 from clustergauge.rules.recommendation import Decision
 from clustergauge.runtime.arrays import AnyArray
-from clustergauge.runtime.threads import one_blas_thread
+from clustergauge.runtime.threads import Runner, one_blas_thread
 from clustergauge.selection import labelling, sample
 from clustergauge.selection.decision import decide, shortlist, tendency
 from clustergauge.selection.evidence import Evidence
@@ -32,6 +32,8 @@ from clustergauge.selection.views import DESCRIPTIONS, MOST_COLUMNS
 
 # Kaufman and Rousseeuw's least silhouette for any structure.
 _STRUCTURE = 0.25
+# Fits to so few cells are mostly Python, so threads would only wait for one another.
+_MOST_CELLS_FOR_ONE_THREAD = 4000
 
 
 def search(X: Any, options: SearchOptions) -> ChoiceOfK:
@@ -50,7 +52,15 @@ def gather(X: Any, options: SearchOptions) -> tuple[Dataset, Dataset, Evidence]:
     notes = Notes()
     dataset, held = _read(X, options, notes)
     options = options.fitted_to(dataset, held, notes)
+    if options.is_automatic and not options.workers.remote and _is_tiny(dataset):
+        options = replace(options, workers=Runner(), threads=Runner())
     return dataset, held, Evidence(_sample(dataset, held, options), options, notes)
+
+
+def _is_tiny(dataset: Dataset) -> bool:
+    if not dataset.has_coordinates:
+        return False
+    return dataset.n * max(dataset.vectors.d, 10) <= _MOST_CELLS_FOR_ONE_THREAD
 
 
 def _with_more_ks(

@@ -16,18 +16,20 @@ def pairs_together(codes: Sequence[Ints], threads: Runner) -> Floats:
     """A symmetric matrix, whose diagonal has each partition's own pairs. Codes run from 0, and
     are few enough for a table of every two."""
     stacked, counts = np.array(codes, np.uint32), np.zeros((len(codes), len(codes)))
-    task = partial(_count_pairs, stacked, stacked.max(axis=1) + 1, counts)
+    task = partial(_count_from, stacked, stacked.max(axis=1) + 1, counts)
     threads.run(task, range(0, len(codes), _PARTITIONS_PER_TASK), "Agreement")
     return counts
 
 
+def _count_from(codes: Ints, ks: Ints, counts: Floats, first: int) -> None:
+    stop = min(first + _PARTITIONS_PER_TASK, len(codes))
+    _count_pairs(codes, ks, counts, first, stop, np.zeros(int(ks.max()) ** 2, np.int32))
+
+
 @kernel
-def _count_pairs(codes: Ints, ks: Ints, counts: Floats, first: int) -> None:
-    n, most = codes.shape[1], 0
-    for k in ks:
-        most = max(most, k)
-    cells = np.zeros(most * most, np.int32)
-    for one in range(first, min(first + _PARTITIONS_PER_TASK, len(codes))):
+def _count_pairs(codes: Ints, ks: Ints, counts: Floats, first: int, stop: int, cells: Ints) -> None:
+    n = codes.shape[1]
+    for one in range(first, stop):
         for other in range(one + 1):
             k, pairs = ks[other], 0
             for row in range(n):

@@ -1,6 +1,6 @@
 """The exact k nearest neighbours among some rows, for those rows themselves or for new ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,7 +10,7 @@ from clustergauge.data.metrics import Metric
 from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
-from clustergauge.runtime.jit import kernel
+from clustergauge.runtime.jit import kernel_beyond
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.distances.metric import Block, Distance, block_of
@@ -18,6 +18,8 @@ from clustergauge.tallies.distances.metric import Block, Distance, block_of
 SQUARED_EUCLIDEAN = Metric("sqeuclidean")
 
 _MOST_COLUMNS_FOR_KD_TREE = 6
+_MOST_PAIRS_TO_SPARE_KD_TREE = 100_000
+_TIED = 1 + 1e-6
 _NOISE_ROWS_PER_TASK = 256
 _STRETCH = 64
 
@@ -76,6 +78,11 @@ class NeighbourSearch:
             queries = Block(self.known.rows.max() + 1 + np.arange(queries.shape[0]), queries)
         count = len(queries.rows)
         if self.indexed and skip is None and not skip_copies:
+            if count * len(self.known.rows) <= _MOST_PAIRS_TO_SPARE_KD_TREE:
+                # Importing the tree takes longer than this. Only ties could set the two apart.
+                places, squares = replace(self, indexed=False).query(queries, k + 1)
+                if (squares[:, 1:] > _TIED * squares[:, :-1]).all():
+                    return Neighbours(places[:, :k], squares[:, :k])
             lengths, places = self.kd_tree.query(queries.values, k)
             return Neighbours(places.reshape(count, k), np.square(lengths).reshape(count, k))
         found = Neighbours(np.zeros((count, k), np.int64), np.full((count, k), np.inf))
@@ -109,7 +116,7 @@ def with_noise_assigned(points: Rows, partition: Partition, runner: Runner) -> P
     return Partition.from_codes(codes, partition.names, partition.weights)
 
 
-@kernel
+@kernel_beyond(30_000)
 def _keep_smallest(tile: Floats, skip: Ints, floor: float, places: Ints, smallest: Floats) -> None:
     """An insertion sort of each line's smallest values above `floor`. Few values get that far, so
     a vectorised test passes over most stretches."""

@@ -15,7 +15,7 @@ import numpy as np
 from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
-from clustergauge.runtime.jit import kernel
+from clustergauge.runtime.jit import kernel_beyond
 from clustergauge.runtime.threads import Counted, Runner
 from clustergauge.tallies.distances.metric import Block, Distance, block_of
 from clustergauge.tallies.neighbours import SQUARED_EUCLIDEAN, Neighbours
@@ -202,7 +202,7 @@ def _connect(edges: Ints, n_nodes: int) -> tuple[Ints, Bools]:
     return parts, joined
 
 
-@kernel
+@kernel_beyond(250_000)
 def _union_find(edges: Ints, parents: Ints, joined: Bools) -> None:
     """A node's parent is never after it, so one sweep turns `parents` into numbered parts."""
     for edge in range(len(edges)):
@@ -231,7 +231,7 @@ def _lightest_edges(distance: Distance, splitter: float, scan: Scan) -> tuple[Fl
     return np.where(weights > distance.resolution, weights, 0.0), queries.places[partners]
 
 
-@kernel
+@kernel_beyond(200_000)
 def _fill_lightest(
     tile: Floats,
     start: int,

@@ -74,7 +74,7 @@ class Tabulation:
         rivals = np.flatnonzero(is_rival & (silhouettes > silhouettes[choice] + _CLEARER))
         for at in rivals[np.argsort(-silhouettes[rivals].round(9), kind="stable")].tolist():
             if evidence.view_of(self.rows[at]) is view and evidence.shows_gaps(self.rows[at]):
-                return at
+                return int(at)
         return None
 
     def _settled_by_gaps(self, eligible: Sequence[Clustering], table: Table) -> Clustering | None:

@@ -128,7 +128,8 @@ def test_much_work_switches_to_estimates_and_says_so(monkeypatch):
     assert stored["silhouette"]["high"] - stored["silhouette"]["low"] <= 0.004
     assert stored["modularity_affinity"]["low"] < stored["modularity_affinity"]["high"]
     assert stored["davies_bouldin"] == {"value": pytest.approx(exact["davies_bouldin"])}
-    assert "exact=True" in stored["dunn"]["reason"]
+    assert stored["dunn"] == {"value": pytest.approx(exact["dunn"])}
+    assert "exact=True" in stored["widest_gap"]["reason"]
     assert any(note.startswith("Estimated from") for note in result.notes)
     assert cg.compare(X, {"a": labels, "b": labels % 2})["b"].measures["silhouette"].low is not None
 

@@ -218,8 +218,11 @@ def test_missing_values_follow_the_policy():
 def test_sorting_all_distances_has_a_limit():
     X = np.arange(MOST_ROWS + 1.0)
     with pytest.raises(cg.InputError, match="10,000 rows"):
-        cg.c_index(X, X // 100)
-    assert "10,000 rows" in cg.evaluate(X, X // 100, measures="all").measures["c_index"].reason
+        cg.c_index(X, X // 100, exact=True)
+    result = cg.evaluate(X, X // 100, measures="all", exact=True)
+    assert "10,000 rows" in result.measures["c_index"].reason
+    with pytest.warns(cg.ClusterGaugeWarning, match="is an estimate"):
+        assert cg.baker_hubert_gamma(X, X // 100) > 0.98
 
 
 @pytest.mark.parametrize(

@@ -27,6 +27,7 @@ from clustergauge.data.subject import Subject
 from clustergauge.errors import NO_FEATURES, InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.measures.catalog import MeasureNames, measure_names
 from clustergauge.measures.declaration import Measure
+from clustergauge.measures.requirements import past_limit
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
 from clustergauge.scoring.options import (
     Device,
@@ -151,7 +152,8 @@ def evaluate(
         How many descriptive and discriminating features to list for each cluster of documents.
     exact : bool, default False
         True forbids estimates. Otherwise, past about half a minute of work, measures built on
-        sums of distances are estimated to within 0.002, with 95% intervals.
+        sums of distances are estimated to within 0.002, with 95% intervals, and Dunn may be a
+        range. So are the C-index and Gamma estimated past 10,000 rows, which True refuses.
     tolerance : float, optional
         Asks for estimates this close, on data of any size.
     random_state : int, default 0
@@ -201,8 +203,12 @@ def score_one(name: str, X: Any, labels: Any, **keywords: Any) -> float:
     elif score.low != score.high and keywords["tolerance"] is None:
         warn(
             f"This {name}, {score.value:.4f}, is an estimate from a sample of the rows, with a 95% "
-            f"interval from {score.low:.4f} to {score.high:.4f}. Pass exact=True to visit every "
-            "pair."
+            f"interval from {score.low:.4f} to {score.high:.4f}. "
+            + (
+                "Pass a tolerance to choose its width."
+                if past_limit(scored.measures[0].needs, scored.internal.partition)
+                else "Pass exact=True to visit every pair."
+            )
         )
     return score.value
 
@@ -252,7 +258,7 @@ def score_input(
         measures = [measure for measure in measures if not missing_input(measure, dataset)]
     else:
         measures = measures or named_measures(panel(dataset))
-        check_measures(measures, dataset, options.internal_noise)
+        check_measures(measures, dataset, options.internal_noise, options.exact)
     if dataset.documents is not None and not dataset.is_graph and _need_points(measures):
         dataset = with_document_points(dataset, data_options, notes, options.runner)
     if options.noise == "singletons":

@@ -1396,14 +1396,17 @@ def c_index(
     sample_weight: Any = None,
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
+    exact: bool = False,
+    tolerance: float | None = None,
+    random_state: int | None = 0,
     scheduler: Any = None,
     n_jobs: int | None = None,
 ) -> float:
     """Where the total distance inside clusters lies between the least and the greatest that so
     many pairs could have.
 
-    At 0, the closest pairs are exactly those. It sorts all distances, so it is limited to
-    10,000 rows.
+    At 0, the closest pairs are exactly those. It sorts all distances, so past 10,000 rows it is
+    estimated.
 
     Better: lower. Range: [0, 1]. It can compare different numbers of clusters. Source: Hubert
     and Levin 1976.
@@ -1432,6 +1435,12 @@ def c_index(
         The columns of a table to use; by default its measurements.
     ignore
         The columns of a table to leave out.
+    exact
+        True refuses more rows than it can sort. Else it warns of an estimate.
+    tolerance
+        Estimate to within this on data of any size, whatever `exact` says.
+    random_state
+        The seed of an estimate.
     scheduler
         A Dask client, or a scheduler's address, on whose workers the passes run.
     n_jobs
@@ -1461,6 +1470,9 @@ def c_index(
         sample_weight=sample_weight,
         columns=columns,
         ignore=ignore,
+        exact=exact,
+        tolerance=tolerance,
+        random_state=random_state,
         scheduler=scheduler,
         n_jobs=n_jobs,
     )
@@ -1478,13 +1490,16 @@ def baker_hubert_gamma(
     sample_weight: Any = None,
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
+    exact: bool = False,
+    tolerance: float | None = None,
+    random_state: int | None = 0,
     scheduler: Any = None,
     n_jobs: int | None = None,
 ) -> float:
     """Gamma: how much more often a distance inside a cluster is shorter than one between clusters
     than it is longer.
 
-    Ties count as neither. It sorts all distances, so it is limited to 10,000 rows.
+    Ties count as neither. It sorts all distances, so past 10,000 rows it is estimated.
 
     Better: higher. Range: [-1, 1]. It can compare different numbers of clusters. Source: Baker
     and Hubert 1975.
@@ -1513,6 +1528,12 @@ def baker_hubert_gamma(
         The columns of a table to use; by default its measurements.
     ignore
         The columns of a table to leave out.
+    exact
+        True refuses more rows than it can sort. Else it warns of an estimate.
+    tolerance
+        Estimate to within this on data of any size, whatever `exact` says.
+    random_state
+        The seed of an estimate.
     scheduler
         A Dask client, or a scheduler's address, on whose workers the passes run.
     n_jobs
@@ -1542,6 +1563,9 @@ def baker_hubert_gamma(
         sample_weight=sample_weight,
         columns=columns,
         ignore=ignore,
+        exact=exact,
+        tolerance=tolerance,
+        random_state=random_state,
         scheduler=scheduler,
         n_jobs=n_jobs,
     )
@@ -1559,6 +1583,9 @@ def point_biserial(
     sample_weight: Any = None,
     columns: ColumnNames = None,
     ignore: ColumnNames = None,
+    exact: bool = True,
+    tolerance: float | None = None,
+    random_state: int | None = 0,
     scheduler: Any = None,
     n_jobs: int | None = None,
 ) -> float:
@@ -1592,6 +1619,12 @@ def point_biserial(
         The columns of a table to use; by default its measurements.
     ignore
         The columns of a table to leave out.
+    exact
+        False allows an estimate, with a warning, past about half a minute of work.
+    tolerance
+        Estimate to within this on data of any size, whatever `exact` says.
+    random_state
+        The seed of an estimate.
     scheduler
         A Dask client, or a scheduler's address, on whose workers the passes run.
     n_jobs
@@ -1621,6 +1654,9 @@ def point_biserial(
         sample_weight=sample_weight,
         columns=columns,
         ignore=ignore,
+        exact=exact,
+        tolerance=tolerance,
+        random_state=random_state,
         scheduler=scheduler,
         n_jobs=n_jobs,
     )

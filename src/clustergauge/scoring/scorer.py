@@ -143,7 +143,12 @@ class Scorer:
         if not score.defined:
             warn(f"A candidate ranks last by {name}: {score.reason}.", UndefinedMeasureWarning)
             return -math.inf
-        if score.low != score.high:
+        if score.certain:
+            warn(
+                f"On so many rows, {name} is known only to lie between {score.low:.4g} and "
+                f"{score.high:.4g}. The candidate is ranked by the upper end."
+            )
+        elif score.low != score.high:
             warn(
                 f"On so many rows, {name} is estimated from a sample, to about "
                 f"{DEFAULT_TOLERANCE:g}. Candidates that lie closer may be ranked by chance."

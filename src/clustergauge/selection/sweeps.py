@@ -250,7 +250,9 @@ def without_advice(rules: dict[str, RuleChoice], ks: Collection[int]) -> dict[st
 
 def _note_estimates(scored: Scored, measures: Sequence[Measure], notes: Notes) -> None:
     tolerance = scored.options.tolerance or policy.DEFAULT_TOLERANCE
-    if names := [n for n, score in scored.scores.items() if score.low != score.high]:
+    for name in (name for name, score in scored.scores.items() if score.certain):
+        notes.add(f"{name} is only an upper bound. For exact values, pass exact=True (--exact).")
+    if names := [n for n, s in scored.scores.items() if s.low != s.high and not s.certain]:
         notes.add(
             f"Estimated from samples of the rows, to within {tolerance:g} at 95% confidence: "
             f"{', '.join(names)}. For exact values, pass exact=True (--exact)."
@@ -258,7 +260,8 @@ def _note_estimates(scored: Scored, measures: Sequence[Measure], notes: Notes) -
     if not scored.estimates.within_tolerance:
         notes.add(f"Some estimates did not come within {tolerance:g} at the largest sample.")
     for measure in measures if scored.estimates.spares_pairs else ():
-        if reason := policy.cannot_estimate(measure.needs):
+        is_left_out = not scored.scores[measure.name].defined
+        if is_left_out and (reason := policy.cannot_estimate(measure.needs)):
             notes.add(f"{measure.name} was left out: {reason}.")
 
 

@@ -1,6 +1,7 @@
 """Topics' names, topics of numbers, and counts too sparse for NPMI."""
 
 import warnings
+from collections import Counter
 
 import pytest
 
@@ -47,3 +48,12 @@ def test_short_texts_are_warned_of_but_not_poor_topics(bbc):
     with warnings.catch_warnings(action="error"):
         cg.evaluate_topics(bbc.topics, bbc.texts, baseline=False)
         cg.evaluate_topics(mixed, bbc.texts, baseline=False)
+
+
+def test_mixed_topics_of_rarer_words_do_not_blame_the_texts(bbc):
+    counts = Counter(word for text in bbc.texts for word in set(text))
+    words = sorted(word for word, count in counts.items() if 30 <= count <= 60)
+    mixed = [words[start::40][:10] for start in range(10)]
+    with warnings.catch_warnings(action="error"):
+        result = cg.evaluate_topics(mixed, bbc.texts, baseline=False, embeddings=False)
+    assert result["c_npmi"] < -0.2

@@ -34,6 +34,7 @@ _POOR_MATCH = 0.2  # share of top words that the texts lack
 _LOST_SYMBOLS = re.compile(r"[+#@$%&]")
 
 _SPARSE = 0.25  # share of pairs
+_RELATED_NPMI = 0.3
 _EXPECTED_TO_MEET = 3  # documents; by chance, such a pair shares none one time in twenty
 
 _MOST = 0.7  # of a topic's top words
@@ -228,10 +229,12 @@ def find_missing_words(
 
 
 def warn_of_sparse_counts(tallies: TopicTallies, notes: Notes, *, top_n: int, window: int) -> None:
-    """A pair that never meets scores nearly -1, which says little if chance would keep it apart."""
+    """A pair that never meets scores nearly -1, which says little if it might not meet even if
+    its words were closely related. Where it would, the topic is at fault and not the texts."""
     windows, documents = tallies.pairs[window].top(top_n), tallies.pairs[None].top(top_n)
     lower, higher = np.tril_indices(documents.single.shape[1], -1)
-    expected = documents.single[:, lower] * (documents.single[:, higher] / max(documents.units, 1))
+    shares = documents.single / max(documents.units, 1)
+    expected = documents.units * (shares[:, lower] * shares[:, higher]) ** (1 / (1 + _RELATED_NPMI))
     found, apart = expected > 0, windows.joint[:, lower, higher] == 0
     if (found & apart & (expected < _EXPECTED_TO_MEET)).sum() > _SPARSE * found.sum():
         notes.warn(

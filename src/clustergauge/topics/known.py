@@ -13,7 +13,7 @@ from clustergauge.data.specs import file_and_part
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.reading import TextOptions, holds_table, is_table, prepare_corpus
 from clustergauge.data.topics.model import Topics
-from clustergauge.data.topics.prepare import TopicData, _label_column, opened_if_table
+from clustergauge.data.topics.prepare import TopicData, document_labels, opened_if_table
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.measures.declaration import Score, Undefined
 from clustergauge.runtime.arrays import AnyArray, Ints
@@ -79,7 +79,7 @@ def read_classes(
             f"truth is {truth!r}, which is no file, and the texts are not a table with columns. "
             "Give a class for each document: a list, a file with one a line, or FILE:COLUMN."
         )
-    classes = _label_column(truth, table, options, notes)
+    classes = document_labels(truth, table, options, notes)
     if kind_of(classes):
         import dask
 

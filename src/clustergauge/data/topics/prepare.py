@@ -100,7 +100,7 @@ def prepare_topics(
 
     if any(isinstance(given, str | os.PathLike) for given in labels.values()):
         texts = opened_if_table(texts, for_corpus, notes)
-    labels = {n: _label_column(given, texts, options, notes) for n, given in labels.items()}
+    labels = {n: document_labels(given, texts, options, notes) for n, given in labels.items()}
     texts, labels = _in_one_order(texts, labels, runner, notes)
     if texts is None:
         corpus, own_corpora = _own_tokens(list(topics.values()), notes)
@@ -191,7 +191,8 @@ def opened_if_table(texts: Any, options: TextOptions, notes: Notes) -> Any:
     return texts
 
 
-def _label_column(labels: Any, texts: Any, options: TextOptions, notes: Notes) -> Any:
+def document_labels(labels: Any, texts: Any, options: TextOptions, notes: Notes) -> Any:
+    """A label for each of `texts`, from values, a column of theirs, FILE or FILE:COLUMN."""
     if not isinstance(labels, str | os.PathLike):
         return pair_rows({"texts": texts, "labels": labels}, notes, realign=True)["labels"]
     spec, table = os.fspath(labels), texts if is_table(texts) else None

@@ -299,3 +299,51 @@ def test_odd_data_is_explained_and_shown(X, labels):
 def test_what_cannot_be_explained_is_refused(labels, message):
     with pytest.raises(cg.InputError, match=message):
         cg.explain(np.arange(1200.0), labels)
+
+
+def test_a_small_cluster_between_two_others_is_named():
+    sizes, rng = [11, 7, 14], np.random.default_rng(0)
+    labels = np.repeat([0, 1, 2], sizes)
+    frame = pd.DataFrame(rng.normal(size=(32, 10))).add_prefix("x")
+    assert cg.explain(frame.assign(x0=frame["x0"] + 20 * labels), labels).names[1] == "mid x0"
+
+
+def test_a_rare_clusters_rule_is_no_thin_slice():
+    from sklearn.datasets import make_blobs
+
+    X, labels = make_blobs(2000, 6, centers=100, cluster_std=0.5, random_state=0)
+    rules = cg.explain(X, labels).rules.values()
+    assert all(rule and min(rule.precision, rule.recall) > 0.1 for rule in rules)
+
+
+@pytest.mark.filterwarnings("ignore::clustergauge.ClusterGaugeWarning")
+def test_a_card_shows_no_rule_that_does_worse_than_chance(data, tmp_path):
+    frame, _ = data
+    result = cg.explain(frame, np.arange(len(frame)) % 10)
+    result.to_html(tmp_path / "page.html")
+    failed = [rule for rule in result.rules.values() if rule and not rule.precision > 0.1]
+    assert (tmp_path / "page.html").read_text().count("No short rule picks") == len(failed) > 0
+
+
+@pytest.mark.filterwarnings("ignore::clustergauge.ClusterGaugeWarning")
+def test_scattered_rows_do_not_make_the_other_clusters_slices():
+    rng, labels = np.random.default_rng(0), np.repeat([0, 1, 2, 3], 50)
+    X = np.array([[0, 0], [0, 0], [9, 0], [4, 8]])[labels] + rng.normal(0, 0.5, (200, 2))
+    X[:50] = rng.uniform(-7, 15, (50, 2))
+    result = cg.explain(X, labels)
+    assert {one for pair in result.mergeable for one in pair} == {0, 1, 2, 3}
+    assert "slices" not in str(result)
+
+
+def test_a_rules_alternatives_are_bracketed():
+    conditions = [cg.Condition("region", "not in", ["N", "S"]), cg.Condition("age", ">", 30.0)]
+    assert str(cg.Rule(conditions, 1, 1, 9)) == "region is not (N or S) and age > 30"
+
+
+def test_the_headline_uses_the_readers_labels_and_names_no_largest_among_equals():
+    x = np.random.default_rng(0).normal(size=200)
+    apart = pd.DataFrame({"spend": x + np.repeat([0, 20], 100)})
+    assert "2 clusters, each with 50.0% of the rows." in str(cg.explain(apart, apart["spend"] > 9))
+    text = str(cg.explain(pd.DataFrame({"spend": x}), np.where(x > 0.5, "gold", "basic")))
+    assert "The largest is \u201cbasic\u201d (low spend), with" in text
+    assert "No gap parts the two" in text

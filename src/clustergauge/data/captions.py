@@ -12,7 +12,7 @@ from clustergauge.data import roles
 from clustergauge.data.chunks import split_by_chunk
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.documents.reading import texts_of
-from clustergauge.data.ids import FILE_ROW, POSITION
+from clustergauge.data.ids import FILE_ROW, POSITION, sampled_id_columns
 from clustergauge.data.options import DataOptions
 from clustergauge.data.specs import file_and_part
 from clustergauge.data.summaries import TextSummary
@@ -22,7 +22,6 @@ from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.reading import text_column_of
 from clustergauge.errors import InputError, Notes, counted, opening
 from clustergauge.formats.readers import is_table_file, read_table
-from clustergauge.formats.tables.table import STORED_INDEX
 from clustergauge.runtime.arrays import Ints
 
 _LONGEST_NAME = 40
@@ -99,29 +98,34 @@ def _is_column(given: Any, column: str | None) -> bool:
 def _id_column(
     dataset: Dataset, survey: Survey, text: str | None, *, names_too: bool
 ) -> str | None:
-    left_out = dataset.schema.left_out if dataset.schema else {}
-    found = [
-        name
-        for name, summary in survey.summaries.items()
-        if summary.n
-        and (
-            left_out.get(name) in (roles.AN_ID, STORED_INDEX)
-            or (not left_out and roles.is_id_name(name))
-        )
-    ]
+    closed, sample = (
+        {match_name(survey.table.dtypes, text or ""), *dataset.label_columns},
+        survey.sample,
+    )
+    found = [name for name in sampled_id_columns(survey, dataset.schema) if name not in closed]
     # A postcode is an id by its name, but tells few rows apart.
-    found = [name for name in found if survey.sample[name].n_unique() > 0.9 * len(survey.sample)]
-    lengths = _free_text(dataset, survey) if names_too else {}
-    found += [name for name in lengths if lengths[name] <= _LONGEST_NAME]
-    own_text = match_name(survey.table.dtypes, text or "")
-    return next((name for name in found if name != own_text), None)
+    found = [name for name in found if sample[name].n_unique() > 0.9 * len(sample)]
+    kinds = dataset.schema.kinds if dataset.schema else {}
+    ids = [name for name in found if kinds.get(name) == "id" or not _is_worded(survey, name)]
+    names = [*found, *_free_text(dataset, survey)] if names_too else []
+    names = [name for name in names if _mean_length(survey, name) <= _LONGEST_NAME]
+    return next((name for name in ids + names if name not in closed), None)
+
+
+def _is_worded(survey: Survey, name: str) -> bool:
+    """Whether it is only its being unique text that makes a column an id."""
+    is_id_name = roles.is_id_name(name) or roles.may_be_id_name(name)
+    return bool(_first_cells(survey, name)) and not is_id_name
+
+
+def _mean_length(survey: Survey, name: str) -> float:
+    return float(np.mean([len(cell) for cell in _first_cells(survey, name)] or [0]))
 
 
 def _free_text(dataset: Dataset, survey: Survey) -> dict[str, float]:
     """Such columns, with the mean length of their first cells."""
     left_out = dataset.schema.left_out if dataset.schema else {}
-    cells = {n: _first_cells(survey, n) for n in left_out if left_out[n] == roles.FREE_TEXT}
-    return {name: float(np.mean(list(map(len, own)))) for name, own in cells.items() if own}
+    return {n: _mean_length(survey, n) for n in left_out if left_out[n] == roles.FREE_TEXT}
 
 
 def _first_cells(survey: Survey, name: str) -> list[str]:

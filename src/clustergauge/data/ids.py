@@ -18,6 +18,8 @@ from clustergauge.runtime.arrays import Ints
 if TYPE_CHECKING:
     import polars as pl
 
+    from clustergauge.data.schema import Schema
+
 # The ids that saved labels get when the data has none: its file's row numbers, or positions.
 FILE_ROW = "row_in_file"
 POSITION = "row"
@@ -48,6 +50,15 @@ def id_columns(table: Table, survey: Survey | None = None) -> list[str]:
     if any(frame[name].n_unique() == frame.height for name in found):
         return found
     return [name for name in frame.columns if name in found + unique_text[:1]]
+
+
+def sampled_id_columns(survey: Survey, schema: Schema | None) -> list[str]:
+    """As `id_columns`, for a table that need not be in memory, and without its features."""
+    found = id_columns(Table(survey.sample, survey.table.origin), survey)
+    if schema is None:
+        return found
+    is_id = {name: kind == "id" or name in found for name, kind in schema.kinds.items()}
+    return [name for name in is_id if is_id[name] and name in schema.left_out]
 
 
 def own_ids(table: Table, survey: Survey | None = None) -> dict[str, pl.Series]:

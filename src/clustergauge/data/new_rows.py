@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
@@ -15,20 +16,24 @@ from clustergauge.data import matrices, sources, transposing
 from clustergauge.data.annotated import AnnotatedMatrix, is_anndata
 from clustergauge.data.dask_inputs import Partitions, computed_together
 from clustergauge.data.dataset import Dataset
+from clustergauge.data.dates import are_iso_dates
 from clustergauge.data.documents.reading import holds_documents, texts_of
 from clustergauge.data.documents.vectoriser import Vectoriser
 from clustergauge.data.documents.vectors import as_stored_rows
 from clustergauge.data.embedded import SentenceModel, TextsToEmbed
-from clustergauge.data.ids import own_ids
+from clustergauge.data.ids import own_ids, sampled_id_columns
 from clustergauge.data.options import DataOptions
-from clustergauge.data.summaries import TextSummary
+from clustergauge.data.records import records_as_frame
+from clustergauge.data.summaries import NumberSummary, Summary, TextSummary
 from clustergauge.data.survey import Survey, survey_of
 from clustergauge.data.tables import ChunkedTable, match_name
 from clustergauge.data.texts.reading import text_column_of
 from clustergauge.data.transform import Encoding, Transform
+from clustergauge.data.variables import Variable, variables_of
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats import cluto
 from clustergauge.formats.files import plain_suffix
+from clustergauge.formats.tables.numbers import NumberStyle, looks_like_number
 from clustergauge.formats.tables.table import Origin
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.lazy import Later
@@ -56,7 +61,8 @@ class NewRows:
 class Reader:
     """Dense rows have a `transform`, and documents a `vectoriser`. With neither, a row is `width`
     numbers that are used as they are: sparse coordinates, or distances to the dataset's rows.
-    With a `sentence_model`, the dense rows are embedded texts."""
+    With a `sentence_model`, the dense rows are embedded texts. A matrix that names its columns, as
+    AnnData's does, has `feature_names`."""
 
     width: int
     is_sparse: bool
@@ -66,28 +72,46 @@ class Reader:
     text_column: str | None
     representation: str | None
     sentence_model: SentenceModel | None = None
+    feature_names: list[str] | None = None
 
     @classmethod
     def of(cls, dataset: Dataset, options: DataOptions) -> Reader:
-        kinds = dataset.schema.kinds if dataset.schema else {}
-        ids = [name for name, kind in kinds.items() if kind == "id"]
+        ids = sampled_id_columns(dataset.survey, dataset.schema) if dataset.survey else []
         text = dataset.embedded.column if dataset.embedded else options.text
         named = ids, text, options.representation, dataset.sentence_model
         if (points := dataset.points) is None:
             assert dataset.documents is not None
             vectoriser = Vectoriser.of(dataset.documents)
-            return cls(vectoriser.n_columns, True, None, vectoriser, *named)
-        if (transform := dataset.transform) is not None:
-            return cls(len(transform.fills), False, transform, None, *named)
+            own = None if vectoriser.words else dataset.documents.column_names
+            return cls(
+                vectoriser.n_columns, True, None, vectoriser, *named, list(own) if own else None
+            )
+        transform = dataset.transform
+        is_table = transform is not None and transform.encoding is not None
+        names = None if is_table or not dataset.feature_names else list(dataset.feature_names)
+        if transform is not None:
+            return cls(len(transform.fills), False, transform, None, *named, names)
         width = points.d if points.has_coordinates else points.n
-        return cls(width, points.is_sparse, None, None, *named)
+        return cls(
+            width, points.is_sparse, None, None, *named, names if points.has_coordinates else None
+        )
 
     @property
     def encoding(self) -> Encoding | None:
         return self.transform.encoding if self.transform else None
 
+    @property
+    def variables(self) -> list[Variable]:
+        """Of dense rows' features. Others have none."""
+        if self.transform is None:
+            return []
+        return variables_of(self.encoding, self.width, is_clustered=True, names=self.feature_names)
+
     def open(self, rows: Any, options: DataOptions, runner: Runner, notes: Notes) -> NewRows:
         takes_texts = self.vectoriser is not None and self.vectoriser.words is not None
+        is_named = self.encoding is not None or self.feature_names is not None
+        if is_named or self.text_column:
+            rows = records_as_frame(rows, series_too=not self.text_column)
         given = computed_together({"X": rows}, runner, notes)["X"]
         if options.representation is None and (is_anndata(rows) or _is_h5ad(rows)):
             options = replace(options, representation=self.representation)
@@ -96,7 +120,8 @@ class Reader:
             source, options = transposing.transposed(rows, source, options, notes)
         if isinstance(source, AnnotatedMatrix):
             ids = own_ids(source.table.whole(source.table.columns))
-            return NewRows(_in_pieces(self._as_matrix(source.values)), runner, ids=ids)
+            values = self._as_matrix(self._in_own_order(source, notes))
+            return NewRows(_in_pieces(values), runner, ids=ids)
         if source is None:
             raise InputError("There are no rows to assign. Give a table, an array or a file.")
         is_table = isinstance(source, ChunkedTable)
@@ -127,6 +152,27 @@ class Reader:
                 "and these rows have no column names."
             )
         return NewRows(_in_pieces(self._as_matrix(source)), runner)
+
+    def _in_own_order(self, matrix: AnnotatedMatrix, notes: Notes) -> Any:
+        """Two studies seldom keep the same genes, or keep them in one order."""
+        wanted = self.encoding.feature_names if self.encoding else self.feature_names
+        if wanted is None or wanted == (given := list(matrix.feature_names)):
+            return matrix.values
+        places, uses = {name: at for at, name in enumerate(given)}, Counter(given)
+        if len(given) == self.width and places.keys().isdisjoint(wanted):
+            notes.warn(
+                f"The columns were taken in order, as their names, such as {given[0]!r}, are not "
+                f"the model's, such as {wanted[0]!r}. Check that they measure the same."
+            )
+            return matrix.values
+        if unclear := [repr(name) for name in wanted if uses[name] != 1]:
+            raise InputError(
+                f"The model needs {listed(unclear)}, which the matrix lacks or has twice. It has: "
+                f"{listed(given)}. Name the right matrix with --representation (representation= "
+                "in Python), or for columns of obs, give that table."
+            )
+        values = matrix.values.tocsr() if matrices.is_sparse(matrix.values) else matrix.values
+        return values[:, [places[name] for name in wanted]]
 
     def _embedded(self, source: Any, options: DataOptions, runner: Runner, notes: Notes) -> NewRows:
         is_table, column = isinstance(source, ChunkedTable), options.text
@@ -182,6 +228,8 @@ class Reader:
     def _columns_in(self, table: ChunkedTable) -> list[str]:
         """The table's own spellings. Without names to go by, the columns of numbers in order."""
         if self.encoding is None:
+            if self.feature_names and table.dtypes.keys() >= set(self.feature_names):
+                return self.feature_names
             is_number = {n: t.is_numeric() or t.is_nested() for n, t in table.dtypes.items()}
             names = [name for name in table.dtypes if is_number[name]]
             has_row_names = len(names) == self.width + 1 and self.transform is None
@@ -190,10 +238,14 @@ class Reader:
         if missing := [repr(name) for name, own in found.items() if own is None]:
             where = table.origin.file or "The table"
             headless = "" if table.origin.has_header else " It seems to have no header."
+            remedy = "Add or rename what is missing."
+            if table.in_memory and found.keys() <= set(
+                map(str, table.whole(table.columns[:1]).frame.to_series())
+            ):
+                remedy = "They are its rows, so add --transpose (transpose=True in Python)."
             raise InputError(
                 f"{where} lacks {'the column' + 's' * (len(missing) > 1)} {listed(missing)}, "
-                f"which the model needs.{headless} It has: {listed(table.columns)}. Add or rename "
-                "what is missing."
+                f"which the model needs.{headless} It has: {listed(table.columns)}. {remedy}"
             )
         return [name for name in found.values() if name is not None]
 
@@ -204,11 +256,17 @@ class Reader:
         for name, own in zip(encoding.columns, names, strict=True):
             summary = survey.summaries[own]
             is_worded = name in encoding.categories or name in encoding.ranks
-            if is_worded or not isinstance(summary, TextSummary) or not summary.n:
+            if is_worded or not summary.n:
                 continue
-            if summary.numbers is not None:
+            if name in encoding.time_units:
+                _check_dates(own, summary, is_date=name in encoding.dates)
+            elif not isinstance(summary, TextSummary):
+                continue
+            elif summary.numbers is not None:
                 styles[name] = survey.styles.get(own)
-            elif summary.n > 1 and name not in encoding.time_units:
+            elif all(map(looks_like_number, summary.first_cells)):  # as a Categorical's may
+                styles[name] = NumberStyle()
+            elif summary.n > 1:
                 raise InputError(
                     f"Column {own!r} holds text, such as {summary.first_cells[0][:40]!r}, but the "
                     "model was made from numbers there. Correct the column."
@@ -252,6 +310,22 @@ class Reader:
         from scipy.sparse import csr_array
 
         return csr_array(values) if self.is_sparse else values.toarray()
+
+
+def _check_dates(name: str, summary: Summary, *, is_date: bool) -> None:
+    if isinstance(summary, TextSummary):
+        if is_date and are_iso_dates(summary.first_cells):
+            return
+        held = f"text, such as {summary.first_cells[0][:40]!r}"
+    elif isinstance(summary, NumberSummary):
+        held = "numbers"
+    else:
+        return
+    remedy = "Write them as 2024-12-31." if is_date else "Give a frame or Parquet with that type."
+    raise InputError(
+        f"Column {name!r} holds {held}, but the model was made from "
+        f"{'dates' if is_date else 'times'} there. {remedy}"
+    )
 
 
 def _is_h5ad(rows: Any) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from typing import Literal, TypeAlias
 
 from clustergauge.data import codes, ordinal, roles
+from clustergauge.data.dates import are_iso_dates
 from clustergauge.data.labels import as_whole_numbers, folded_label, standard_spellings
 from clustergauge.data.options import Missing
 from clustergauge.data.partition import Partition
@@ -134,6 +135,7 @@ class _Choice:
     categories: dict[str, dict[str, int]] = field(default_factory=dict)  # with their counts
     ranks: dict[str, dict[str, float]] = field(default_factory=dict)
     vector_lengths: dict[str, int] = field(default_factory=dict)
+    written_dates: list[str] = field(default_factory=list)
 
     def consider(self, name: str) -> None:
         summary, dtype = self.survey.summaries[name], self.survey.table.dtypes[name]
@@ -216,7 +218,10 @@ class _Choice:
     def _consider_cells(self, name: str, text: TextSummary) -> None:
         """Text may still be numbers: with mistyped cells, leading zeros, or as TRUE and FALSE."""
         numbers, digits = self.survey.numbers(name), text.digits
-        if numbers is None:
+        if self.asked and are_iso_dates(text.first_cells):
+            self.written_dates.append(name)
+            self.used.append(name)
+        elif numbers is None:
             self._consider_text(name, text)
         elif digits and digits.first_mistyped and self._is_scale(name, text):
             self._consider_categories(name)  # as in "1 - Poor", 2, 3, 4, "5 - Excellent"
@@ -238,9 +243,11 @@ class _Choice:
     ) -> None:
         table, rows = self.survey.table, digits.mistyped_rows
         fault = describe_mistyped(name, str(digits.first_mistyped), rows, table.origin)
-        if not self.asked and len(rows) > max(1, _MOST_MISTYPED * table.n_rows):
-            # A few values, such as 1, 2 and "3 or more", are categories.
-            self._consider_text(name, text, len(set(text.first_cells)) > _MOST_MIXED_VALUES)
+        # A few values, such as 1, 2 and "3 or more", are categories.
+        is_varied = len(set(text.first_cells)) > _MOST_MIXED_VALUES
+        may_be_text = not self.asked or (self.all_kinds and not is_varied)
+        if may_be_text and len(rows) > max(1, _MOST_MISTYPED * table.n_rows):
+            self._consider_text(name, text, is_varied)
             if name in self.left_out and not roles.may_be_id_name(name):
                 self.left_out[name] = "a mix of numbers and text"
                 self.notes.warn(
@@ -385,14 +392,17 @@ class _Choice:
         kinds = {type(dtypes[name]) for name in self.used if name not in self.vector_lengths}
         kinds |= {type(dtypes[name].inner) for name in self.vector_lengths}  # type: ignore[attr-defined]
         others = [n for n in self.used if type(self.survey.summaries[n]) is not NumberSummary]
+        units = {n: getattr(dtypes[n], "time_unit", "d") for n in others if dtypes[n].is_temporal()}
+        units |= dict.fromkeys(self.written_dates, "us")
         return Encoding(
             self.used,
             {name: styles.get(name) for name in others if dtypes[name] == pl.String},
             {name: list(counts) for name, counts in self.categories.items()},
             self.vector_lengths,
-            {n: getattr(dtypes[n], "time_unit", "d") for n in others if dtypes[n].is_temporal()},
+            units,
             "float32" if kinds == {pl.Float32} else "float64",
             self.ranks,
+            [name for name in units if dtypes[name] not in (pl.Time, pl.Duration)],
         )
 
 

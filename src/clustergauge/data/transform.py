@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from clustergauge.data import matrices
+from clustergauge.data.dates import in_time_unit
 from clustergauge.data.globe import Globe
 from clustergauge.data.labels import folded_label
 from clustergauge.data.ordinal import rank_among
@@ -42,7 +43,7 @@ class Encoding:
     `number_styles` has the columns of text, with None for one that holds no numbers. A category
     becomes its place among the column's `categories`, and a date a count of `time_units`. An
     ordered answer becomes its entry in `ranks`. Where `EMPTY_CATEGORY` is among the categories,
-    empty cells are that one.
+    empty cells are that one. Those with `time_units` that are no times or durations are `dates`.
     """
 
     columns: list[str]
@@ -52,6 +53,7 @@ class Encoding:
     time_units: dict[str, str]
     dtype: Literal["float32", "float64"]
     ranks: dict[str, dict[str, float]] = field(default_factory=dict)
+    dates: list[str] = field(default_factory=list)
 
     @property
     def feature_names(self) -> list[str]:
@@ -95,7 +97,7 @@ class Encoding:
                     pl.Array(pl.Float32 if self.dtype == "float32" else float, length)
                 )
             if name in self.time_units:
-                return _in_time_unit(column, self.time_units[name]).cast(pl.Float64)
+                return in_time_unit(column, self.time_units[name]).cast(pl.Float64)
             if dtype not in (pl.String, pl.Categorical, pl.Enum):
                 return column.cast(pl.Float64)
         except pl.exceptions.PolarsError as error:
@@ -129,14 +131,6 @@ def _looked_up(text: pl.Series, number_of: Callable[[str], float | None]) -> pl.
     cells = text.unique().to_list()
     numbers = pl.Series(list(map(number_of, cells)), dtype=pl.Float64)
     return text.replace_strict(cells, numbers, default=None, return_dtype=pl.Float64)
-
-
-def _in_time_unit(column: pl.Series, unit: Any) -> pl.Series:
-    import polars as pl
-
-    if column.dtype == pl.Duration:
-        return column.dt.cast_time_unit(unit).to_physical()
-    return column.to_physical() if column.dtype == pl.Time else column.dt.epoch(unit)
 
 
 @dataclass(frozen=True)

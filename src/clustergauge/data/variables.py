@@ -8,6 +8,7 @@ import numpy as np
 from clustergauge.data import roles
 from clustergauge.data.chunks import Chunks
 from clustergauge.data.dataset import Dataset
+from clustergauge.data.dates import spelled_date
 from clustergauge.data.schema import Schema, choose_columns
 from clustergauge.data.survey import Survey
 from clustergauge.data.tables import match_name
@@ -25,12 +26,14 @@ _FIRST_ROWS = 200
 
 @dataclass(frozen=True)
 class Variable:
-    """A value is a place among `categories` if there are any. Ordered answers have `levels`."""
+    """A value is a place among `categories` if there are any. Ordered answers have `levels`,
+    and dates the `date_unit` that they are counted in."""
 
     name: str
     is_clustered: bool
     categories: list[str] = field(default_factory=list)
     levels: dict[float, str] = field(default_factory=dict)
+    date_unit: str | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,7 @@ def variables_of(
             is_clustered,
             [EMPTY if own == EMPTY_CATEGORY else own for own in encoding.categories.get(name, ())],
             {rank: answer for answer, rank in encoding.ranks.get(name, {}).items()},
+            encoding.time_units.get(name) if name in encoding.dates else None,
         )
         for name in encoding.feature_names
     ]
@@ -66,7 +70,6 @@ def read_variables(dataset: Dataset, rows: Ints | None, text: str | None) -> Var
     """For some of the rows in use, or for all. The column of `text` is none of them."""
     places = dataset.read_rows(np.arange(dataset.n) if rows is None else rows)
     columns, blocks = list[Variable](), list[Floats]()
-
     names = dataset.feature_names
 
     def add(encoding: Encoding | None, values: Floats, *, is_clustered: bool) -> None:
@@ -159,6 +162,10 @@ def _with_flags(variables: Variables) -> Variables:
             continue
         values = values.copy() if values is variables.values else values
         values[:, at] = np.where(np.isnan(cells), np.nan, cells == high)
-        names = [variable.levels.get(end, f"{end:.12g}") for end in (low, high)]
-        columns[at] = replace(variable, categories=names, levels={})
+        names = [
+            spelled_date(end, unit) if (unit := variable.date_unit) else f"{end:.12g}"
+            for end in (low, high)
+        ]
+        names = list(map(variable.levels.get, (low, high), names))
+        columns[at] = Variable(variable.name, variable.is_clustered, names)
     return Variables(columns, values)

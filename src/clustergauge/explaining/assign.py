@@ -7,11 +7,12 @@ from typing import Any, Literal
 
 import numpy as np
 
+from clustergauge.data.dates import spelled_date
 from clustergauge.data.options import DataOptions, Embed
 from clustergauge.data.partition import group_totals
 from clustergauge.data.subject import Subject
 from clustergauge.data.transform import NEW_CATEGORY
-from clustergauge.data.variables import EMPTY, Variable, variables_of
+from clustergauge.data.variables import EMPTY, Variable
 from clustergauge.errors import InputError, Notes
 from clustergauge.explaining.drift import Census, Change, Drift, drift_between
 from clustergauge.explaining.model import ClusterModel, load_model
@@ -107,7 +108,8 @@ def assign(
         From `choose_k` or `explain`, or the file that it was saved in.
     rows : array, frame, sparse matrix, list of texts, AnnData, Dask collection or path
         Of the kind that the model was made from. A table's columns are found by name, and may have
-        new categories and empty cells. Large data is read in chunks.
+        new categories and empty cells. One row may be a dict or a pandas Series. Large data is
+        read in chunks.
     n_jobs : int, optional
         The number of threads; every core by default. Results do not depend on it.
     scheduler : str or distributed.Client, optional
@@ -204,7 +206,7 @@ def _moved_columns(model: ClusterModel, drift: Drift) -> dict[str, Column]:
     """Each by its event that changed most, the largest change first."""
     reader, events = model._contents.assigner.reader, model._contents.assigner.events
     found: dict[int, list[tuple[str, str, float, float]]] = {}
-    variables = variables_of(reader.encoding, len(drift.empty.then), is_clustered=True)
+    variables = reader.variables
     for at in np.flatnonzero(drift.events.moved).tolist():
         variable, change = variables[feature := events.features[at]], drift.events
         line = variable.name, _worded(variable, events.lows[at]), change.then[at], change.now[at]
@@ -227,4 +229,6 @@ def _worded(variable: Variable, low: float) -> str:
         return "a new category" if code == NEW_CATEGORY else variable.categories[code]
     if below := [answer for rank, answer in variable.levels.items() if rank <= low]:
         return f"above {below[-1]}"
+    if unit := variable.date_unit:
+        return f"after {spelled_date(low, unit)}"
     return f"above {spelled(low, digits=5)}"

@@ -11,7 +11,7 @@ import numpy as np
 from clustergauge.data.new_rows import NewRows, Reader
 from clustergauge.data.partition import LEFT_OUT
 from clustergauge.data.transform import NEW_CATEGORY
-from clustergauge.data.variables import Variable, variables_of
+from clustergauge.data.variables import Variable
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.explaining.drift import Census, Events
 from clustergauge.explaining.landmarks import Reach
@@ -153,11 +153,10 @@ class Assigner:
         """In order, as each makes the next safe to run."""
         reader, landmarks, exceptions = self.reader, self.reach.landmarks, self.exceptions
         yield 0 < self.k <= n_labels <= self.k + 1 and 0 < reader.width <= _MOST_COLUMNS
-        variables = []
         if reader.transform is not None:
             yield reader.transform.is_consistent() and len(reader.transform.fills) == reader.width
-            variables = variables_of(reader.encoding, reader.width, is_clustered=True)
-        yield self.events.suit(variables)
+        yield reader.feature_names is None or len(reader.feature_names) == reader.width
+        yield self.events.suit(reader.variables)
         yield reader.vectoriser is None or reader.vectoriser.n_columns == reader.width
         yield _are_within(self.clusters + 1, n_labels) and _are_within(landmarks.codes, self.k - 1)
         yield landmarks.counts.shape == landmarks.codes.shape and bool(
@@ -187,7 +186,7 @@ class Assigner:
         return sparse if reader.is_sparse else sparse.toarray()
 
     def _note_what_was_done(self, census: Census, blank: Ints, rows: NewRows, notes: Notes) -> None:
-        variables = variables_of(self.reader.encoding, len(census.empty), is_clustered=True)
+        variables = self.reader.variables
         empty = census.empty - len(blank) * (self.reader.transform is not None)
         if gappy := [
             f"{empty[at]:,} in {variables[at].name!r}" for at in np.flatnonzero(empty > 0)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from clustergauge.data.dates import roundest_date, spelled_date
 from clustergauge.explaining.profile import Profile
 
 NOTHING_STANDS_OUT, UNNAMED = "nothing stands out", "unnamed"
@@ -76,6 +77,8 @@ def spelled_centre(profile: Profile, trait: int, value: float) -> str:
         return levels[min(levels, key=lambda rank: abs(rank - value))]
     centres = profile.centres[:, trait]
     span = np.fmax.reduce(centres) - np.fmin.reduce(centres)
+    if (unit := profile.variable(trait).date_unit) and math.isfinite(value):
+        return spelled_date(roundest_date(value - (span / 20 or math.inf), value, unit), unit)
     # Whole numbers up to a year's size read best as they are.
     is_small_count = profile.are_counts[trait] and abs(value) < 10_000
     return spelled(value, min(span / 20 or math.inf, 1 if is_small_count else math.inf))
@@ -92,7 +95,9 @@ def _in_words(profile: Profile, cluster: int, trait: int) -> str:
     is_plural = name.endswith("s") and not name.endswith(("ss", "us", "is")) and len(name) > 3
     # Larger whole numbers are as often amounts, such as expenses.
     is_count = profile.are_counts[trait] and profile.centres[-1, trait] <= _LARGEST_COUNT
-    if is_plural and is_count and not variable.levels:
+    if variable.date_unit:
+        direction = {"high": "late", "low": "early"}.get(direction, direction)
+    elif is_plural and is_count and not variable.levels:
         direction = {"high": "many", "low": "few"}.get(direction, direction)
     return f"{direction} {name}"
 

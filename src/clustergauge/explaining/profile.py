@@ -1,6 +1,5 @@
 """What sets each cluster apart, in the table's own columns and units."""
 
-import math
 from dataclasses import dataclass
 from statistics import NormalDist
 from typing import Any
@@ -172,6 +171,7 @@ def traits_of(variables: Variables) -> tuple[Ints, Ints]:
 def effects_of(variables: Variables, codes: Ints, weights: Floats, k: int) -> Effects:
     """Rows with a negative code count among the others. Each stands for its weight of rows."""
     from scipy.sparse import csr_array
+    from scipy.special import chdtr
 
     variable_of, category_of = traits_of(variables)
     shift, narrowing = np.zeros((2, k, len(variable_of)))
@@ -194,9 +194,8 @@ def effects_of(variables: Variables, codes: Ints, weights: Floats, k: int) -> Ef
             shift[:, traits] = (2 * mean - 1) / rest
             narrowing[:, traits] = (1 - width) / rest
             error = np.sqrt((1 / counts + 1 / ((mass > 0).sum(axis=0) - counts)) / 3)
-            # Chernoff's bound on the chance of so small a variance.
-            log_chance = (counts - 1) * (np.log(width) + (1 - width**2) / 2)
-            is_narrow = log_chance < math.log(chance)
+            # Normal values have so small a variance more often than ranks do, so this is cautious.
+            is_narrow = chdtr(counts - 1, (counts - 1) * width**2) < chance
             narrowing[:, traits] *= is_narrow
             is_sure[:, traits] = (np.abs(shift[:, traits]) > enough * error) | is_narrow
         for at in np.unique(variable_of[category_of >= 0]):

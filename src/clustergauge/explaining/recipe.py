@@ -13,7 +13,6 @@ from clustergauge.data.options import DataOptions
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.schema import Schema
 from clustergauge.data.transform import NEW_CATEGORY, filled
-from clustergauge.data.variables import variables_of
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.explaining.assigner import Assigner, Exceptions, Fills, Fingerprint
 from clustergauge.explaining.classifier import learn_classifier
@@ -150,9 +149,8 @@ class Recipe:
         recipe = self if self.fitted else self.with_reach()[0]
         assert recipe.fitted is not None
         (reach, is_unusual), sample, reader = recipe.fitted, self.sample, self.reader
-        fills, features, variables = None, None, []
+        fills, features, variables = None, None, reader.variables
         if sample.features is not None and reader.transform is not None:
-            variables = variables_of(reader.encoding, reader.width, is_clustered=True)
             features = sample.features[sample.is_drawn]
             if self.fills_by_cluster:
                 complete = filled(reader.transform.fills, sample.features)

@@ -7,6 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
+from clustergauge.data.dates import roundest_date, spelled_date
 from clustergauge.data.variables import Variable, Variables
 from clustergauge.explaining.names import spelled
 from clustergauge.explaining.profile import effects_of, traits_of
@@ -14,8 +15,7 @@ from clustergauge.explaining.sample import folds_of
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 
-# Early conditions keep most of the cluster, since later ones can only take rows away.
-_RECALL_WEIGHTS = (4.0, 2.0, 1.0)
+_LEAST_FIRST_RECALL_WEIGHT = 4.0
 _MOST_COLUMNS_TRIED, _MOST_CATEGORIES_NAMED = 8, 3
 _LEAST_GAIN = 0.015  # in F1, for a condition to earn its place
 _TESTED_FOLDS = (0, 1)
@@ -30,19 +30,21 @@ class Condition:
     ----------
     column : str
     operator : {"<=", ">", "in", "not in"}
-    value : float or list of str
-        A bound in the column's own units, or some of its categories or ordered answers.
+    value : float, str or list of str
+        A bound in the column's own units, a date as text, or some of its categories or ordered
+        answers.
     """
 
     column: str
     operator: Literal["<=", ">", "in", "not in"]
-    value: float | list[str]
+    value: float | str | list[str]
 
     def __str__(self) -> str:
-        if not isinstance(self.value, list):
-            return f"{self.column} {self.operator} {spelled(self.value, digits=12)}"
-        is_negated = self.operator == "not in"
-        return f"{self.column} is {'not ' * is_negated}{' or '.join(self.value)}"
+        if not isinstance(value := self.value, list):
+            bound = value if isinstance(value, str) else spelled(value, digits=12)
+            return f"{self.column} {self.operator} {bound}"
+        either = f"({' or '.join(value)})" if len(value) > 1 else " ".join(value)
+        return f"{self.column} is {'not ' * (self.operator == 'not in')}{either}"
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,10 @@ class _Learner:
     def rule(self, is_member: Bools, columns: Sequence[int]) -> list[_Cut]:
         """Greedily, and then each condition is sought again beside the others."""
         gains, cuts = self.weights * is_member, list[_Cut]()
-        for recall_weight in _RECALL_WEIGHTS:
+        # Early conditions keep most of the cluster, since later ones can only take rows away. The
+        # rarer it is, the more a thin slice through it would tempt them.
+        first = max(_LEAST_FIRST_RECALL_WEIGHT, self.weights.sum() / gains.sum() / 2)
+        for recall_weight in (first, math.sqrt(first), 1.0):
             cuts += self._best(gains, cuts, columns, recall_weight)
         for _ in range(2):
             for cut in list(cuts):
@@ -148,7 +153,9 @@ class _Learner:
         above = (hits[-1] - hits[gaps]) / (missed + sizes[-1] - sizes[gaps])
         scores = below if below.max() >= above.max() else above
         at = gaps[scores.argmax()]
-        bound = _roundest(float(cells[at]), float(cells[at + 1]))
+        low, high = float(cells[at]), float(cells[at + 1])
+        unit = self.variables.columns[column].date_unit
+        bound = roundest_date(low, low / 2 + high / 2, unit) if unit else _roundest(low, high)
         return float(scores.max()), _Cut(column, "<=" if scores is below else ">", bound)
 
     def _by_categories(
@@ -174,7 +181,8 @@ class _Learner:
 
 def rules_of(variables: Variables, codes: Ints, weights: Floats, k: int) -> list[Rule | None]:
     """Three fifths of these rows, which come in random order, make the rules, and the rest test
-    them. A cluster has none if it is too small, or if no rule does better than chance."""
+    them. A cluster has none if it is too small, or if no condition earns its place. One that fails
+    its test is still given, since to choose by the test would flatter the others' figures."""
     if not variables.columns:
         return [None] * k
     is_tested = np.isin(folds_of(codes), _TESTED_FOLDS)
@@ -217,7 +225,9 @@ def _condition(cut: _Cut, variable: Variable) -> Condition:
         answers = [one for one, is_in in zip(variable.levels.values(), holds, strict=True) if is_in]
         return Condition(variable.name, "in", answers)
     if cut.operator != "in":
-        return Condition(variable.name, cut.operator, cut.value)
+        unit = variable.date_unit
+        bound = spelled_date(cut.value, unit) if unit else cut.value
+        return Condition(variable.name, cut.operator, bound)
     named = [variable.categories[at] for at in cut.value]
     others = [category for category in variable.categories if category not in named]
     if len(others) < len(named):

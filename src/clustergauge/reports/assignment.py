@@ -57,6 +57,7 @@ def _verdict(result: Assignment) -> tuple[str, str]:
     rows, unusual = counted(_n_assigned(result), "row"), result.unusual_share
     fit = f"{counted(unusual['size'], 'row fits', 'rows fit')} no cluster"
     fit += f": {percent(unusual['now']).text}, against {percent(unusual['then']).text} of the old."
+    fit = fit if unusual["size"] else "Every row fits a cluster."
     if not result.drifted:
         few = " With so few rows, only a large change would show." * (
             _n_assigned(result) < _FEW_ROWS

@@ -150,12 +150,11 @@ def _card(
     sure = [trait for trait in profile.telling(at) if profile.effects.is_sure[at, trait]]
     for trait in list(dict.fromkeys([*leading, *sure]))[:_TRAITS_ON_A_CARD]:
         facts.append((profile.variable(trait).name, _trait_in_full(profile, at, trait)))
-    if rule := clusters.rules[label]:
-        right = (
-            "no tested row meets it"
-            if math.isnan(rule.precision)
-            else f"{rule.precision:.0%} of the rows that meet it are in the cluster"
-        )
+    rule = clusters.rules[label]
+    if rule and not rule.precision > clusters.sizes[label] / clusters._n_rows:
+        facts.append(("Rule", "No short rule picks it out better than chance."))
+    elif rule:
+        right = f"{rule.precision:.0%} of the rows that meet it are in the cluster"
         facts.append(("Rule", f"{rule}. It finds {rule.recall:.0%} of the cluster, and {right}."))
     for kind, heading in (
         ("typical", "Typical"),

@@ -1,5 +1,7 @@
 """How an explanation describes itself: who the clusters are, and how well they can be kept."""
 
+from itertools import compress
+
 from clustergauge.errors import counted, listed
 from clustergauge.explaining.explanation import Explanation
 from clustergauge.measures.interval import Interval
@@ -40,16 +42,19 @@ def _verdict(result: Explanation) -> tuple[str, str]:
     if not n_named:
         if not result._phrases and not any(one.is_clustered for one in result._profile.variables):
             return f"{counted(k, 'cluster')}, with no columns or texts to name them by.", ""
-        return (
-            f"Nothing sets any of the {k:,} clusters apart from the others.",
-            "They may be arbitrary.",
-        )
-    order = sorted(result.sizes, key=lambda label: -result.sizes[label])[:_MOST_NAMED]
-    shares = [percent(result.sizes[label] / result._n_rows).text for label in order]
-    parts = [f"{result.names[label]} ({share})" for label, share in zip(order, shares, strict=True)]
-    largest = f"\u201c{result.names[order[0]]}\u201d, with {shares[0]} of the rows"
-    headline = f"{counted(k, 'cluster')}. The largest is {largest}."
-    rest = [f"Next: {'; '.join(parts[1:])}."] * (k > 1)
+        apart = "the 2 clusters apart" if k == 2 else f"any of the {k:,} clusters apart"
+        return f"Nothing sets {apart}.", "Any differences are slight, or could be chance."
+    order = sorted(result.sizes, key=lambda label: -result.sizes[label])
+    shares = {one: percent(result.sizes[one] / result._n_rows).text for one in order}
+    if k > 1 and shares[order[0]] == shares[order[-1]]:
+        headline = f"{counted(k, 'cluster')}, each with {shares[order[0]]} of the rows."
+        lead, shown = "They are" if k <= _MOST_NAMED else "Among them are", order[:_MOST_NAMED]
+        rest = [f"{lead} {'; '.join(_called(result, one) for one in shown)}."]
+    else:
+        largest = f"{_called(result, order[0])}, with {shares[order[0]]} of the rows"
+        headline = f"{counted(k, 'cluster')}. The largest is {largest}."
+        parts = [f"{_called(result, one)}, with {shares[one]}" for one in order[1:_MOST_NAMED]]
+        rest = [f"Next: {'; '.join(parts)}."] * (k > 1)
     if n_named < k:
         rest.append(f"Nothing stands out in {k - n_named:,} of them.")
     if result.mergeable:
@@ -57,8 +62,21 @@ def _verdict(result: Explanation) -> tuple[str, str]:
     return headline, " ".join(rest)
 
 
+def _called(result: Explanation, label: object) -> str:
+    """A reader knows a cluster by its label if that is a word, and else by its name."""
+    if not result._is_named[list(result.names).index(label)]:
+        return f"cluster {label}"
+    if isinstance(label, str) and any(map(str.isalpha, label)):
+        return f"\u201c{label}\u201d ({result.names[label]})"
+    return f"\u201c{result.names[label]}\u201d"
+
+
 def _about_gaps(result: Explanation) -> str:
-    if result.k > 2 and {label for pair in result.mergeable for label in pair} == set(result.names):
+    if result.k == 2:
+        return "No gap parts the two, so they are slices of the data more than separate groups."
+    # Scattered rows, in which nothing stands out, have no gap to any cluster, and join none.
+    named = set(compress(result.names, result._is_named))
+    if {label for pair in result.mergeable if named >= set(pair) for label in pair} == named:
         return "Each shades into another, so they are slices of the data more than separate groups."
     return (
         f"{counted(len(result.mergeable), 'pair has', 'pairs have')} no gap, and could be merged."

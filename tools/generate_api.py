@@ -65,7 +65,7 @@ PARAMETERS = {
     "row_model": "How the counts of a document are damped.",
     "column_model": "How words are weighted; by default idf for text and sparse CLUTO files.",
     "similarity": 'Between documents: "cosine" by default, or "graph" if `X` holds similarities.',
-    "stop_words": 'The words to leave out of raw text: "english" by default, "none", or a list.',
+    "stop_words": "Words to leave out of raw text, as in `evaluate`; by default its language's.",
     "noise": "What becomes of noise rows. By default they are {noise}.",
     "noise_label": "The label of noise, or None if there is no such label.",
     "missing": "What to do with empty cells: by default, refuse an array or drop a table's row.",

@@ -61,7 +61,7 @@ def cluto_i1(
     similarity
         Between documents: "cosine" by default, or "graph" if `X` holds similarities.
     stop_words
-        The words to leave out of raw text: "english" by default, "none", or a list.
+        Words to leave out of raw text, as in `evaluate`; by default its language's.
     noise
         What becomes of noise rows. By default they are left out.
     noise_label
@@ -153,7 +153,7 @@ def cluto_i2(
     similarity
         Between documents: "cosine" by default, or "graph" if `X` holds similarities.
     stop_words
-        The words to leave out of raw text: "english" by default, "none", or a list.
+        Words to leave out of raw text, as in `evaluate`; by default its language's.
     noise
         What becomes of noise rows. By default they are left out.
     noise_label
@@ -244,7 +244,7 @@ def cluto_e1(
     similarity
         Between documents: "cosine" by default, or "graph" if `X` holds similarities.
     stop_words
-        The words to leave out of raw text: "english" by default, "none", or a list.
+        Words to leave out of raw text, as in `evaluate`; by default its language's.
     noise
         What becomes of noise rows. By default they are left out.
     noise_label
@@ -335,7 +335,7 @@ def cluto_g1(
     similarity
         Between documents: "cosine" by default, or "graph" if `X` holds similarities.
     stop_words
-        The words to leave out of raw text: "english" by default, "none", or a list.
+        Words to leave out of raw text, as in `evaluate`; by default its language's.
     noise
         What becomes of noise rows. By default they are left out.
     noise_label
@@ -427,7 +427,7 @@ def cluto_g1p(
     similarity
         Between documents: "cosine" by default, or "graph" if `X` holds similarities.
     stop_words
-        The words to leave out of raw text: "english" by default, "none", or a list.
+        Words to leave out of raw text, as in `evaluate`; by default its language's.
     noise
         What becomes of noise rows. By default they are left out.
     noise_label
@@ -517,7 +517,7 @@ def cluto_h1(
     similarity
         Between documents: "cosine" by default, or "graph" if `X` holds similarities.
     stop_words
-        The words to leave out of raw text: "english" by default, "none", or a list.
+        Words to leave out of raw text, as in `evaluate`; by default its language's.
     noise
         What becomes of noise rows. By default they are left out.
     noise_label
@@ -607,7 +607,7 @@ def cluto_h2(
     similarity
         Between documents: "cosine" by default, or "graph" if `X` holds similarities.
     stop_words
-        The words to leave out of raw text: "english" by default, "none", or a list.
+        Words to leave out of raw text, as in `evaluate`; by default its language's.
     noise
         What becomes of noise rows. By default they are left out.
     noise_label

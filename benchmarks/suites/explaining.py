@@ -19,7 +19,7 @@ def _quietly(function, *arguments, **options):
 
 
 def _planted(seed):
-    """Each cluster differs in a column or two, among decoys with wild units, skew and categories."""
+    """Each cluster differs in a column or two, among decoys of wild units, skew and kinds."""
     rng = np.random.default_rng(seed)
     k, n = int(rng.integers(2, 11)), int(rng.choice([200, 600, 3000]))
     labels = rng.choice(k, n, p=rng.dirichlet(np.full(k, 5)))

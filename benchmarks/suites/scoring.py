@@ -48,8 +48,8 @@ def on_every_core(work):
 
 
 @functools.cache
-def peak_flops():
-    matrix = np.ones((1000, 1000))
+def peak_flops(dtype=np.float64):
+    matrix = np.ones((1000, 1000), dtype)
     return on_every_core(lambda _: matrix @ matrix.copy()) * 2e9
 
 

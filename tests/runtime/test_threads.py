@@ -64,6 +64,11 @@ PASSES = {
         scoring("silhouette", 6000, k=8, spread=60),
         {"_shape", "_candidates_of_item", "_sums"},
     ),
+    "pruned, small clusters": (
+        scoring("silhouette", 6000, k=600, spread=60),
+        {"_candidates_of_item", "sums_to_groups"},
+    ),
+    "small clusters": (scoring("beta_cv", 2000, k=200), {"_totals_between"}),
     "ordered": (scoring("c_index", 1200), {"_split"}),
     "correlation": (scoring("point_biserial", 2000), {"_pair_sums"}),
     "trees": (scoring("widest_gap", 2000), {"_lightest_edges"}),

@@ -20,6 +20,13 @@ PERFECT = [1, math.inf, 0, math.inf]
 pytestmark = pytest.mark.filterwarnings("error")
 
 
+@pytest.fixture(autouse=True, params=["numpy", "kernels"])
+def either_way(request, monkeypatch):
+    """Inputs this small would never reach the kernels that large ones depend on."""
+    if request.param == "kernels":
+        monkeypatch.setattr("clustergauge.tallies.distances.metric._MOST_SMALL_ROWS", 0)
+
+
 def four(X, labels=LABELS, **options):
     result = cg.evaluate(X, labels, measures=FOUR, **options)
     return [result[name] for name in FOUR]

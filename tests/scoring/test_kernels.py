@@ -11,7 +11,7 @@ from sklearn import metrics
 
 import clustergauge as cg
 from clustergauge.data import rows as points
-from clustergauge.tallies import blocks, pairs, pruning
+from clustergauge.tallies import blocks, pairs, pruned_sums, pruning, small_clusters
 from clustergauge.tallies.contingency import expected_mutual_information
 from clustergauge.tallies.distances import MANHATTAN, ROOT, SQUARED
 from clustergauge.tallies.distances import metric as metric_module
@@ -22,7 +22,9 @@ from tests.scoring import textbook
 SEEDS = st.integers(0, 2**32 - 1)
 SCIPY_NAMES = {"manhattan": "cityblock"}
 
-pytestmark = pytest.mark.filterwarnings("ignore::clustergauge.ClusterGaugeWarning")
+pytestmark = pytest.mark.filterwarnings(
+    "ignore::clustergauge.ClusterGaugeWarning", "ignore::RuntimeWarning:tests.scoring.textbook"
+)
 
 
 def clustered(seed, n, d, k, spread=1.0):
@@ -48,9 +50,14 @@ def small_blocks():
         patch.setattr(blocks, "_WANTED_BLOCKS", 3)
         patch.setattr(blocks, "_MOST_RUNS_IN_BLOCK", 7)
         patch.setattr(points, "_VALUES_PER_PIECE", 200)
-        patch.setattr(pruning, "_OVERHEAD_PER_CLUSTER", 0)
-        patch.setattr(pruning, "_OWN_BLOCK_ROWS", 30)
-        patch.setattr(pruning, "_ROWS_PER_TASK", 100)
+        patch.setattr(pruned_sums, "_OVERHEAD", 0)
+        patch.setattr(pruned_sums, "_OWN_BLOCK_ROWS", 30)
+        patch.setattr(pruned_sums, "_ROWS_PER_TASK", 100)
+        patch.setattr(pruned_sums, "_MOST_WITHOUT_OWN_TASK", 45)
+        patch.setattr(pruned_sums, "_FEWEST_FOR_TILES", 12)
+        patch.setattr(pruned_sums, "_LEAST_WORK_FOR_TILES", 20_000)
+        patch.setattr(pruning, "_FEWEST_TILE_ROWS", 40)
+        patch.setattr(metric_module, "_MOST_SMALL_ROWS", 0)  # or NumPy would do it all
         patch.setattr(metric_module, "_MOST_BLOCK_ROWS", 128)
         yield
 
@@ -113,6 +120,72 @@ def test_pruning_skips_most_pairs_of_clear_clusters(d, monkeypatch):
     X = rng.uniform(-20, 20, (12, d))[labels] + rng.normal(size=(900, d))
     monkeypatch.setattr("clustergauge.tallies.internal.pass_over_pairs", None)
     assert cg.silhouette(X + 1e3, labels) == pytest.approx(metrics.silhouette_score(X, labels))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "canberra", "precomputed"])
+@settings(max_examples=10)
+@given(SEEDS, st.sampled_from([2, 12, 100]), st.integers(2, 100), st.booleans())
+def test_many_small_clusters_are_settled_within_their_blocks(metric, seed, d, k, is_weighted):
+    X, labels = clustered(seed, 130, d, k)
+    weights = np.random.default_rng(seed).integers(1, 2 + 2 * is_weighted, 130)
+    distances = squareform(
+        pdist(X, SCIPY_NAMES.get(metric, metric.replace("precomputed", "euclid")))
+    )
+    rows = np.repeat(np.arange(130), weights)
+    expected = textbook.distance_measures(distances[np.ix_(rows, rows)], labels[rows], 1.0)
+    expected = {name: expected[name] for name in ("silhouette", "beta_cv", "dunn")}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(small_clusters, "_FEWEST_ROWS", 0)
+        patch.setattr(small_clusters, "_LARGEST_MEAN_SIZE", 130)
+        patch.setattr("clustergauge.tallies.internal.pass_over_pairs", None)
+        data = distances if metric == "precomputed" else X
+        found = cg.evaluate(
+            data, labels, metric=metric, measures=list(expected), sample_weight=weights
+        )
+    assert_matches(found, expected)
+    if not is_weighted:
+        neighbours = textbook.silhouettes(distances, labels)[1]
+        assert found.points["nearest_cluster"].tolist() == neighbours.tolist()
+
+
+HARD_IN_FLOAT32 = {
+    "plain": lambda X, labels: X,
+    "far from the origin": lambda X, labels: X + 3e4,
+    "tight and far apart": lambda X, labels: X * 1e-3 + 300 * np.eye(X.shape[1])[labels % 3],
+    "near copies": lambda X, labels: X[np.arange(len(X)) // 4 * 4] + 1e-5 * X,
+    "in a plane": lambda X, labels: X[:, :2] @ X[:2],
+    "one far row": lambda X, labels: np.vstack([X[:-1], X[-1:] * 1e19]),
+    "huge": lambda X, labels: X * 1e22,
+    "tiny": lambda X, labels: X * 1e-22,
+    "nearly tiny": lambda X, labels: X * 1e-16,
+}
+
+
+@pytest.mark.parametrize("k", [5, 60])
+@pytest.mark.parametrize("case", HARD_IN_FLOAT32)
+def test_wide_float32_rows_keep_six_digits(case, k, monkeypatch):
+    X, labels = clustered(k, 400, 384, k)
+    X = HARD_IN_FLOAT32[case](X, labels).astype(np.float32)
+    distances = cdist(X, X)
+    values, _ = textbook.silhouettes(distances, labels)
+    expected = textbook.distance_measures(distances, labels, 1.0)
+    for fewest_rows in (0, 1000):
+        monkeypatch.setattr(small_clusters, "_FEWEST_ROWS", fewest_rows)
+        for names in (["silhouette"], ["silhouette", "beta_cv", "dunn"]):
+            found = cg.evaluate(X, labels, measures=names)
+            np.testing.assert_allclose(found.points["silhouette"], values, rtol=0, atol=1e-6)
+            for name in names[1:]:
+                assert found[name] == pytest.approx(expected[name], rel=1e-6, abs=0)
+
+
+@pytest.mark.parametrize("scale", [1e-140, 1e-12, 1e9, 1e140])
+def test_bounds_in_float32_cost_float64_rows_no_digits(scale):
+    X, labels = clustered(3, 500, 40, 12, 0.3)
+    X = X + 1e5 * np.eye(40)[labels % 2]
+    X[-1] *= 1e12
+    values, _ = textbook.silhouettes(cdist(X, X), labels)
+    found = cg.evaluate(X * scale, labels, measures=["silhouette"]).points
+    np.testing.assert_allclose(found["silhouette"], values, rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("running_sums", [0, 600, 10**6])

@@ -10,6 +10,7 @@ from clustergauge.errors import Notes
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.pair_counting import beyond_chance
 from clustergauge.models.family import Clustering, View
+from clustergauge.models.neighbour_graph import LINKED_NEIGHBOURS
 from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
@@ -62,7 +63,7 @@ class Tabulation:
 
     def _plainly_better(self, table: Table) -> int | None:
         """A finer clustering than the ranker's, with a higher silhouette and gaps at all borders.
-        The ranker misses it where clusters have fewer rows than it counts neighbours."""
+        The ranker misses it where clusters have hardly more rows than it counts neighbours."""
         evidence, silhouettes = self.evidence, self.features["silhouette"]
         choice = (
             weigh(table, fitted_ranker()).levels[0] if table.eligible.any() else len(silhouettes)
@@ -71,6 +72,7 @@ class Tabulation:
             return None
         pool, view = slice(len(silhouettes)), evidence.view_of(self.rows[choice])
         is_rival = (table.ks[pool] > table.ks[choice]) & table.eligible[pool]
+        is_rival &= table.ks[pool] * 2 * LINKED_NEIGHBOURS >= evidence.sample.data.n
         rivals = np.flatnonzero(is_rival & (silhouettes > silhouettes[choice] + _CLEARER))
         for at in rivals[np.argsort(-silhouettes[rivals].round(9), kind="stable")].tolist():
             if evidence.view_of(self.rows[at]) is view and evidence.shows_gaps(self.rows[at]):

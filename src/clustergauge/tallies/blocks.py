@@ -45,15 +45,15 @@ class BlockSums(NamedTuple):
     mirrored: Floats
 
 
-def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]) -> BlockSums:
-    """With the item's flag set, each distance also serves the source's own sums."""
+def block_sums(
+    distance: Distance, extremes: bool, item: tuple[Side, Side, bool], *, by_kernel: bool = False
+) -> BlockSums:
+    """With the item's flag set, each distance also serves the source's own sums. Small blocks
+    that are part of a large job go `by_kernel` too."""
     sources, queries, mirror = item
     is_dense = isinstance(sources.block.values, np.ndarray)
-    if (
-        is_dense
-        and distance.form is not None
-        and is_small(sources.block.values, queries.block.values)
-    ):
+    is_tuned = is_dense and distance.form is not None
+    if is_tuned and not by_kernel and is_small(sources.block.values, queries.block.values):
         return _summed(distance.matrix(sources.block, queries.block), extremes, item)
     from clustergauge.tallies.distances import dense  # it imports Numba
 
@@ -66,12 +66,20 @@ def block_sums(distance: Distance, extremes: bool, item: tuple[Side, Side, bool]
     )
     into = sources.starts, sources.weights, queries.starts, queries.weights, *result
     if is_dense and distance.form is not None and distance.sigma is None:
-        left, right = (distance.coordinates(side.block.values) for side in (sources, queries))
-        dense.add_distances(left, right, distance.form, into)
+        dense.add_distances(*operands(distance, sources, queries), distance.form, into)
     else:
         for start, tile in distance.strips(sources.block, queries.block):
             dense.add_tile(tile, start, into)
     return result
+
+
+def operands(distance: Distance, sources: Side, queries: Side) -> tuple[Floats, Floats]:
+    """Of dense rows. A block that meets itself is one array, which halves its products."""
+    left = distance.summed_coordinates(sources.block.values)
+    if np.array_equal(sources.block.rows, queries.block.rows):
+        return left, left
+    right = distance.summed_coordinates(queries.block.values)
+    return (left, right) if left.dtype == right.dtype else (left.astype(float), right.astype(float))
 
 
 def _summed(tile: Floats, extremes: bool, item: tuple[Side, Side, bool]) -> BlockSums:
@@ -99,7 +107,13 @@ class Layout:
 
     @classmethod
     def of(
-        cls, points: Rows, partitions: Sequence[Partition], distance: Distance, grain: int = 1
+        cls,
+        points: Rows,
+        partitions: Sequence[Partition],
+        distance: Distance,
+        grain: int = 1,
+        *,
+        bounds_runs: bool = True,
     ) -> "Layout":
         codes = np.stack([partition.codes for partition in partitions])
         if len(partitions) == 1:
@@ -113,7 +127,7 @@ class Layout:
             grain * distance.block_rows(points),
             max(grain * _FEWEST_BLOCK_ROWS, len(rows) // _WANTED_BLOCKS),
         )
-        edges = _block_edges(len(rows), changes, size)
+        edges = _block_edges(len(rows), changes if bounds_runs else changes[:0], size)
         run_starts = np.union1d(changes, edges).astype(np.int64)
         first_runs = np.searchsorted(run_starts, edges).tolist()
         return cls(points, rows, codes, partitions[0].weights_of(rows), run_starts, first_runs)

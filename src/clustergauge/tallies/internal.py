@@ -11,7 +11,7 @@ from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Sparse
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
-from clustergauge.tallies import pairs, pruning
+from clustergauge.tallies import pairs, pruned_sums
 from clustergauge.tallies.concordance import (
     BinnedDistances,
     OrderedDistances,
@@ -40,6 +40,7 @@ from clustergauge.tallies.pairs import (
     pass_over_pairs,
     point_silhouettes,
 )
+from clustergauge.tallies.small_clusters import has_small_clusters, pass_over_small_clusters
 from clustergauge.tallies.spanning import longest_tree_edge
 
 # The needs that `PointDistances` serves, from the cheapest to the dearest.
@@ -221,7 +222,7 @@ class InternalTallies:
             rest == {"neighbours"}
             and is_plain
             and n_labelings <= _MOST_PRUNED_LABELINGS
-            and pruning.worth_trying(points, partition)
+            and pruned_sums.worth_trying(points, partition)
         )
         if rest and not (is_closed or may_prune):
             return
@@ -232,7 +233,7 @@ class InternalTallies:
             squared = squared_point_distances(points, partition, moments, runner, to_members=True)
             self._keep(squared, {"neighbours", "sums"})
         elif rest:
-            found = pruning.pruned_point_distances(
+            found = pruned_sums.pruned_point_distances(
                 points, partition, self.moments, self.radii, runner
             )
             if found is not None:
@@ -265,14 +266,24 @@ def gather_point_distances(labelings: Sequence[InternalTallies], needs: Set[str]
     if not waiting:
         return
     extremes = bool(needs & {"extremes", "closest_per_row"})
-    results = pass_over_pairs(
-        waiting[0].points,
-        [tallies.partition for tallies in waiting],
-        waiting[0].distance,
-        waiting[0].runner,
-        extremes=extremes,
-        each_pair_once="closest_per_row" not in needs,
-    )
+    first, once = waiting[0], "closest_per_row" not in needs
+    if (
+        len(waiting) == 1
+        and once
+        and first.runner.grain == 1
+        and has_small_clusters(first.partition)
+    ):
+        arguments = first.points, first.partition, first.distance, first.runner
+        results = [pass_over_small_clusters(*arguments, extremes=extremes)]
+    else:
+        results = pass_over_pairs(
+            waiting[0].points,
+            [tallies.partition for tallies in waiting],
+            waiting[0].distance,
+            waiting[0].runner,
+            extremes=extremes,
+            each_pair_once=once,
+        )
     served = {"neighbours", "sums", *needs, *(["extremes"] if extremes else [])}
     for tallies, found in zip(waiting, results, strict=True):
         tallies._keep(found, served)

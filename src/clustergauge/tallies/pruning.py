@@ -1,4 +1,4 @@
-"""The exact Euclidean silhouette's distances, without the clusters that cannot be nearest.
+"""Bounds on a row's mean Euclidean distance to a cluster, which show that most cannot be nearest.
 
 Let D be the distance from a row to a random member of a cluster, u the row's offset from the
 centroid and z the member's. Then E[D] is at most sqrt(E[D²]) and at least |u| (both by Jensen's
@@ -12,7 +12,6 @@ in E[(u·z)²] would cost d² per row, so it is taken exactly along a few long a
 and bounded by the largest eigenvalue of what remains.
 """
 
-import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -22,28 +21,18 @@ import numpy as np
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Bools, Floats, Ints
-from clustergauge.runtime.jit import kernel
-from clustergauge.runtime.lazy import Later
-from clustergauge.runtime.threads import Counted, Runner, one_blas_thread
-from clustergauge.tallies.blocks import Side, block_sums
-from clustergauge.tallies.distances import MOST_COLUMNS_WITHOUT_BLAS, ROOT, SQUARED
-from clustergauge.tallies.distances.metric import Block, Distance, coordinate_matrix
+from clustergauge.runtime.jit import kernel, vector_kernel
+from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.moments import Moments, Radii
-from clustergauge.tallies.pairs import PointDistances
 
 _ROUNDING_MARGIN = 1 + 1e-9
 _FLOAT32_MARGIN = 1e-4
+# Squared lengths at which products with the axes are safe in float32.
+_SINGLE_SIZES = 1e-16, 1e16
 _SQUARINGS = 4
-_FEW_AXES = 3
-_MOST_COLUMNS_FOR_ALL_AXES = 16
-_MEMBERS_PER_AXIS = 32
-_TILE_VALUES = 1 << 17
-
-# What a cluster's tasks cost besides their distances, counted in distances of few columns.
-_OVERHEAD_PER_CLUSTER = 400_000
-_TRIAL_ROWS = 256
-_ROWS_PER_TASK = 2560
-_OWN_BLOCK_ROWS = 512
+_MOST_AXES, _MOST_COLUMNS_FOR_ALL_AXES, _MEMBERS_PER_AXIS = 14, 16, 26
+_TILE_VALUES, _FEWEST_TILE_ROWS = 1 << 17, 256
+_STACK_VALUES, _STACK_ROWS = 1 << 18, 2048
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,68 +59,119 @@ class Shapes:
 def cluster_shapes(
     points: Rows, partition: Partition, moments: Moments, radii: Radii, runner: Runner
 ) -> Shapes:
-    wanted = points.d if points.d <= _MOST_COLUMNS_FOR_ALL_AXES else _FEW_AXES
-    n_axes = min(wanted, 1 + len(partition.rows_by_group) // (partition.k * _MEMBERS_PER_AXIS))
-    members = map(partition.members, range(partition.k))
-    items = (
-        (code, points.rows(rows), partition.weights_of(rows)) for code, rows in enumerate(members)
-    )
-    task = partial(_shape, moments, n_axes)
-    shapes = runner.map(task, Counted(lambda: items, partition.k), "Cluster shapes")
-    axes, remainders = map(np.array, zip(*shapes, strict=True))
+    n_axes, counts = axes_for(points, partition), np.diff(partition.group_starts)
+    axes, remainders = np.zeros((partition.k, n_axes + 1, points.d)), np.zeros(partition.k)
+    stacks = list(_of_like_size(counts, np.flatnonzero(moments.squares), points.d))
+    task = partial(_shape, points, partition, moments, n_axes)
+    for codes, found in zip(stacks, runner.map(task, stacks, "Cluster shapes"), strict=True):
+        axes[codes], remainders[codes] = found
     return Shapes(axes, remainders, radii)
+
+
+def axes_for(points: Rows, partition: Partition) -> int:
+    """An axis costs each row as much as one more member would."""
+    wanted = points.d if points.d <= _MOST_COLUMNS_FOR_ALL_AXES else min(_MOST_AXES, points.d // 6)
+    return min(wanted, len(partition.rows_by_group) // (partition.k * _MEMBERS_PER_AXIS))
 
 
 def candidates(moments: Moments, shapes: Shapes, values: Floats, codes: Ints) -> tuple[Ints, Ints]:
     """Pairs of a cluster and a row of `values` whose nearest other cluster it could be."""
-    k, n_axes, d = shapes.axes.shape
-    variances = np.maximum(shapes.radii.fourth_powers / moments.sizes - moments.mean_squares**2, 0)
-    centres = np.einsum("cad,cd->ca", shapes.axes, moments.centroids)
-    per_cluster = moments.mean_squares, variances, shapes.remainder
-    step = max(64, min(2048, _TILE_VALUES // (k * n_axes + d)))
-    found = []
-    for first in range(0, len(codes), step):
-        span = slice(first, first + step)
-        rows = moments.centring.apply(values[span])
-        squares = coordinate_matrix(moments.centroids, rows, SQUARED)
-        along = (shapes.axes.reshape(-1, d) @ rows.T).reshape(k, n_axes, -1)
-        on_axes = np.zeros(squares.shape)
-        _sum_over_axes(along, centres, on_axes)
-        possible, best = np.empty(squares.shape, dtype=bool), np.full(len(rows), np.inf)
-        _mark(squares, on_axes, codes[span], *per_cluster, best, possible)
-        clusters, places = np.divmod(np.flatnonzero(possible), len(rows))
-        found.append((clusters, places + first))
-    clusters, places = map(np.concatenate, zip(*found, strict=True))
-    return clusters, places
+    return Bounds.of(moments, shapes).candidates(values, codes)
 
 
-def _shape(moments: Moments, n_axes: int, item: tuple[int, Floats, Floats]) -> tuple[Floats, float]:
-    code, values, weights = item
-    axes, trace = np.zeros((n_axes + 1, values.shape[1])), float(moments.mean_squares[code])
-    if trace == 0:
-        return axes, 0.0
-    offsets = moments.centring.apply(values)
-    offsets -= moments.centroids[code]
-    shares = weights / moments.sizes[code]
-    axes[-1] = (shares * np.vecdot(offsets, offsets)) @ offsets
-    rows = np.empty(offsets.shape, dtype=np.float32)
-    np.multiply(offsets, np.sqrt(shares / trace)[:, None], out=rows, casting="same_kind")
-    found, remainder = _split_spread(rows, n_axes)
-    axes[: len(found)] = found * np.sqrt(trace)
-    return axes, trace * (remainder + _FLOAT32_MARGIN)
+@dataclass(frozen=True, eq=False)
+class Bounds:
+    """`vectors` has each cluster's centroid and then its axes, and `offsets` their products with
+    that centroid. Products with them may be wrong by `rounding` of the two squared lengths."""
+
+    moments: Moments
+    vectors: Floats
+    offsets: Floats
+    variances: Floats
+    remainder: Floats
+    rounding: float
+
+    @classmethod
+    def of(cls, moments: Moments, shapes: Shapes) -> "Bounds":
+        vectors = np.concatenate([moments.centroids[:, None], shapes.axes], axis=1)
+        offsets, d = np.vecdot(vectors, moments.centroids[:, None]), vectors.shape[2]
+        size = float((offsets[:, 0] + moments.mean_squares).max())
+        is_single = d > _MOST_COLUMNS_FOR_ALL_AXES and _SINGLE_SIZES[0] < size < _SINGLE_SIZES[1]
+        vectors = vectors.astype(np.float32) if is_single else vectors
+        rounding = (d + 4) * float(np.finfo(vectors.dtype).eps) / 2
+        fourth_powers = shapes.radii.fourth_powers / moments.sizes * (1 + 4 * rounding)
+        variances = np.maximum(fourth_powers - moments.mean_squares**2, 0)
+        return cls(moments, vectors, offsets, variances, shapes.remainder, rounding)
+
+    def candidates(self, values: Floats, codes: Ints) -> tuple[Ints, Ints]:
+        (k, n_vectors, d), centring = self.vectors.shape, self.moments.centring
+        step = max(_FEWEST_TILE_ROWS, min(2048, _TILE_VALUES // (k * n_vectors + d)))
+        floor = _SINGLE_SIZES[0] ** 2 * (self.vectors.dtype == np.float32)  # for underflow
+        per_cluster = self.offsets, self.moments.mean_squares, self.variances, self.remainder
+        found = []
+        for first in range(0, len(codes), step):
+            stored = centring.distance.stored_coordinates(values[first : first + step])
+            rows, norms = np.empty(stored.shape, self.vectors.dtype), np.empty(len(stored))
+            _centre(stored, centring.origin, rows, norms)
+            with np.errstate(all="ignore"):
+                products = (self.vectors.reshape(-1, d) @ rows.T).reshape(k, n_vectors, -1)
+            # A row too far off for float32 gets no bounds.
+            slack = np.where(
+                (norms < _SINGLE_SIZES[1] * 1e4) | (not floor),
+                self.rounding * norms + floor,
+                np.nan,
+            )
+            possible, work = np.empty((k, len(rows)), bool), np.empty((2, len(rows)))
+            own = codes[first : first + step].astype(np.int64)
+            _mark(products, norms, slack, self.rounding, own, *per_cluster, work, possible)
+            clusters, places = np.divmod(np.flatnonzero(possible), len(rows))
+            found.append((clusters, places + first))
+        clusters, places = map(np.concatenate, zip(*found, strict=True))
+        return clusters, places
 
 
-def _split_spread(rows: Floats, n_axes: int) -> tuple[Floats, float]:
-    """Axes A and a number λ such that rowsᵀ·rows is at most Aᵀ·A + λ. Any orthonormal basis of
-    rows gives a true bound; a few power iterations make it a tight one."""
-    if n_axes == rows.shape[1]:
-        return _covariance_roots(rows.T.astype(np.float64) @ rows), 0.0
-    axes = rows[:: -(-len(rows) // n_axes)]
-    for _ in range(2):
-        basis = np.linalg.qr(rows @ axes.T)[0]
-        axes = basis.T @ rows
-    rows -= basis @ axes
-    return axes, _eigenvalue_bound(rows)
+def _of_like_size(counts: Ints, codes: Ints, d: int) -> Iterator[Ints]:
+    """Clusters that are worked on together, padded to the size of the last."""
+    codes = codes[np.argsort(counts[codes], kind="stable")]
+    sizes, start = counts[codes], 0
+    while start < len(codes):
+        alike = int(np.searchsorted(sizes, 1.2 * sizes[start], "right"))
+        room = min(_STACK_ROWS, _STACK_VALUES // d) // int(sizes[start])
+        stop = min(alike, start + max(1, room))
+        yield codes[start:stop]
+        start = stop
+
+
+def _shape(
+    points: Rows, partition: Partition, moments: Moments, n_axes: int, codes: Ints
+) -> tuple[Floats, Floats]:
+    members = [partition.members(code) for code in codes.tolist()]
+    rows, starts = np.concatenate(members), np.cumsum([0, *map(len, members)])
+    values = moments.centring.distance.stored_coordinates(points.rows(rows))
+    traces = moments.mean_squares[codes]
+    shares = partition.weights_of(rows) / np.repeat(moments.sizes[codes], np.diff(starts))
+    axes = np.zeros((len(codes), n_axes + 1, points.d))
+    stack = np.zeros((len(codes), len(members[-1]), points.d), np.float32)
+    centres = moments.centring.origin, moments.centroids[codes]
+    _stack_offsets(values, starts, shares, *centres, traces, stack, axes)
+    found, remainders = _split_spread(stack, n_axes)
+    axes[:, : found.shape[1]] = found * np.sqrt(traces)[:, None, None]
+    return axes, traces * (remainders + _FLOAT32_MARGIN)
+
+
+def _split_spread(stack: Floats, n_axes: int) -> tuple[Floats, Floats]:
+    """For each matrix R, axes A and a number λ such that Rᵀ·R is at most Aᵀ·A + λ. Any orthonormal
+    basis of rows gives a true bound; a few power iterations make it a tight one."""
+    if n_axes == stack.shape[2]:
+        return _covariance_roots(stack.mT.astype(np.float64) @ stack), np.zeros(len(stack))
+    if not n_axes:
+        return stack[:, :0], _eigenvalue_bounds(stack)
+    axes = stack[:, :: -(-stack.shape[1] // n_axes)]
+    for _ in range(3):
+        basis = np.linalg.qr(stack @ axes.mT)[0]
+        axes = basis.mT @ stack
+    stack -= basis @ axes
+    return axes, _eigenvalue_bounds(stack)
 
 
 def _covariance_roots(covariances: Floats) -> Floats:
@@ -141,171 +181,100 @@ def _covariance_roots(covariances: Floats) -> Floats:
     return axes.swapaxes(-1, -2)
 
 
-def _eigenvalue_bound(rows: Floats) -> float:
-    """The Frobenius norm of a power of rowsᵀ·rows bounds that power of its largest eigenvalue,
-    the more tightly the higher the power, for far less work than finding the eigenvalue."""
-    power = rows.T @ rows if len(rows) > rows.shape[1] else rows @ rows.T
-    bound = 1.0
+def _eigenvalue_bounds(stack: Floats) -> Floats:
+    """The Frobenius norm of a power of Rᵀ·R bounds that power of its largest eigenvalue, the more
+    tightly the higher the power, for far less work than finding the eigenvalue."""
+    power = stack.mT @ stack if stack.shape[1] > stack.shape[2] else stack @ stack.mT
+    bounds = np.ones(len(stack))
     for squaring in range(_SQUARINGS + 1):
-        norm = float(np.linalg.norm(power))
-        bound *= norm ** (0.5**squaring)
-        if norm == 0 or squaring == _SQUARINGS:
-            break
-        power /= norm
-        power = power.T @ power
-    return bound
+        flat = power.reshape(len(power), -1)
+        norms = np.sqrt(np.vecdot(flat, flat))
+        bounds *= norms.astype(float) ** (0.5**squaring)
+        if squaring < _SQUARINGS:
+            power /= np.where(norms, norms, 1)[:, None, None]
+            power = power.mT @ power
+    return bounds
 
 
-@kernel
-def _sum_over_axes(along: Floats, centres: Floats, on_axes: Floats) -> None:
-    """|A·u|² - u·E[z |z|²], from the rows' and the centroids' products with the axes."""
-    last = along.shape[1] - 1
-    for cluster in range(along.shape[0]):
-        for axis in range(last):
-            centre = centres[cluster, axis]
-            for place in range(along.shape[2]):
-                offset = along[cluster, axis, place] - centre
-                on_axes[cluster, place] += offset * offset
-        for place in range(along.shape[2]):
-            on_axes[cluster, place] -= along[cluster, last, place] - centres[cluster, last]
+@vector_kernel
+def _centre(values: Floats, origin: Floats, rows: Floats, norms: Floats) -> None:
+    for row in range(len(values)):
+        total = 0.0
+        for column in range(values.shape[1]):
+            offset = values[row, column] - origin[column]
+            rows[row, column] = offset
+            total += offset * offset
+        norms[row] = total
+
+
+@vector_kernel
+def _stack_offsets(
+    values: Floats,
+    starts: Ints,
+    shares: Floats,
+    origin: Floats,
+    centroids: Floats,
+    traces: Floats,
+    stack: Floats,
+    axes: Floats,
+) -> None:
+    """Rows R such that Rᵀ·R is the covariance over its trace, and E[z |z|²] as the last axis."""
+    offsets, last = np.empty(values.shape[1]), axes.shape[1] - 1
+    for cluster in range(len(stack)):
+        for row in range(starts[cluster], starts[cluster + 1]):
+            square = 0.0
+            for column in range(len(offsets)):
+                offsets[column] = values[row, column] - origin[column]
+            for column in range(len(offsets)):
+                offsets[column] -= centroids[cluster, column]
+                square += offsets[column] * offsets[column]
+            factor, place = np.sqrt(shares[row] / traces[cluster]), np.uint64(row - starts[cluster])
+            for column in range(len(offsets)):
+                stack[cluster, place, column] = factor * offsets[column]
+                axes[cluster, last, column] += shares[row] * square * offsets[column]
 
 
 @kernel
 def _mark(
-    squares: Floats,
-    on_axes: Floats,
+    products: Floats,
+    norms: Floats,
+    slack: Floats,
+    rounding: float,
     codes: Ints,
+    offsets: Floats,
     mean_squares: Floats,
     variances: Floats,
     remainders: Floats,
-    best: Floats,
+    work: Floats,
     possible: Bools,
 ) -> None:
-    """All bounds are compared as squares."""
-    for cluster in range(squares.shape[0]):
-        for place in range(squares.shape[1]):
-            upper = (squares[cluster, place] + mean_squares[cluster]) * _ROUNDING_MARGIN
+    """All bounds are compared as squares. A bound that is NaN rules nothing out."""
+    best, on_axes, last = work[0], work[1], products.shape[1] - 1
+    for place in range(len(best)):
+        best[place] = np.inf
+    for cluster in range(len(products)):
+        fixed = offsets[cluster, 0] * (1 + rounding) + mean_squares[cluster]
+        for place in range(len(best)):
+            upper = norms[place] + slack[place] + fixed - 2.0 * products[cluster, 0, place]
             lowers_best = (upper < best[place]) & (codes[place] != cluster)
             best[place] = upper if lowers_best else best[place]
-    for cluster in range(squares.shape[0]):
-        for place in range(squares.shape[1]):
-            square, limit = squares[cluster, place], best[place]
-            mean = square + mean_squares[cluster]
-            crosswise = on_axes[cluster, place] + square * remainders[cluster]
-            variance = 4 * crosswise + variances[cluster]
-            too_far = (square > limit) | ((mean - limit) * mean * mean > limit * variance)
+    for cluster in range(len(products)):
+        for place in range(len(best)):  # |A·u|² - u·E[z |z|²]
+            on_axes[place] = offsets[cluster, last] - products[cluster, last, place]
+        for axis in range(1, last):
+            centre = offsets[cluster, axis]
+            for place in range(len(best)):
+                along = products[cluster, axis, place] - centre
+                on_axes[place] += along * along
+        own, spread = offsets[cluster, 0], mean_squares[cluster]
+        remainder, radial = remainders[cluster], variances[cluster]
+        for place in range(len(best)):
+            error, limit = slack[place] + rounding * own, best[place] * _ROUNDING_MARGIN
+            square = norms[place] + own - 2.0 * products[cluster, 0, place] - error
+            crosswise = on_axes[place] + (square + 2 * error) * remainder + 4 * error * spread
+            mean, variance = square + spread, 4 * crosswise + radial
+            is_beyond = (mean > limit) & ((mean - limit) * mean * mean > limit * variance)
+            too_far = (square > limit) | is_beyond
             possible[cluster, place] = (
                 (not too_far) & (codes[place] != cluster) & (codes[place] != LEFT_OUT)
             )
-
-
-def worth_trying(points: Rows, partition: Partition) -> bool:
-    if points.is_sparse or points.is_chunked or Distance.of(points).form != ROOT:
-        return False
-    overhead = partition.k * _OVERHEAD_PER_CLUSTER / (1 + points.d / 24)
-    return overhead < len(partition.rows_by_group) ** 2 / 6
-
-
-def pruned_point_distances(
-    points: Rows, partition: Partition, moments: Moments, radii: Radii, runner: Runner
-) -> PointDistances | None:
-    """None where the bounds rule out so little that visiting every pair once is quicker."""
-    rows, counts = partition.rows_by_group, np.diff(partition.group_starts)
-    codes = partition.codes[rows]
-    shapes = cluster_shapes(points, partition, moments, radii, runner)
-    trial = slice(None, None, max(1, len(rows) // _TRIAL_ROWS))
-    with one_blas_thread():  # once woken, BLAS's threads would spin through the whole pass
-        clusters, _ = candidates(moments, shapes, points.rows(rows[trial]), codes[trial])
-    pairs_per_row = (counts[clusters].sum() + counts[codes[trial]].sum() / 2) / len(codes[trial])
-    if pairs_per_row > len(rows) / 2:
-        return None
-
-    queries = _queries_by_cluster(points, rows, codes, moments, shapes, runner)
-    own, query_sums = _sum_distances(points, partition, queries, moments.centring.distance, runner)
-    neighbour_mean, neighbour = np.full(len(rows), np.inf), np.zeros(len(rows), dtype=np.int32)
-    for code, (places, sums) in enumerate(zip(queries, query_sums, strict=True)):
-        means = sums / moments.sizes[code]
-        closer = means < neighbour_mean[places]
-        neighbour_mean[places[closer]], neighbour[places[closer]] = means[closer], code
-    return PointDistances(rows, codes, partition.weights_of(rows), own, neighbour_mean, neighbour)
-
-
-def _queries_by_cluster(
-    points: Rows, rows: Ints, codes: Ints, moments: Moments, shapes: Shapes, runner: Runner
-) -> list[Ints]:
-    """For each cluster, the places in `rows` of those whose nearest it could be."""
-    spans = _spans(0, len(rows), _ROWS_PER_TASK)
-    items = Counted(lambda: ((Later(points.rows, rows[s]), codes[s]) for s in spans), len(spans))
-    found = list(runner.map(partial(_candidates_of_item, moments, shapes), items, "Bounds"))
-    clusters = np.concatenate([part[0] for part in found])
-    places = np.concatenate([part[1] + span.start for part, span in zip(found, spans, strict=True)])
-    ends = np.cumsum(np.bincount(clusters, minlength=len(moments.sizes)))
-    return np.split(places[np.argsort(clusters, kind="stable")], ends[:-1])
-
-
-def _candidates_of_item(
-    moments: Moments, shapes: Shapes, item: tuple[Floats, Ints]
-) -> tuple[Ints, Ints]:
-    return candidates(moments, shapes, *item)
-
-
-def _sum_distances(
-    points: Rows, partition: Partition, queries: list[Ints], distance: Distance, runner: Runner
-) -> tuple[Floats, list[Floats]]:
-    """Each row's sum to its own cluster, and each cluster's sums for the rows that query it."""
-    rows, starts = partition.rows_by_group, partition.group_starts.tolist()
-    size = distance.block_rows(points)
-    # BLAS fills the whole square of a block against itself, so there small blocks waste less.
-    own_size = _OWN_BLOCK_ROWS if points.d > MOST_COLUMNS_WITHOUT_BLAS else size + size // 8
-    own = np.zeros(len(rows))
-    query_sums: list[Floats] = [np.zeros(len(places)) for places in queries]
-
-    # Each task: its sources and queries as places in `rows`, where its sums go, and `mirror`.
-    def plan() -> Iterator[tuple[slice, slice | Ints | None, Floats, bool]]:
-        for code, places in enumerate(queries):
-            start, stop = starts[code : code + 2]
-            for members, span in itertools.product(
-                _spans(start, stop, size), _spans(0, len(places), 2 * size)
-            ):
-                yield members, places[span], query_sums[code][span], False
-            blocks = _spans(start, stop, own_size)
-            for first, second in itertools.combinations_with_replacement(blocks, 2):
-                yield first, None if first == second else second, own[second], first != second
-
-    def side(places: slice | Ints) -> Side:
-        chosen = rows[places]
-        block = Block(chosen, Later(points.rows, chosen))  # gathered by the thread that uses it
-        return Side.of_one_run(block, partition.weights_of(chosen))
-
-    items = Counted(
-        lambda: (
-            (side(sources), None if others is None else side(others), mirror)
-            for sources, others, _, mirror in plan()
-        ),
-        sum(1 for _ in plan()),
-    )
-    results = runner.map(partial(_sums, distance), items, "Distances")
-    for (sources, _, target, mirror), (sums, mirrored) in zip(plan(), results, strict=True):
-        target += sums
-        if mirror:
-            own[sources] += mirrored
-    return own, query_sums
-
-
-def _sums(distance: Distance, item: tuple[Side, Side | None, bool]) -> tuple[Floats, Floats]:
-    """The queries' sums and, if mirrored, the sources'. With no queries, the block meets itself."""
-    from clustergauge.tallies.distances import dense  # it imports Numba
-
-    sources, queries, mirror = item
-    if queries is None:
-        rows = distance.coordinates(sources.block.values)
-        return dense.sums_within(rows, sources.weights, ROOT), np.empty(0)
-    found = block_sums(distance, False, (sources, queries, mirror))
-    return found.sums[0], found.mirrored.ravel()
-
-
-def _spans(start: int, stop: int, longest: int) -> list[slice]:
-    """Of about equal length, in whole panels of eight rows."""
-    count = -(-(stop - start) // longest)
-    edges = [start + (stop - start) * part // count // 8 * 8 for part in range(count)]
-    return [slice(*pair) for pair in itertools.pairwise([*edges, stop])]

@@ -9,6 +9,10 @@ SQUARED, ROOT, MANHATTAN = range(3)
 
 # A distance got by subtracting from two norms has lost too many digits below this share of them.
 CANCELLED_BELOW = 1e-4
+# Likewise in float32, where it keeps a distance's relative error near 1e-7.
+CANCELLED_IN_SINGLE = 0.4
+# Squares that float32 holds with all its digits.
+SINGLE_SQUARES = 1e-30, 1e30
 
 # Past this width, BLAS outruns our own products.
 MOST_COLUMNS_WITHOUT_BLAS = 96

@@ -2,6 +2,7 @@
 
 |x|² - 2x·y + |y|² takes half the work of summing differences, but cancels for close pairs. So
 rows are first moved near zero, and whatever still cancels is computed again from differences.
+Wide rows that come in float32 stay so, and so do their tiles.
 """
 
 from collections.abc import Iterator
@@ -12,9 +13,11 @@ from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import kernel, vector_kernel
 from clustergauge.tallies.distances import (
     CANCELLED_BELOW,
+    CANCELLED_IN_SINGLE,
     MANHATTAN,
     MOST_COLUMNS_WITHOUT_BLAS,
     ROOT,
+    SINGLE_SQUARES,
     Strip,
     lanes,
 )
@@ -30,6 +33,7 @@ _TILE_VALUES = 1 << 17
 _FUSED_TILE_VALUES = 1 << 14
 _BLAS_TILE_VALUES = 1 << 20
 _SOURCES_AT_ONCE = 4
+_LEAST_SINGLE, _MOST_SINGLE = SINGLE_SQUARES
 _WIDTH = lanes.WIDTH
 
 # The runs' starts and the weights, of sources and of queries; then the fields of `BlockSums`.
@@ -98,17 +102,39 @@ def _tile(count: int, width: int, values: int) -> tuple[int, Floats]:
 
 
 def _blas_strips(sources: Floats, queries: Floats, form: int) -> Iterator[Strip]:
-    centre, spread = _typical_row(sources)
-    left, right = sources, queries
-    if centre @ centre > _FARTHEST_UNMOVED * spread:
-        left, right = sources - centre, queries - centre
-    left_norms, right_norms = np.vecdot(left, left), np.vecdot(right, right)
-    buffer = np.empty((min(len(left), max(1, _BLAS_TILE_VALUES // len(right))), len(right)))
+    is_single = sources.dtype == np.float32
+    with np.errstate(over="ignore", invalid="ignore"):
+        left, right = _near_zero(sources, queries)
+        left_norms = np.vecdot(left, left)
+        right_norms = left_norms if right is left else np.vecdot(right, right)
+    if is_single and not max(left_norms.max(), right_norms.max()) < _MOST_SINGLE:
+        yield from _blas_strips(sources.astype(float), queries.astype(float), form)
+        return
+    bounds = (CANCELLED_IN_SINGLE, _LEAST_SINGLE) if is_single else (CANCELLED_BELOW, 0)
+    share, least = np.array(bounds, sources.dtype)
+    # BLAS finds a block's products with itself from one triangle, if it gets the whole.
+    values = _BLAS_TILE_VALUES * (4 if right is left else 2 if is_single else 1)
+    buffer = np.empty((min(len(left), max(1, values // len(right))), len(right)), sources.dtype)
     for start in range(0, len(sources), len(buffer)):
         rows = slice(start, start + len(buffer))
         tile = np.matmul(left[rows], right.T, out=buffer[: len(left) - start])
-        _finish_products(tile, sources[rows], queries, left_norms[rows], right_norms, form)
+        norms = left_norms[rows], right_norms
+        _finish_products(tile, sources[rows], queries, *norms, share, least, form)
         yield start, tile
+
+
+def _near_zero(sources: Floats, queries: Floats) -> tuple[Floats, Floats]:
+    if sources.dtype == np.float32:  # which needs rows at wide angles, as only a mean gives
+        sample = sources[:: max(1, len(sources) // 32)]
+        centre = sample.mean(axis=0)
+        is_far = 4 * (centre @ centre) > np.vecdot(sample, sample).mean()
+    else:
+        centre, spread = _typical_row(sources)
+        is_far = centre @ centre > _FARTHEST_UNMOVED * spread
+    if not is_far:
+        return sources, queries
+    left = sources - centre
+    return left, left if queries is sources else queries - centre
 
 
 def _typical_row(rows: Floats) -> tuple[Floats, float]:
@@ -274,25 +300,63 @@ def _finish_products(
     queries: Floats,
     source_norms: Floats,
     query_norms: Floats,
+    share: float,
+    least: float,
     form: int,
 ) -> None:
-    """Turn x·y into distances, in place."""
+    """Turn x·y into distances, in place. A square under `share` of the two norms, and `least`
+    more, has cancelled."""
     for row in range(tile.shape[0]):
         cancelled, own = 0, source_norms[row]
         for query in range(tile.shape[1]):
-            tile[row, query] = own + query_norms[query] - 2 * tile[row, query]
-            cancelled += tile[row, query] < 2 * CANCELLED_BELOW * own
-        if cancelled:
-            for query in range(tile.shape[1]):
-                if tile[row, query] < 2 * CANCELLED_BELOW * own:
-                    squared = 0.0
-                    for column in range(sources.shape[1]):
-                        offset = sources[row, column] - queries[query, column]
-                        squared += offset * offset
-                    tile[row, query] = squared
+            norms = own + query_norms[query]
+            tile[row, query] = norms - (tile[row, query] + tile[row, query])
+            cancelled += tile[row, query] < share * norms + least
+        for query in range(tile.shape[1] if cancelled else 0):
+            if tile[row, query] < share * (own + query_norms[query]) + least:
+                square = squared_distance(sources[row], queries[query])
+                # In float32, a square too small to hold is marked by the negative of its root.
+                tile[row, query] = square if square >= least else -np.sqrt(square)
         if form == ROOT:
             for query in range(tile.shape[1]):
-                tile[row, query] = np.sqrt(tile[row, query])
+                value = tile[row, query]
+                tile[row, query] = np.sqrt(value) if value > 0 else abs(value)
+
+
+@vector_kernel
+def squared_distance(x: Floats, y: Floats) -> float:
+    """From differences, in the rows' own precision unless the square is beyond its range."""
+    total = x[0] - x[0]
+    for column in range(len(x)):
+        total += (x[column] - y[column]) * (x[column] - y[column])
+    if x.itemsize == 8 or _LEAST_SINGLE < total < _MOST_SINGLE:
+        return float(total)
+    wide = 0.0
+    for column in range(len(x)):
+        offset = np.float64(x[column]) - y[column]
+        wide += offset * offset
+    return wide
+
+
+@kernel
+def sums_to_groups(
+    values: Floats,
+    members: Ints,
+    weights: Floats,
+    member_starts: Ints,
+    queries: Ints,
+    query_starts: Ints,
+    sums: Floats,
+    groups: Ints,
+) -> None:
+    """For each of `groups`, the weighted Euclidean distances from its `queries` to its `members`,
+    which are rows of `values`. It copies nothing, so it suits groups too small for tiles."""
+    for group in groups:
+        for query in range(query_starts[group], query_starts[group + 1]):
+            row, total = values[queries[query]], 0.0
+            for member in range(member_starts[group], member_starts[group + 1]):
+                total += weights[member] * np.sqrt(squared_distance(row, values[members[member]]))
+            sums[query] = total
 
 
 @kernel

@@ -52,10 +52,13 @@ def zeros(typing: Any) -> Any:
 
 @intrinsic
 def load(typing: Any, array: Any, index: Any) -> Any:
-    """Eight values from a contiguous array, starting at a flat index."""
+    """Eight values from a contiguous array, starting at a flat index. float32 is widened."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         address = _address(context, builder, signature, arguments)
+        if signature.args[0].dtype == types.float32:
+            singles = builder.bitcast(address, ir.VectorType(ir.FloatType(), WIDTH).as_pointer())
+            return builder.fpext(builder.load(singles, align=4), _VECTOR)
         return builder.load(builder.bitcast(address, _VECTOR.as_pointer()), align=8)
 
     return _LANES(array, types.intp), generate

@@ -12,7 +12,14 @@ from clustergauge.data.metrics import Metric
 from clustergauge.data.rows import Rows, given_distances
 from clustergauge.errors import InputError
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
-from clustergauge.tallies.distances import MANHATTAN, ROOT, SQUARED, Strip, sparse
+from clustergauge.tallies.distances import (
+    MANHATTAN,
+    MOST_COLUMNS_WITHOUT_BLAS,
+    ROOT,
+    SQUARED,
+    Strip,
+    sparse,
+)
 
 _FORMS = {
     "euclidean": ROOT,
@@ -97,6 +104,14 @@ class Distance:
         """As `coordinates`, for kernels that read float32 too, so that it need not be copied."""
         plain = self.scale == 1 and not self.on_unit_rows
         return np.require(values, None, ["C", "W", "E"]) if plain else self.coordinates(values)
+
+    def summed_coordinates(self, values: Floats) -> Floats:
+        """As `coordinates`, for distances that are only summed. Those between wide float32 rows
+        take half the time in that precision, and their sums keep seven digits."""
+        is_plain = self.form == ROOT and self.sigma is None
+        if is_plain and values.shape[1] > MOST_COLUMNS_WITHOUT_BLAS:
+            return self.stored_coordinates(values)
+        return self.coordinates(values)
 
     def strips(self, sources: Block, queries: Block) -> Iterator[Strip]:
         """All distances from `sources` to `queries`, a few sources at a time."""
@@ -186,7 +201,7 @@ def is_small(sources: Floats, queries: Floats) -> bool:
 def _by_differences(sources: Floats, queries: Floats, form: int) -> Floats:
     tile = np.zeros((len(sources), len(queries)))
     step = max(1, _PLAIN_TILE_VALUES // max(tile.size, 1))
-    left, right = (np.ascontiguousarray(rows.T) for rows in (sources, queries))
+    left, right = (np.ascontiguousarray(rows.T, float) for rows in (sources, queries))
     for at in range(0, len(left), step):
         offsets = left[at : at + step, :, None] - right[at : at + step, None]
         (np.abs if form == MANHATTAN else np.square)(offsets, out=offsets)

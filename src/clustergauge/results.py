@@ -102,6 +102,34 @@ class Result(ABC, Generic[TableName]):
         """
         return display().to_text(self, details)
 
+    def to_markdown(self, *, details: bool = False) -> str:
+        """The report as it prints, in Markdown with GitHub's tables.
+
+        Parameters
+        ----------
+        details : bool, default False
+            As for `to_text`.
+
+        Returns
+        -------
+        str
+        """
+        return display().to_markdown(self, details)
+
+    def to_latex(self, *, details: bool = False) -> str:
+        """The report as it prints, as LaTeX to include in a document. It needs no package.
+
+        Parameters
+        ----------
+        details : bool, default False
+            As for `to_text`.
+
+        Returns
+        -------
+        str
+        """
+        return display().to_latex(self, details)
+
     @overload
     def to_html(self, path: None = None) -> str: ...
 
@@ -164,6 +192,8 @@ class _Display(Protocol):
     def to_html(self, result: Result, path: StrPath | None) -> str | None: ...
     def plot(self, result: Result, ax: "Axes | None") -> "Axes": ...
     def to_text(self, result: Result, details: bool) -> str: ...
+    def to_markdown(self, result: Result, details: bool) -> str: ...
+    def to_latex(self, result: Result, details: bool) -> str: ...
     def to_notebook(self, result: Result) -> str: ...
     def questionnaire(self, study: Result) -> str: ...
     def difference_text(self, difference: Any) -> str: ...

@@ -7,6 +7,7 @@ from xml.etree import ElementTree
 import numpy as np
 import polars as pl
 import pytest
+from scipy.cluster.hierarchy import fcluster, ward
 
 import clustergauge as cg
 
@@ -21,6 +22,7 @@ def test_r_on_iris(examples, row):
     labellings = {
         "kmeans": iris["cluster"],
         "petal_bins": np.digitize(iris["petal_length"], [0, 1.45, 3, 4.75, 6]),
+        **{f"ward_{k}": fcluster(ward(iris[:, :4].to_numpy()), k, "maxclust") for k in (4, 5, 7)},
     }
     result = cg.evaluate(
         iris[:, :4].to_numpy(),
@@ -29,7 +31,8 @@ def test_r_on_iris(examples, row):
         measures=[row["measure"]],
         metric=row["metric"],
     )
-    assert result[row["measure"]] == pytest.approx(float(row["value"]), rel=1e-9)
+    rounding = 5.1e-5 * row["package"].startswith("NbClust")
+    assert result[row["measure"]] == pytest.approx(float(row["value"]), rel=1e-9, abs=rounding)
 
 
 @pytest.fixture(scope="module")

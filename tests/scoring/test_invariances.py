@@ -11,6 +11,9 @@ MEASURES = [m for m in catalog().values() if m.kind in ("internal", "external")]
 ON_ANGLES = {m.name for m in MEASURES if "similarities" in m.needs}
 WITH_UNITS = {"widest_gap": 1, "separation_index": 1}
 WITH_UNITS |= dict.fromkeys(["wss", "bss", "ball_hall", "pbm", "hubert_internal"], 2)
+WITH_UNITS |= {"sd_separation": -1, "sd_index": -1, "trace_cov_w": 4}
+# These take logarithms or a power for each column; test_scatter.py scales them.
+WITH_OTHER_UNITS = {"marriott", "banfield_raftery", "scott_symons"}
 
 
 @pytest.fixture(scope="module", params=[0, 1])
@@ -30,6 +33,11 @@ def scores(X, labels, truth, **options):
 
 def assert_same(found, expected, but=()):
     kept = {name: value for name, value in expected.items() if name not in but}
+    # These have no value where a cluster is one row, or flat, as one may be here.
+    for name in ("banfield_raftery", "scott_symons"):
+        if np.isnan(kept.get(name, 0)):
+            assert np.isnan(found[name])
+            del kept[name]
     assert {name: found[name] for name in kept} == pytest.approx(kept, rel=1e-9, abs=1e-12)
 
 
@@ -54,7 +62,7 @@ def test_scale(case, factor):
     X, labels, truth = case
     found = scores(X * factor, labels, truth)
     unscaled = {name: value / factor ** WITH_UNITS.get(name, 0) for name, value in found.items()}
-    assert_same(unscaled, scores(*case))
+    assert_same(unscaled, scores(*case), but=WITH_OTHER_UNITS)
 
 
 def test_storage(case):
@@ -75,6 +83,7 @@ def test_whole_weights_equal_repeated_rows(case):
     assert_same({name: weighted[name] for name in expected}, expected, but=unsupported)
 
 
+@pytest.mark.filterwarnings("ignore:scott_symons is undefined")
 def test_the_function_gives_the_panel_value(case):
     X, labels, truth = case
     found = {

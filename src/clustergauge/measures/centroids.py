@@ -9,19 +9,22 @@ from clustergauge.tallies.internal import InternalTallies
 FAMILY = Family("Centroids", "internal", accepts=("coordinates",))
 
 
-def _within_squares(t: InternalTallies) -> float:
+def within_squares(t: InternalTallies) -> float:
     return float(t.moments.squares.sum())
 
 
-def _in_squared_units(value: float, t: InternalTallies) -> float:
-    scaled = value * t.euclidean.unit * t.euclidean.unit
+def in_units(value: float, t: InternalTallies, power: int = 2) -> float:
+    """From the units of the moments to the user's, for a length to this power."""
+    scaled = value
+    for _ in range(abs(power)):  # the whole factor could overflow
+        scaled = scaled * t.euclidean.unit if power > 0 else scaled / t.euclidean.unit
     if np.isinf(scaled) and np.isfinite(value):
         raise Undefined("its value is too large for a floating-point number")
     return scaled
 
 
 def _mean_overlap(overlaps: Floats, t: InternalTallies) -> float:
-    if _within_squares(t) == 0 and t.between_squares == 0:
+    if within_squares(t) == 0 and t.between_squares == 0:
         raise Undefined(ALL_EQUAL)
     return float(overlaps.mean())
 
@@ -39,7 +42,7 @@ def calinski_harabasz(t: InternalTallies) -> float:
     rows = t.partition.effective_rows
     if rows <= t.k:
         raise Undefined("a few rows carry nearly all the weight")
-    return ratio(t.between_squares / (t.k - 1), _within_squares(t) / (rows - t.k), ALL_EQUAL)
+    return ratio(t.between_squares / (t.k - 1), within_squares(t) / (rows - t.k), ALL_EQUAL)
 
 
 @FAMILY.measure(
@@ -78,7 +81,7 @@ def davies_bouldin_rms(t: InternalTallies) -> float:
     source="Calinski and Harabasz 1974",
 )
 def wss(t: InternalTallies) -> float:
-    return _in_squared_units(_within_squares(t), t)
+    return in_units(within_squares(t), t)
 
 
 @FAMILY.measure(
@@ -91,7 +94,7 @@ def wss(t: InternalTallies) -> float:
     source="Calinski and Harabasz 1974",
 )
 def bss(t: InternalTallies) -> float:
-    return _in_squared_units(t.between_squares, t)
+    return in_units(t.between_squares, t)
 
 
 @FAMILY.measure(
@@ -103,7 +106,7 @@ def bss(t: InternalTallies) -> float:
     source="Ball and Hall 1965",
 )
 def ball_hall(t: InternalTallies) -> float:
-    return _in_squared_units(float(t.moments.mean_squares.mean()), t)
+    return in_units(float(t.moments.mean_squares.mean()), t)
 
 
 @FAMILY.measure(
@@ -117,10 +120,22 @@ def ball_hall(t: InternalTallies) -> float:
 )
 def xie_beni(t: InternalTallies) -> float:
     return ratio(
-        _within_squares(t) / t.n,
+        within_squares(t) / t.n,
         float(t.centroid_separation.least.min()) ** 2,
         "no cluster has any spread, and two of them coincide",
     )
+
+
+@FAMILY.measure(
+    better="lower",
+    range="[0, inf]",
+    compares_k=True,
+    needs=("centroids",),
+    meaning="The same as xie_beni, under the name that R's clusterCrit gives it.",
+    source="Ray and Turi 1999",
+)
+def ray_turi(t: InternalTallies) -> float:
+    return xie_beni(t)
 
 
 @FAMILY.measure(
@@ -135,7 +150,7 @@ def xie_beni(t: InternalTallies) -> float:
 def pbm(t: InternalTallies) -> float:
     gain = ratio(float(t.overall_radii.distances[0]), float(t.radii.distances.sum()), ALL_EQUAL)
     root = gain * float(t.centroid_separation.greatest.max()) / t.k
-    return _in_squared_units(root * root, t)
+    return in_units(root * root, t)
 
 
 @FAMILY.measure(

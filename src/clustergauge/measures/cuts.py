@@ -56,6 +56,19 @@ def beta_cv(t: InternalTallies) -> float:
 
 
 @FAMILY.measure(
+    better="lower",
+    range="[0, inf)",
+    compares_k=False,
+    needs=("sums",),
+    options=("metric",),
+    meaning="The same as beta_cv, under clusterCrit's name for it. NbClust's McClain differs.",
+    source="McClain and Rao 1975",
+)
+def mcclain_rao(t: InternalTallies) -> float:
+    return beta_cv(t)
+
+
+@FAMILY.measure(
     better="higher",
     range="[0, k]",
     compares_k=False,

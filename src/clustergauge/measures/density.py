@@ -5,6 +5,9 @@ import numpy as np
 from clustergauge.measures.declaration import ALL_EQUAL, Family, Undefined
 from clustergauge.tallies.density import tally_densities
 from clustergauge.tallies.internal import InternalTallies
+from clustergauge.tallies.neighbour_labels import shares_of_own_neighbours
+
+_NEIGHBOURS = 10
 
 FAMILY = Family("Density", "internal")
 
@@ -32,3 +35,23 @@ def dbcv(t: InternalTallies) -> float:
         raise Undefined(f"{ALL_EQUAL}, or every cluster is one point that another shares")
     validity = (found.separation - found.sparseness) / np.where(larger > 0, larger, 1)
     return float(validity @ clusters.sizes / (t.n + t.n_noise))
+
+
+@FAMILY.measure(
+    better="higher",
+    range="[0, 1]",
+    compares_k=False,
+    needs=("nearest_rows",),
+    options=("metric",),
+    meaning=f"The share of a row's {_NEIGHBOURS} nearest neighbours that are in its own cluster, "
+    "averaged over rows. It suits clusters of any shape. Random labels give the sum of the "
+    "clusters' squared shares, so fewer clusters score higher.",
+    source="after the connectivity of Handl, Knowles and Kell 2005",
+)
+def neighbour_purity(t: InternalTallies) -> float:
+    weights = t.partition.weights_of(t.partition.rows_by_group)
+    if (weights % 1).any():
+        raise Undefined("it needs weights that are whole numbers")
+    count = min(_NEIGHBOURS, int(t.n) - 1)
+    shares = shares_of_own_neighbours(t.points, t.partition, count, t.runner)
+    return float(weights @ shares / t.n)

@@ -10,7 +10,7 @@ from clustergauge.tallies.concordance import MOST_ROWS
 from clustergauge.tallies.contingency import Contingency, pairs_within
 from clustergauge.tallies.internal import InternalTallies
 
-_IN_MEMORY = {"similarities", "densities"}
+_IN_MEMORY = {"similarities", "densities", "nearest_rows"}
 _FOR_ANY_K = {"moments", "similarities"}
 _NEEDS_WHOLE_ROWS = "it needs weights that are whole numbers"
 

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 from clustergauge.errors import InputError
 from clustergauge.formats.files import StrPath, check_output, write_atomically
+from clustergauge.reports.views import markup
 from clustergauge.reports.views.document import Chart, Document, Embedded, for_page
 from clustergauge.results import Result
 
@@ -45,6 +46,14 @@ def to_text(result: Result, details: bool) -> str:
     from clustergauge.reports.views.text import as_text
 
     return as_text(describe(result), details=details)
+
+
+def to_markdown(result: Result, details: bool) -> str:
+    return markup.as_markdown(describe(result), details=details)
+
+
+def to_latex(result: Result, details: bool) -> str:
+    return markup.as_latex(describe(result), details=details)
 
 
 def to_notebook(result: Result) -> str:

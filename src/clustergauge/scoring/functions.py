@@ -1160,6 +1160,76 @@ def xie_beni(
     )
 
 
+def ray_turi(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The same as xie_beni, under the name that R's clusterCrit gives it.
+
+    Better: lower. Range: [0, inf]. It can compare different numbers of clusters. Source: Ray
+    and Turi 1999.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.ray_turi(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.063
+    """
+    return score_one(
+        "ray_turi",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
 def pbm(
     X: Any,
     labels: Any,
@@ -1302,6 +1372,1013 @@ def wemmert_gancarski(
     )
 
 
+def s_dbw(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """sd_scatter, plus the mean over pairs of clusters of the density halfway between their
+    centroids against that at the denser centroid, as in NbClust; clusterCrit's densities
+    differ.
+
+    A pair with no row near either centroid adds 0, so in many columns only the scatter is left.
+
+    Better: lower. Range: [0, inf). It can compare different numbers of clusters. Source:
+    Halkidi and Vazirgiannis 2001.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.s_dbw(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.203
+    """
+    return score_one(
+        "s_dbw",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def sd_scatter(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The first part of the SD index: the length of a cluster's vector of variances over that of
+    all rows, averaged over clusters.
+
+    Better: lower. Range: [0, inf). It cannot compare different numbers of clusters. Source:
+    Halkidi, Vazirgiannis and Batistakis 2000.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.sd_scatter(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.203
+    """
+    return score_one(
+        "sd_scatter",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def sd_separation(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The second part of the SD index: the greatest distance between centroids over the least,
+    times the sum over centroids of 1 / their total distance to the others.
+
+    Better: lower. Range: (0, inf]. It cannot compare different numbers of clusters. Source:
+    Halkidi, Vazirgiannis and Batistakis 2000.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.sd_separation(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.337
+    """
+    return score_one(
+        "sd_separation",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def sd_index(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """a * sd_scatter + sd_separation, where a is this labelling's own sd_separation: NbClust's
+    SDindex at the largest k that it tries.
+
+    To compare several k as NbClust does, add the two parts yourself, with a from the largest k.
+
+    Better: lower. Range: (0, inf]. It cannot compare different numbers of clusters. Source:
+    Halkidi, Vazirgiannis and Batistakis 2000.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.sd_index(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.405
+    """
+    return score_one(
+        "sd_index",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def cubic_clustering_criterion(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The cubic clustering criterion: how far the share of variance between clusters exceeds what
+    k cubes would give in a uniform box.
+
+    Above 2 or 3 suggests clusters, if they are round and the columns uncorrelated. It equals
+    NbClust's on centred columns.
+
+    Better: higher. Range: (-inf, inf]. It can compare different numbers of clusters. Source:
+    Sarle 1983.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.cubic_clustering_criterion(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.899
+    """
+    return score_one(
+        "cubic_clustering_criterion",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def det_ratio(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """det(T) / det(W), the inverse of Wilks's lambda.
+
+    No linear change of the columns moves it, and columns that are constant or follow from
+    others are left out.
+
+    Better: higher. Range: [1, inf]. It cannot compare different numbers of clusters. Source:
+    Friedman and Rubin 1967.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.det_ratio(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    11.311
+    """
+    return score_one(
+        "det_ratio",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def log_det_ratio(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """n log(det_ratio), which NbClust calls Scott.
+
+    Better: higher. Range: [0, inf]. It cannot compare different numbers of clusters. Source:
+    Scott and Symons 1971.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.log_det_ratio(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    24.258
+    """
+    return score_one(
+        "log_det_ratio",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def trace_wib(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The trace of inv(W) B, as in clusterCrit.
+
+    NbClust's Friedman multiplies the two cell by cell, and so differs.
+
+    Better: higher. Range: [0, inf]. It cannot compare different numbers of clusters. Source:
+    Friedman and Rubin 1967.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.trace_wib(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    10.311
+    """
+    return score_one(
+        "trace_wib",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def marriott(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """k² det(W), which clusterCrit calls Ksq_DetW.
+
+    It is about the same for any k on uniform data.
+
+    Better: lower. Range: [0, inf). It can compare different numbers of clusters. Source:
+    Marriott 1971.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.marriott(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    472.16
+    """
+    return score_one(
+        "marriott",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def trace_cov_w(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The sum of the variances of the columns of W, which NbClust calls TrCovW.
+
+    Better: lower. Range: [0, inf). It cannot compare different numbers of clusters. Source:
+    Milligan and Cooper 1985.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.trace_cov_w(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    74.6
+    """
+    return score_one(
+        "trace_cov_w",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def log_ss_ratio(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """log(bss / wss).
+
+    Better: higher. Range: [-inf, inf]. It cannot compare different numbers of clusters. Source:
+    Hartigan 1975.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.log_ss_ratio(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    1.371
+    """
+    return score_one(
+        "log_ss_ratio",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def ratkowsky_lance(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The root of the mean share of a column's variance that lies between clusters, over the root
+    of k, as in clusterCrit.
+
+    Constant columns are left out.
+
+    Better: higher. Range: [0, 1). It can compare different numbers of clusters. Source:
+    Ratkowsky and Lance 1978.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.ratkowsky_lance(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.632
+    """
+    return score_one(
+        "ratkowsky_lance",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def banfield_raftery(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The sum over rows of the logarithm of their cluster's mean squared distance to its centroid.
+
+    It suits round clusters of unequal size.
+
+    Better: lower. Range: (-inf, inf). It cannot compare different numbers of clusters. Source:
+    Banfield and Raftery 1993.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.banfield_raftery(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    8.039
+    """
+    return score_one(
+        "banfield_raftery",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def scott_symons(
+    X: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The sum over rows of the logarithm of the determinant of their cluster's covariance.
+
+    It suits clusters that each have a shape of their own.
+
+    Better: lower. Range: (-inf, inf). It cannot compare different numbers of clusters. Source:
+    Scott and Symons 1971.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.scott_symons(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    1.567
+    """
+    return score_one(
+        "scott_symons",
+        X,
+        labels,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
 def dbcv(
     X: Any,
     labels: Any,
@@ -1369,6 +2446,87 @@ def dbcv(
     """
     return score_one(
         "dbcv",
+        X,
+        labels,
+        metric=metric,
+        metric_params=metric_params,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def neighbour_purity(
+    X: Any,
+    labels: Any,
+    *,
+    metric: MetricLike | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The share of a row's 10 nearest neighbours that are in its own cluster, averaged over rows.
+
+    It suits clusters of any shape. Random labels give the sum of the clusters' squared shares,
+    so fewer clusters score higher.
+
+    Better: higher. Range: [0, 1]. It cannot compare different numbers of clusters. Source:
+    after the connectivity of Handl, Knowles and Kell 2005.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    metric
+        The distance: "euclidean" by default, another name, or a function of two rows.
+    metric_params
+        The parameters of one of SciPy's metrics, or of a function.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.neighbour_purity(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.444
+    """
+    return score_one(
+        "neighbour_purity",
         X,
         labels,
         metric=metric,
@@ -2326,6 +3484,102 @@ def beta_cv(
     """
     return score_one(
         "beta_cv",
+        X,
+        labels,
+        metric=metric,
+        metric_params=metric_params,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        exact=exact,
+        tolerance=tolerance,
+        random_state=random_state,
+        device=device,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def mcclain_rao(
+    X: Any,
+    labels: Any,
+    *,
+    metric: MetricLike | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    exact: bool = True,
+    tolerance: float | None = None,
+    random_state: int | None = 0,
+    device: Device = "cpu",
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The same as beta_cv, under clusterCrit's name for it.
+
+    NbClust's McClain differs.
+
+    Better: lower. Range: [0, inf). It cannot compare different numbers of clusters. Source:
+    McClain and Rao 1975.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    labels
+        The cluster of each row.
+    metric
+        The distance: "euclidean" by default, another name, or a function of two rows.
+    metric_params
+        The parameters of one of SciPy's metrics, or of a function.
+    noise
+        What becomes of noise rows. By default they are left out.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    exact
+        False allows an estimate, with a warning, past about half a minute of work.
+    tolerance
+        Estimate to within this on data of any size, whatever `exact` says.
+    random_state
+        The seed of an estimate.
+    device
+        "cuda" visits the pairs of rows on an NVIDIA GPU.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[4, 0], [5, 1], [6, 2], [7, 1], [5, 3], [0, 4], [1, 6], [3, 5], [2, 7], [0, 6]]
+    >>> round(cg.mcclain_rao(X, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.364
+    """
+    return score_one(
+        "mcclain_rao",
         X,
         labels,
         metric=metric,

@@ -40,6 +40,7 @@ from clustergauge.tallies.pairs import (
     pass_over_pairs,
     point_silhouettes,
 )
+from clustergauge.tallies.scatter import Scatter, scatter_of
 from clustergauge.tallies.small_clusters import has_small_clusters, pass_over_small_clusters
 from clustergauge.tallies.spanning import longest_tree_edge
 
@@ -169,6 +170,10 @@ class InternalTallies:
     def overall_radii(self) -> Radii:
         """Those of all clustered rows as one group."""
         return InternalTallies(self.data, self.partition.merged(), self.runner).radii
+
+    @lazy
+    def scatter(self) -> Scatter:
+        return scatter_of(self.points, self.partition, self.moments, self.runner)
 
     @lazy
     def between_squares(self) -> float:

@@ -1,5 +1,6 @@
 """Markdown and LaTeX, read back by programs that we did not write."""
 
+import re
 import shutil
 import subprocess
 
@@ -63,7 +64,7 @@ def test_every_result_has_its_verdict_and_cells_in_both(kind):
         texts
     )
     latex = result.to_latex()
-    assert latex.count(r"\begin{tabular}") == len(tables) > 0
+    assert latex.count(r"\begin{tabular}") >= len(tables) > 0
     assert "$x" not in latex.replace(r"\$", "")
 
 
@@ -91,3 +92,5 @@ def test_latex_compiles_with_no_package(tmp_path):
     ]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", check=False)
     assert done.returncode == 0, done.stdout[-1000:]
+    overhangs = re.findall(r"Overfull \\hbox \((\d+)", done.stdout)
+    assert max(map(int, overhangs), default=0) < 40  # in points, which the margin can take

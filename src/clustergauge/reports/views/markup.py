@@ -35,8 +35,21 @@ _LATEX_SIGNS = str.maketrans(
     }
 )
 _LIGATURE = re.compile(r"([-,'])(?=\1)")
-# Characters that a line holds in a small face, and the least for a column that wraps.
-_LINE, _NARROWEST = 84, 14
+# In characters of a small face.
+_LINE, _WRAPS_ABOVE, _GAP = 88, 24, 3
+
+
+class _Column(NamedTuple):
+    texts: list[str]
+    is_numeric: bool
+
+    @property
+    def wraps(self) -> bool:
+        return not self.is_numeric and max(map(len, self.texts)) > _WRAPS_ABOVE
+
+    @property
+    def least_width(self) -> int:
+        return min(max(map(len, self.texts)), _WRAPS_ABOVE) + _GAP
 
 
 class _Language(NamedTuple):
@@ -93,29 +106,35 @@ def _latex_text(text: str) -> str:
 
 
 def _latex_table(table: Table) -> str:
-    rows, are_numeric = (
-        [list(table.columns), *cells.shown_rows(table)],
-        cells.numeric_columns(table),
-    )
-    widths = [max(map(len, column)) + 3 for column in zip(*rows, strict=True)]
-    wraps = [
-        not numeric and width > 2 * _NARROWEST
-        for numeric, width in zip(are_numeric, widths, strict=True)
+    """One that is too wide for the page goes on below, with its first column again."""
+    columns = [
+        _Column(list(texts), is_numeric)
+        for texts, is_numeric in zip(
+            zip(table.columns, *cells.shown_rows(table), strict=True),
+            cells.numeric_columns(table),
+            strict=True,
+        )
     ]
-    left = _LINE - sum(width for width, wrapped in zip(widths, wraps, strict=True) if not wrapped)
-    room = max(left / max(sum(wraps), 1) - 3, _NARROWEST) / _LINE
-    columns = "".join(
-        f"p{{{room:.2f}\\linewidth}}" if wrapped else "r" if numeric else "l"
-        for numeric, wrapped in zip(are_numeric, wraps, strict=True)
+    parts = [columns[:2]]
+    for column in columns[2:]:
+        if sum(one.least_width for one in [*parts[-1], column]) > _LINE:
+            parts.append(columns[:1])
+        parts[-1].append(column)
+    return "\n\n".join(map(_tabular, parts))
+
+
+def _tabular(columns: list[_Column]) -> str:
+    spare = _LINE - sum(column.least_width for column in columns)
+    room = (_WRAPS_ABOVE + max(spare, 0) / max(sum(one.wraps for one in columns), 1)) / _LINE
+    kinds = (
+        rf"p{{{room:.2f}\linewidth}}" if one.wraps else "lr"[one.is_numeric] for one in columns
     )
+    rows = zip(*(column.texts for column in columns), strict=True)
     header, *body = (" & ".join(map(_latex_text, row)) + r" \\" for row in rows)
-    lines = [
-        rf"\noindent{{\footnotesize\begin{{tabular}}{{{columns}}}",
-        r"\hline",
-        header,
-        r"\hline",
-    ]
-    return "\n".join([*lines, *body, r"\hline", r"\end{tabular}}"])
+    opening = rf"\noindent{{\footnotesize\begin{{tabular}}{{{''.join(kinds)}}}"
+    return "\n".join(
+        [opening, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}}\medskip"]
+    )
 
 
 _MARKDOWN = _Language(

@@ -107,6 +107,9 @@ class _Judge:
         fewer = [one for one in self._by_silhouette if one.k <= most]
         if chosen.k <= most or is_plain or not fewer:
             return decision
+        if self._smallest(fewer[0]) < _FEWEST_IN_A_CLUSTER:  # the score is only climbing to the cap
+            fewest = [one for one in fewer if one.k <= math.isqrt(self._n)]
+            most, fewer = (math.isqrt(self._n), fewest) if fewest else (most, fewer)
         reason = (
             f"With {self._n:,} rows, more than {most} clusters would be too small to trust. Up to "
             f"there, its clusters stand apart best (silhouette {self._silhouette(fewer[0]):.3f})."

@@ -80,7 +80,13 @@ def as_cover(sets: Any, role: str) -> Cover:
     if (absent := rows == LEFT_OUT).any():
         name = names[codes[absent.argmax()]]
         raise InputError(f"{role}[{name!r}] holds None or NaN where a row should be. Remove it.")
-    return Cover.from_codes(rows, codes, members, names)
+    cover = Cover.from_codes(rows, codes, members, names)
+    if _holds_shares(members) and (members.dtype.kind != "i" or cover.incidence.nnz < len(rows)):
+        raise InputError(
+            f"{role} holds only numbers from 0 to 1, like a matrix M of rows by sets. Pass its "
+            "sets, [np.flatnonzero(column >= 0.5) for column in M.T]."
+        )
+    return cover
 
 
 def on_same_members(one: Cover, other: Cover) -> tuple[Cover, Cover]:
@@ -97,6 +103,12 @@ def _members(group: Any, place: str) -> list[Any]:
     if not members:
         raise InputError(f"{place} is empty. Remove that set.")
     return members
+
+
+def _holds_shares(members: AnyArray) -> bool:
+    return all(
+        isinstance(member, int | float) and 0 <= member <= 1 for member in members[:1000].tolist()
+    )
 
 
 def _is_collection(value: object) -> bool:

@@ -8,6 +8,7 @@ import numpy as np
 
 from clustergauge.data.documents.vectors import Documents
 from clustergauge.data.embedded import SentenceModel, TextsToEmbed
+from clustergauge.data.memberships import Memberships
 from clustergauge.data.metrics import COSINE, Metric
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
@@ -60,6 +61,7 @@ class Dataset:
     label_columns: tuple[str, ...] = ()  # of the table, in use as labels, truth or weights
     embedded: TextsToEmbed | None = None  # for all of `n_rows`, where `points` are their vectors
     sentence_model: SentenceModel | None = None
+    memberships: Memberships | None = None  # for all of `n_rows`, behind the only labelling
 
     @property
     def n(self) -> int:
@@ -132,7 +134,15 @@ class Dataset:
         if not documents.kept.all():
             kept = np.flatnonzero(documents.kept)
             rows = kept if self.rows is None else self.rows[kept]
-            of_all_rows = ("n_rows", "ids", "index", "features", "survey", "embedded")
+            of_all_rows = (
+                "n_rows",
+                "ids",
+                "index",
+                "features",
+                "survey",
+                "embedded",
+                "memberships",
+            )
             whole = {name: getattr(self, name) for name in of_all_rows}
             dataset = replace(self.take(kept), rows=rows, whole_truth=self.truth, **whole)
         return replace(dataset, documents=documents)
@@ -155,6 +165,7 @@ class Dataset:
             features=None,
             survey=None,
             embedded=None,
+            memberships=None,
         )
 
     def in_memory(self) -> "Dataset":

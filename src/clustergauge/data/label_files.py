@@ -1,13 +1,14 @@
 """Finds labels by a column's name or in a file, and makes sure that they belong to the data."""
 
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from clustergauge.data import roles, transposing
 from clustergauge.data.ids import FILE_ROW, counts_rows, id_columns, rows_by_id, shared_ids
 from clustergauge.data.labels import label_column
-from clustergauge.data.specs import file_and_part
+from clustergauge.data.memberships import Memberships, membership_columns
+from clustergauge.data.specs import file_and_part, listed_columns
 from clustergauge.data.tables import (
     ChunkedTable,
     find_column,
@@ -25,10 +26,13 @@ from clustergauge.formats.tables.table import Table
 from clustergauge.formats.tables.workbooks import has_sheet
 from clustergauge.runtime.arrays import AnyArray, Ints
 
+# Whether a file may hold memberships in place of labels, or must.
+Soft = Literal["never", "maybe", "always"]
+
 
 def load_labels(
-    spec: str, data: Any, *, encoding: str | None = None, notes: Notes
-) -> str | AnyArray:
+    spec: str, data: Any, *, encoding: str | None = None, notes: Notes, soft: Soft = "never"
+) -> str | AnyArray | Memberships:
     """The name of the column of `data` that `spec` means, or the labels in FILE or FILE:COLUMN.
 
     In a workbook, COLUMN may also be SHEET or SHEET!COLUMN. `data` is any kind of table, a
@@ -41,7 +45,7 @@ def load_labels(
     file, column = (file, column) if file else (spec, "")
     n_rows, name = _count_rows(data), display_name(file)
     if is_array_file(file):
-        labels = _from_array(read_array(file), name)
+        labels = _from_array(read_array(file), name, soft)
     else:
         sheet, _, in_sheet = column.partition("!")
         reading = Notes()
@@ -50,28 +54,29 @@ def load_labels(
         else:
             table = read_table(file, encoding=encoding, notes=reading)
         notes.add(*(note for note in reading if table.frame.width > 1 or "no header" not in note))
-        labels = _from_table(table, data, column, notes)
+        labels = _from_table(table, data, column, notes, soft)
     if n_rows not in (None, len(labels)):
         hint = f" {transposing.ADVICE}" if transposing.fits_columns(len(labels), data) else ""
+        item = "line" if isinstance(labels, Memberships) else "label"
         raise InputError(
-            f"{name} has {counted(len(labels), 'label')}, but the data has "
-            f"{counted(n_rows or 0, 'row')}. Give one label a row, or add the data's ids.{hint}"
+            f"{name} has {counted(len(labels), item)}, but the data has "
+            f"{counted(n_rows or 0, 'row')}. Give one {item} a row, or add the data's ids.{hint}"
         )
     return labels
 
 
 def load_labels_of_documents(
-    spec: str, n_documents: int, *, encoding: str | None, notes: Notes
+    spec: str, n_documents: int, *, encoding: str | None, notes: Notes, soft: Soft = "never"
 ) -> Any:
     """Beside documents that are no table's column, a file may be CLUTO's, with a label a line."""
-    if exists(spec) and not is_data_file(spec):
+    if exists(spec) and not is_data_file(spec) and soft != "always":
         try:
             return cluto.read_row_labels(spec, n_documents, encoding=encoding, notes=notes)
         except InputError:
             # Unlike CLUTO's own files, a .txt file may have a header or ids.
             if plain_suffix(spec) != ".txt":
                 raise
-    return load_labels(spec, None, encoding=encoding, notes=notes)
+    return load_labels(spec, None, encoding=encoding, notes=notes, soft=soft)
 
 
 def _count_rows(data: Any) -> int | None:
@@ -80,14 +85,26 @@ def _count_rows(data: Any) -> int | None:
     return data.shape[0] if len(getattr(data, "shape", ())) == 2 else None
 
 
-def _from_array(array: Any, name: str) -> AnyArray:
+def _from_array(array: Any, name: str, soft: Soft) -> AnyArray | Memberships:
+    is_wide = isinstance(array, np.ndarray) and array.ndim == 2 and array.dtype.kind in "biuf"
+    if soft == "always" or (soft == "maybe" and is_wide and min(array.shape) > 1):
+        found = Memberships.of_matrix(array, name)
+        if soft == "always" or found.look_valid:
+            return found
     if not isinstance(array, np.ndarray) or not array.ndim or array.size != max(array.shape):
         raise InputError(f"{name} has the shape {array.shape}. Labels are one value a row.")
     return np.array(array).ravel()
 
 
-def _from_table(table: Table, data: Any, column: str, notes: Notes) -> AnyArray:
+def _from_table(
+    table: Table, data: Any, column: str, notes: Notes, soft: Soft
+) -> AnyArray | Memberships:
     frame, n_rows = table.frame, _count_rows(data)
+    if soft == "always" and frame.width == 1:
+        raise InputError(
+            f"{table.origin.file} has one column, and memberships have one for each cluster. If "
+            "it holds labels, pass it as labels (--labels)."
+        )
     if frame.height == 1 and frame.width == n_rows and not table.origin.has_header:
         frame = frame.transpose()
         return label_column(frame, frame.columns[0], notes)
@@ -98,15 +115,34 @@ def _from_table(table: Table, data: Any, column: str, notes: Notes) -> AnyArray:
     if isinstance(data, ChunkedTable) and frame.height != n_rows:
         _refuse_labels_of_columns(table, own_ids, data)
     ids = shared_ids(table, _for_matching(data, own_ids)) if isinstance(data, ChunkedTable) else {}
-    if column:
-        ids.pop(find_column(table, column), None)
+    if soft == "always":
+        named = find_columns(table, listed_columns(column, frame.columns) or ())
+    else:
+        named = [find_column(table, column)] if column else []
+    ids = {name: ours for name, ours in ids.items() if name not in named}
     own = [name for name in frame.columns if name in (*own_ids, *ids, FILE_ROW)]
-    labels = label_column(table, column or _label_name(table, own, notes), notes)
+    labels: AnyArray | Memberships | None = None
+    if soft == "always":
+        labels = Memberships.of_columns(table, named or membership_columns(table, own, notes))
+    elif soft == "maybe" and not column:
+        labels = _unasked_memberships(table, own)
+    if labels is None:
+        labels = label_column(table, column or _label_name(table, own, notes), notes)
     if ids:
-        return _taken(labels, rows_by_id(table, ids, notes))
+        rows = rows_by_id(table, ids, notes)
+        return labels.take(rows) if isinstance(labels, Memberships) else _taken(labels, rows)
     if own and data is not None:
         _check_order(table, own[0], notes)
     return labels
+
+
+def _unasked_memberships(table: Table, ids: list[str]) -> Memberships | None:
+    """Those of a table that holds nothing else beside its ids."""
+    names = [name for name in table.frame.columns if name not in ids]
+    if len(names) < 2 or not all(table.frame[name].dtype.is_numeric() for name in names):
+        return None
+    found = Memberships.of_columns(table, names)
+    return found if found.look_valid else None
 
 
 def _refuse_labels_of_columns(table: Table, ids: list[str], data: ChunkedTable) -> None:

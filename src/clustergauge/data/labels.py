@@ -53,7 +53,7 @@ def as_label_column(labels: Any, role: str) -> AnyArray:
     if column.ndim != 1:
         raise InputError(
             f"{role} has the shape {column.shape}. Give one label a row; for memberships or "
-            "one-hot columns, pass their argmax(axis=1)."
+            "one-hot columns, pass their argmax(axis=1), or pass them to evaluate as memberships=."
         )
     if not len(column):
         raise InputError(f"{role} has no rows.")
@@ -126,7 +126,7 @@ def _encode_objects(items: list[Any], role: str) -> tuple[Ints, AnyArray]:
         row = next((i for i, item in enumerate(items) if not isinstance(item, Hashable)), 0)
         raise InputError(
             f"{role} has {_described(items[row])} at row {row}. Give one label a row: a number, "
-            "a string or a tuple."
+            "a string or a tuple. Sets of rows that may overlap go to evaluate_cover."
         ) from None
     names = [name for name in code_of if not is_absent(name)]
     try:

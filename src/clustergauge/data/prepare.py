@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from clustergauge.data import matrices, sources, transposing
+from clustergauge.data import matrices, soft_labels, sources, transposing
 from clustergauge.data.annotated import AnnotatedMatrix, is_anndata
 from clustergauge.data.annotations import (
     TRUTH,
@@ -26,8 +26,9 @@ from clustergauge.data.embedded import SentenceModel, TextsToEmbed
 from clustergauge.data.features import features_of_array, features_of_partitions, features_of_table
 from clustergauge.data.globe import coordinate_columns
 from clustergauge.data.ids import FILE_ROW, own_ids
-from clustergauge.data.label_files import load_labels, load_labels_of_documents
+from clustergauge.data.label_files import Soft, load_labels, load_labels_of_documents
 from clustergauge.data.labels import pair_rows
+from clustergauge.data.memberships import MEMBERSHIPS, Memberships
 from clustergauge.data.metrics import TAKES_ALL_KINDS
 from clustergauge.data.options import DataOptions, check_metric
 from clustergauge.data.points import (
@@ -65,6 +66,7 @@ def prepare(
     by_angle: bool = False,
     all_kinds: bool = False,
     describes: bool = False,
+    soft: bool = False,
 ) -> Dataset:
     """Read and check X, and line up with it the labels, truth, weights and graph.
 
@@ -75,14 +77,16 @@ def prepare(
     documents just if an option weights them. With `all_kinds`, a table's categories and ordered
     answers are features too, where the metric allows, and flags are weighed as categories are.
     With `describes`, a table beside documents or a matrix is kept, to describe clusters by.
+    With `soft`, the one labelling is given as memberships, as a file of labels may be anyway.
     """
     roles = {name: "labels" if len(labelings) == 1 else f"labels {name!r}" for name in labelings}
+    roles = dict.fromkeys(roles, MEMBERSHIPS) if soft else roles
     given = {roles[name]: labels for name, labels in labelings.items()}
     extras = {TRUTH: truth, WEIGHTS: sample_weight}
     given |= {role: value for role, value in extras.items() if value is not None}
     embeds = options.sentence_model is not None
     is_named = options.text is not None or not (features or embeds)
-    if is_named and not (options.transpose or describes):
+    if is_named and not (options.transpose or describes or soft):
         X = sources.narrowed(X, [v for v in (*given.values(), options.text) if isinstance(v, str)])
     is_file = isinstance(X, str | os.PathLike) and not Path(X).is_dir()
     paired = pair_rows({"X": _with_index(X, options)} | given, notes, realign=False)
@@ -99,12 +103,19 @@ def prepare(
     n_documents = texts.n if texts else documents.n_input if documents else None
     if documents is not None and find_truth and truth is None:
         given |= _truth_beside(documents, notes)
+    if soft:
+        given[MEMBERSHIPS], options = soft_labels.read(given, X, table, source, options, notes)
     for role, value in given.items():
         if isinstance(value, os.PathLike) or (
             isinstance(value, str) and (table or n_documents or is_file or file_and_part(value)[0])
         ):
             spec = os.fspath(value)
-            given[role] = _named_by(spec, table or source, n_documents, options.encoding, notes)
+            kind: Soft = "always" if role == MEMBERSHIPS else "never" if role in extras else "maybe"
+            given[role] = _named_by(
+                spec, table or source, n_documents, options.encoding, notes, kind
+            )
+    memberships = {role: v for role, v in given.items() if isinstance(v, Memberships)}
+    given |= soft_labels.hardened(memberships, options, table is not None, notes)
     if isinstance(graph, str | os.PathLike):
         graph = read_graph(os.fspath(graph), options.encoding, notes)
 
@@ -140,6 +151,8 @@ def prepare(
         beside = survey_of(table, Notes())
         dataset = replace(dataset, survey=None if len(beside.strays) else beside)
     dataset = replace(dataset, label_columns=tuple(annotations.columns.values()))
+    if len(labelings) == 1:
+        dataset = replace(dataset, memberships=next(iter(memberships.values()), None))
     if documents is not None and feature_names is not None:
         documents = replace(documents, column_names=list(feature_names))
     return dataset if documents is None else _with_documents(dataset, documents)
@@ -153,12 +166,12 @@ def _with_index(X: Any, options: DataOptions) -> Any:
 
 
 def _named_by(
-    spec: str, source: Any, n_documents: int | None, encoding: str | None, notes: Notes
+    spec: str, source: Any, n_documents: int | None, encoding: str | None, notes: Notes, soft: Soft
 ) -> Any:
     """The exact name of a column, or the labels in a file."""
     if n_documents is None or isinstance(source, ChunkedTable):
-        return load_labels(spec, source, encoding=encoding, notes=notes)
-    return load_labels_of_documents(spec, n_documents, encoding=encoding, notes=notes)
+        return load_labels(spec, source, encoding=encoding, notes=notes, soft=soft)
+    return load_labels_of_documents(spec, n_documents, encoding=encoding, notes=notes, soft=soft)
 
 
 def _survey(table: ChunkedTable, options: DataOptions, notes: Notes) -> Survey | None:

@@ -33,7 +33,7 @@ def list_measures() -> list[MeasureInfo]:
     Returns
     -------
     list of MeasureInfo
-        The internal measures, then the external ones, then those of topics, family by family.
+        The internal measures, then the external ones, then the other kinds, family by family.
         Each has a `name`, `kind`, `better`, `range`, `meaning` and `source`.
 
     Examples

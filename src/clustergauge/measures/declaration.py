@@ -8,14 +8,22 @@ from typing import Any, Literal, Self, TypeVar
 from clustergauge.measures.interval import Interval
 
 Better = Literal["higher", "lower", "neither"]
-Kind = Literal["internal", "external", "topic"]
+Kind = Literal["internal", "external", "membership", "cover", "topic"]
 # "points" are rows with any distance, given or computed; "coordinates" rules out given ones.
-Input = Literal["points", "coordinates", "graph", "documents", "partition", "topics"]
+Input = Literal[
+    "points", "coordinates", "graph", "documents", "partition", "memberships", "cover", "topics"
+]
 Formula = TypeVar("Formula", bound=Callable[..., Any])
 
 ALL_EQUAL = "all rows are equal"
 
-_USUAL_INPUT: dict[Kind, Input] = {"internal": "points", "external": "partition", "topic": "topics"}
+_USUAL_INPUT: dict[Kind, Input] = {
+    "internal": "points",
+    "external": "partition",
+    "membership": "memberships",
+    "cover": "cover",
+    "topic": "topics",
+}
 
 
 class Undefined(Exception):
@@ -84,8 +92,9 @@ class MeasureInfo:
     ----------
     name : str
         Its name in `measures=` and in results.
-    kind : {"internal", "external", "topic"}
-        Whether it judges clusters by the data, clusters by true classes, or topics.
+    kind : {"internal", "external", "membership", "cover", "topic"}
+        Whether it judges clusters by the data, clusters by true classes, soft memberships,
+        overlapping sets by true ones, or topics.
     family : str
         The title of the group of measures that it belongs to.
     better : {"higher", "lower", "neither"}

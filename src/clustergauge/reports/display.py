@@ -24,6 +24,7 @@ _REPORTS = {
     "assign": "assignment",
     "explain": "explanation",
     "score": "evaluation",
+    "cover": "cover",
     "compare": "comparison",
     "choose-k": "choice",
     "stop": "stopping",

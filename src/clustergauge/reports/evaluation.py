@@ -1,6 +1,6 @@
 """How the scores of one clustering are shown."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -9,6 +9,7 @@ import numpy as np
 from clustergauge.errors import listed
 from clustergauge.measures.catalog import catalog
 from clustergauge.measures.declaration import Score
+from clustergauge.reports import deduplication, memberships
 from clustergauge.reports import evaluation_charts as charts
 from clustergauge.reports import evaluation_rows as rows
 from clustergauge.reports import evaluation_verdict as verdict
@@ -53,6 +54,10 @@ _REPLACED_BY_CLUTO = ("precision", "recall", "f_measure", "entropy")
 
 
 def describe(result: Evaluation) -> Document:
+    if result._linkage is not None:
+        return deduplication.describe(
+            result, scores_table(result.measures), scores_table(result.measures, explained=True)
+        )
     features = [_feature_table(result)] if result.features else []
     counts = [Paragraph(_counts(result))] if result.counts else []
     findings = verdict.findings(result)
@@ -64,19 +69,33 @@ def describe(result: Evaluation) -> Document:
         yield from _pictures(result)
         yield from (Heading("Clusters"), _clusters_to_sort(result))
         yield from features
+        yield from memberships.section(result)
         yield from rows.wrong(result)
         yield from rows.misplaced(result)
-        yield from (Heading("Scores"), _scores(result, explained=True))
+        yield from (Heading("Scores"), scores_table(result.measures, explained=True))
         yield from counts
 
-    sentences = [verdict.opening(result), findings, *verdict.caveats(result)]
+    sureness, uncertain = memberships.finding(result), memberships.tables(result)
+    sentences = [verdict.opening(result), findings, sureness, *verdict.caveats(result)]
     return Document(
         title=verdict.titled("Clustering scores", result._subject),
         verdict=" ".join(filter(None, sentences)) + _similarity_verdict(result.clusters),
-        headline=findings,
-        blocks=[OnPage(page, instead=[_scores(result), _clusters(result), *features, *counts])],
+        headline=findings or sureness,
+        blocks=[
+            OnPage(
+                page,
+                instead=[
+                    scores_table(result.measures),
+                    _clusters(result),
+                    *features,
+                    *uncertain,
+                    *counts,
+                ],
+            )
+        ],
         notes=result.notes,
         settings=result.settings,
+        plot_blocks=[OnPage(lambda: memberships.charts(result))],
     )
 
 
@@ -85,7 +104,8 @@ def _key_figures(result: Evaluation) -> KeyFigures:
     if result.coverage < 1:
         figures.append(KeyFigure("noise", f"{1 - result.coverage:.1%}", "of the rows"))
     defined = {name: score for name, score in result.measures.items() if score.defined}
-    ranked = dict.fromkeys([*(name for name in _KEY_MEASURES if name in defined), *defined])
+    leading = (*memberships.KEY_MEASURES, *_KEY_MEASURES)
+    ranked = dict.fromkeys([*(name for name in leading if name in defined), *defined])
     for name in list(ranked)[:4]:
         score, better = defined[name], catalog()[name].better
         remark = "" if better == "neither" else f"{better} is better"
@@ -98,7 +118,7 @@ def _key_figures(result: Evaluation) -> KeyFigures:
 def _pictures(result: Evaluation) -> Iterator[Block]:
     yield Heading("At a glance")
     drawn = 0
-    for chart in charts.separation(result):
+    for chart in (*memberships.charts(result), *charts.separation(result)):
         drawn += 1
         yield chart
     heat_map = charts.heat_map(result) if result.contingency else None
@@ -111,13 +131,13 @@ def _pictures(result: Evaluation) -> Iterator[Block]:
         yield heat_map
 
 
-def _scores(result: Evaluation, explained: bool = False) -> Table:
-    measures = [catalog()[name] for name in result.measures]
-    scores = result.measures.values()
+def scores_table(by_name: Mapping[str, Score], explained: bool = False) -> Table:
+    measures = [catalog()[name] for name in by_name]
+    scores = by_name.values()
     columns: dict[str, Column] = {
-        "measure": list(result.measures),
+        "measure": list(by_name),
         "value": [score.value for score in scores],
-        **_intervals(result),
+        **_intervals(scores),
         "better": [measure.better for measure in measures],
         "range": [measure.range for measure in measures],
     }
@@ -129,10 +149,10 @@ def _scores(result: Evaluation, explained: bool = False) -> Table:
     return Table("Scores", columns, caption, max_rows=None)
 
 
-def _intervals(result: Evaluation) -> dict[str, Column]:
+def _intervals(scores: Collection[Score]) -> dict[str, Column]:
     columns: dict[str, Column] = {}
     for title, certain in zip(_SPANS, (False, True), strict=True):
-        spans = [_span(s) if s.certain == certain else None for s in result.measures.values()]
+        spans = [_span(s) if s.certain == certain else None for s in scores]
         columns |= {title: spans} if any(spans) else {}
     return columns
 

@@ -31,7 +31,7 @@ def separation(result: Evaluation) -> Iterator[Chart]:
 
 def sizes(result: Evaluation) -> Chart:
     names, counts = result.clusters["cluster"], result.clusters["size"]
-    shown = _largest(counts, _BARS)
+    shown = largest(counts, _BARS)
     some = f" The {_BARS} largest of {len(names):,} are shown." if len(names) > _BARS else ""
     return Intervals(
         title="Cluster sizes",
@@ -60,7 +60,7 @@ def heat_map(result: Evaluation) -> HeatMap:
         matched = best_matching(rows, columns, counts, (len(clusters), len(classes)))
         held_by_matching = counts[matched].sum()
     totals = np.bincount(rows, counts)
-    shown_rows = _largest(totals, _HEAT_MAP_SIDE)
+    shown_rows = largest(totals, _HEAT_MAP_SIDE)
     in_view = np.isin(rows, shown_rows)
     pairs = matched[in_view[matched]]
     partners = dict.fromkeys(columns[pairs].tolist())
@@ -125,12 +125,12 @@ def _profile(result: Evaluation, silhouettes: RowSilhouettes) -> Profile:
     values, rows = silhouettes.values[order], silhouettes.rows[order]
     codes, weights = given.codes[rows], silhouettes.weights[order]
     present = np.unique(codes)
-    shown = present[_largest(given.sizes[present], _BLADES - (len(present) > _BLADES))]
+    shown = present[largest(given.sizes[present], _BLADES - (len(present) > _BLADES))]
 
     def blade(name: str, own: AnyArray, size: float, colour: int | None) -> Blade:
         share = size / given.sizes[shown].sum()
         steps = int(np.clip(_STEPS * share, _FEWEST_STEPS_OF_A_BLADE, _MOST_STEPS_OF_A_BLADE))
-        return Blade(name, _evenly_ranked(values[own], weights[own], steps), size, colour)
+        return Blade(name, evenly_ranked(values[own], weights[own], steps), size, colour)
 
     blades = [
         blade("noise", codes == code, given.sizes[code], None)
@@ -161,7 +161,7 @@ def _profile(result: Evaluation, silhouettes: RowSilhouettes) -> Profile:
     )
 
 
-def _evenly_ranked(values: Floats, weights: Floats, steps: int) -> Floats:
+def evenly_ranked(values: Floats, weights: Floats, steps: int) -> Floats:
     """Sorted values at even steps of their summed weights. The two ends are always among them."""
     if len(values) <= steps and np.ptp(weights) == 0:
         return values
@@ -169,6 +169,6 @@ def _evenly_ranked(values: Floats, weights: Floats, steps: int) -> Floats:
     return values[np.searchsorted(ends, np.linspace(0, ends[-1], steps))]
 
 
-def _largest(sizes: AnyArray, count: int) -> Ints:
+def largest(sizes: AnyArray, count: int) -> Ints:
     """The places of the largest, in their own order."""
     return np.sort(np.argsort(-sizes, kind="stable")[:count])

@@ -37,7 +37,7 @@ def wrong(result: Evaluation) -> Iterator[Block]:
     places = np.arange(len(codes)) - np.repeat(starts, np.diff(starts, append=len(codes)))
     most = _WRONG_ROWS if len(found) <= _WRONG_ROWS else _WRONG_ROWS_OF_A_CLUSTER
     shown = found[places < most][:_WRONG_ROWS]
-    ids = _identifying_columns(result, shown)
+    ids = identifying_columns(result, shown)
     commonest = _classes(result, rows.commonest[given.codes[shown]])
     columns: dict[str, Column] = {
         "cluster": cluster_names(result, given.names[given.codes[shown]]),
@@ -54,7 +54,7 @@ def wrong(result: Evaluation) -> Iterator[Block]:
         f"are not {commonest[0]}."
     )
     some = f"Shown: {len(shown):,}, and at most {most} from a cluster. " * (len(shown) < len(found))
-    caption = f"{some}{_TO_GET_ALL} Its column 'wrong' marks them.{_counting(ids)}"
+    caption = f"{some}{_TO_GET_ALL} Its column 'wrong' marks them.{counting(ids)}"
     yield Table(title, ids | columns, caption, compact=True)
 
 
@@ -67,7 +67,7 @@ def misplaced(result: Evaluation) -> Iterator[Block]:
         values, neighbours = values[firsts], neighbours[firsts]
     worst = np.argsort(values, kind="stable")[:_MISPLACED_ROWS]
     names, kept = rows.partition.names, measured[worst]
-    ids = _identifying_columns(result, kept)
+    ids = identifying_columns(result, kept)
     columns: dict[str, Column] = {
         "cluster": cluster_names(result, names[rows.partition.codes[kept]]),
         "nearest other cluster": cluster_names(result, names[neighbours[worst]]),
@@ -91,7 +91,7 @@ def misplaced(result: Evaluation) -> Iterator[Block]:
         caption += " This list goes by distances alone, so a row's class may well be right."
     title = "Rows most likely misplaced"
     yield Heading(title)
-    yield Table(title, ids | columns, caption + _counting(ids))
+    yield Table(title, ids | columns, caption + counting(ids))
 
 
 def _classes(result: Evaluation, codes: Ints) -> list[str | None]:
@@ -99,7 +99,7 @@ def _classes(result: Evaluation, codes: Ints) -> list[str | None]:
     return [None if code == LEFT_OUT else str(result._rows.truth.names[code]) for code in codes]
 
 
-def _identifying_columns(result: Evaluation, scored_rows: Ints) -> dict[str, Column]:
+def identifying_columns(result: Evaluation, scored_rows: Ints) -> dict[str, Column]:
     """The columns by which a reader finds these rows in the input."""
     ids, rows = result.row_ids, result._rows
     places = scored_rows if rows.kept is None else rows.kept[scored_rows]
@@ -109,5 +109,5 @@ def _identifying_columns(result: Evaluation, scored_rows: Ints) -> dict[str, Col
     return {name: [str(column[n]) for n in places.tolist()] for name, column in ids.items()}
 
 
-def _counting(ids: dict[str, Column]) -> str:
+def counting(ids: dict[str, Column]) -> str:
     return " Rows are counted from 0." if "row" in ids else ""

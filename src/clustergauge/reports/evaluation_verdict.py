@@ -72,6 +72,11 @@ def measured_on(settings: Mapping[str, Any]) -> str:
     return f"Distances are {settings['metric']}, on {listed(columns, 8)}."
 
 
+def agreement_in_words(value: float, groups: str) -> str:
+    """For the adjusted Rand index, or a measure on its scale, against the true `groups`."""
+    return _band(_AGREEMENT, value).replace("classes", groups)
+
+
 def _separation(result: Evaluation) -> str:
     value, chance = result["silhouette"], _chance(result)
     if chance is None:

@@ -12,6 +12,8 @@ from clustergauge.results import FORMAT_VERSION
 _KINDS = {
     "internal": "from the data alone",
     "external": "against known classes",
+    "membership": "of soft clusterings",
+    "cover": "against known sets",
     "topic": "of topic models",
 }
 

@@ -88,16 +88,16 @@ def cluster_table(scored: Scored, report: DocumentReport | None) -> Columns:
     if scored.internal.has("neighbours"):
         places = _given_codes(given, options.internal_noise, scored.internal.k)
         values = scored.internal.mean_silhouettes
-        columns["silhouette"] = _scattered(values, places, given.k)
+        columns["silhouette"] = scattered(values, places, given.k)
         margins = scored.estimates.silhouette_margins
         if margins is not None and scored.estimates.n_sampled:
             for name, bound in (("low", values - margins), ("high", values + margins)):
-                columns[f"silhouette_{name}"] = _scattered(np.clip(bound, -1, 1), places, given.k)
+                columns[f"silhouette_{name}"] = scattered(np.clip(bound, -1, 1), places, given.k)
     if report is not None:
         places = _given_codes(given, options.internal_noise, scored.internal.k)
         own = (places != given.noise) | (options.internal_noise != "singletons")
         for name, column in report.clusters.items():
-            columns[name] = _scattered(column[own], places[own], given.k)
+            columns[name] = scattered(column[own], places[own], given.k)
     if scored.external is not None and truth is not None and scored.external.n:
         table = scored.external
         places = _given_codes(given, options.external_noise, table.cluster_codes[-1] + 1)
@@ -109,7 +109,7 @@ def cluster_table(scored: Scored, report: DocumentReport | None) -> Columns:
             against["cluto_entropy"] = senseclusters.scaled_entropies(table)
             against["purity"] = against["precision"]
         for name, column in against.items():
-            columns[name] = _scattered(column[own], places[own], given.k)
+            columns[name] = scattered(column[own], places[own], given.k)
     policy = options.internal_noise if scored.external is None else options.external_noise
     if given.noise is not None and policy == "drop":
         return {name: np.delete(column, given.noise) for name, column in columns.items()}
@@ -193,7 +193,7 @@ class RowDetails:
         places = np.arange(self.n_rows) if self.kept is None else self.kept
 
         def column(values: AnyArray, rows: AnyArray) -> AnyArray:
-            return _scattered(values, places[rows], self.n_rows)
+            return scattered(values, places[rows], self.n_rows)
 
         labelled = codes != LEFT_OUT
         columns = {
@@ -268,7 +268,7 @@ def _against_classes(table: Contingency, class_names: AnyArray, matched: bool) -
     }
     if matched:
         partners = names[table.columns[table.matching]].astype(object)
-        columns["matched_class"] = _scattered(partners, table.rows[table.matching], table.shape[0])
+        columns["matched_class"] = scattered(partners, table.rows[table.matching], table.shape[0])
     return columns
 
 
@@ -280,7 +280,7 @@ def _given_codes(given: Partition, policy: NoisePolicy, k: int) -> Ints:
     return np.where(codes < given.k - 1, codes + (codes >= given.noise), given.noise)
 
 
-def _scattered(values: AnyArray, places: Ints, length: int) -> AnyArray:
+def scattered(values: AnyArray, places: Ints, length: int) -> AnyArray:
     """`values` at `places`, and NaN or None everywhere else."""
     if values.dtype.kind == "f":
         column = np.full(length, np.nan)

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -28,6 +29,7 @@ from clustergauge.errors import NO_FEATURES, InputError, Notes, UndefinedMeasure
 from clustergauge.measures.catalog import MeasureNames, measure_names
 from clustergauge.measures.declaration import Measure
 from clustergauge.measures.requirements import past_limit
+from clustergauge.scoring import linkage, soft
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
 from clustergauge.scoring.options import (
     Device,
@@ -43,9 +45,11 @@ from clustergauge.scoring.panel import Scored, score_labelings
 
 def evaluate(
     X: Any,
-    labels: Any,
+    labels: Any = None,
     *,
+    memberships: Any = None,
     truth: Any = None,
+    deduplication: bool | None = None,
     measures: MeasureNames = None,
     metric: MetricLike | None = None,
     metric_params: Mapping[str, Any] | None = None,
@@ -57,6 +61,7 @@ def evaluate(
     scale: Scale | bool | None = "none",
     base: float = math.e,
     sigma: float | None = None,
+    fuzzifier: float = 2.0,
     graph: Any = None,
     sample_weight: Any = None,
     text: str | None = None,
@@ -89,9 +94,18 @@ def evaluate(
     labels : array-like or str
         One hashable label a row, the name of a column of `X`, or a file of labels as FILE or
         FILE:COLUMN. Rows are paired by position, so a pandas index in another order is refused.
+    memberships : array, data frame, str, list of str or model, optional
+        In place of `labels`, each row's share in each cluster, summing to 1: a matrix, columns
+        of `X`, FILE or FILE:A,B,C, or a fitted model with `predict_proba`. They get measures of
+        their own, and the usual ones on each row's largest. X may then be None.
     truth : array-like or str, optional
         The true classes, in any form that `labels` takes. Rows with no true class are left out
         of the external measures.
+    deduplication : bool, optional
+        Whether the clusters are merged records and the classes true entities. The result then
+        leads with pair precision and recall, and lists the worst merges and splits. By default
+        it does so where both are many and small. True also leaves out the internal measures,
+        and unless `noise` is given, has each noise row stand alone.
     measures : str or list of str, optional
         Names from `list_measures()`, or "all". By default, a short panel.
     metric : str or callable, optional
@@ -120,6 +134,8 @@ def evaluate(
     sigma : float, optional
         The width of the Gaussian kernel in the measures named `*_affinity`. By default, the
         median distance.
+    fuzzifier : float, default 2
+        The power of the memberships in `fuzzy_xie_beni`: the m of fuzzy c-means.
     graph : array, sparse matrix or path, optional
         A square matrix of similarities, for those measures to use in place of the kernel.
     sample_weight : array-like or str, optional
@@ -179,11 +195,16 @@ def evaluate(
     (0.838, [3, 3])
     """
     keywords, notes = dict(locals()), Notes()
-    scored = score_input(X, {"labels": labels}, keywords, notes)["labels"]
+    keywords |= linkage.keywords_for(deduplication, keywords)
+    soft.check_fuzzifier(fuzzifier)
+    given = soft.labels_or_memberships(labels, memberships)
+    panel = partial(linkage.panel, asked=deduplication)
+    scored = score_input(X, {"labels": given}, keywords, notes, panel)["labels"]
     settings, sample = settings_of(scored, keywords), RowSample.of_dataset(scored.dataset)
-    return evaluation_of(
-        scored, notes, settings, top_features, sample, Subject.of(X, labels, truth)
+    result = evaluation_of(
+        scored, notes, settings, top_features, sample, Subject.of(X, given, truth)
     )
+    return replace(result, _linkage=linkage.errors_of(scored, deduplication, X, labels, truth))
 
 
 def score_one(name: str, X: Any, labels: Any, **keywords: Any) -> float:
@@ -194,8 +215,9 @@ def score_one(name: str, X: Any, labels: Any, **keywords: Any) -> float:
     """
     keywords = (evaluate.__kwdefaults__ or {}) | {"exact": True} | keywords | {"measures": name}
     keywords["exact"] = keywords["exact"] and keywords["tolerance"] is None
-    notes = Notes()
-    scored = score_input(X, {"labels": labels}, keywords, notes)["labels"]
+    soft.check_fuzzifier(keywords["fuzzifier"])
+    notes, given = Notes(), labels if keywords["memberships"] is None else keywords["memberships"]
+    scored = score_input(X, {"labels": given}, keywords, notes)["labels"]
     notes.warn_of_changes()
     score = scored.scores[name]
     if not score.defined:
@@ -227,10 +249,12 @@ def score_input(
     options = _scoring_options(X, labelings, keywords)
     data_options = DataOptions.of(keywords)
     check_count("top_features", keywords["top_features"], 0)
-    if X is None and keywords["truth"] is None and keywords["graph"] is None:
+    is_soft = keywords.get("memberships") is not None
+    if X is None and keywords["truth"] is None and keywords["graph"] is None and not is_soft:
         raise InputError("There is nothing to score the labels against. Pass X, truth, or both.")
     names = [] if keywords["measures"] is None else measure_names(keywords["measures"])
-    measures = named_measures(names) if names else []
+    named = named_measures(names) if names else []
+    measures = soft.with_counterparts(named)
     read = partial(
         prepare,
         X,
@@ -242,6 +266,7 @@ def score_input(
         sample_weight=keywords["sample_weight"],
         graph=keywords["graph"],
         find_truth=True,
+        soft=is_soft,
     )
     try:
         dataset = read(features=not names or any(one.kind == "internal" for one in measures))
@@ -257,15 +282,24 @@ def score_input(
     if names == ["all"]:
         measures = [measure for measure in measures if not missing_input(measure, dataset)]
     else:
-        measures = measures or named_measures(panel(dataset))
+        measures = measures if names else named_measures(panel(dataset))
+        soft.check_measures(named, dataset, is_offered="memberships" in keywords)
         check_measures(measures, dataset, options.internal_noise, options.exact)
+    on_memberships = soft.chosen(names, dataset) if "memberships" in keywords else []
+    wanted = [*on_memberships, *(named if names not in ([], ["all"]) else measures)]
+    measures = soft.with_counterparts(wanted)
     if dataset.documents is not None and not dataset.is_graph and _need_points(measures):
         dataset = with_document_points(dataset, data_options, notes, options.runner)
     if options.noise == "singletons":
         dataset = with_noise_unfolded(dataset, notes)
     if options.runner.device == "cuda":
         check_gpu(dataset.points)
-    return score_labelings(dataset, measures, options)
+    scored = score_labelings(dataset, measures, options)
+    if dataset.memberships is None or "memberships" not in keywords:
+        return scored
+    return {
+        name: soft.scored(one, wanted, keywords["fuzzifier"], notes) for name, one in scored.items()
+    }
 
 
 def settings_of(scored: Scored, keywords: Mapping[str, Any]) -> dict[str, Any]:
@@ -286,6 +320,7 @@ def settings_of(scored: Scored, keywords: Mapping[str, Any]) -> dict[str, Any]:
         "random_state": options.random_state,
         "weighted": keywords["sample_weight"] is not None,
         **dataset.text_settings,
+        **({"fuzzifier": scored.soft.fuzzifier} if scored.soft else {}),
     }
 
 

@@ -15,9 +15,11 @@ from clustergauge.runtime.arrays import Column
 from clustergauge.runtime.lazy import lazy
 from clustergauge.scoring import breakdown, remarks
 from clustergauge.scoring.breakdown import Columns, RowDetails
+from clustergauge.scoring.linkage import LinkageErrors
 from clustergauge.scoring.noise_hints import NoiseHints
 from clustergauge.scoring.options import COUNT_CARRIERS
 from clustergauge.scoring.panel import Scored
+from clustergauge.scoring.uncertainty import Uncertainty
 
 
 class _Count:
@@ -37,7 +39,20 @@ class _Count:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Evaluation(Result[Literal["measures", "clusters", "points", "contingency", "features"]]):
+class Evaluation(
+    Result[
+        Literal[
+            "measures",
+            "clusters",
+            "points",
+            "contingency",
+            "features",
+            "uncertain",
+            "merges",
+            "splits",
+        ]
+    ]
+):
     """The scores of one clustering. `result["silhouette"]` is a score's value.
 
     Each table is a dictionary of columns; `to_pandas` and `to_polars` give it as a frame.
@@ -68,6 +83,16 @@ class Evaluation(Result[Literal["measures", "clusters", "points", "contingency",
     features : dict of arrays
         For documents, a line per leading `feature` of a `cluster`: its `kind` (descriptive or
         discriminating), its `share`, and whether the cluster is `lacking` it.
+    uncertain : dict of arrays
+        For memberships, a line per `row` whose second membership is at least half its largest,
+        the closest first: `cluster`, `membership`, `second_cluster`, `second_membership`.
+        `points` has these for every row, and `clusters` has `mean_membership` and `uncertain`.
+    merges : dict of arrays
+        For a deduplication, the 100 worst clusters that hold several classes: `cluster`, `size`,
+        `classes`, `wrong_pairs`, and `ids`, a list of some records' ids for each class.
+    splits : dict of arrays
+        Likewise the classes that lie in several clusters: `class`, `size`, `clusters`,
+        `missed_pairs` and `ids`.
     row_ids : dict of arrays
         For a table read from a file, the columns that identify its rows, or else their numbers
         in the file.
@@ -104,6 +129,8 @@ class Evaluation(Result[Literal["measures", "clusters", "points", "contingency",
     _rows: RowDetails
     _hints: NoiseHints
     _subject: Subject
+    _uncertainty: Uncertainty | None = None
+    _linkage: LinkageErrors | None = None
 
     pair_tp = _Count()
     pair_fp = _Count()
@@ -119,7 +146,19 @@ class Evaluation(Result[Literal["measures", "clusters", "points", "contingency",
     @lazy
     def points(self) -> Columns:
         """The table with a line per row, which is made when it is first asked for."""
-        return self._rows.table()
+        return self._rows.table() | (self._uncertainty.points() if self._uncertainty else {})
+
+    @property
+    def uncertain(self) -> Columns:
+        return self._uncertainty.table() if self._uncertainty else {}
+
+    @property
+    def merges(self) -> Columns:
+        return self._linkage.merges if self._linkage else {}
+
+    @property
+    def splits(self) -> Columns:
+        return self._linkage.splits if self._linkage else {}
 
     def __getitem__(self, name: str) -> float:
         if name in self.measures:
@@ -141,6 +180,8 @@ class Evaluation(Result[Literal["measures", "clusters", "points", "contingency",
             "clusters": self.clusters,
             "contingency": self.contingency,
             **({"features": self.features} if self.features else {}),
+            **({"n_uncertain": len(self._uncertainty.rows)} if self._uncertainty else {}),
+            **(self._linkage.content() if self._linkage else {}),
         }
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
@@ -162,6 +203,9 @@ class Evaluation(Result[Literal["measures", "clusters", "points", "contingency",
             "points": self.points,
             "contingency": self.contingency,
             "features": self.features,
+            "uncertain": self.uncertain,
+            "merges": self.merges,
+            "splits": self.splits,
         }
 
 
@@ -177,12 +221,13 @@ def evaluation_of(
     given = scored.partition
     report = breakdown.document_report(scored, top_features)
     sigma, hints = remarks.median_sigma(scored), NoiseHints.of(scored)
+    uncertainty, clusters = Uncertainty.of(scored), breakdown.cluster_table(scored, report)
     return Evaluation(
         measures=scored.scores,
         n=given.n,
         k=given.n_clusters,
         coverage=given.coverage,
-        clusters=breakdown.cluster_table(scored, report),
+        clusters=clusters | (uncertainty.per_cluster(clusters["cluster"]) if uncertainty else {}),
         contingency=breakdown.contingency_cells(scored),
         features=report.features if report else {},
         row_ids=scored.dataset.ids,
@@ -192,4 +237,5 @@ def evaluation_of(
         _rows=RowDetails.of(scored, sample, report),
         _hints=hints,
         _subject=subject,
+        _uncertainty=uncertainty,
     )

@@ -15,6 +15,7 @@ from clustergauge.data.options import (
     StopWords,
 )
 from clustergauge.data.partition import NoisePolicy
+from clustergauge.scoring.cover import score_cover
 from clustergauge.scoring.evaluate import score_one
 from clustergauge.scoring.options import Device
 
@@ -4002,6 +4003,332 @@ def modularity_affinity(
     )
 
 
+def bcubed_precision(
+    truth: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The share of a row's cluster that is of its class, averaged over rows.
+
+    Wrong merges lower it, and a huge one weighs less than in pair_precision.
+
+    Better: higher. Range: (0, 1]. It cannot compare different numbers of clusters. Source:
+    Bagga and Baldwin 1998.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true class of each row. Rows without one are left out.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are kept as one group.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.bcubed_precision(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.84
+    """
+    return score_one(
+        "bcubed_precision",
+        None,
+        labels,
+        truth=truth,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def bcubed_recall(
+    truth: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The share of a row's class that is in its cluster, averaged over rows.
+
+    Wrong splits lower it.
+
+    Better: higher. Range: (0, 1]. It cannot compare different numbers of clusters. Source:
+    Bagga and Baldwin 1998.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true class of each row. Rows without one are left out.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are kept as one group.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.bcubed_recall(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.833
+    """
+    return score_one(
+        "bcubed_recall",
+        None,
+        labels,
+        truth=truth,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def bcubed_f(
+    truth: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The harmonic mean of BCubed precision and recall.
+
+    Where most rows have no duplicate it is high even if nothing was merged, so read pair_recall
+    too.
+
+    Better: higher. Range: (0, 1]. It can compare different numbers of clusters. Source: Amigó
+    and others 2009.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true class of each row. Rows without one are left out.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are kept as one group.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.bcubed_f(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.837
+    """
+    return score_one(
+        "bcubed_f",
+        None,
+        labels,
+        truth=truth,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def bcubed_precision_macro(
+    truth: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """BCubed precision with each class counting once, whatever its size.
+
+    This is er-evaluation's b_cubed_precision.
+
+    Better: higher. Range: (0, 1]. It cannot compare different numbers of clusters. Source: er-
+    evaluation 2.3.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true class of each row. Rows without one are left out.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are kept as one group.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.bcubed_precision_macro(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.833
+    """
+    return score_one(
+        "bcubed_precision_macro",
+        None,
+        labels,
+        truth=truth,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def bcubed_recall_macro(
+    truth: Any,
+    labels: Any,
+    *,
+    noise: NoisePolicy | None = None,
+    noise_label: object = -1,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """BCubed recall with each class counting once, whatever its size.
+
+    This is er-evaluation's b_cubed_recall.
+
+    Better: higher. Range: (0, 1]. It cannot compare different numbers of clusters. Source: er-
+    evaluation 2.3.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true class of each row. Rows without one are left out.
+    labels
+        The cluster of each row.
+    noise
+        What becomes of noise rows. By default they are kept as one group.
+    noise_label
+        The label of noise, or None if there is no such label.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = ['a', 'a', 'a', 'a', 'b', 'b', 'b', 'b', 'b', 'b']
+    >>> round(cg.bcubed_recall_macro(truth, [0, 0, 0, 0, 0, 1, 1, 1, 1, 1]), 3)
+    0.861
+    """
+    return score_one(
+        "bcubed_recall_macro",
+        None,
+        labels,
+        truth=truth,
+        noise=noise,
+        noise_label=noise_label,
+        missing=missing,
+        sample_weight=sample_weight,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
 def cluto_entropy(
     truth: Any,
     labels: Any,
@@ -6141,5 +6468,610 @@ def hubert_external_normalized(
         missing=missing,
         sample_weight=sample_weight,
         scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def fuzzy_silhouette(
+    X: Any,
+    memberships: Any,
+    *,
+    metric: MetricLike | None = None,
+    metric_params: Mapping[str, Any] | None = None,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    exact: bool = True,
+    tolerance: float | None = None,
+    random_state: int | None = 0,
+    device: Device = "cpu",
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The mean silhouette, with each row weighted by its largest membership less its second.
+
+    Rows between clusters count for little, so it usually exceeds the silhouette.
+
+    Better: higher. Range: [-1, 1]. It can compare different numbers of clusters. Source:
+    Campello and Hruschka 2006, with the exponent 1.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    memberships
+        Each row's share in each cluster, in any form that `evaluate` takes.
+    metric
+        The distance: "euclidean" by default, another name, or a function of two rows.
+    metric_params
+        The parameters of one of SciPy's metrics, or of a function.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    exact
+        False allows an estimate, with a warning, past about half a minute of work.
+    tolerance
+        Estimate to within this on data of any size, whatever `exact` says.
+    random_state
+        The seed of an estimate.
+    device
+        "cuda" visits the pairs of rows on an NVIDIA GPU.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[0], [1], [3], [6], [7]]
+    >>> memberships = [[1, 0], [0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0, 1]]
+    >>> round(cg.fuzzy_silhouette(X, memberships), 3)
+    0.73
+    """
+    return score_one(
+        "fuzzy_silhouette",
+        X,
+        None,
+        memberships=memberships,
+        metric=metric,
+        metric_params=metric_params,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        exact=exact,
+        tolerance=tolerance,
+        random_state=random_state,
+        device=device,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def fuzzy_xie_beni(
+    X: Any,
+    memberships: Any,
+    *,
+    fuzzifier: float = 2.0,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    columns: ColumnNames = None,
+    ignore: ColumnNames = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The mean squared distance from the centroids over the squared distance between the two
+    closest.
+
+    Memberships to the power of the fuzzifier weight both the centroids and the mean.
+
+    Better: lower. Range: [0, inf]. It can compare different numbers of clusters. Source: Xie
+    and Beni 1991.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    X
+        The data, a row for each point, in any form that `evaluate` takes.
+    memberships
+        Each row's share in each cluster, in any form that `evaluate` takes.
+    fuzzifier
+        The power of the memberships: the m of fuzzy c-means.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    columns
+        The columns of a table to use; by default its measurements.
+    ignore
+        The columns of a table to leave out.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> X = [[0], [1], [3], [6], [7]]
+    >>> memberships = [[1, 0], [0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0, 1]]
+    >>> round(cg.fuzzy_xie_beni(X, memberships), 3)
+    0.043
+    """
+    return score_one(
+        "fuzzy_xie_beni",
+        X,
+        None,
+        memberships=memberships,
+        fuzzifier=fuzzifier,
+        missing=missing,
+        sample_weight=sample_weight,
+        columns=columns,
+        ignore=ignore,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def partition_coefficient(
+    memberships: Any,
+    *,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The mean over rows of the sum of squared memberships: 1 if every row is in one cluster, and
+    1/k if all are shared evenly.
+
+    It says how sure the model is, not whether it is right.
+
+    Better: higher. Range: [1/k, 1]. It cannot compare different numbers of clusters. Source:
+    Bezdek 1974.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    memberships
+        Each row's share in each cluster, in any form that `evaluate` takes.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> memberships = [[1, 0], [0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0, 1]]
+    >>> round(cg.partition_coefficient(memberships), 3)
+    0.804
+    """
+    return score_one(
+        "partition_coefficient",
+        None,
+        None,
+        memberships=memberships,
+        missing=missing,
+        sample_weight=sample_weight,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def modified_partition_coefficient(
+    memberships: Any,
+    *,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The partition coefficient, stretched so that even shares score 0 for any k.
+
+    Better: higher. Range: [0, 1]. It can compare different numbers of clusters. Source: Davé
+    1996.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    memberships
+        Each row's share in each cluster, in any form that `evaluate` takes.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> memberships = [[1, 0], [0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0, 1]]
+    >>> round(cg.modified_partition_coefficient(memberships), 3)
+    0.608
+    """
+    return score_one(
+        "modified_partition_coefficient",
+        None,
+        None,
+        memberships=memberships,
+        missing=missing,
+        sample_weight=sample_weight,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def partition_entropy(
+    memberships: Any,
+    *,
+    base: float = math.e,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The mean entropy of a row's memberships: 0 if every row is in one cluster.
+
+    Better: lower. Range: [0, log k]. It cannot compare different numbers of clusters. Source:
+    Bezdek 1981.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    memberships
+        Each row's share in each cluster, in any form that `evaluate` takes.
+    base
+        Of the logarithm; 2 gives bits.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> memberships = [[1, 0], [0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0, 1]]
+    >>> round(cg.partition_entropy(memberships), 3)
+    0.3
+    """
+    return score_one(
+        "partition_entropy",
+        None,
+        None,
+        memberships=memberships,
+        base=base,
+        missing=missing,
+        sample_weight=sample_weight,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def soft_adjusted_rand(
+    truth: Any,
+    memberships: Any,
+    *,
+    missing: Missing | None = None,
+    sample_weight: Any = None,
+    scheduler: Any = None,
+    n_jobs: int | None = None,
+) -> float:
+    """The adjusted Rand index, with each pair of rows together by the chance that their
+    memberships put them in one cluster.
+
+    Doubt lowers it, even where the largest membership is right. On memberships of 0 and 1 it is
+    adjusted_rand.
+
+    Better: higher. Range: [-0.5, 1]; 0 by chance. It can compare different numbers of clusters.
+    Source: Hubert and Arabie 1985, on expected counts of pairs.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true class of each row. Rows without one are left out.
+    memberships
+        Each row's share in each cluster, in any form that `evaluate` takes.
+    missing
+        What to do with empty cells: by default, refuse an array or drop a table's row.
+    sample_weight
+        How many times each row counts.
+    scheduler
+        A Dask client, or a scheduler's address, on whose workers the passes run.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = ['a', 'a', 'a', 'b', 'b']
+    >>> memberships = [[1, 0], [0.9, 0.1], [0.6, 0.4], [0.2, 0.8], [0, 1]]
+    >>> round(cg.soft_adjusted_rand(truth, memberships), 3)
+    0.481
+    """
+    return score_one(
+        "soft_adjusted_rand",
+        None,
+        None,
+        truth=truth,
+        memberships=memberships,
+        missing=missing,
+        sample_weight=sample_weight,
+        scheduler=scheduler,
+        n_jobs=n_jobs,
+    )
+
+
+def omega_index(
+    truth: Any,
+    cover: Any,
+    *,
+    n_jobs: int | None = None,
+) -> float:
+    """Agreement on how many sets each pair of rows shares, with the agreement expected by chance
+    taken off.
+
+    Where no sets overlap, it is adjusted_rand.
+
+    Better: higher. Range: [-1, 1]; 0 by chance. It can compare different numbers of clusters.
+    Source: Collins and Dent 1988.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true sets of rows, such as `[{0, 1, 2}, {2, 3}]`.
+    cover
+        The sets of rows that were found, in any form that `evaluate_cover` takes.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = [[0, 1, 2], [2, 3, 4]]
+    >>> round(cg.omega_index(truth, [[0, 1], [2, 3, 4]]), 3)
+    0.615
+    """
+    return score_cover(
+        "omega_index",
+        truth,
+        cover,
+        n_jobs=n_jobs,
+    )
+
+
+def overlapping_nmi(
+    truth: Any,
+    cover: Any,
+    *,
+    n_jobs: int | None = None,
+) -> float:
+    """How much each set tells of its best match on the other side, over the larger of the two
+    sides' entropies.
+
+    Where no sets overlap, it still differs from the usual NMI.
+
+    Better: higher. Range: [0, 1]. It can compare different numbers of clusters. Source: McDaid,
+    Greene and Hurley 2011.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true sets of rows, such as `[{0, 1, 2}, {2, 3}]`.
+    cover
+        The sets of rows that were found, in any form that `evaluate_cover` takes.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = [[0, 1, 2], [2, 3, 4]]
+    >>> round(cg.overlapping_nmi(truth, [[0, 1], [2, 3, 4]]), 3)
+    0.716
+    """
+    return score_cover(
+        "overlapping_nmi",
+        truth,
+        cover,
+        n_jobs=n_jobs,
+    )
+
+
+def extended_bcubed_precision(
+    truth: Any,
+    cover: Any,
+    *,
+    n_jobs: int | None = None,
+) -> float:
+    """Of the found sets that a row shares with another, the share that true sets bear out,
+    averaged over its partners and then over rows.
+
+    Where no sets overlap, it is bcubed_precision.
+
+    Better: higher. Range: (0, 1]. It cannot compare different numbers of clusters. Source:
+    Amigó and others 2009.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true sets of rows, such as `[{0, 1, 2}, {2, 3}]`.
+    cover
+        The sets of rows that were found, in any form that `evaluate_cover` takes.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = [[0, 1, 2], [2, 3, 4]]
+    >>> round(cg.extended_bcubed_precision(truth, [[0, 1], [2, 3, 4]]), 3)
+    1.0
+    """
+    return score_cover(
+        "extended_bcubed_precision",
+        truth,
+        cover,
+        n_jobs=n_jobs,
+    )
+
+
+def extended_bcubed_recall(
+    truth: Any,
+    cover: Any,
+    *,
+    n_jobs: int | None = None,
+) -> float:
+    """Of the true sets that a row shares with another, the share that found sets bear out,
+    averaged over its partners and then over rows.
+
+    Better: higher. Range: (0, 1]. It cannot compare different numbers of clusters. Source:
+    Amigó and others 2009.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true sets of rows, such as `[{0, 1, 2}, {2, 3}]`.
+    cover
+        The sets of rows that were found, in any form that `evaluate_cover` takes.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = [[0, 1, 2], [2, 3, 4]]
+    >>> round(cg.extended_bcubed_recall(truth, [[0, 1], [2, 3, 4]]), 3)
+    0.767
+    """
+    return score_cover(
+        "extended_bcubed_recall",
+        truth,
+        cover,
+        n_jobs=n_jobs,
+    )
+
+
+def extended_bcubed_f(
+    truth: Any,
+    cover: Any,
+    *,
+    n_jobs: int | None = None,
+) -> float:
+    """The harmonic mean of extended BCubed precision and recall.
+
+    Better: higher. Range: (0, 1]. It can compare different numbers of clusters. Source: Amigó
+    and others 2009.
+
+    A warning tells of any row dropped, column left out or cell filled in.
+
+    Parameters
+    ----------
+    truth
+        The true sets of rows, such as `[{0, 1, 2}, {2, 3}]`.
+    cover
+        The sets of rows that were found, in any form that `evaluate_cover` takes.
+    n_jobs
+        Threads; by default every core.
+
+    Returns
+    -------
+    float
+        NaN where the measure is undefined, with a warning that gives the reason.
+
+    Examples
+    --------
+    >>> import clustergauge as cg
+    >>> truth = [[0, 1, 2], [2, 3, 4]]
+    >>> round(cg.extended_bcubed_f(truth, [[0, 1], [2, 3, 4]]), 3)
+    0.868
+    """
+    return score_cover(
+        "extended_bcubed_f",
+        truth,
+        cover,
         n_jobs=n_jobs,
     )

@@ -174,7 +174,10 @@ def _named(name: str) -> Measure:
             f"{name} changes direction with its weights, so say which you mean: "
             f"{name}_distance or {name}_affinity."
         )
-    return find_measure(COUNT_CARRIERS.get(name, name), CLUSTERING_KINDS)
+    found = find_measure(COUNT_CARRIERS.get(name, name), (*CLUSTERING_KINDS, "membership", "cover"))
+    if found.kind == "cover":
+        raise InputError(f"{found.name} judges overlapping sets. Pass them to evaluate_cover.")
+    return found
 
 
 def _is_above(least: float, value: object) -> bool:

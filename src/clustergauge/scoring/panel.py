@@ -17,6 +17,7 @@ from clustergauge.runtime.arrays import Floats
 from clustergauge.scoring.options import ScoringOptions
 from clustergauge.tallies.contingency import Contingency, contingency_of
 from clustergauge.tallies.internal import InternalTallies, gather_point_distances
+from clustergauge.tallies.soft import SoftTallies
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +31,7 @@ class Scored:
     estimates: Estimates
     external: Contingency | None
     scores: dict[str, Score]
+    soft: SoftTallies | None = None
 
     @property
     def internal(self) -> InternalTallies:

@@ -313,7 +313,8 @@ def _measures(names: MeasureNames) -> list[Measure]:
         return [m for m in on_points if m.compares_k and m.better != "neither"]
     for measure in measures:
         if measure.kind != "internal":
-            raise InputError(f"{measure.name} needs the true classes, so it cannot choose k.")
+            needed = "the true classes" if measure.kind == "external" else "memberships"
+            raise InputError(f"{measure.name} needs {needed}, so it cannot choose k.")
         if measure.better == "neither":
             raise InputError(f"{measure.name} has no better direction, so it cannot choose k.")
     return measures

@@ -16,9 +16,24 @@ def command(
     data: DataPath,
     *,
     labels: Annotated[
-        str, typer.Option(metavar="COLUMN|FILE", help="The clustering: one label a row.")
-    ],
+        str | None, typer.Option(metavar="COLUMN|FILE", help="The clustering: one label a row.")
+    ] = None,
+    memberships: Annotated[
+        str | None,
+        typer.Option(metavar="A,B|FILE", help="Or a soft one: each row's share in each cluster."),
+    ] = None,
+    deduplication: Annotated[
+        bool | None,
+        typer.Option(
+            "--deduplication/--no-deduplication",
+            help="Lead with pair precision and recall, and list the worst merges and splits.",
+            show_default="if clusters and classes are many and small",
+        ),
+    ] = None,
     scoring: Scoring,
+    fuzzifier: Annotated[
+        float, typer.Option(help="The power of the memberships in fuzzy_xie_beni.")
+    ] = 2.0,
     reading: Reading,
     top_features: Annotated[
         int, typer.Option(help="Features to list for each cluster of documents.")
@@ -37,11 +52,12 @@ def command(
     """Score a clustering, by itself and against known classes."""
     from clustergauge.scoring.evaluate import evaluate
 
-    inputs = input_files(data, labels, *scoring.files, reading.stop_words)
+    inputs = input_files(data, labels, memberships, *scoring.files, reading.stop_words)
     output.check(inputs, save_points)
     if save_points:
         check_table_path(save_points, inputs)
     keywords = vars(scoring) | vars(reading) | measuring.keywords
+    keywords |= {"memberships": memberships, "deduplication": deduplication, "fuzzifier": fuzzifier}
     result = evaluate(data, labels, top_features=top_features, **keywords)
     if save_points:
         columns = {name: column for name, column in result.points.items() if name != "row"}

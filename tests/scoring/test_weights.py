@@ -13,7 +13,11 @@ TRUTH = np.where(rng.random(60) < 0.8, LABELS, 0)
 NOISY = np.where(rng.random(60) < 0.15, -1, LABELS)
 TIMES = rng.integers(0, 4, 60)
 WHOLE_ROWS = {"adjusted_mutual_information", "c_index", "baker_hubert_gamma"}
-PANEL = [m.name for m in cg.list_measures() if m.kind != "topic" and "cluto" not in m.name]
+PANEL = [
+    m.name
+    for m in cg.list_measures()
+    if m.kind in ("internal", "external") and "cluto" not in m.name
+]
 
 pytestmark = pytest.mark.filterwarnings("error")
 

@@ -48,7 +48,7 @@ class Cover:
 
     @property
     def sets_per_member(self) -> Ints:
-        return np.diff(self.incidence.indptr)
+        return np.asarray(np.diff(self.incidence.indptr))
 
     def placed(self, places: Ints, members: AnyArray) -> "Cover":
         """The same sets among other `members`, where `places` says which each of its own is."""
@@ -112,6 +112,8 @@ def _holds_shares(members: AnyArray) -> bool:
 
 
 def _is_collection(value: object) -> bool:
+    if isinstance(value, str | bytes):
+        return False
     is_listed = matrices.is_array_like(value) or isinstance(value, Set | Iterator | ValuesView)
     return is_listed and getattr(value, "ndim", 1) > 0 and not hasattr(value, "columns")
 

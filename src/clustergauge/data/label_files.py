@@ -109,8 +109,8 @@ def _from_table(
         frame = frame.transpose()
         return label_column(frame, frame.columns[0], notes)
     if frame.width == 1:
-        labels = label_column(table, column or frame.columns[0], notes)
-        return labels if n_rows is None else _fitted(labels, table, n_rows, notes)
+        only = label_column(table, column or frame.columns[0], notes)
+        return only if n_rows is None else _fitted(only, table, n_rows, notes)
     own_ids = id_columns(table)
     if isinstance(data, ChunkedTable) and frame.height != n_rows:
         _refuse_labels_of_columns(table, own_ids, data)

@@ -56,7 +56,7 @@ class Memberships:
             raise InputError(f"The column {text[0]!r} of {origin} does not hold numbers. {_SHAPE}.")
         if not names or not table.frame.height:
             raise InputError(f"{origin} has no numbers. {_SHAPE}.")
-        values = table.frame[list(names)].cast(float).to_numpy(order="c")
+        values = np.column_stack([table.frame[name].cast(float).to_numpy() for name in names])
         numbers = np.arange(len(names))
         is_named = table.origin.has_header and list(names) != [str(n) for n in numbers]
         return cls(

@@ -107,8 +107,8 @@ def partition_entropy(t: SoftTallies) -> float:
     compares_k=True,
     needs=("pairs",),
     meaning="The adjusted Rand index, with each pair of rows together by the chance that their "
-    "memberships put them in one cluster. Doubt lowers it, even where the largest membership is "
-    "right. On memberships of 0 and 1 it is adjusted_rand.",
+    "memberships put them in one cluster. It rewards being sure only where that is right. "
+    "On memberships of 0 and 1 it is adjusted_rand.",
     source="Hubert and Arabie 1985, on expected counts of pairs",
 )
 def soft_adjusted_rand(t: SoftTallies) -> float:

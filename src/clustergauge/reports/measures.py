@@ -23,7 +23,9 @@ _INTRODUCTION = """\
 <!-- Generated: clustergauge measures --markdown > docs/measures.md -->
 
 Each measure of a clustering is a function of its name, such as `cg.silhouette(X, labels)` or
-`cg.purity(truth, labels)`, and a name for `measures=` and `--measures`. "Compares k" says whether
+`cg.purity(truth, labels)`, and a name for `measures=` and `--measures`. Those of
+[memberships](guides/memberships.md) and of [overlapping sets](guides/overlapping.md) take these in
+place of labels. "Compares k" says whether
 its values for different numbers of clusters may be set against each other. The name in brackets
 is where the measure, or this form of it, is defined.
 """

@@ -6808,7 +6808,7 @@ def soft_adjusted_rand(
     """The adjusted Rand index, with each pair of rows together by the chance that their
     memberships put them in one cluster.
 
-    Doubt lowers it, even where the largest membership is right. On memberships of 0 and 1 it is
+    It rewards being sure only where that is right. On memberships of 0 and 1 it is
     adjusted_rand.
 
     Better: higher. Range: [-0.5, 1]; 0 by chance. It can compare different numbers of clusters.

@@ -78,7 +78,7 @@ def _counterpart(measure: Measure) -> Measure | None:
 
 def _missing_input(measure: Measure, dataset: Dataset) -> str | None:
     counterpart = _counterpart(measure)
-    return counterpart and missing_input(counterpart, dataset)
+    return None if counterpart is None else missing_input(counterpart, dataset)
 
 
 def _tallies(hard: Scored, fuzzifier: float, notes: Notes) -> SoftTallies:

@@ -54,18 +54,18 @@ class Overlaps:
             _kinds_of_rows(joint), return_index=True, return_inverse=True, return_counts=True
         )
         by_kind = joint[firsts]
-        lists = [
-            part.astype(np.int64)
-            for m in (by_kind, by_kind.tocsc())
-            for part in (m.indptr, m.indices)
-        ]
+        by_set = by_kind.tocsc()
+        lists = (by_kind.indptr, by_kind.indices, by_set.indptr, by_set.indices)
+        kind_starts, sets, set_starts, members = (part.astype(np.int64) for part in lists)
         most = int(max(self.cover.sets_per_member.max(), self.truth.sets_per_member.max()))
         scores = np.empty((2, len(sizes)))
         # Each task clears a count for every kind, so there are at most a few hundred tasks.
         step = max(_KINDS_PER_TASK, len(sizes) // 256)
-        task = partial(_meet, *lists, sizes, self.cover.k, most, scores, step)
+        task = partial(
+            _meet, kind_starts, sets, set_starts, members, sizes, self.cover.k, most, scores, step
+        )
         parts = self.runner.map(task, range(0, len(sizes), step), "Pairs of rows")
-        found, true, differing = (sum(parts, np.zeros(1, np.int64)) // 2).tolist()
+        found, true, differing = np.asarray(sum(parts) // 2).tolist()
         total = self.n * (self.n - 1) // 2
         found[0], true[0] = total - sum(found[1:]), total - sum(true[1:])
         return SharedSets(found, true, total - differing[0], scores[0, kinds], scores[1, kinds])

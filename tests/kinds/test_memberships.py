@@ -75,6 +75,14 @@ def test_the_usual_panel_is_on_the_largest_membership():
     assert not set(SOFT) & set(cg.evaluate(X, TRUTH, truth=TRUTH, measures="all").measures)
 
 
+@pytest.mark.parametrize(("data", "memberships"), [(None, U), (SHARES, "a,b,c")])
+def test_memberships_alone(data, memberships):
+    result = cg.evaluate(data, memberships=memberships)
+    assert result["partition_coefficient"] == same_as(np.square(U).sum() / 60)
+    assert "fuzzy_silhouette" not in result
+    assert "Largest memberships" in result.to_html()
+
+
 def test_order_scale_storage_and_weights():
     expected, order, times = scores(X, U), rng.permutation(60), rng.integers(0, 3, 60)
     assert scores(X[order], U[order, ::-1], TRUTH[order]) == same_as(expected)

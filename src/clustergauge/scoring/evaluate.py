@@ -26,7 +26,7 @@ from clustergauge.data.prepare import prepare, with_document_points
 from clustergauge.data.row_sample import RowSample
 from clustergauge.data.subject import Subject
 from clustergauge.errors import NO_FEATURES, InputError, Notes, UndefinedMeasureWarning, warn
-from clustergauge.measures.catalog import MeasureNames, measure_names
+from clustergauge.measures.catalog import MeasureNames, find_measure, measure_names
 from clustergauge.measures.declaration import Measure
 from clustergauge.measures.requirements import past_limit
 from clustergauge.scoring import linkage, soft
@@ -271,18 +271,19 @@ def score_input(
     try:
         dataset = read(features=not names or any(one.kind == "internal" for one in measures))
     except InputError as error:
-        is_open = names in ([], ["all"]) and keywords["truth"] is not None
+        is_open = names in ([], ["all"]) and (keywords["truth"] is not None or is_soft)
         if not is_open or not str(error).startswith(NO_FEATURES):
             raise
         if isinstance(X, str | os.PathLike) and os.fspath(X) == "-":  # it cannot be read twice
             advice = "To score against the truth alone, give --measures adjusted_rand,purity."
             raise InputError(f"{error} {advice}") from None
-        notes.add(f"Scored against the true classes alone. {error}")
+        basis = "without features" if is_soft else "against the true classes alone"
+        notes.add(f"Scored {basis}. {error}")
         dataset = read(features=False)
     if names == ["all"]:
         measures = [measure for measure in measures if not missing_input(measure, dataset)]
     else:
-        measures = measures if names else named_measures(panel(dataset))
+        measures = measures if names else [find_measure(name) for name in panel(dataset)]
         soft.check_measures(named, dataset, is_offered="memberships" in keywords)
         check_measures(measures, dataset, options.internal_noise, options.exact)
     on_memberships = soft.chosen(names, dataset) if "memberships" in keywords else []

@@ -176,7 +176,7 @@ def test_all_that_was_released_is_still_there():
 
 def test_compare_takes_the_options_of_evaluate():
     one, several = (set(inspect.signature(f).parameters) for f in (cg.evaluate, cg.compare))
-    assert one - several == {"labels"}
+    assert one - several == {"labels", "memberships", "fuzzifier", "deduplication"}
 
 
 if __name__ == "__main__":

@@ -29,16 +29,17 @@ from clustergauge.runtime.arrays import Column
 
 # Curves with a best value: two information criteria, and the measures that compare different k.
 IndexName = Literal[
-    "bic", "aic", "calinski_harabasz", "davies_bouldin", "davies_bouldin_rms", "xie_beni", "pbm",
-    "wemmert_gancarski", "dbcv", "c_index", "baker_hubert_gamma", "point_biserial", "dunn",
-    "silhouette", "silhouette_macro", "modularity_affinity", "senseclusters_recall",
+    "bic", "aic", "calinski_harabasz", "davies_bouldin", "davies_bouldin_rms", "xie_beni",
+    "ray_turi", "pbm", "wemmert_gancarski", "s_dbw", "cubic_clustering_criterion", "marriott",
+    "ratkowsky_lance", "dbcv", "c_index", "baker_hubert_gamma", "point_biserial", "dunn",
+    "silhouette", "silhouette_macro", "modularity_affinity", "bcubed_f", "senseclusters_recall",
     "senseclusters_f", "adjusted_mutual_information", "variation_of_information",
     "maximum_matching", "f_measure", "f_measure_class_weighted", "normalized_clustering_accuracy",
     "pair_sets_index", "adjusted_rand", "jaccard", "fowlkes_mallows", "pair_f1",
-    "hubert_external_normalized", "c_npmi", "c_uci", "c_v", "u_mass", "internal_coherence",
-    "external_coherence", "external_coherence_per_pair",
-    "bcubed_f", "fuzzy_silhouette", "fuzzy_xie_beni", "modified_partition_coefficient",
-    "soft_adjusted_rand", "omega_index", "overlapping_nmi", "extended_bcubed_f",
+    "hubert_external_normalized", "fuzzy_silhouette", "fuzzy_xie_beni",
+    "modified_partition_coefficient", "soft_adjusted_rand", "omega_index", "overlapping_nmi",
+    "extended_bcubed_f", "c_npmi", "c_uci", "c_v", "u_mass", "internal_coherence",
+    "external_coherence", "external_coherence_per_pair", "semantic_coherence", "perplexity",
 ]  # fmt: skip
 
 # Three printed digits can put I1 this far above its bound.

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from operator import sub
 from unittest import mock
 
-LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None}
+LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 
 @dataclass

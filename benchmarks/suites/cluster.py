@@ -77,8 +77,14 @@ def traffic_of(cluster, path, chunk_rows, **options):
     small = mock.patch.object(chunks, "VALUES_PER_CHUNK", (COLUMNS + 2) * (chunk_rows - 1))
     with small, watched(cluster) as (client, traffic):
         found = panel(path, scheduler=client, **options)
-    for name in expected.measures:
-        np.testing.assert_allclose(found[name], expected[name], rtol=1e-9, err_msg=name)
+    for name, score in expected.measures.items():
+        other = found.measures[name]
+        if score.certain or other.certain:  # a sure range is narrower for rows in memory
+            ends = [(s.value,) * 2 if s.low is None else (s.low, s.high) for s in (score, other)]
+            lows, highs = zip(*ends, strict=True)
+            np.testing.assert_array_less(max(lows), min(highs) * (1 + 1e-9), err_msg=name)
+        else:
+            np.testing.assert_allclose(other.value, score.value, rtol=1e-9, err_msg=name)
     return traffic
 
 
@@ -93,21 +99,22 @@ def described(traffic):
     return f"{traffic.tasks:,} tasks, {traffic.bytes / 1e6:.1f} MB"
 
 
-def workers_and_rows():
-    jobs = {
-        "estimated": (80_000, 10_000, {"tolerance": 0.002}),
-        "exact": (4_000, 500, {"exact": True}),
-    }
-    for job, (n, chunk_rows, options) in jobs.items():
-        with parquet_of(n) as few, parquet_of(10 * n) as many:
-            for workers in (1, 2, 8):
-                with cluster_of(workers) as cluster:
-                    tenth, whole = (
-                        traffic_of(cluster, path, chunk_rows, **options) for path in (few, many)
-                    )
-                work = f"{job} panel on {workers} workers, {10 * n:,} x {COLUMNS}"
-                met, detail = whole.tasks <= 1.2 * tenth.tasks, f"a tenth: {described(tenth)}"
-                yield Row(work, described(whole), "as many tasks as for a tenth", met, detail)
+def _by_workers_and_rows(job, n, chunk_rows, **options):
+    with parquet_of(n) as few, parquet_of(10 * n) as many:
+        for workers in (1, 2, 8):
+            with cluster_of(workers) as cluster:
+                tenth, whole = (traffic_of(cluster, p, chunk_rows, **options) for p in (few, many))
+            work = f"{job} panel on {workers} workers, {10 * n:,} x {COLUMNS}"
+            met, detail = whole.tasks <= 1.2 * tenth.tasks, f"a tenth: {described(tenth)}"
+            yield Row(work, described(whole), "about as many tasks as for a tenth", met, detail)
+
+
+def tasks_estimated():
+    yield from _by_workers_and_rows("estimated", 40_000, 5_000, tolerance=0.002)
+
+
+def tasks_exact():
+    yield from _by_workers_and_rows("exact", 4_000, 500, exact=True)
 
 
 def busy_row(job, work, waits, detail):
@@ -127,11 +134,11 @@ def rehearsal(path, chunk_rows, **options):
         return traffic_of(cluster, path, chunk_rows, **options)
 
 
-def client_growth(less, more, **options):
-    """The client's further seconds for the second path and chunk length, on one worker."""
+def client_alone(path, chunk_rows, **options):
+    """Its seconds with one worker, once everything is loaded."""
     with cluster_of(1) as cluster:
-        runs = [traffic_of(cluster, *one, **options) for one in (less, less, more)]
-    return client_seconds(runs[2]) - client_seconds(runs[1])
+        traffic_of(cluster, path, 10**6, **options)
+        return [client_seconds(traffic_of(cluster, path, rows, **options)) for rows in chunk_rows]
 
 
 def hundred_machines_estimated():
@@ -140,7 +147,8 @@ def hundred_machines_estimated():
     n, rows, options = 10**9, 100_000, {"tolerance": 0.002}
     n_chunks = math.ceil(n / chunks.rows_per_chunk(COLUMNS + 2))
     with parquet_of(rows, part_rows=rows // MACHINES) as path:
-        each_chunk = client_growth((path, rows // 40), (path, rows // 400), **options) / 360
+        few, many = client_alone(path, [rows // 40, rows // 400], **options)
+        each_chunk = max(many - few, 0) / 360
         traffic = rehearsal(path, rows // 200, **options)
     with parquet_of(5_000_000) as path:
         work = on_one_thread(path)[1] * n / 5_000_000
@@ -154,10 +162,11 @@ def hundred_machines_estimated():
 
 
 def hundred_machines_exact():
-    """As above, with the client's time scaled by the rows, and the workers' by the pairs."""
+    """As above, with the workers' time scaled by the pairs. All of the client's time with one
+    worker is scaled by the rows, which overstates it."""
     n, rows, bands = 10**7, 60_000, n_bands(MACHINES)
-    with parquet_of(rows // 10) as few, parquet_of(rows) as many:
-        each_row = client_growth((few, 200), (many, 2000), exact=True) / (0.9 * rows)
+    with parquet_of(rows) as many:
+        each_row = client_alone(many, [2000], exact=True)[0] / rows
         traffic = rehearsal(
             many, rows // math.ceil(n / chunks.rows_per_chunk(COLUMNS + 2)), exact=True
         )
@@ -175,4 +184,4 @@ def hundred_machines_exact():
     yield busy_row(f"exact panel, 10 million x {COLUMNS}", work, waits, detail)
 
 
-CASES = [workers_and_rows, hundred_machines_estimated, hundred_machines_exact]
+CASES = [tasks_estimated, tasks_exact, hundred_machines_estimated, hundred_machines_exact]

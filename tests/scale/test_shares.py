@@ -34,8 +34,7 @@ MEASURES = ["silhouette", "beta_cv", "calinski_harabasz", "davies_bouldin", "adj
 @pytest.fixture(scope="module")
 def threaded():
     """Workers of two threads each, in this process, where they see what a test patches."""
-    settings = {"processes": False, "protocol": "tcp://", "memory_limit": "1TB"}
-    settings |= LOOPBACK | {"dashboard_address": "127.0.0.1:0"}
+    settings = {"processes": False, "protocol": "tcp://", "memory_limit": "1TB"} | LOOPBACK
     with LocalCluster(n_workers=WORKERS, threads_per_worker=2, **settings) as started:
         yield started
 

@@ -75,7 +75,7 @@ class ClusterRunner(Runner):
     """`workers` counts the threads of the `members`, which were there when the call began."""
 
     client: Any = None
-    members: Sequence[Worker] = ()
+    members: tuple[Worker, ...] = ()
 
     remote: ClassVar[bool] = True
     grain: ClassVar[int] = 4
@@ -308,11 +308,11 @@ def choose_runner(n_jobs: int | None, scheduler: Any, data: Iterable[object] = (
     return ClusterRunner(max(sum(worker.threads for worker in members), 1), client, members)
 
 
-def _members(client: Any) -> list[Worker]:
+def _members(client: Any) -> tuple[Worker, ...]:
     known = client.scheduler_info(n_workers=-1)["workers"]
-    return sorted(
-        Worker(address, one["nthreads"], one["memory_limit"] or math.inf)
-        for address, one in known.items()
+    return tuple(
+        Worker(address, known[address]["nthreads"], known[address]["memory_limit"] or math.inf)
+        for address in sorted(known)
     )
 
 

@@ -118,7 +118,8 @@ def _in_several_bands(codes: Ints, first_runs: Ints) -> Bools:
     for place, own in enumerate(codes):
         _, firsts, clusters = np.unique(own, return_index=True, return_inverse=True)
         several[place] = np.bincount(clusters, bands != bands[firsts][clusters])[clusters] > 0
-    return several & (codes != LEFT_OUT)
+    several[codes == LEFT_OUT] = False
+    return several
 
 
 def _band(

@@ -6,7 +6,7 @@ row meets the runs from first to last.
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -20,7 +20,7 @@ from clustergauge.runtime.cluster import ClusterRunner
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies import gpu
 from clustergauge.tallies.bands import settled_in_bands
-from clustergauge.tallies.blocks import Layout, block_sums
+from clustergauge.tallies.blocks import BlockSums, Layout, block_sums
 from clustergauge.tallies.distances.metric import Distance, block_of
 from clustergauge.tallies.totals import Runs, Settled, Totals
 
@@ -137,7 +137,7 @@ def _settled_here(
     extremes: bool,
     each_pair_once: bool,
 ) -> Settled:
-    summing = block_sums
+    summing: Callable[..., BlockSums] = block_sums
     if runner.device == "cuda":
         summing, each_pair_once = gpu.block_sums, False
     totals, first_runs = Totals(layout.codes, runs, extremes), layout.first_runs

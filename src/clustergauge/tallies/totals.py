@@ -4,7 +4,7 @@ A cluster's sum is settled as soon as its last run has passed, so memory follows
 rows, not rows times clusters.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -75,8 +75,9 @@ class Totals:
         greatest: Floats = _NOTHING,
     ) -> None:
         """The arrays have a line for each run from `first_run` on, and begin at `first_row`."""
-        block = np.ascontiguousarray(sums), least, greatest, first_run, first_row
-        _fold_runs(*block, self._codes, *self._runs, self.running, *self.settled)
+        block = np.ascontiguousarray(sums), least, greatest, first_run, first_row, self._codes
+        arguments: tuple[Any, ...] = (*block, *self._runs, self.running, *self.settled)
+        _fold_runs(*arguments)
 
     def absorb(self, later: Settled) -> None:
         """Take in what was settled for the same rows over other clusters."""

@@ -23,8 +23,8 @@ from clustergauge.cli.app import _build_app
 HERE = Path(__file__).parent
 EXAMPLES = HERE.parent / "examples"
 # Every name that the calls below make up starts with "my". Numbers are k, clusters or topics.
-OUR_OWN = re.compile(r"^my .*|\b\d+$")
-KEYED_BY_WORD = ("phrases", "saliency")
+OUR_OWN = re.compile(r"^my .*|(\b|(?<=^topic_))\d+$")
+KEYED_BY_WORD = ("phrases", "saliency", "model.names")
 # Their keys are public names, and their values all have one shape.
 ALIKE = ("measures", "rules", "rankings", "series", "runners_up", "models", "agreement")
 
@@ -32,7 +32,10 @@ ALIKE = ("measures", "rules", "rankings", "series", "runners_up", "models", "agr
 def parameters(name, function):
     for position, p in enumerate(inspect.signature(function).parameters.values()):
         place = f" at {position}" if p.kind is p.POSITIONAL_OR_KEYWORD else ""
-        yield f"{name}({p.name}{'' if p.default is p.empty else f'={p.default!r}'}){place}"
+        if p.default is not p.empty:
+            yield f"{name}({p.name}={p.default!r}){place}"
+        if p.default is p.empty or place:  # a default that comes later breaks no call
+            yield f"{name}({p.name}){place}"
 
 
 def generalised(key):
@@ -126,6 +129,25 @@ def clustering_results():
     yield "stopping_rules", cg.stopping_rules([90, 42, 13, 11, 10], **wss)
 
 
+def explaining_results():
+    labels = np.repeat([0, 1, 2], 40)
+    x = np.random.default_rng(0).normal(size=(120, 2)) + 9 * labels[:, None]
+    table = pl.DataFrame(x, schema=["my x", "my y"])
+    explanation = cg.explain(table, labels)
+    yield "explain", explanation
+    yield "assign", cg.assign(explanation.model, table.with_columns(pl.col("my x") + 5))
+    yield "AutoCluster", cg.AutoCluster().fit(x)
+
+
+def other_kinds_of_clustering():
+    memberships = EXAMPLES / "iris_memberships.csv"
+    iris = {"truth": "species", "ignore": "cluster"}
+    yield "evaluate", cg.evaluate(EXAMPLES / "iris.csv", memberships=memberships, **iris)
+    records = EXAMPLES / "records.csv"
+    yield "evaluate", cg.evaluate(records, "cluster", truth="person", deduplication=True)
+    yield "evaluate_cover", cg.evaluate_cover([{0, 1, 2}, {2, 3}], [{0, 1}, {1, 2, 3}])
+
+
 def topic_results():
     topics, corpus = EXAMPLES / "topics.txt", EXAMPLES / "corpus.txt"
     clusters = np.unique(np.loadtxt(EXAMPLES / "corpus_labels.txt", str), return_inverse=True)[1]
@@ -133,6 +155,7 @@ def topic_results():
     yield "evaluate_topics", cg.evaluate_topics(topics, corpus, measures=["c_v", "word_entropy"])
     yield "evaluate_topics", cg.evaluate_topics(texts=corpus, labels=clusters)
     yield "compare_topics", cg.compare_topics({"my a": topics, "my b": topics}, corpus)
+    yield "choose_topics", cg.choose_topics(corpus, range(2, 7), n_runs=2)
     yield "termite", cg.termite(np.eye(3) + 0.1, vocabulary=["cat", "dog", "tax"])
     yield "termite", cg.termite(texts=corpus, labels=clusters, n_terms=30)
 
@@ -156,10 +179,12 @@ def surface():
         yield f"measure {measure.name}"
         yield from members("list_measures", measure)
     with warnings.catch_warnings(action="ignore", category=cg.ClusterGaugeWarning):
-        results = [*clustering_results(), *topic_results()]
+        results = [*clustering_results(), *explaining_results()]
+        results += [*other_kinds_of_clustering(), *topic_results()]
     for name, result in results:
         yield from members(name, result)
-        yield from json_keys(name, result)
+        if hasattr(result, "to_dict"):
+            yield from json_keys(name, result)
         if is_result(result):
             yield from tables(name, result)
     yield from flags("clustergauge", typer.main.get_command(_build_app([])))

@@ -16,12 +16,15 @@ N = 16_000
 
 @functools.cache
 def stacked():
-    """The six sets, and to make up the number a copy with its columns in another order."""
     files = sorted((REFERENCE / "real" / "embeddings").glob("*.parquet"))
     X = np.vstack([np.stack(pd.read_parquet(file)["vector"]) for file in files])
-    rng = np.random.default_rng(0)
-    X = np.vstack([X, X[:, rng.permutation(X.shape[1])]]).astype(np.float32)
-    return X[rng.permutation(len(X))[:N]]
+    return np.random.default_rng(0).permutation(X.astype(np.float32))
+
+
+def padded():
+    """The six sets, and to make up the number a copy with its columns in another order."""
+    X, rng = stacked(), np.random.default_rng(0)
+    return rng.permutation(np.vstack([X, X[:, rng.permutation(X.shape[1])]]))[:N]
 
 
 def _rows(what, X, labels, works, metric="euclidean"):
@@ -40,11 +43,19 @@ def _rows(what, X, labels, works, metric="euclidean"):
         yield speed_row(f"{what}, {name}", seconds, peer, target, detail)
 
 
-def embeddings():
+def _embeddings(X):
     for k, target in ((20, 15), (200, 15), (1000, 7)):
-        X, labels, what = stacked(), kmeans(stacked(), k), f"embeddings, k = {k:,}"
+        labels, what = kmeans(X, k), f"{len(X):,} embeddings, k = {k:,}"
         yield from _rows(what, X, labels, {"silhouette": target, "default panel": 6})
         yield from _rows(f"{what}, cosine", X, labels, {"default panel": 6}, "cosine")
+
+
+def real_embeddings():
+    yield from _embeddings(stacked())
+
+
+def padded_embeddings():
+    yield from _embeddings(padded())
 
 
 def many_clusters():
@@ -63,4 +74,4 @@ def cost_of_k():
     yield Row("10,000 rows in 9,999 clusters against 5", f"{many / few:.1f} times", detail=detail)
 
 
-CASES = [embeddings, many_clusters, cost_of_k]
+CASES = [real_embeddings, padded_embeddings, many_clusters, cost_of_k]

@@ -2,12 +2,7 @@
 
 import functools
 import os
-import subprocess
-import sys
-import tempfile
-import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import numba
 import numpy as np
@@ -24,7 +19,6 @@ N = 20_000
 SPREAD = {2: 1, 16: 4, 384: 20}
 SEED = int(os.environ.get("CLUSTERGAUGE_BENCHMARK_SEED", "0"))
 CORES = runner_for(None).workers
-IRIS = Path(__file__).parents[2] / "examples" / "iris.csv"
 
 
 @functools.cache
@@ -187,28 +181,6 @@ def memory():
     yield Row(work, f"{used:.0f} MB", "under 250 MB", used < 250, "loading Numba included")
 
 
-def start_up():
-    score = ["-m", "clustergauge", "score", IRIS, "--labels", "cluster", "--truth", "species"]
-
-    def run(arguments, **variables):
-        # Without cached bytecode, both sides would mostly time Python's compiler.
-        environment = os.environ | variables | {"PYTHONDONTWRITEBYTECODE": ""}
-        subprocess.run(
-            [sys.executable, *arguments], check=True, capture_output=True, env=environment
-        )
-
-    peer, _ = best_time(lambda: run(["-c", "import sklearn.metrics"]), repeats=5)
-    warm, _ = best_time(lambda: run(score), repeats=5)
-    with tempfile.TemporaryDirectory() as empty_cache:
-        start = time.perf_counter()
-        run(score, NUMBA_CACHE_DIR=empty_cache)
-        cold = time.perf_counter() - start
-    for work, seconds, most in (("`score` on Iris", warm, 1.5), ("its first run ever", cold, 10)):
-        detail = f"{seconds:.2f} s against {peer:.2f} s for importing sklearn.metrics"
-        ratio = seconds / peer
-        yield Row(work, f"{ratio:.2f} times as long", f"at most {most}", ratio <= most, detail)
-
-
 CASES = [
     machine,
     silhouettes,
@@ -220,5 +192,4 @@ CASES = [
     centroid_measures,
     genieclust_silhouette,
     memory,
-    start_up,
 ]

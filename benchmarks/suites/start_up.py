@@ -64,7 +64,8 @@ def choose_k_iris():
 
 
 def score():
-    yield from first_and_later("score", "iris.csv", "--labels", "cluster", "--truth", "species")
+    flags = "--labels", "cluster", "--truth", "species"
+    yield from first_and_later("score", "iris.csv", *flags, targets=(10, 1.5))
 
 
 def explain():

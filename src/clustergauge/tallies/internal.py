@@ -272,22 +272,15 @@ def gather_point_distances(labelings: Sequence[InternalTallies], needs: Set[str]
         return
     extremes = bool(needs & {"extremes", "closest_per_row"})
     first, once = waiting[0], "closest_per_row" not in needs
-    if (
-        len(waiting) == 1
-        and once
-        and first.runner.grain == 1
-        and has_small_clusters(first.partition)
-    ):
-        arguments = first.points, first.partition, first.distance, first.runner
-        results = [pass_over_small_clusters(*arguments, extremes=extremes)]
+    points, distance, runner = first.points, first.distance, first.runner
+    if len(waiting) == 1 and once and runner.grain == 1 and has_small_clusters(first.partition):
+        results = [
+            pass_over_small_clusters(points, first.partition, distance, runner, extremes=extremes)
+        ]
     else:
+        partitions = [tallies.partition for tallies in waiting]
         results = pass_over_pairs(
-            waiting[0].points,
-            [tallies.partition for tallies in waiting],
-            waiting[0].distance,
-            waiting[0].runner,
-            extremes=extremes,
-            each_pair_once=once,
+            points, partitions, distance, runner, extremes=extremes, each_pair_once=once
         )
     served = {"neighbours", "sums", *needs, *(["extremes"] if extremes else [])}
     for tallies, found in zip(waiting, results, strict=True):

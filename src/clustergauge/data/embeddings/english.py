@@ -33,12 +33,10 @@ def language_of(words: Sequence[str]) -> Language:
         return "other"
     known, common, centre, towards_accented = _landmarks()
     vectors = word_model(WORDLLAMA).vectors(sample, Runner())
-    if (
-        (vectors.mean(axis=0) - centre) @ towards_accented > _FOREIGN_LEAN
-        and np.mean([word in common for word in sample]) < _MOSTLY_COMMON
-        and _by_letters(sample) != "en"
-    ):
-        return "other"
+    lean = (vectors.mean(axis=0) - centre) @ towards_accented
+    is_uncommon = np.mean([word in common for word in sample]) < _MOSTLY_COMMON
+    if lean > 0 and is_uncommon and _by_letters(sample) != "en":
+        return "other" if lean > _FOREIGN_LEAN else "unclear"
     return "English" if np.mean([word in known for word in sample]) >= _PARTLY_KNOWN else "unclear"
 
 

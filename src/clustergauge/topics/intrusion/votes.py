@@ -47,6 +47,8 @@ class IntrusionScore(Score):
         Why the value is NaN.
     low, high : float or None
         The ends of a 95% interval that allows for both items and raters.
+    certain : bool
+        Always False, as they are no range that is sure to hold the value.
     interval : Interval or None
         Those two as a pair.
     defined : bool

@@ -11,7 +11,7 @@ import numpy as np
 
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
-from clustergauge.runtime.arrays import Floats, Ints, Sparse
+from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances import ROOT, SQUARED
@@ -115,7 +115,7 @@ def _blocks(moments: Moments, piece: Piece) -> Iterator[tuple[Floats, Ints, Floa
         )
 
 
-def _by_cluster(values: Floats, codes: Ints, weights: Floats, k: int) -> Floats:
+def _by_cluster(values: Floats | Bools, codes: Ints, weights: Floats, k: int) -> Floats:
     from scipy.sparse import csc_array
 
     return np.asarray(

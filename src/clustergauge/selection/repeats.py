@@ -9,7 +9,7 @@ from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.schema import advice_to_ignore
 from clustergauge.errors import Notes
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.selection.profile import categories_explained, means_and_explained
+from clustergauge.selection.means import categories_explained, means_and_explained
 
 _MOST_ROWS, _MOST_CELLS, _FIRST_ROWS = 5000, 1 << 22, 200
 # A column with more values, or with fewer rows for each, is a measurement and not a code.

@@ -20,7 +20,7 @@ from clustergauge.rules.panel import rule_content, rule_tables
 from clustergauge.rules.recommendation import Confidence
 from clustergauge.runtime.arrays import AnyArray, Column, Ints
 from clustergauge.runtime.lazy import lazy
-from clustergauge.selection.profile import Profile
+from clustergauge.selection.means import Means
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -179,7 +179,7 @@ class ChoiceOfK(
     _deciding_rule: str | None
     _curves: Curves | None
     _row_sample: RowSample | None
-    _profile: Profile | None
+    _means: Means | None
     _subject: Subject
     _explanation: Explanation | None  # where k = 1, of the best split
 
@@ -248,7 +248,7 @@ class ChoiceOfK(
             "levels": [level.to_dict() for level in self.levels],
             "sizes": self._chosen.sizes,
             "clusters": self.clusters,
-            **self._profile_tables(),
+            **self._means_tables(),
             "explanation": self.explanation and self.explanation._content(),
             "runners_up": {name: level.to_dict() for name, level in self.runners_up.items()},
             "tendency": self.tendency and self.tendency.to_dict(),
@@ -262,13 +262,13 @@ class ChoiceOfK(
             "candidates": self._candidates_table(),
             "clusters": self.clusters,
             **({"profile": self.explanation.profile} if self.explanation else {}),
-            **self._profile_tables(),
+            **self._means_tables(),
         }
 
     def _profile_tables(self) -> dict[str, dict[str, Column]]:
-        if self._profile is None or self.k == 1:  # then it is that of the best split
+        if self._means is None or self.k == 1:  # then it is that of the best split
             return {}
-        tables = {"means": self._profile.table(), "categories": self._profile.categories_table()}
+        tables = {"means": self._means.table(), "categories": self._means.categories_table()}
         return {name: table for name, table in tables.items() if table}
 
     def _candidates_table(self) -> dict[str, Column]:

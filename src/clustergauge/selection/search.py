@@ -21,8 +21,8 @@ from clustergauge.selection import labelling, sample
 from clustergauge.selection.decision import decide, shortlist, tendency
 from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.explained import explained
+from clustergauge.selection.means import means_of
 from clustergauge.selection.options import SearchOptions
-from clustergauge.selection.profile import profile
 from clustergauge.selection.repeats import warn_of_repeated_column
 from clustergauge.selection.result import ChoiceOfK
 from clustergauge.selection.sample import Sample
@@ -197,7 +197,7 @@ def _result(
         _deciding_rule=decision.rule,
         _curves=scored.curves,
         _row_sample=row_sample,
-        _profile=profile(dataset, on_every_row[described], candidates[described]._names),
+        _means=means_of(dataset, on_every_row[described], candidates[described]._names),
         _subject=subject,
         _explanation=explanation,
     )

@@ -1,4 +1,4 @@
-"""What sets each cluster apart, in the table's own columns and units."""
+"""Each cluster's mean or commonest category in every column, and how much of it they explain."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ from clustergauge.models.model import cluster_means
 from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
 
 
-class CategoryProfile(NamedTuple):
+class Commonest(NamedTuple):
     """Each cluster's `commonest` category of a column, and the share of its rows that have it.
     `explained` is as for a number, over the categories' indicators: Goodman and Kruskal's tau."""
 
@@ -23,7 +23,7 @@ class CategoryProfile(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Profile:
+class Means:
     """`means` has a row per cluster, and a column for each of the table's `columns` of numbers or
     ranks. `explained` is the share of a column's variance that lies between the clusters."""
 
@@ -31,7 +31,7 @@ class Profile:
     columns: Sequence[str]
     means: Floats
     explained: Floats
-    categories: Sequence[CategoryProfile] = field(default_factory=tuple)  # the most telling first
+    categories: Sequence[Commonest] = field(default_factory=tuple)  # the most telling first
 
     def table(self) -> dict[str, Column]:
         """A line per column of numbers, the most telling first. Empty if there are none."""
@@ -59,7 +59,7 @@ class Profile:
         return {"column": columns, **clusters, "explained": explained}
 
 
-def profile(dataset: Dataset, chosen: Partition, names: AnyArray) -> Profile | None:
+def means_of(dataset: Dataset, chosen: Partition, names: AnyArray) -> Means | None:
     """The clusters in the table's own terms, if it is in memory and names its columns."""
     if dataset.unscaled is None or dataset.feature_names is None or len(names) < 2:
         return None
@@ -70,12 +70,12 @@ def profile(dataset: Dataset, chosen: Partition, names: AnyArray) -> Profile | N
     numeric = {name: at for at, name in features if name not in known}
     numbers = values[:, list(numeric.values())] if known else values
     categories = [
-        _category_profile(name, known[name], values[:, at].astype(np.intp), codes)
+        _commonest(name, known[name], values[:, at].astype(np.intp), codes)
         for at, name in features
         if name in known
     ]
     categories.sort(key=lambda line: -line.explained)
-    return Profile(names, tuple(numeric), *means_and_explained(numbers, codes), categories)
+    return Means(names, tuple(numeric), *means_and_explained(numbers, codes), categories)
 
 
 def means_and_explained(values: Floats, codes: Ints) -> tuple[Floats, Floats]:
@@ -106,11 +106,9 @@ def _cross_table(cells: Ints, groups: Ints) -> tuple[Ints, Ints, Ints, Floats]:
     return group, cell, counts, counts / np.bincount(groups)[group]
 
 
-def _category_profile(
-    name: str, labels: Sequence[str], cells: Ints, codes: Ints
-) -> CategoryProfile:
+def _commonest(name: str, labels: Sequence[str], cells: Ints, codes: Ints) -> Commonest:
     cluster, category, counts, shares = _cross_table(cells, codes)
     order = np.lexsort((-counts, cluster))
     tops = order[np.flatnonzero(np.diff(cluster[order], prepend=-1))]
     commonest = [labels[at] or "(empty)" for at in category[tops]]
-    return CategoryProfile(name, commonest, shares[tops], categories_explained(cells, codes))
+    return Commonest(name, commonest, shares[tops], categories_explained(cells, codes))

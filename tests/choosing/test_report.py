@@ -147,7 +147,7 @@ def test_ready_labellings_keep_their_names_and_noise_has_a_row():
 
 @pytest.mark.parametrize("confidence", ["likely", "weak"])
 def test_one_cluster_is_said_and_the_best_split_offered(by_ward, confidence):
-    choice = with_levels(by_ward, 1, 3, confidence=confidence, _profile=None)
+    choice = with_levels(by_ward, 1, 3, confidence=confidence, _means=None)
     text = str(choice)
     assert "k = 1, no clusters" in text
     assert ("borderline" in text) == (confidence == "weak")

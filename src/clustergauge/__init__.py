@@ -22,6 +22,7 @@ __all__ = [
     "Evaluation",
     "Explanation",
     "Flag",
+    "GraphEvaluation",
     "InputError",
     "IntrusionResult",
     "IntrusionScore",
@@ -39,6 +40,7 @@ __all__ = [
     "TopicComparison",
     "TopicEvaluation",
     "TopicLevel",
+    "TreeEvaluation",
     "UndefinedMeasureWarning",
     "adjusted_mutual_information",
     "adjusted_rand",
@@ -80,6 +82,7 @@ __all__ = [
     "evaluate",
     "evaluate_cover",
     "evaluate_topics",
+    "evaluate_tree",
     "explain",
     "extended_bcubed_f",
     "extended_bcubed_precision",
@@ -274,7 +277,9 @@ if _typing.TYPE_CHECKING:
         wss,
         xie_beni,
     )
+    from clustergauge.scoring.graphs import GraphEvaluation, evaluate_graph
     from clustergauge.scoring.scorer import Scorer, scorer
+    from clustergauge.scoring.trees import TreeEvaluation, evaluate_tree
     from clustergauge.selection.auto_cluster import AutoCluster
     from clustergauge.selection.choose_k import choose_k
     from clustergauge.selection.hopkins import hopkins
@@ -318,8 +323,12 @@ else:
         "evaluate_cover": "scoring.cover",
         "evaluate": "scoring.evaluate",
         "Evaluation": "scoring.evaluation",
+        "GraphEvaluation": "scoring.graphs",
+        "evaluate_graph": "scoring.graphs",
         "Scorer": "scoring.scorer",
         "scorer": "scoring.scorer",
+        "TreeEvaluation": "scoring.trees",
+        "evaluate_tree": "scoring.trees",
         "AutoCluster": "selection.auto_cluster",
         "choose_k": "selection.choose_k",
         "hopkins": "selection.hopkins",

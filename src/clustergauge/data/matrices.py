@@ -145,10 +145,14 @@ def check_graph(value: Any, notes: Notes) -> Sparse:
             f"graph has {graph.data[bad[0]]} at {place_of_entry(graph, bad[0])}. "
             "Similarities must be finite and not negative."
         )
-    if graph.nnz and abs(graph - graph.T).max() > _ROUNDING * graph.data.max():
+    if not is_symmetric(graph):
         notes.add("The graph is not symmetric, so each edge has the mean of its two directions.")
         graph = sparse.csr_array((graph + graph.T) / 2)
     return graph
+
+
+def is_symmetric(graph: Sparse) -> bool:
+    return not graph.nnz or bool(abs(graph - graph.T).max() <= _ROUNDING * graph.data.max())
 
 
 def place_of_entry(matrix: Sparse, entry: int) -> str:

@@ -1,6 +1,7 @@
 """Measures of the total distance, or affinity, inside and between clusters."""
 
 from clustergauge.measures.declaration import ALL_EQUAL, Family, Undefined, ratio
+from clustergauge.runtime.arrays import Floats
 from clustergauge.tallies.contingency import all_pairs, pairs_within
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.pairs import ClusterSums
@@ -26,12 +27,16 @@ def _normalized_cut(sums: ClusterSums, reason: str) -> float:
     return float((sums.outside / volumes).sum())
 
 
-def _modularity(sums: ClusterSums, reason: str) -> float:
+def modularity_of(
+    sums: ClusterSums, reason: str, arriving: Floats | None = None, resolution: float = 1.0
+) -> float:
+    """Where edges have directions, `arriving` is the weight of those into each cluster."""
     volumes = sums.inside + sums.outside
     total = volumes.sum()
     if total == 0:
         raise Undefined(reason)
-    return float((sums.inside / total - (volumes / total) ** 2).sum())
+    received = volumes if arriving is None else sums.inside + arriving
+    return float((sums.inside / total - resolution * (volumes / total) * (received / total)).sum())
 
 
 def _affinities(t: InternalTallies) -> ClusterSums:
@@ -93,7 +98,7 @@ def normalized_cut_distance(t: InternalTallies) -> float:
     source="Zaki and Meira 2014, ch. 17",
 )
 def modularity_distance(t: InternalTallies) -> float:
-    return _modularity(t.distance_sums, ALL_EQUAL)
+    return modularity_of(t.distance_sums, ALL_EQUAL)
 
 
 @FAMILY.measure(
@@ -124,4 +129,4 @@ def normalized_cut_affinity(t: InternalTallies) -> float:
     source="Newman and Girvan 2004",
 )
 def modularity_affinity(t: InternalTallies) -> float:
-    return _modularity(_affinities(t), "no two rows have any affinity")
+    return modularity_of(_affinities(t), "no two rows have any affinity")

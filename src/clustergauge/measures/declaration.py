@@ -8,11 +8,12 @@ from typing import Any, Literal, Self, TypeVar
 from clustergauge.measures.interval import Interval
 
 Better = Literal["higher", "lower", "neither"]
-Kind = Literal["internal", "external", "membership", "cover", "topic"]
+Kind = Literal["internal", "external", "membership", "cover", "tree", "graph", "topic"]
 # "points" are rows with any distance, given or computed; "coordinates" rules out given ones.
 Input = Literal[
-    "points", "coordinates", "graph", "documents", "partition", "memberships", "cover", "topics"
-]
+    "points", "coordinates", "graph", "documents", "partition", "memberships", "cover",
+    "tree", "topics",
+]  # fmt: skip
 Formula = TypeVar("Formula", bound=Callable[..., Any])
 
 ALL_EQUAL = "all rows are equal"
@@ -22,6 +23,8 @@ _USUAL_INPUT: dict[Kind, Input] = {
     "external": "partition",
     "membership": "memberships",
     "cover": "cover",
+    "tree": "tree",
+    "graph": "graph",
     "topic": "topics",
 }
 
@@ -92,9 +95,9 @@ class MeasureInfo:
     ----------
     name : str
         Its name in `measures=` and in results.
-    kind : {"internal", "external", "membership", "cover", "topic"}
+    kind : {"internal", "external", "membership", "cover", "tree", "graph", "topic"}
         Whether it judges clusters by the data, clusters by true classes, soft memberships,
-        overlapping sets by true ones, or topics.
+        overlapping sets by true ones, a hierarchy, a graph's communities, or topics.
     family : str
         The title of the group of measures that it belongs to.
     better : {"higher", "lower", "neither"}
@@ -183,6 +186,14 @@ class Family:
             return formula
 
         return declare
+
+
+def score_of(measure: Measure, tallies: Any) -> Score:
+    """The formula's value, or NaN with its reason."""
+    try:
+        return Score(float(measure.formula(tallies)))
+    except Undefined as undefined:
+        return Score(math.nan, str(undefined))
 
 
 def ratio(numerator: float, denominator: float, reason: str) -> float:

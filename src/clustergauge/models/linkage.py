@@ -1,6 +1,6 @@
 """Average and complete linkage under any distance, built once by SciPy and cut at every k."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -78,20 +78,21 @@ def _cuts(method: str, linked: Ints, data: Dataset, ks: Sequence[int]) -> dict[i
 
     if (n := len(linked)) == 1:
         return {k: np.zeros(1, np.int32) for k in ks}
-    children = linkage(_condensed(data, linked), method)[:, :2].astype(np.int64).ravel()
+    distances = condensed(partial(distances_between, data), linked)
+    children = linkage(distances, method)[:, :2].astype(np.int64).ravel()
     edges = np.stack([children, np.repeat(np.arange(n, 2 * n - 1), 2)])
     return {k: components(edges[:, : 2 * max(n - k, 0)], 2 * n - 1)[:n] for k in ks}
 
 
-def _condensed(data: Dataset, rows: Ints) -> Floats:
+def condensed(between: Callable[[Ints, Ints], Floats], rows: Ints) -> Floats:
     """Each row's distances to the rows after it, end to end."""
     n, filled = len(rows), 0
-    condensed = np.empty(n * (n - 1) // 2)
-    with Progress("Distances", len(condensed)) as progress:
+    distances = np.empty(n * (n - 1) // 2)
+    with Progress("Distances", len(distances)) as progress:
         for span in spans(n, n):
-            block = distances_between(data, rows[span], rows[span.start :])
+            block = between(rows[span], rows[span.start :])
             later = block[~np.tri(*block.shape, dtype=np.bool_)]
-            condensed[filled : filled + len(later)] = later
+            distances[filled : filled + len(later)] = later
             filled += len(later)
             progress.advance(len(later))
-    return condensed
+    return distances

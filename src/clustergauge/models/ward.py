@@ -44,12 +44,13 @@ class Ward(Family):
 
 
 def ward_cuts(rows: Floats, ks: Sequence[int]) -> dict[int, Ints]:
-    pairs, n = _merges(rows), len(rows)
+    pairs, n = merges(rows)[0], len(rows)
     return {k: components(pairs[: n - k].T, n) for k in ks}
 
 
-def _merges(rows: Floats) -> Ints:
-    """A row from each of the two clusters of every merge, cheapest merge first."""
+def merges(rows: Floats) -> tuple[Ints, Floats]:
+    """A row from each of the two clusters of every merge, and what it adds to the sum of squares,
+    cheapest merge first."""
     n = len(rows)
     centroids = np.ascontiguousarray(rows - rows.mean(axis=0, dtype=float))
     sizes, costs = np.ones(n), np.empty(n - 1)
@@ -61,7 +62,8 @@ def _merges(rows: Floats) -> Ints:
             stop = min(start + step, n - 1)
             depth = _merge(centroids, sizes, members, chain, depth, start, stop, pairs, costs)
             progress.advance(stop - start)
-    return pairs[np.argsort(costs, kind="stable")]
+    order = np.argsort(costs, kind="stable")
+    return pairs[order], costs[order]
 
 
 @vector_kernel

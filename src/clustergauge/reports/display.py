@@ -26,6 +26,8 @@ _REPORTS = {
     "score": "evaluation",
     "cover": "cover",
     "compare": "comparison",
+    "tree": "trees",
+    "graph": "graphs",
     "choose-k": "choice",
     "stop": "stopping",
     "topics": "topics",

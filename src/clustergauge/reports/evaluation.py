@@ -86,7 +86,7 @@ def describe(result: Evaluation) -> Document:
                 page,
                 instead=[
                     scores_table(result.measures),
-                    _clusters(result),
+                    cluster_table(result),
                     *features,
                     *uncertain,
                     *counts,
@@ -165,17 +165,17 @@ def _clusters_to_sort(result: Evaluation) -> Table:
     """All of them, or else the largest and the worst, so that sorting finds either."""
     clusters, k = result.clusters, len(result.clusters["size"])
     if k <= _MOST_TO_SORT:
-        return replace(_clusters(result), max_rows=k)
+        return replace(cluster_table(result), max_rows=k)
     judged = [name for name in _JUDGING_COLUMNS if name in clusters]
     keys = [-clusters["size"], *(clusters[name] for name in judged)]
     ends = [np.argsort(key, kind="stable")[: _MOST_TO_SORT // len(keys)] for key in keys]
-    table = _clusters(result, np.unique(ends))
+    table = cluster_table(result, np.unique(ends))
     worst = f", and the lowest in {listed(judged)}" if judged else ""
     shown = f"Shown: {table.n_rows:,} of {k:,} clusters, the largest{worst}. The JSON has all."
     return replace(table, caption=f"{shown} {table.caption}".strip(), max_rows=table.n_rows)
 
 
-def _clusters(result: Evaluation, chosen: Ints | None = None) -> Table:
+def cluster_table(result: Evaluation, chosen: Ints | None = None) -> Table:
     """Where there are many, the largest come first."""
     sizes = result.clusters["size"]
     order = np.arange(len(sizes)) if chosen is None else chosen

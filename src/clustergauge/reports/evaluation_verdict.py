@@ -35,14 +35,14 @@ def opening(result: Evaluation) -> str:
     return f"{rows} in {counted(k, 'cluster')}{noise}."
 
 
-def findings(result: Evaluation) -> str:
+def findings(result: Evaluation, groups: str = "clusters") -> str:
     """One sentence, or none."""
     found = [
         word(result)
         for name, word in (("silhouette", _separation), ("adjusted_rand", _agreement))
         if name in result.measures and result.measures[name].defined
     ]
-    return f"The clusters {' and '.join(found)}." if found else ""
+    return f"The {groups} {' and '.join(found)}." if found else ""
 
 
 def caveats(result: Evaluation) -> Iterator[str]:

@@ -14,6 +14,8 @@ _KINDS = {
     "external": "against known classes",
     "membership": "of soft clusterings",
     "cover": "against known sets",
+    "tree": "of trees",
+    "graph": "of graphs",
     "topic": "of topic models",
 }
 
@@ -27,7 +29,8 @@ Each measure of a clustering is a function of its name, such as `cg.silhouette(X
 [memberships](guides/memberships.md) and of [overlapping sets](guides/overlapping.md) take these in
 place of labels. "Compares k" says whether
 its values for different numbers of clusters may be set against each other. The name in brackets
-is where the measure, or this form of it, is defined.
+is where the measure, or this form of it, is defined. Those of [trees](guides/trees.md) and
+[graphs](guides/graphs.md) come only from `evaluate_tree` and `evaluate_graph`.
 """
 
 

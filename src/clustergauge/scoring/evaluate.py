@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from clustergauge.data.dataset import Dataset, with_noise_unfolded
+from clustergauge.data.graphs.objects import is_graph_object
 from clustergauge.data.metrics import MetricLike
 from clustergauge.data.options import (
     ColumnModel,
@@ -31,6 +32,7 @@ from clustergauge.measures.declaration import Measure
 from clustergauge.measures.requirements import past_limit
 from clustergauge.scoring import linkage, soft
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
+from clustergauge.scoring.graphs import evaluate_as_graph
 from clustergauge.scoring.options import (
     Device,
     ScoringOptions,
@@ -91,6 +93,7 @@ def evaluate(
         With `metric="precomputed"`, distances, square or condensed. None scores against `truth`
         or `graph` alone. Documents get CLUTO's report: a list of strings, a table with `text`,
         or the path of a CLUTO file, of a file with a document a line, or of a folder.
+        A graph of networkx or igraph goes, with its communities, to `evaluate_graph`.
     labels : array-like or str
         One hashable label a row, the name of a column of `X`, or a file of labels as FILE or
         FILE:COLUMN. Rows are paired by position, so a pandas index in another order is refused.
@@ -195,6 +198,8 @@ def evaluate(
     (0.838, [3, 3])
     """
     keywords, notes = dict(locals()), Notes()
+    if is_graph_object(X):
+        return evaluate_as_graph(keywords, evaluate.__kwdefaults__ or {})
     keywords |= linkage.keywords_for(deduplication, keywords)
     soft.check_fuzzifier(fuzzifier)
     given = soft.labels_or_memberships(labels, memberships)

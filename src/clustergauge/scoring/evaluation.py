@@ -185,20 +185,8 @@ class Evaluation(
         }
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
-        scores = self.measures.values()
-        measures: dict[str, Column] = {
-            "measure": list(self.measures),
-            "value": np.array([score.value for score in scores]),
-            "better": [catalog()[name].better for name in self.measures],
-            "reason": [score.reason for score in scores],
-        }
-        if any(score.low is not None for score in scores):
-            measures["low"] = np.array([score.low for score in scores], dtype=float)
-            measures["high"] = np.array([score.high for score in scores], dtype=float)
-        if any(score.certain for score in scores):
-            measures["certain"] = np.array([score.certain for score in scores])
         return {
-            "measures": measures,
+            "measures": measures_table(self.measures),
             "clusters": self.clusters,
             "points": self.points,
             "contingency": self.contingency,
@@ -207,6 +195,22 @@ class Evaluation(
             "merges": self.merges,
             "splits": self.splits,
         }
+
+
+def measures_table(by_name: Mapping[str, Score]) -> dict[str, Column]:
+    scores = by_name.values()
+    measures: dict[str, Column] = {
+        "measure": list(by_name),
+        "value": np.array([score.value for score in scores]),
+        "better": [catalog()[name].better for name in by_name],
+        "reason": [score.reason for score in scores],
+    }
+    if any(score.low is not None for score in scores):
+        measures["low"] = np.array([score.low for score in scores], dtype=float)
+        measures["high"] = np.array([score.high for score in scores], dtype=float)
+    if any(score.certain for score in scores):
+        measures["certain"] = np.array([score.certain for score in scores])
+    return measures
 
 
 def evaluation_of(

@@ -172,8 +172,10 @@ def _named(name: str) -> Measure:
     if name in ("normalized_cut", "modularity"):
         raise InputError(
             f"{name} changes direction with its weights, so say which you mean: "
-            f"{name}_distance or {name}_affinity."
+            f"{name}_distance or {name}_affinity. For a graph's communities, use evaluate_graph."
         )
+    if name in catalog() and (kind := catalog()[name].kind) in ("tree", "graph"):
+        raise InputError(f"{name} judges a {kind}. Use evaluate_{kind} (clustergauge {kind}).")
     found = find_measure(COUNT_CARRIERS.get(name, name), (*CLUSTERING_KINDS, "membership", "cover"))
     if found.kind == "cover":
         raise InputError(f"{found.name} judges overlapping sets. Pass them to evaluate_cover.")

@@ -12,7 +12,7 @@ from clustergauge.data.partition import Partition
 from clustergauge.inference import policy
 from clustergauge.inference.estimates import Estimates
 from clustergauge.measures import requirements
-from clustergauge.measures.declaration import Measure, Score, Undefined
+from clustergauge.measures.declaration import Measure, Score, score_of
 from clustergauge.runtime.arrays import Floats
 from clustergauge.scoring.options import ScoringOptions
 from clustergauge.tallies.contingency import Contingency, contingency_of
@@ -156,10 +156,7 @@ def _score(
     if reason := _obstacle(measure, estimates, table):
         return Score(math.nan, reason)
     tallies = estimates.tallies if measure.kind == "internal" else table
-    try:
-        score = estimates.all_scores.get(measure.name) or Score(float(measure.formula(tallies)))
-    except Undefined as undefined:
-        return Score(math.nan, str(undefined))
+    score = estimates.all_scores.get(measure.name) or score_of(measure, tallies)
     # Whoever gives a tolerance reads an interval, even if it turned out to have no width.
     expects_interval = options.tolerance is not None and policy.can_estimate(measure.needs)
     if expects_interval and score.defined and score.low is None:

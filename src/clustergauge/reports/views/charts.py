@@ -113,3 +113,23 @@ class HeatMap(Chart):
     def is_wide(self) -> bool:
         """Whether it needs a row of the page to itself."""
         return len(self.columns) > (4 if self.texts else 12)
+
+
+@dataclass(frozen=True)
+class Branch:
+    """A line through (height, place) points. `colour` is a place in the palette, or None."""
+
+    points: Sequence[tuple[float, float]]
+    colour: int | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dendrogram(Chart):
+    """A tree on its side, with a leaf at each whole place. `wedges` are filled, and stand for all
+    that is folded into a leaf. `levels` names heights, and `groups` colours."""
+
+    leaves: Sequence[str]
+    links: Sequence[Branch]
+    wedges: Sequence[Branch] = ()
+    levels: Mapping[str, float] = field(default_factory=dict)
+    groups: Mapping[str, int] = field(default_factory=dict)

@@ -24,7 +24,14 @@ from numpy.typing import NDArray
 
 from clustergauge.reports.views import palette
 from clustergauge.reports.views.cells import format_number, printable
-from clustergauge.reports.views.charts import Curves, HeatMap, Intervals, Profile, Scatter
+from clustergauge.reports.views.charts import (
+    Curves,
+    Dendrogram,
+    HeatMap,
+    Intervals,
+    Profile,
+    Scatter,
+)
 from clustergauge.reports.views.document import Chart, Embedded
 from clustergauge.reports.views.lettering import (
     LABEL_EM,
@@ -135,6 +142,8 @@ def size_of(chart: Chart) -> tuple[float, float]:
         return width, names + _height_of_rows(len(chart.rows), 0.19)
     if isinstance(chart, Intervals):
         return _WIDTH, _height_of_rows(len(chart.labels), 0.16) + 0.3 * bool(chart.levels)
+    if isinstance(chart, Dendrogram):
+        return _WIDTH, 0.3 + _height_of_rows(len(chart.leaves), 0.15)
     if isinstance(chart, Profile):
         return _WIDTH, max(4.1, _height_of_rows(len(chart.blades), 0.16))
     if chart.small:
@@ -283,6 +292,23 @@ def _profile(chart: Profile, ax: Axes) -> None:
     ax.spines["left"].set_visible(False)
     ax.grid(axis="x", color=palette.LINE, linewidth=0.6)
     _legend(ax, _levels(ax, chart.levels), chart)
+
+
+@_draw.register
+def _dendrogram(chart: Dendrogram, ax: Axes) -> None:
+    for wedge in chart.wedges:
+        ax.fill(*np.transpose(wedge.points), color=palette.colour(wedge.colour), alpha=0.45, lw=0.6)
+    for link in chart.links:
+        colour = palette.MUTED if link.colour is None else palette.colour(link.colour)
+        ax.plot(*np.transpose(link.points), color=colour, linewidth=1.2)
+    _name_ticks(ax, "y", np.arange(len(chart.leaves)), chart.leaves, size=8)
+    ax.set(ylim=(len(chart.leaves) - 0.4, -0.6), xlim=(0, None))
+    ax.spines["left"].set_visible(False)
+    keys: list[tuple[Artist, str]] = [
+        (Line2D([], [], color=palette.colour(place), linewidth=3), name)
+        for name, place in chart.groups.items()
+    ]
+    _legend(ax, _levels(ax, chart.levels) + keys * (len(keys) < _LEGEND_ENTRIES - 1), chart)
 
 
 @_draw.register

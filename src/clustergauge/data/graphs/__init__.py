@@ -1,0 +1,1 @@
+"""Graphs, and the communities of their nodes, from whatever holds them."""

@@ -10,7 +10,7 @@ import numpy as np
 from clustergauge.data.graphs.adjacency import graph_of_matrix
 from clustergauge.data.graphs.edge_lists import USUAL_WEIGHT, graph_of_rows, graph_of_table
 from clustergauge.data.graphs.graph import Graph
-from clustergauge.data.graphs.objects import graph_of_object, is_graph_object
+from clustergauge.data.graphs.objects import graph_of_object, has_edge_attribute, is_graph_object
 from clustergauge.data.matrices import is_sparse
 from clustergauge.data.tables import as_polars, is_frame
 from clustergauge.errors import InputError, Notes
@@ -51,9 +51,9 @@ def as_graph(
 def _of_object(given: Any, weight: str | None, directed: bool | None) -> Graph:
     if directed and not given.is_directed():
         raise InputError("The graph's edges have no directions. Leave directed out.")
-    graph, has_weights = graph_of_object(given, weight)
-    if weight not in (None, USUAL_WEIGHT) and not has_weights:
+    if weight is not None and weight != USUAL_WEIGHT and not has_edge_attribute(given, weight):
         raise InputError(f"No edge has the attribute {weight!r}. Name another, or leave it out.")
+    graph = graph_of_object(given, weight)
     return graph if directed is None else replace(graph, directed=directed)
 
 

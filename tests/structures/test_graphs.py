@@ -143,9 +143,10 @@ def test_no_score_is_invented():
 
 def test_rows_keep_their_measures():
     matrix = nx.to_scipy_sparse_array(KARATE)
-    as_rows = cg.evaluate(matrix, LABELS, measures="all")
-    assert ("silhouette" in as_rows, "modularity" in as_rows) == (True, False)
-    affinity = cg.evaluate(None, LABELS, graph=matrix)["modularity_affinity"]
+    assert "silhouette" in cg.evaluate(matrix, LABELS)
+    beside = cg.evaluate(None, LABELS, graph=matrix, measures="all")
+    assert "modularity" not in beside
+    affinity = beside["modularity_affinity"]
     assert affinity == pytest.approx(cg.evaluate_graph(matrix, LABELS)["modularity"])
     with pytest.raises(cg.InputError, match="metric does not apply"):
         cg.evaluate(KARATE, LABELS, metric="cosine")

@@ -87,6 +87,12 @@ def test_wards_tree_from_centroids_is_scipys(monkeypatch):
     np.testing.assert_allclose(found, hierarchy.linkage(X, "ward"))
 
 
+def test_dendrogram_purity_as_higra_gives_it(iris):
+    # higra 0.6.13: dendrogram_purity(scipy_linkage_matrix_to_binary_hierarchy(Z)[0], species)
+    result = cg.evaluate_tree(iris, hierarchy.linkage(iris, "average"), np.arange(150) // 50, k=2)
+    assert result["dendrogram_purity"] == pytest.approx(0.8693074707360421, abs=1e-12)
+
+
 def test_dendrogram_purity_by_its_definition():
     classes = np.random.default_rng(0).choice(np.array(["a", "b", "c", None]), len(X))
     known = {row for row, name in enumerate(classes) if name}

@@ -73,7 +73,7 @@ def _connectedness(result: GraphEvaluation) -> str:
         return "Each is connected." if result.k > 1 else ""
     if len(broken) == 1:
         return f"Community {listed(broken)} is not connected."
-    return f"{len(broken):,} are not connected: {listed(broken, 5)}."
+    return f"{len(broken):,} communities are not connected: those labelled {listed(broken, 5)}."
 
 
 def _about(result: GraphEvaluation) -> str:

@@ -90,12 +90,9 @@ def tree_of_matrix(linkage: Any) -> Tree:
         raise InputError(f"linkage has the shape {matrix.shape}, and needs four columns. {_FORM}")
     n, joined, heights = len(matrix) + 1, matrix[:, :2], matrix[:, 2]
     made = np.arange(n, 2 * n - 1)
-    if len(
-        bad := np.argwhere(
-            ~((joined >= 0) & (joined < made[:, None])) | (joined != np.rint(joined))
-        )
-    ):
-        row, side = bad[0]
+    exists = (joined >= 0) & (joined < made[:, None]) & (joined == np.rint(joined))
+    if not exists.all():
+        row, side = np.argwhere(~exists)[0]
         known = f"only the clusters 0 to {made[row] - 1} exist by then"
         _refuse(row, f"joins cluster {joined[row, side]:.15g}, but {known}")
     children = joined.astype(np.int64)

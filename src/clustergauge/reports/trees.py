@@ -42,7 +42,8 @@ def describe(result: TreeEvaluation) -> Document:
         if cut.contingency:
             yield charts.heat_map(cut)
         yield from (Heading("The best cut"), cluster_table(cut))
-        yield from (Heading("Cuts"), *_cuts(result, None))
+        yield Heading("Cuts")
+        yield from _cuts(result, None)
         yield from (Heading("Scores"), _captioned(score_table(scores, explained=True), caption))
 
     text = [_captioned(score_table(scores), caption), cluster_table(cut)]

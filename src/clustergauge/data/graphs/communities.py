@@ -18,7 +18,7 @@ from clustergauge.formats.edges import NODE_NAMES, read_graph_file, with_header_
 from clustergauge.formats.tables.table import Table
 from clustergauge.runtime.arrays import AnyArray, Ints
 
-_GROUP = Set | list | tuple | range | np.ndarray
+_GROUP = (Set, list, tuple, range, np.ndarray)
 
 
 class _Labelled(NamedTuple):

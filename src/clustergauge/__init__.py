@@ -81,6 +81,7 @@ __all__ = [
     "dunn",
     "evaluate",
     "evaluate_cover",
+    "evaluate_graph",
     "evaluate_topics",
     "evaluate_tree",
     "explain",

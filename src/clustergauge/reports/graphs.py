@@ -8,7 +8,7 @@ import numpy as np
 from clustergauge.errors import counted, listed
 from clustergauge.reports import evaluation_charts as charts
 from clustergauge.reports import evaluation_verdict as verdict
-from clustergauge.reports.evaluation import cluster_table, score_table
+from clustergauge.reports.evaluation import cluster_table, scores_table
 from clustergauge.reports.views.charts import Group, Intervals, Scatter
 from clustergauge.reports.views.document import (
     Block,
@@ -35,7 +35,7 @@ def describe(result: GraphEvaluation) -> Document:
         if result.contingency:
             yield charts.heat_map(result)
         yield from (Heading("Communities"), _communities(result, _MOST_ON_PAGE))
-        yield from (Heading("Scores"), score_table(result, explained=True))
+        yield from (Heading("Scores"), scores_table(result.measures, explained=True))
 
     finding = _finding(result)
     sentences = [finding, _connectedness(result), verdict.findings(result, "communities")]
@@ -43,7 +43,7 @@ def describe(result: GraphEvaluation) -> Document:
         title=verdict.titled("Communities", result._subject),
         verdict=" ".join(filter(None, [*sentences, *verdict.caveats(result), _about(result)])),
         headline=finding,
-        blocks=[OnPage(page, instead=[score_table(result), _communities(result, 40)])],
+        blocks=[OnPage(page, instead=[scores_table(result.measures), _communities(result, 40)])],
         notes=result.notes,
         settings=result.settings,
     )

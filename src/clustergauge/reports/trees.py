@@ -8,7 +8,7 @@ import numpy as np
 from clustergauge.errors import counted
 from clustergauge.reports import evaluation_charts as charts
 from clustergauge.reports import evaluation_verdict as verdict
-from clustergauge.reports.evaluation import cluster_table, score_table
+from clustergauge.reports.evaluation import cluster_table, scores_table
 from clustergauge.reports.views.charts import Branch, Curves, Dendrogram, Line
 from clustergauge.reports.views.document import (
     Block,
@@ -29,7 +29,7 @@ _CUTS_IN_TEXT = 5
 
 def describe(result: TreeEvaluation) -> Document:
     cut = result.evaluation
-    scores = replace(cut, measures=result.measures | cut.measures)
+    scores = result.measures | cut.measures
     caption = f"Those after {list(result.measures)[-1]} are of the best cut."
 
     def page() -> Iterator[Block]:
@@ -44,9 +44,9 @@ def describe(result: TreeEvaluation) -> Document:
         yield from (Heading("The best cut"), cluster_table(cut))
         yield Heading("Cuts")
         yield from _cuts(result, None)
-        yield from (Heading("Scores"), _captioned(score_table(scores, explained=True), caption))
+        yield from (Heading("Scores"), _captioned(scores_table(scores, explained=True), caption))
 
-    text = [_captioned(score_table(scores), caption), cluster_table(cut)]
+    text = [_captioned(scores_table(scores), caption), cluster_table(cut)]
     method, headline = result.settings["linkage"], _headline(result)
     subject = replace(cut._subject, labels=method and f"{method} linkage")
     sentences = [headline, verdict.findings(cut), *verdict.caveats(cut), *_of_the_tree(result)]

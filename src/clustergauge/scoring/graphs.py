@@ -35,7 +35,7 @@ _SHARED = ("truth", "measures", "noise", "noise_label", "base", "encoding", "n_j
 _HARMLESS = ("exact", "random_state")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class GraphEvaluation(Evaluation):
     """The scores of a graph's communities: an `Evaluation` whose rows are the nodes.
 

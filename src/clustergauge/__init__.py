@@ -8,6 +8,7 @@ import importlib as _importlib
 import typing as _typing
 
 __all__ = [
+    "Agreement",
     "Assignment",
     "AutoCluster",
     "Candidate",
@@ -32,6 +33,7 @@ __all__ = [
     "Result",
     "Rule",
     "RuleChoice",
+    "RunsEvaluation",
     "Score",
     "Scorer",
     "StoppingResult",
@@ -44,6 +46,7 @@ __all__ = [
     "UndefinedMeasureWarning",
     "adjusted_mutual_information",
     "adjusted_rand",
+    "agreement",
     "assign",
     "baker_hubert_gamma",
     "ball_hall",
@@ -173,6 +176,8 @@ if _typing.TYPE_CHECKING:
     from clustergauge.measures.declaration import MeasureInfo, Score
     from clustergauge.results import Result
     from clustergauge.rules.choice import RuleChoice
+    from clustergauge.scoring.agree import agreement
+    from clustergauge.scoring.agreement import Agreement
     from clustergauge.scoring.compare import compare
     from clustergauge.scoring.comparison import Comparison
     from clustergauge.scoring.cover import CoverEvaluation, evaluate_cover
@@ -279,6 +284,7 @@ if _typing.TYPE_CHECKING:
         xie_beni,
     )
     from clustergauge.scoring.graphs import GraphEvaluation, evaluate_graph
+    from clustergauge.scoring.runs import RunsEvaluation
     from clustergauge.scoring.scorer import Scorer, scorer
     from clustergauge.scoring.trees import TreeEvaluation, evaluate_tree
     from clustergauge.selection.auto_cluster import AutoCluster
@@ -318,6 +324,8 @@ else:
         "Score": "measures.declaration",
         "Result": "results",
         "RuleChoice": "rules.choice",
+        "agreement": "scoring.agree",
+        "Agreement": "scoring.agreement",
         "compare": "scoring.compare",
         "Comparison": "scoring.comparison",
         "CoverEvaluation": "scoring.cover",
@@ -326,6 +334,7 @@ else:
         "Evaluation": "scoring.evaluation",
         "GraphEvaluation": "scoring.graphs",
         "evaluate_graph": "scoring.graphs",
+        "RunsEvaluation": "scoring.runs",
         "Scorer": "scoring.scorer",
         "scorer": "scoring.scorer",
         "TreeEvaluation": "scoring.trees",

@@ -38,6 +38,21 @@ def named_labelings(specs: list[str]) -> dict[str, str]:
     return dict(zip(names, specs, strict=True))
 
 
+def named_runs(flags: list[str], taken: Iterable[str]) -> dict[str, dict[str, str]]:
+    """Each --runs NAME=A,B as its method's labellings. The names `taken` are --labels'."""
+    methods: dict[str, dict[str, str]] = {}
+    for flag in flags:
+        name, _, runs = map(str.strip, flag.partition("="))
+        if not name or not split_names(runs):
+            raise InputError(f"--runs {flag} needs a name and its runs, as in kmeans=km1,km2,km3.")
+        if name in (*methods, *taken):
+            raise InputError(f"Two methods are named {name}. Give each a name of its own.")
+        listed = split_names(runs) or []
+        each_has_a_file = all(file_and_part(spec)[0] for spec in listed)
+        methods[name] = named_labelings(listed if each_has_a_file else [runs])
+    return methods
+
+
 def save_rows(
     path: StrPath, ids: Mapping[str, Any], columns: Mapping[str, Any], inputs: Iterable[StrPath]
 ) -> None:

@@ -118,6 +118,10 @@ class CellJackknife:
         biases = dict(zip(measured, (n - 1) * (mean - whole), strict=True))
         return cls(cell_of_row, dict(zip(measured, moves.T, strict=True)), biases)
 
+    def of_rows(self, measure: str, counts: Floats) -> Influence:
+        """With the rows as units, which any number of labellings share."""
+        return Influence(self.moves[measure][self.cell_of_row], counts, bias=self.biases[measure])
+
     def paired_with(self, other: "CellJackknife", measure: str, counts: Floats) -> list[Influence]:
         """The units are the rows that share a cell in both tables."""
         width = len(other.moves[measure])

@@ -1,6 +1,6 @@
 """Intervals for the difference between two labellings of the same rows, on any measure."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,15 +9,20 @@ from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import NoisePolicy, Partition
 from clustergauge.inference.influence import Influence, NoInterval, error_interval, row_counts
 from clustergauge.inference.jackknife import CellJackknife, Statistic, group_influences
+from clustergauge.inference.over_runs import MeanOfRuns, error_over_runs
 from clustergauge.inference.silhouette_influence import silhouette_influences
 from clustergauge.measures.declaration import Measure
 from clustergauge.measures.interval import Interval
-from clustergauge.runtime.arrays import AnyArray
+from clustergauge.runtime.arrays import AnyArray, Floats
 from clustergauge.runtime.threads import Runner
 
 CONCERNS = (
     "Intervals concern these labels, held fixed: how far the difference could move on other rows "
     "from the same source, labelled by the same rules. They do not cover refitting the algorithms."
+)
+CONCERNS_RUNS = (
+    "Intervals concern each method's mean over its runs: how far the difference could move with "
+    "other runs, and on other rows from the same source. Runs count as independent of each other."
 )
 
 # Measures on these tallies drift as rows are added, so there is no fixed value to cover.
@@ -56,24 +61,57 @@ class PairedIntervals:
 
         The labellings in `along` will be asked about next, so they share the passes.
         """
-        if measure.needs & _DECIDED_BY_EXTREMES:
-            raise NoInterval("a few extreme rows decide it, so it drifts with the number of rows")
-        pair = self._dataset.labelings[a], self._dataset.labelings[b]
-        if _same_groups(*pair):
+        if self._are_tied([a, b], measure):
             return Interval(0.0, 0.0)
-        counts = row_counts(self._dataset)
-        if counts.sum() < _FEWEST_ROWS:
-            raise NoInterval(f"there are fewer than {_FEWEST_ROWS} rows")
+        counts = self._row_counts()
         if measure.kind == "external" and not self._has_singleton_noise:
             first, second = self._cell_jackknife(a), self._cell_jackknife(b)
             if first and second:
                 return error_interval(*first.paired_with(second, measure.name, counts))
-        if {(a, measure.name), (b, measure.name)} - self._influences.keys():
-            wanted = dict.fromkeys([a, b, *along])
+        return error_interval(*self._influences_of([a, b], measure, along))
+
+    def error_of_means(
+        self, a: Mapping[Any, float], b: Mapping[Any, float], measure: Measure, along: Sequence[Any]
+    ) -> Interval:
+        """As `error`, for two methods, each given as its runs' scores by their names."""
+        if len(a) == len(b) == 1:
+            return self.error(next(iter(a)), next(iter(b)), measure, along)
+        if self._are_tied([*a, *b], measure):
+            return Interval(0.0, 0.0)
+        counts = self._row_counts()
+        by_cells = measure.kind == "external" and not self._has_singleton_noise
+        by_cells = by_cells and all(map(self._cell_jackknife, [*a, *b]))
+
+        def mean(runs: Mapping[Any, float]) -> MeanOfRuns:
+            scores = list(runs.values())
+            if by_cells:
+                tables = filter(None, map(self._cell_jackknife, runs))
+                return MeanOfRuns.of(scores, (one.of_rows(measure.name, counts) for one in tables))
+            return MeanOfRuns.of(scores, self._influences_of([*runs], measure, [*a, *b, *along]))
+
+        return error_over_runs(mean(a), mean(b))
+
+    def _are_tied(self, names: Sequence[Any], measure: Measure) -> bool:
+        if measure.needs & _DECIDED_BY_EXTREMES:
+            raise NoInterval("a few extreme rows decide it, so it drifts with the number of rows")
+        first, *others = (self._dataset.labelings[name] for name in names)
+        return all(_same_groups(first, other) for other in others)
+
+    def _row_counts(self) -> Floats:
+        counts = row_counts(self._dataset)
+        if counts.sum() < _FEWEST_ROWS:
+            raise NoInterval(f"there are fewer than {_FEWEST_ROWS} rows")
+        return counts
+
+    def _influences_of(
+        self, names: Sequence[Any], measure: Measure, along: Sequence[Any]
+    ) -> list[Influence]:
+        if any((name, measure.name) not in self._influences for name in names):
+            wanted = dict.fromkeys([*names, *along])
             self._find_influences(
                 [name for name in wanted if (name, measure.name) not in self._influences], measure
             )
-        return error_interval(self._influences[a, measure.name], self._influences[b, measure.name])
+        return [self._influences[name, measure.name] for name in names]
 
     @property
     def _has_singleton_noise(self) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 
 from clustergauge.errors import InputError, counted, listed
 from clustergauge.inference.difference import Difference
-from clustergauge.inference.paired import CONCERNS
+from clustergauge.inference.paired import CONCERNS, CONCERNS_RUNS
 from clustergauge.reports.differences import (
     MOST_RIVALS,
     differences_chart,
@@ -19,6 +19,7 @@ from clustergauge.reports.differences import (
 )
 from clustergauge.reports.evaluation_verdict import measured_on, titled
 from clustergauge.reports.maps import map_caption, map_chart
+from clustergauge.reports.runs import cautions, rests_on, spread_chart, spread_table
 from clustergauge.reports.views.cells import format_number
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import (
@@ -42,13 +43,20 @@ _CLEAR_LEAD_IN_DENSITY = 0.2
 _MAPS = 6
 _OTHER_MEASURES = 4
 _TELLING_MEASURES = ("adjusted_rand", "dbcv", "nmi_arithmetic")
+_ONE_RUN = (
+    "Each difference rests on one run of each labelling. To compare methods that depend on a seed, "
+    "give several runs of each: a list of labellings in Python, or --runs."
+)
 
 
 def describe(result: Comparison) -> Document:
     leading = result._standings[result.measure]
     differences = result._differences_on(result.measure)
     pictures = OnPage(lambda: _pictures(result))
-    blocks: list[Block] = [pictures, Heading("Scores"), _score_table(result, "Scores")]
+    scores = "Mean scores over the runs" if result._varies else "Scores"
+    blocks: list[Block] = [pictures, Heading("Scores"), _score_table(result, scores)]
+    if result._varies:
+        blocks.append(spread_table(leading, _title(result, result.measure)))
     if differences:
         blocks.append(
             _difference_table(f"Differences in {_title(result, result.measure)}", differences)
@@ -59,12 +67,13 @@ def describe(result: Comparison) -> Document:
     if shared := result.shared:
         rows = counted(round(next(iter(shared.labelings.values())).n), "row")
         blocks.append(
-            _score_table(shared, f"Scores on the {rows} that these labellings all cluster")
+            _score_table(shared, f"{scores} on the {rows} that these labellings all cluster")
         )
     if any(not d.reason for d in (*differences, *by_measure)):
-        blocks.append(Paragraph(CONCERNS))
+        blocks.append(Paragraph(CONCERNS_RUNS if result._varies else f"{CONCERNS} {_ONE_RUN}"))
     headline, *rest = _verdict(result, leading, differences)
     notes = [*_notes(result, leading), *_absences(result, [*differences, *by_measure])]
+    notes += cautions(result._n_runs) if result._varies else ()
     title, verdict = titled("Clusterings compared", result._subject), " ".join([headline, *rest])
     return Document(title, verdict, blocks, notes, result.settings, headline)
 
@@ -75,6 +84,8 @@ def _verdict(result: Comparison, leading: Standings, found: list[Difference]) ->
         return
     best, title = leading.valued[0], _title(result, result.measure)
     score = format_number(leading.values[best])
+    if (n_runs := result._n_runs[best]) > 1:
+        score = f"{score}, the mean of {n_runs:,} runs"
     rivals = [d.b for d in found if d.a == best and d.too_close_to_call]
     dissent = _dissent(result, leading)
     but = f", but {dissent}" if dissent else ""
@@ -93,6 +104,7 @@ def _verdict(result: Comparison, leading: Standings, found: list[Difference]) ->
         yield f"By {title}, the best is {best} ({score}){but}."
         gap = f"The difference in {title}" if dissent else "The difference"
         yield f"{gap} from {found[0].b} is {with_interval(found[0])}."
+        yield rests_on(best, found[0].b, result._n_runs)
     if leading.swayed_by_k:
         yield f"But {title} changes with the number of clusters, which differs here."
     if (coverage := result[best].coverage) < 0.5:
@@ -284,6 +296,8 @@ def _score_chart(result: Comparison, title: str) -> Chart:
         caption = f"{standings.measure.better.capitalize()} is better. The best is at the top."
     if len(names) < len(result.labelings):
         caption += f" Shown: {len(names)} of {len(result.labelings):,} labellings."
+    if result._varies:
+        return spread_chart(standings, title, caption)
     return Intervals(
         title=f"Labellings by {title}",
         caption=caption,
@@ -299,9 +313,10 @@ def _maps(result: Comparison, title: str) -> Iterator[Block]:
     if (sample := result[standings.order[0]]._rows.sample_to_draw) is None:
         return
     yield Heading("Side by side")
-    yield Paragraph(f"The same rows, coloured by each labelling. {map_caption(sample)}")
+    coloured_by = "each method's median run" if result._varies else "each labelling"
+    yield Paragraph(f"The same rows, coloured by {coloured_by}. {map_caption(sample)}")
     for name in standings.order[:_MAPS]:
         one, value = result[name], format_number(standings.values[name])
         noise = f", {1 - one.coverage:.0%} noise in grey" if one.coverage < 1 else ""
-        caption = f"k = {one.k:,}{noise}; {title}: {value}."
+        caption = f"k = {one.k:,}{noise}; {'mean ' * result._varies}{title}: {value}."
         yield map_chart(sample, sample.part_of(one._rows.partition), str(name), caption, small=True)

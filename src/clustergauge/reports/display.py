@@ -28,6 +28,8 @@ _REPORTS = {
     "compare": "comparison",
     "tree": "trees",
     "graph": "graphs",
+    "runs": "runs",
+    "agree": "agreement",
     "choose-k": "choice",
     "stop": "stopping",
     "topics": "topics",

@@ -11,6 +11,7 @@ from clustergauge.data.metrics import MetricLike
 from clustergauge.data.options import (
     ColumnModel,
     ColumnNames,
+    DataOptions,
     Embed,
     Missing,
     RowModel,
@@ -20,6 +21,7 @@ from clustergauge.data.options import (
 )
 from clustergauge.data.partition import NoisePolicy
 from clustergauge.data.rows import Rows
+from clustergauge.data.runs import Header, with_runs_apart
 from clustergauge.data.subject import Subject
 from clustergauge.errors import Notes
 from clustergauge.measures.catalog import MeasureNames
@@ -87,7 +89,10 @@ def compare(
         The data or documents, a row for each point. None scores against `truth` or `graph` alone.
     labelings : dict, data frame or list
         Labels by name; a frame with a column per labelling; a list of labellings, which are
-        named 0, 1, ...; or a list of names of columns of `X`.
+        named 0, 1, ...; or a list of names of columns of `X`. In place of its labels, a name may
+        have the runs of a method: a list, dict, frame or matrix of labellings, a list of names of
+        columns, or a pattern such as "kmeans_*". Methods are then ranked by their mean over
+        runs, and differences count the spread.
     truth : array-like or str, optional
         The true classes: values, a column, FILE or FILE:COLUMN.
     measures : str or list of str, optional
@@ -174,7 +179,8 @@ def compare(
     """
     keywords, notes = dict(locals()), Notes()
     panel = partial(_default_panel, estimating=tolerance is not None)
-    scored = score_input(X, labelings_by_name(labelings), keywords, notes, panel)
+    runs = with_runs_apart(labelings_by_name(labelings), Header(X, DataOptions.of(keywords)))
+    scored = score_input(X, runs, keywords, notes, panel)
     first = next(iter(scored.values()))
     is_all = isinstance(measures, str) and measures.strip().lower() == "all"
     in_no_order = is_all or (measures is None and _has_documents_or_graph(first.dataset))

@@ -11,19 +11,21 @@ import numpy as np
 
 from clustergauge.data.options import check_name
 from clustergauge.data.row_sample import RowSample
+from clustergauge.data.runs import Run, by_method
 from clustergauge.data.subject import Subject
 from clustergauge.errors import InputError, counted, unknown_name, warn
 from clustergauge.inference.difference import Difference, differences_table
 from clustergauge.inference.influence import NoInterval
-from clustergauge.inference.paired import CONCERNS, PairedIntervals
+from clustergauge.inference.paired import CONCERNS, CONCERNS_RUNS, PairedIntervals
 from clustergauge.measures.declaration import Measure, Score
 from clustergauge.measures.interval import CONFIDENCE
-from clustergauge.results import Result
+from clustergauge.results import Result, as_columns, as_records
 from clustergauge.runtime.arrays import Column
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import runner_for
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
 from clustergauge.scoring.panel import Scored, ranking_scores, score_labelings
+from clustergauge.scoring.runs import RunsEvaluation, mean_of, over_runs
 
 _MOST_FOR_ALL_PAIRS = 4
 
@@ -32,25 +34,32 @@ _MOST_FOR_ALL_PAIRS = 4
 class Standings:
     """The order of the labellings on one measure, and whether that order is fair.
 
-    `values` are those to rank by. `coverages` is empty where noise cannot flatter.
+    `values` are those to rank by, each the mean of `per_run`. `coverages` is empty where noise
+    cannot flatter.
     """
 
     measure: Measure
     values: dict[Any, float]
+    per_run: dict[Any, list[float]]
     coverages: dict[Any, float]
     swayed_by_k: bool
 
     @classmethod
     def of(cls, measure: Measure, scored: Mapping[Any, Scored]) -> "Standings":
-        values = {name: one.ranking_score(measure.name) for name, one in scored.items()}
-        valued = {name: one for name, one in scored.items() if not math.isnan(values[name])}
-        coverages = {
-            name: one.partition.coverage
-            for name, one in valued.items()
-            if one.options.lets_noise_flatter(measure)
+        methods = {name: [scored[run] for run in own] for name, own in by_method([*scored]).items()}
+        per_run = {
+            name: [one.ranking_score(measure.name) for one in runs]
+            for name, runs in methods.items()
         }
-        ks = {one.partition.n_clusters for one in valued.values()}
-        return cls(measure, values, coverages, len(ks) > 1 and not measure.compares_k)
+        values = {name: mean_of(scores) for name, scores in per_run.items()}
+        valued = {name: runs for name, runs in methods.items() if not math.isnan(values[name])}
+        coverages = {
+            name: mean_of([one.partition.coverage for one in runs])
+            for name, runs in valued.items()
+            if runs[0].options.lets_noise_flatter(measure)
+        }
+        ks = {one.partition.n_clusters for runs in valued.values() for one in runs}
+        return cls(measure, values, per_run, coverages, len(ks) > 1 and not measure.compares_k)
 
     @property
     def valued(self) -> list[Any]:
@@ -86,7 +95,7 @@ class Standings:
         return self.obstacle is None and bool(self.valued)
 
 
-class Comparison(Result[Literal["scores", "differences"]]):
+class Comparison(Result[Literal["scores", "differences", "runs"]]):
     """The scores of several clusterings. `result["kmeans"]` is one's `Evaluation`.
 
     Intervals and the scores on shared rows are computed when first asked for, printed or turned
@@ -95,7 +104,8 @@ class Comparison(Result[Literal["scores", "differences"]]):
     Attributes
     ----------
     labelings : dict of Evaluation
-        Each labelling's scores, by name.
+        Each labelling's scores, by name. If any method was given as runs, each is a
+        `RunsEvaluation`, and rankings and differences are of the means over runs.
     measure : str
         The measure that the verdict follows: the first that can rank the labellings.
     differences : list of Difference
@@ -125,7 +135,7 @@ class Comparison(Result[Literal["scores", "differences"]]):
         self._dataset, self._options = first.dataset, first.options
         self._measures, self._top_features, self._subject = measures, top_features, subject
         sample = RowSample.of_dataset(self._dataset)
-        self.labelings: dict[Any, Evaluation] = {
+        evaluations = {
             name: evaluation_of(
                 one, notes, settings, top_features, sample, replace(subject, labels=str(name))
             )
@@ -136,6 +146,13 @@ class Comparison(Result[Literal["scores", "differences"]]):
         deciding = [one for one in self._standings.values() if one.decides]
         deciding.sort(key=lambda one: one.swayed_by_k)
         self.measure: str = deciding[0].measure.name if deciding else measures[0].name
+        self._runs = by_method([*scored])
+        self._has_runs = any(isinstance(name, Run) for name in scored)
+        self.labelings: dict[Any, Evaluation] = (
+            {name: self._over_runs(name, evaluations) for name in self._runs}
+            if self._has_runs
+            else evaluations
+        )
         remarks = {name: one.notes[len(notes) :] for name, one in self.labelings.items()}
         common, self._own_notes = _common_and_own(remarks)
         own = itertools.chain(*self._own_notes.values())
@@ -178,8 +195,8 @@ class Comparison(Result[Literal["scores", "differences"]]):
     ) -> Difference:
         """The score of `a` minus that of `b`, with a paired 95% interval.
 
-        The interval concerns these labels, not the algorithms refitted on other data. Noise
-        counts as in `ranking`.
+        With one run of each, the interval concerns these labels, and not the algorithms that made
+        them. With several, it counts their spread too. Noise counts as in `ranking`.
 
         Parameters
         ----------
@@ -218,6 +235,12 @@ class Comparison(Result[Literal["scores", "differences"]]):
         except InputError:
             return None
 
+    def _over_runs(self, method: Any, evaluations: Mapping[Any, Evaluation]) -> RunsEvaluation:
+        runs = {
+            run.name if isinstance(run, Run) else 0: evaluations[run] for run in self._runs[method]
+        }
+        return over_runs(method, runs, self._standings[self.measure].per_run[method])
+
     def _restricted(self, names: Sequence[Any]) -> "Comparison | None":
         key = frozenset(names)
         if key not in self._on_rows_of:
@@ -226,7 +249,7 @@ class Comparison(Result[Literal["scores", "differences"]]):
 
     def _compare_on_shared_rows(self, names: Sequence[Any]) -> "Comparison | None":
         """None if the labellings cluster the same rows, so that there is nothing to restrict."""
-        given = {name: self._dataset.labelings[name] for name in names}
+        given = {run: self._dataset.labelings[run] for name in names for run in self._runs[name]}
         clustered = [one.with_noise("drop").codes >= 0 for one in given.values()]
         if all(np.array_equal(rows, clustered[0]) for rows in clustered):
             return None
@@ -238,7 +261,7 @@ class Comparison(Result[Literal["scores", "differences"]]):
         restricted = {name: partition.only(shared) for name, partition in given.items()}
         dataset = replace(self._dataset, labelings=restricted)
         scored = score_labelings(dataset, self._measures, self._options)
-        rows = counted(round(restricted[names[0]].n), "row")
+        rows = counted(round(next(iter(restricted.values())).n), "row")
         note = f"Only the {rows} that no labelling leaves as noise or unlabelled count."
         return Comparison(
             scored, self._measures, [note], self.settings, self._top_features, self._subject
@@ -268,8 +291,12 @@ class Comparison(Result[Literal["scores", "differences"]]):
                 return replace(bare, reason=f"the score of {name} is {why}")
         if standings.rewards_noise_between(a, b):
             return replace(bare, reason="coverage differs, so compare them on their shared rows")
+        first, second = (
+            dict(zip(self._runs[name], standings.per_run[name], strict=True)) for name in (a, b)
+        )
+        later = [run for name in along for run in self._runs[name]]
         try:
-            error = self._intervals.error(a, b, measure, along)
+            error = self._intervals.error_of_means(first, second, measure, later)
         except NoInterval as absent:
             return replace(bare, reason=str(absent))
         if error.low == error.high and math.isclose(standings.values[a], standings.values[b]):
@@ -288,10 +315,20 @@ class Comparison(Result[Literal["scores", "differences"]]):
         if names := [one.measure.name for one in every if one.decides and one.swayed_by_k]:
             yield _swayed_by_k(names)
 
+    @property
+    def _n_runs(self) -> dict[Any, int]:
+        return {name: len(runs) for name, runs in self._runs.items()}
+
+    @property
+    def _varies(self) -> bool:
+        """Whether any method has a spread to count."""
+        return max(self._n_runs.values()) > 1
+
     def _content(self) -> dict[str, Any]:
         shared = self.shared
+        concerns, meaning = ("runs", CONCERNS_RUNS) if self._varies else ("labels", CONCERNS)
         return self._ranked_content() | {
-            "intervals": {"confidence": CONFIDENCE, "concerns": "labels", "meaning": CONCERNS},
+            "intervals": {"confidence": CONFIDENCE, "concerns": concerns, "meaning": meaning},
             "shared": shared and shared._ranked_content(),
         }
 
@@ -308,7 +345,19 @@ class Comparison(Result[Literal["scores", "differences"]]):
         }
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
-        return {"scores": self._scores(list(self.labelings)), "differences": {}}
+        scores = self._scores(list(self.labelings))
+        methods = {n: one for n, one in self.labelings.items() if isinstance(one, RunsEvaluation)}
+        if not methods:
+            return {"scores": scores, "differences": {}}
+        scores["runs"] = np.array(list(self._n_runs.values()))
+        for measure in self._standings:
+            scores[f"{measure}_spread"] = np.array([m.spread[measure] for m in methods.values()])
+        runs = [
+            {"labeling": name} | run
+            for name, one in methods.items()
+            for run in as_records(one._runs_table())
+        ]
+        return {"scores": scores, "differences": {}, "runs": as_columns(runs)}
 
     def _table(self, name: str | None) -> Mapping[str, Column]:
         if name != "differences":  # which is too dear to make unasked

@@ -101,9 +101,9 @@ def _best_overlaps(clusters: Partition, rows: Ints, found: Partition) -> Floats:
     own = np.bincount(clusters.codes[rows] + 1, minlength=clusters.k + 1)[1:]
     found = found.with_noise("drop")
     table = contingency_of(replace(clusters, codes=clusters.codes[rows]), found, _ALONE)
-    cluster, match = table.cluster_codes[table.rows], table.class_codes[table.columns]
     best = np.where(own > 0, 0.0, np.nan)
-    np.maximum.at(best, cluster, table.counts / (own[cluster] + found.sizes[match] - table.counts))
+    met = table.cluster_codes
+    best[met] = table.best_overlaps(own[met], found.sizes[table.class_codes])
     return best
 
 

@@ -109,6 +109,13 @@ class Contingency:
     def best_cells(self, gains: Floats) -> Ints:
         return best_matching(self.rows, self.columns, gains, self.shape)
 
+    def best_overlaps(self, cluster_sizes: AnyArray, class_sizes: AnyArray) -> Floats:
+        """Each cluster's greatest Jaccard index with a class, if they are of these sizes."""
+        unions = cluster_sizes[self.rows] + class_sizes[self.columns] - self.counts
+        best = np.zeros(self.shape[0])
+        np.maximum.at(best, self.rows, self.counts / unions)
+        return best
+
 
 def pairs_within(sizes: AnyArray, self_pairs: AnyArray | None = None) -> float:
     """The sum of size·(size - 1)/2, as an exact Python integer where sizes are whole. Rows that

@@ -78,6 +78,27 @@ class Intervals(Chart):
 
 
 @dataclass(frozen=True)
+class Node:
+    """A cluster of one labelling, at a place `x` from 0 to 1."""
+
+    level: int
+    x: float
+    name: str
+    size: float
+    colour: int | None = 0
+
+
+@dataclass(frozen=True, kw_only=True)
+class Splits(Chart):
+    """A row of clusters for each of the `levels`, from the top down. An edge joins two places in
+    `nodes`, with the rows that they share and what share of the lower cluster those are."""
+
+    levels: Sequence[str]
+    nodes: Sequence[Node]
+    edges: Sequence[tuple[int, int, float, float]]
+
+
+@dataclass(frozen=True)
 class Blade:
     """One group's values at evenly spaced ranks, from the highest down."""
 

@@ -31,6 +31,7 @@ from clustergauge.reports.views.charts import (
     Intervals,
     Profile,
     Scatter,
+    Splits,
 )
 from clustergauge.reports.views.document import Chart, Embedded
 from clustergauge.reports.views.lettering import (
@@ -146,6 +147,8 @@ def size_of(chart: Chart) -> tuple[float, float]:
         return _WIDTH, 0.3 + _height_of_rows(len(chart.leaves), 0.15)
     if isinstance(chart, Profile):
         return _WIDTH, max(4.1, _height_of_rows(len(chart.blades), 0.16))
+    if isinstance(chart, Splits):
+        return max(_WIDTH, 1.6 + 0.24 * _widest_level(chart)), 0.7 + 0.55 * len(chart.levels)
     if chart.small:
         return _SMALL_WIDTH, 2.7 if isinstance(chart, Scatter) else 2.3
     return _WIDTH, 3.5 if isinstance(chart, Curves) else 4.1
@@ -343,6 +346,33 @@ def _heat_map(chart: HeatMap, ax: Axes) -> None:
     _name_ticks(ax, "x", np.arange(n_columns), chart.columns, **slant)
     ax.set(xlim=(-0.5, n_columns - 0.5), ylim=(n_rows - 0.5, -0.5))
     ax.spines[:].set_visible(False)
+
+
+@_draw.register
+def _splits(chart: Splits, ax: Axes) -> None:
+    largest = max(node.size for node in chart.nodes)
+    for start, end, rows, share in chart.edges:
+        upper, lower = chart.nodes[start], chart.nodes[end]
+        ink = {"color": palette.MUTED, "alpha": 0.15 + 0.65 * share, "solid_capstyle": "butt"}
+        width = 0.5 + 6 * np.sqrt(rows / largest)
+        ax.plot([upper.x, lower.x], [upper.level, lower.level], linewidth=width, **ink)
+    widest = min(26, 0.9 * (size_of(chart)[0] - 1.6) * 72 / _widest_level(chart))  # in points
+    for node in chart.nodes:
+        across = 11 + (widest - 11) * np.sqrt(node.size / largest)
+        ax.plot(node.x, node.level, "o", ms=across, mec="white", color=palette.colour(node.colour))
+        name = shortened(node.name, 5)
+        style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "color": "white"}
+        if em_width(name) > 1.4:  # too long for the dot
+            style = {"ha": "left", "va": "bottom", "rotation": 30, "color": palette.INK}
+            name = f"   {name}"
+        ax.text(node.x, node.level, name, size=7, in_layout=False, **style, **literal([name]))
+    _name_ticks(ax, "y", np.arange(len(chart.levels)), chart.levels)
+    ax.set(xticks=[], xlim=(-0.03, 1.03), ylim=(len(chart.levels) - 0.6, -0.5))
+    ax.spines[:].set_visible(False)
+
+
+def _widest_level(chart: Splits) -> int:
+    return int(np.bincount([node.level for node in chart.nodes]).max())
 
 
 def _cell(ax: Axes, row: int, column: int, **style: Any) -> None:

@@ -52,11 +52,15 @@ def consensus():
     }
     for name, (X, truth) in sets.items():
         k = len(set(truth))
-        runs = [KMeans(k, init="random", n_init=1, random_state=s).fit_predict(X) for s in range(20)]
+        runs = [
+            KMeans(k, init="random", n_init=1, random_state=s).fit_predict(X) for s in range(20)
+        ]
         each = [adjusted_rand_score(truth, run) for run in runs]
         found = adjusted_rand_score(truth, cg.agreement(runs).consensus)
         detail = f"the runs: mean {np.mean(each):.3f}, best {max(each):.3f}"
-        yield Row(f"consensus of 20 k-means on {name}, adjusted Rand", f"{found:.3f}", detail=detail)
+        yield Row(
+            f"consensus of 20 k-means on {name}, adjusted Rand", f"{found:.3f}", detail=detail
+        )
 
 
 def draw(n, rng):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from clustergauge.errors import counted
-from clustergauge.reports.evaluation_verdict import measured_on, titled
+from clustergauge.reports.evaluation_verdict import how_well, measured_on, titled
 from clustergauge.reports.maps import map_caption, map_chart
 from clustergauge.reports.splits import splits_chart
 from clustergauge.reports.views.charts import HeatMap, Intervals
@@ -14,8 +14,6 @@ from clustergauge.runtime.arrays import Column
 from clustergauge.scoring.agreement import Agreement
 from clustergauge.selection.stability import DISSOLVED, STABLE
 
-# Steinley's bounds for excellent, good and moderate recovery.
-_BANDS = ((0.9, "agree closely"), (0.8, "agree well"), (0.65, "agree moderately"))
 _UNSURE_ROW = 0.5
 _MOST_PRINTED, _MOST_DRAWN = 6, 24
 _HEADERS = {
@@ -48,7 +46,7 @@ def _verdict(result: Agreement) -> Iterator[str]:
     if (matrix == 1).all():
         yield f"{subject} are one and the same clustering, with {counted(result.k, 'cluster')}."
         return
-    band = next((words for least, words in _BANDS if result.mean >= least), "agree poorly")
+    band = f"agree {how_well(result.mean)}"
     index = "adjusted Rand" if len(names) == 2 else "mean adjusted Rand"
     yield f"{subject} {band} ({index} {_two_places(result.mean)}; 1 is identical, 0 is chance)."
     if len(names) > 2:

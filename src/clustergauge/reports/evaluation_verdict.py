@@ -101,6 +101,12 @@ def _chance(result: Evaluation) -> float | None:
     return result._rows.chance_silhouette if is_low else None
 
 
+def how_well(adjusted_rand: float) -> str:
+    """Such as "in part", for labellings of which none is the truth."""
+    words = _band(_AGREEMENT[1:], adjusted_rand)
+    return words.removeprefix("agree ").replace("with the true classes", "").strip()
+
+
 def _band(bands: tuple[tuple[float, str], ...], value: float) -> str:
     return next(text for least, text in bands if value >= least)
 

@@ -104,16 +104,16 @@ PAIRS = {
 def true_means(method, rng):
     """Over many runs, each on fresh rows."""
     scores = []
-    for _ in range(1500):
-        X, truth = draw(1500, rng)
+    for _ in range(500):
+        X, truth = draw(1000, rng)
         result = cg.evaluate(X, method(X, rng), truth=truth, measures=MEASURES, n_jobs=1)
         scores.append([result[measure] for measure in MEASURES])
     return np.mean(scores, axis=0)
 
 
-def coverage():
-    rng = np.random.default_rng(0)
-    for name, (a, b) in PAIRS.items():
+def coverage(pairs=PAIRS):
+    for name in pairs:
+        (a, b), rng = PAIRS[name], np.random.default_rng(0)
         truths = np.zeros(2) if "other seeds" in name else true_means(a, rng) - true_means(b, rng)
         for n_runs in (3, 5, 10):
             covered = np.zeros(2)

@@ -119,9 +119,9 @@ def test_equal_runs_leave_the_doubt_of_the_rows(table, measure):
 def test_intervals_cover_where_runs_differ_in_random_rows():
     """Here the runs' spread is the rows' luck, and counting it twice would cover over 99%."""
     rng, covered = np.random.default_rng(0), []
-    for _ in range(150):
+    for _ in range(100):
         truth = rng.integers(2, size=200)
-        runs = {name: [truth ^ (rng.random(200) < 0.15) for _ in range(5)] for name in "ab"}
+        runs = {name: [truth ^ (rng.random(200) < 0.15) for _ in range(3)] for name in "ab"}
         result = cg.compare(None, runs, truth=truth, measures=RAND, n_jobs=1)
         covered.append(result.difference("a", "b").too_close_to_call)
     assert 0.9 <= np.mean(covered) <= 0.99

@@ -15,7 +15,6 @@ from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.measures.pair_counting import adjusted_rand, beyond_chance
 from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel
-from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.contingency import Contingency, contingency_of
 from clustergauge.tallies.matching import best_cells
@@ -54,7 +53,7 @@ def consensus_of(labellings: Sequence[Partition], leaders: Ints, runner: Runner)
     ]
     if starts[0].k == starts[1].k:
         del starts[1]
-    first, *others = (_climbed(_Fit(start, labellings, runner)) for start in starts)
+    first, *others = (_climbed(_Fit.of(start, labellings, runner)) for start in starts)
     return next((one for one in others if one.beats(first)), first).partition
 
 
@@ -72,39 +71,38 @@ class _Votes:
 
 @dataclass(frozen=True, eq=False)
 class _Fit:
+    """`rand` is the partition's mean adjusted Rand index with the labellings."""
+
     partition: Partition
     labellings: Sequence[Partition]
     runner: Runner
+    rand: float
+    votes: _Votes
 
-    @lazy
-    def tables(self) -> list[Contingency]:
-        return list(tables_against(self.partition, self.labellings, self.runner))
-
-    @lazy
-    def rands(self) -> Floats:
-        return np.nan_to_num([rand_of(table) for table in self.tables])
-
-    def beats(self, other: "_Fit") -> bool:
-        return bool(self.rands.mean() > other.rands.mean() + _ROUNDING)
-
-    @lazy
-    def votes(self) -> _Votes:
+    @classmethod
+    def of(cls, partition: Partition, labellings: Sequence[Partition], runner: Runner) -> "_Fit":
+        """No table is kept, since each may have as many cells as there are rows."""
         from scipy import sparse
 
-        blocks, weights, thresholds = [], [], []
-        for table, one, rand in zip(self.tables, self.labellings, self.rands, strict=True):
-            blocks.append(_leading_cells(table, one.k, self.partition.k))
-            p = table.pairs
+        rands, blocks, weights, thresholds = [], [], [], []
+        tables = tables_against(partition, labellings, runner)
+        for table, one in zip(tables, labellings, strict=True):
+            p, rand = table.pairs, np.nan_to_num(rand_of(table))
             _, denominator = beyond_chance(p.both, p.same_cluster, p.same_class, p.total)
             # The index's slopes: in the pairs together in both, and in the consensus.
-            weight, chance = (
-                (p.total / denominator, p.same_class / p.total) if denominator else (0, 0)
-            )
+            weight = p.total / denominator if denominator else 0.0
+            chance = p.same_class / max(p.total, 1)
+            rands.append(rand)
+            blocks.append(_leading_cells(table, one.k, partition.k))
             weights.append(weight)
-            thresholds.append(weight * (chance + rand * (0.5 - chance)) * one.n / self.partition.n)
-        offsets = np.cumsum([0, *(one.k for one in self.labellings)])
+            thresholds.append(weight * (chance + rand * (0.5 - chance)) * one.n / partition.n)
+        offsets = np.cumsum([0, *(one.k for one in labellings)])
         counts = sparse.csr_array(sparse.vstack(blocks))
-        return _Votes(counts, offsets, np.array(weights, float), np.array(thresholds, float))
+        votes = _Votes(counts, offsets, np.array(weights), np.array(thresholds))
+        return cls(partition, labellings, runner, float(np.mean(rands)), votes)
+
+    def beats(self, other: "_Fit") -> bool:
+        return self.rand > other.rand + _ROUNDING
 
     def steps(self) -> Iterator[Ints]:
         """Codes to try, the boldest first."""
@@ -146,7 +144,7 @@ def _climbed(fit: _Fit) -> _Fit:
     for _ in range(_MOST_STEPS):
         now = fit.partition
         tries = (
-            _Fit(Partition.from_codes(codes, now.names), fit.labellings, fit.runner)
+            _Fit.of(Partition.from_codes(codes, now.names), fit.labellings, fit.runner)
             for codes in fit.steps()
             if not np.array_equal(codes, now.codes)
         )
@@ -178,9 +176,11 @@ def by_size(codes: Ints) -> Partition:
 def _leading_cells(table: Contingency, n_given: int, k: int) -> Sparse:
     from scipy import sparse
 
-    order = np.lexsort((-table.counts, table.columns))
-    columns = table.columns[order]
-    kept = order[np.arange(len(order)) - np.searchsorted(columns, columns) < _MOST_VOTES]
+    kept = np.arange(len(table.counts))
+    if np.bincount(table.columns).max(initial=0) > _MOST_VOTES:
+        order = np.lexsort((-table.counts, table.columns))
+        columns = table.columns[order]
+        kept = order[kept - np.searchsorted(columns, columns) < _MOST_VOTES]
     places = table.class_codes[table.columns[kept]], table.cluster_codes[table.rows[kept]]
     return sparse.csr_array((table.counts[kept], places), shape=(n_given, k))
 

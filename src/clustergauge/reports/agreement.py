@@ -107,7 +107,7 @@ def _labelings_table(result: Agreement) -> Table:
 def _pictures(result: Agreement) -> Iterator[Block]:
     """The first is the plot: the splits, unless every labelling has the same k."""
     yield Heading("At a glance")
-    charts = [*splits_chart(result), _matrix_chart(result)]
+    charts = [splits_chart(result), _matrix_chart(result)]
     yield from charts if _differ_in_k(result) else reversed(charts)
 
 

@@ -18,7 +18,7 @@ from clustergauge.data.row_sample import RowSample
 from clustergauge.data.runs import Header, is_standard_input, with_patterns_expanded
 from clustergauge.data.subject import Subject
 from clustergauge.errors import NO_FEATURES, InputError, Notes, listed
-from clustergauge.inference.consensus_stability import cluster_stability, row_stability
+from clustergauge.inference.consensus_stability import StabilityTally
 from clustergauge.measures.catalog import MeasureNames, measure_names
 from clustergauge.models.consensus import by_size, consensus_of, rand_of, tables_against
 from clustergauge.runtime.arrays import AnyArray, Floats
@@ -137,10 +137,13 @@ def agreement(
     leaders = np.argsort(-np.nan_to_num(with_others, nan=-1).round(12), kind="stable")
     consensus = _with_noise_marked(consensus_of(partitions, leaders, runner), marked)
     counted = consensus.with_noise(options.external_noise)
-    tables = list(tables_against(counted, partitions, runner))
+    tally, with_consensus = StabilityTally(counted), []
+    for one, table in zip(partitions, tables_against(counted, partitions, runner), strict=True):
+        tally.add(one, table)
+        with_consensus.append(rand_of(table))
     labels = dataset.labels_of(consensus.codes, consensus.names)
     stability = np.full(dataset.n_rows, np.nan)
-    stability[dataset.user_rows(np.arange(dataset.n))] = row_stability(counted, partitions, tables)
+    stability[dataset.user_rows(np.arange(dataset.n))] = tally.of_rows
 
     order = np.argsort([one.n_clusters for one in marked], kind="stable")
     with_next = np.full(len(names), np.nan)
@@ -154,24 +157,24 @@ def agreement(
         consensus=labels,
         row_stability=stability,
         labelings={
-            "labeling": _objects(names),
+            "labeling": np.fromiter(names, object),
             "k": np.array([one.n_clusters for one in marked]),
             "coverage": np.array([one.coverage for one in marked]),
             "with_others": with_others,
-            "with_consensus": np.array([rand_of(table) for table in tables]),
+            "with_consensus": np.array(with_consensus),
             "with_next": with_next,
             **scoring.columns,
         },
         clusters={
             "cluster": np.arange(k),
             "size": consensus.sizes[:k],
-            "stability": cluster_stability(counted, tables)[:k],
+            "stability": tally.of_clusters[:k],
         },
-        splits=_splits({names[place]: marked[place] for place in order}, runner),
         scores=scoring.of_consensus,
         row_ids=dataset.ids,
         notes=list(map(str, notes)),
         settings={"noise": options.noise, "noise_label": noise_label, **scoring.settings},
+        _by_k={names[place]: marked[place] for place in order},
         _standings=scoring.standings,
         _map=scoring.map,
         _subject=subject,
@@ -221,33 +224,6 @@ def _with_noise_marked(found: Partition, labellings: Sequence[Partition]) -> Par
     clusters = by_size(np.where(is_noise, LEFT_OUT, found.codes))
     codes, names = np.where(is_noise, clusters.k, clusters.codes), np.append(clusters.names, NOISE)
     return Partition.from_codes(codes, names, noise=clusters.k)
-
-
-def _splits(ordered: Mapping[Any, Partition], runner: Runner) -> Columns:
-    steps = []
-    for (name, one), (next_name, following) in itertools.pairwise(ordered.items()):
-        table = contingency_of(one, following, runner)
-        steps.append(
-            {
-                "labeling": _objects([name]).repeat(len(table.counts)),
-                "cluster": one.names[table.cluster_codes[table.rows]],
-                "next_labeling": _objects([next_name]).repeat(len(table.counts)),
-                "next_cluster": following.names[table.class_codes[table.columns]],
-                "count": table.counts.astype(np.int64),
-                "share": table.counts / table.class_sizes[table.columns],
-            }
-        )
-    return {column: _joined([step[column] for step in steps]) for column in steps[0]}
-
-
-def _joined(parts: Sequence[AnyArray]) -> AnyArray:
-    """Labels keep their own types, where labellings differ in those."""
-    is_mixed = len({part.dtype for part in parts}) > 1
-    return np.concatenate(parts, dtype=object if is_mixed else None)
-
-
-def _objects(names: Sequence[Any]) -> AnyArray:
-    return np.fromiter(names, dtype=object, count=len(names))
 
 
 @dataclass(frozen=True)

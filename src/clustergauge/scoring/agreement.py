@@ -1,16 +1,22 @@
 """The result of setting several labellings of the same rows side by side."""
 
-from collections.abc import Mapping
+import itertools
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
+
+import numpy as np
 
 from clustergauge.data.partition import Partition
 from clustergauge.data.row_sample import RowSample
 from clustergauge.data.subject import Subject
 from clustergauge.results import Result
-from clustergauge.runtime.arrays import Column, Floats, Ints
+from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
+from clustergauge.runtime.lazy import lazy
+from clustergauge.runtime.threads import Runner
 from clustergauge.scoring.breakdown import Columns
 from clustergauge.scoring.comparison import Standings
+from clustergauge.tallies.contingency import Contingency, contingency_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,11 +75,11 @@ class Agreement(Result[Literal["labelings", "matrix", "clusters", "points", "spl
     row_stability: Floats
     labelings: Columns
     clusters: Columns
-    splits: Columns
     scores: dict[str, float]
     row_ids: Mapping[str, Column]
     notes: list[str]
     settings: dict[str, Any]
+    _by_k: Mapping[Any, Partition]
     _standings: Standings | None  # on the first measure that can rank the labellings
     _map: tuple[RowSample, Partition] | None
     _subject: Subject
@@ -93,6 +99,27 @@ class Agreement(Result[Literal["labelings", "matrix", "clusters", "points", "spl
         """The table with a line per row."""
         return {"cluster": self.consensus, "stability": self.row_stability}
 
+    @lazy
+    def splits(self) -> Columns:
+        """The table of splits, which is made when it is first asked for."""
+        steps = [
+            {
+                "labeling": np.fromiter([name], object).repeat(len(table.counts)),
+                "cluster": self._by_k[name].names[table.cluster_codes[table.rows]],
+                "next_labeling": np.fromiter([after], object).repeat(len(table.counts)),
+                "next_cluster": self._by_k[after].names[table.class_codes[table.columns]],
+                "count": table.counts.astype(np.int64),
+                "share": table.counts / table.class_sizes[table.columns],
+            }
+            for name, after, table in self._steps()
+        ]
+        return {column: _joined([step[column] for step in steps]) for column in steps[0]}
+
+    def _steps(self) -> Iterator[tuple[Any, Any, Contingency]]:
+        """Each labelling, the next in order of k, and their table."""
+        for name, after in itertools.pairwise(self._by_k):
+            yield name, after, contingency_of(self._by_k[name], self._by_k[after], Runner())
+
     def _content(self) -> dict[str, Any]:
         return {
             "n": len(self.consensus),
@@ -106,6 +133,9 @@ class Agreement(Result[Literal["labelings", "matrix", "clusters", "points", "spl
             "splits": self.splits,
         }
 
+    def _table(self, name: str | None) -> Mapping[str, Column]:
+        return self.splits if name == "splits" else super()._table(name)
+
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
         columns = dict(zip(map(str, self.names), self.matrix, strict=True))
         side = "labeling"
@@ -116,5 +146,11 @@ class Agreement(Result[Literal["labelings", "matrix", "clusters", "points", "spl
             "matrix": {side: self.names, **columns},
             "clusters": self.clusters,
             "points": self.points,
-            "splits": self.splits,
+            "splits": {},  # which is too dear to make unasked
         }
+
+
+def _joined(parts: Sequence[AnyArray]) -> AnyArray:
+    """Labels keep their own types, where labellings differ in those."""
+    is_mixed = len({part.dtype for part in parts}) > 1
+    return np.concatenate(parts, dtype=object if is_mixed else None)

@@ -40,20 +40,6 @@ class Influence:
 
 def error_interval(first: Influence, second: Influence) -> Interval:
     """The interval for first minus second, with their observed difference as the origin."""
-    return around_difference(first, second, *standard_error(first, second))
-
-
-def around_difference(
-    first: Influence, second: Influence, error: float, freedom: float
-) -> Interval:
-    if not error:
-        return Interval(0.0, 0.0)
-    low, high = Interval.around(second.bias - first.bias, error, freedom)
-    return Interval(min(low, 0.0), max(high, 0.0))  # whatever the bias, it holds the estimate
-
-
-def standard_error(first: Influence, second: Influence) -> tuple[float, float]:
-    """That of first minus second, and its degrees of freedom."""
     counts, units = first.counts, first.counts.sum()
     if not (np.isfinite(first.values).all() and np.isfinite(second.values).all()):
         raise NoInterval("the measure has no finite value once some rows are left out")
@@ -63,14 +49,16 @@ def standard_error(first: Influence, second: Influence) -> tuple[float, float]:
     if largest <= 1e-11 * np.abs(first.values).max():
         if first.share < 1:
             raise NoInterval("the labellings differ in too few rows for a sample to hold any")
-        return 0.0, math.inf
+        return Interval(0.0, 0.0)
     squares = np.square(moves / largest)
     total = counts @ squares
     error = largest * math.sqrt(replace(first, values=moves / largest).variance)
     # Similar labellings differ in a few rows, and the variance is then known only as well as a
     # few rows tell it. Satterthwaite's degrees of freedom say how few.
     wobble = counts @ np.square(squares - total / units)
-    return error, min(units - 1, 2 * total * total / wobble if wobble else math.inf)
+    freedom = min(units - 1, 2 * total * total / wobble if wobble else math.inf)
+    low, high = Interval.around(second.bias - first.bias, error, freedom)
+    return Interval(min(low, 0.0), max(high, 0.0))  # whatever the bias, it holds the estimate
 
 
 def row_counts(dataset: Dataset) -> Floats:

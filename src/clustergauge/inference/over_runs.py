@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from clustergauge.inference.influence import Influence, around_difference, standard_error
-from clustergauge.measures.interval import Interval
+from clustergauge.inference.influence import Influence, error_interval
+from clustergauge.measures.interval import Interval, t_quantile
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,10 +43,13 @@ class MeanOfRuns:
 
 def error_over_runs(first: MeanOfRuns, second: MeanOfRuns) -> Interval:
     """The interval for first minus second, with their observed difference as the origin."""
-    error, freedom = standard_error(first.influence, second.influence)
+    margin = 0.0
     if varying := [one for one in (first, second) if one.variance > one.counted_twice]:
-        variance = error**2 + sum(one.variance - one.counted_twice for one in varying)
-        parts = [(error**2, freedom), *((one.variance, one.n_runs - 1) for one in varying)]
-        satterthwaite = 1 / sum((part / variance) ** 2 / own for part, own in parts)
-        error, freedom = math.sqrt(variance), max(satterthwaite, min(own for _, own in parts))
-    return around_difference(first.influence, second.influence, error, freedom)
+        variance = sum(one.variance for one in varying)
+        freedom = 1 / sum((one.variance / variance) ** 2 / (one.n_runs - 1) for one in varying)
+        own = variance - sum(one.counted_twice for one in varying)
+        margin = float(t_quantile(freedom)) * math.sqrt(max(own, 0.0))
+    # Each part keeps its own multiplier. Pooled, a few runs that happen to agree would borrow the
+    # rows' degrees of freedom.
+    rows = error_interval(first.influence, second.influence)
+    return Interval(-math.hypot(rows.low, margin), math.hypot(rows.high, margin))

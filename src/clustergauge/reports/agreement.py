@@ -118,13 +118,14 @@ def _matrix_chart(result: Agreement) -> HeatMap:
     caption = "1 is identical, and 0, an empty cell, is what chance gives."
     if len(shown) < len(order):
         caption += f" Shown: {len(shown)} of {len(order):,} labellings."
-    values = np.nan_to_num(values)
+    values, places = np.nan_to_num(values), 2 if len(shown) <= 12 else 1
+    rounded = np.where(values < 1, np.minimum(values.round(places), 1 - 0.1**places), 1)
     return HeatMap(
         title="Adjusted Rand of each pair",
         caption=caption,
         rows=names,
         columns=names,
-        values=values.round(2 if len(shown) <= 12 else 1),
+        values=rounded,
         shades=values.clip(0, 1),
     )
 

@@ -1,5 +1,6 @@
 """How the agreement of several labellings is shown."""
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -71,7 +72,7 @@ def _verdict(result: Agreement) -> Iterator[str]:
         best, measure = standings.valued[0], standings.measure.name
         place, value = names.index(best), standings.values[best]
         as_ranked = "" if value == result.labelings[measure][place] else " with noise as 0"
-        tied = sum(np.isclose(other, value, rtol=1e-9) for other in standings.values.values()) - 1
+        tied = sum(math.isclose(other, value) for other in standings.values.values()) - 1
         level = f", level with {counted(tied, 'other')}" if tied else ""
         yield (
             f"By {measure}{as_ranked}, {best} comes first ({value:.2f}, "

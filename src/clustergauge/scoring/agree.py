@@ -134,6 +134,8 @@ def agreement(
 
     matrix = _matrix(partitions, runner)
     with_others = _with_others(matrix, names, notes)
+    if len(names) == 2 and matrix[0, 1] < 1:
+        notes.add("Two labellings make no majority, so where they differ the consensus is a guess.")
     leaders = np.argsort(-np.nan_to_num(with_others, nan=-1).round(12), kind="stable")
     consensus = _with_noise_marked(consensus_of(partitions, leaders, runner), marked)
     counted = consensus.with_noise(options.external_noise)
@@ -280,5 +282,5 @@ def _scoring(
         {measure: score.value for measure, score in consensus.scores.items()},
         settings_of(consensus, keywords),
         next((one for one in standings if one.decides and not one.swayed_by_k), None),
-        sample and (sample, sample.part_of(consensus.partition)),
+        (sample, sample.part_of(consensus.partition)) if sample else None,
     )

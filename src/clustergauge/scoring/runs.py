@@ -68,7 +68,7 @@ def over_runs(
     typical = list(runs)[np.argsort(ranked_by, kind="stable")[(len(runs) - 1) // 2]]
     one = runs[typical]
     scores = {name: {run: e.measures[name] for run, e in runs.items()} for name in one.measures}
-    own = {
+    own: dict[str, Any] = {
         "measures": {name: _mean_score(by_run) for name, by_run in scores.items()},
         "coverage": mean_of([e.coverage for e in runs.values()]),
         "_subject": replace(one._subject, labels=str(method)),

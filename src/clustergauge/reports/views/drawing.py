@@ -353,9 +353,9 @@ def _splits(chart: Splits, ax: Axes) -> None:
     largest = max(node.size for node in chart.nodes)
     for start, end, rows, share in chart.edges:
         upper, lower = chart.nodes[start], chart.nodes[end]
-        ink = {"color": palette.MUTED, "alpha": 0.15 + 0.65 * share, "solid_capstyle": "butt"}
+        ink: dict[str, Any] = {"color": palette.MUTED, "alpha": 0.15 + 0.65 * share}
         width = 0.5 + 6 * np.sqrt(rows / largest)
-        ax.plot([upper.x, lower.x], [upper.level, lower.level], linewidth=width, **ink)
+        ax.plot([upper.x, lower.x], [upper.level, lower.level], lw=width, solid_capstyle="butt", **ink)
     widest = min(26, 0.9 * (size_of(chart)[0] - 1.6) * 72 / _widest_level(chart))  # in points
     for node in chart.nodes:
         across = 11 + (widest - 11) * np.sqrt(node.size / largest)

@@ -13,7 +13,7 @@ from clustergauge.runtime.arrays import Column
 from clustergauge.scoring.evaluation import Evaluation
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RunsEvaluation(Evaluation):
     """The scores of a method over its runs. `result["silhouette"]` is their mean.
 

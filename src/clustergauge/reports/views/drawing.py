@@ -355,7 +355,9 @@ def _splits(chart: Splits, ax: Axes) -> None:
         upper, lower = chart.nodes[start], chart.nodes[end]
         ink: dict[str, Any] = {"color": palette.MUTED, "alpha": 0.15 + 0.65 * share}
         width = 0.5 + 6 * np.sqrt(rows / largest)
-        ax.plot([upper.x, lower.x], [upper.level, lower.level], lw=width, solid_capstyle="butt", **ink)
+        ax.plot(
+            [upper.x, lower.x], [upper.level, lower.level], lw=width, solid_capstyle="butt", **ink
+        )
     widest = min(26, 0.9 * (size_of(chart)[0] - 1.6) * 72 / _widest_level(chart))  # in points
     for node in chart.nodes:
         across = 11 + (widest - 11) * np.sqrt(node.size / largest)

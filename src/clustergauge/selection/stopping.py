@@ -38,9 +38,8 @@ IndexName = Literal[
     "pair_sets_index", "adjusted_rand", "jaccard", "fowlkes_mallows", "pair_f1",
     "hubert_external_normalized", "fuzzy_silhouette", "fuzzy_xie_beni",
     "modified_partition_coefficient", "soft_adjusted_rand", "omega_index", "overlapping_nmi",
-    "extended_bcubed_f", "c_npmi", "c_uci", "c_v", "u_mass", "internal_coherence",
+    "extended_bcubed_f", "modularity", "c_npmi", "c_uci", "c_v", "u_mass", "internal_coherence",
     "external_coherence", "external_coherence_per_pair", "semantic_coherence", "perplexity",
-    "modularity",
 ]  # fmt: skip
 
 # Three printed digits can put I1 this far above its bound.

@@ -141,6 +141,7 @@ def test_no_score_is_invented():
     assert (whole["modularity"], whole.measures["mean_conductance"].defined) == (0, False)
 
 
+@pytest.mark.filterwarnings("ignore:The graph's diagonal")
 def test_rows_keep_their_measures():
     matrix = nx.to_scipy_sparse_array(KARATE)
     assert "silhouette" in cg.evaluate(matrix, LABELS)

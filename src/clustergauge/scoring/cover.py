@@ -1,6 +1,5 @@
 """Score sets that may overlap against true ones."""
 
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -12,7 +11,7 @@ from clustergauge.data.cover_files import read_covers
 from clustergauge.data.subject import Subject
 from clustergauge.errors import Notes, UndefinedMeasureWarning, warn
 from clustergauge.measures.catalog import MeasureNames, catalog, find_measure, measure_names
-from clustergauge.measures.declaration import Measure, Score, Undefined
+from clustergauge.measures.declaration import Measure, Score, score_of
 from clustergauge.measures.overlapping import FAMILY
 from clustergauge.results import Result
 from clustergauge.runtime.arrays import Column, Ints
@@ -166,13 +165,7 @@ def score_cover(name: str, truth: Any, cover: Any, *, n_jobs: int | None = None)
 
 
 def cover_scores(t: Overlaps, measures: Sequence[Measure] = FAMILY.measures) -> dict[str, Score]:
-    scores = {}
-    for measure in measures:
-        try:
-            scores[measure.name] = Score(float(measure.formula(t)))
-        except Undefined as undefined:
-            scores[measure.name] = Score(math.nan, str(undefined))
-    return scores
+    return {measure.name: score_of(measure, t) for measure in measures}
 
 
 def _matches(

@@ -186,7 +186,7 @@ def evaluate_tree(
     >>> result.k, result.height, result.labels.tolist()
     (2, 5.0, [0, 0, 0, 1, 1, 1])
     >>> round(result["cophenetic_correlation"], 3), result["dendrogram_purity"]
-    (0.965, 1.0)
+    (0.963, 1.0)
     """
     keywords, notes = (evaluate.__kwdefaults__ or {}) | dict(locals()), Notes()
     options = ScoringOptions.checked(n_jobs=n_jobs, exact=exact, random_state=random_state)

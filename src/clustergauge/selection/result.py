@@ -265,7 +265,7 @@ class ChoiceOfK(
             **self._means_tables(),
         }
 
-    def _profile_tables(self) -> dict[str, dict[str, Column]]:
+    def _means_tables(self) -> dict[str, dict[str, Column]]:
         if self._means is None or self.k == 1:  # then it is that of the best split
             return {}
         tables = {"means": self._means.table(), "categories": self._means.categories_table()}

@@ -147,6 +147,17 @@ def other_kinds_of_clustering():
     yield "evaluate", cg.evaluate(records, "cluster", truth="person", deduplication=True)
     yield "evaluate_cover", cg.evaluate_cover([{0, 1, 2}, {2, 3}], [{0, 1}, {1, 2, 3}])
 
+    labels = np.repeat([0, 1, 2], 20)
+    x = np.random.default_rng(0).normal(size=(60, 2)) + 9 * labels[:, None]
+    yield "evaluate_tree", cg.evaluate_tree(x, "average", truth=labels)
+    edges = [(0, 1), (1, 2), (2, 0), (2, 3), (3, 4)]
+    yield "evaluate_graph", cg.evaluate_graph(edges, [0, 0, 0, 1, 1], truth=[0, 0, 1, 1, 1])
+    runs = {"my a": labels, "my b": labels % 2, "my c": np.minimum(labels, 1)}
+    yield "agreement", cg.agreement(runs, x)
+    methods = cg.compare(x, {"my a": [labels, labels % 2], "my b": [labels, labels // 2]})
+    yield "compare", methods
+    yield "runs", methods["my a"]
+
 
 def topic_results():
     topics, corpus = EXAMPLES / "topics.txt", EXAMPLES / "corpus.txt"

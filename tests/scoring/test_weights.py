@@ -12,7 +12,7 @@ X = rng.normal(size=(60, 3)) + 3 * LABELS[:, None]
 TRUTH = np.where(rng.random(60) < 0.8, LABELS, 0)
 NOISY = np.where(rng.random(60) < 0.15, -1, LABELS)
 TIMES = rng.integers(0, 4, 60)
-WHOLE_ROWS = {"adjusted_mutual_information", "c_index", "baker_hubert_gamma"}
+WHOLE_ROWS = {"adjusted_mutual_information", "c_index", "baker_hubert_gamma", "neighbour_purity"}
 PANEL = [
     m.name
     for m in cg.list_measures()
@@ -35,7 +35,11 @@ def repeated(*columns):
 def test_equal_light_weights_change_only_the_sums(weight):
     names = [name for name in PANEL if name not in WHOLE_ROWS | {"wss", "bss"}]
     found = values(X, NOISY, TRUTH, names, sample_weight=np.full(60, weight))
-    assert found == pytest.approx(values(X, NOISY, TRUTH, names), rel=1e-9)
+    expected = values(X, NOISY, TRUTH, names)
+    # A determinant of three columns' sums, a variance of sums, and two sums over the rows.
+    powers = {"marriott": 3, "trace_cov_w": 2, "banfield_raftery": 1, "scott_symons": 1}
+    expected |= {name: expected[name] * weight**power for name, power in powers.items()}
+    assert found == pytest.approx(expected, rel=1e-9)
 
 
 def test_shares_against_weighted_means_over_other_rows():

@@ -50,8 +50,6 @@ def dbcv(t: InternalTallies) -> float:
 )
 def neighbour_purity(t: InternalTallies) -> float:
     weights = t.partition.weights_of(t.partition.rows_by_group)
-    if (weights % 1).any():
-        raise Undefined("it needs weights that are whole numbers")
     count = min(_NEIGHBOURS, int(t.n) - 1)
     shares = shares_of_own_neighbours(t.points, t.partition, count, t.runner)
     return float(weights @ shares / t.n)

@@ -56,7 +56,7 @@ def _internal_obstacle(needs: Set[str], tallies: InternalTallies) -> str | None:
         return "there is only one cluster"
     if not pairs_within(tallies.partition.sizes, tallies.partition.self_pairs):
         return "every row is a cluster of its own"
-    if "ordered" in needs:
+    if needs & {"ordered", "nearest_rows"}:
         return _fractional(tallies.partition.weights)
     return None
 

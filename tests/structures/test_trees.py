@@ -214,3 +214,24 @@ def test_the_command(cli, tmp_path):
     saved = pd.read_csv(labels)["cluster"]
     assert (saved.isna()[4], saved.dropna().tolist()) == (True, expected.labels.tolist())
     assert "ward linkage in data.csv" in page.read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("strays", "ending"),
+    [
+        ([], "into 2 clusters."),
+        ([-900], "into 3 clusters, one of which holds only 1 row."),
+        ([-900, 2000, 2001], "into 4 clusters, 2 of which hold only 3 rows between them."),
+    ],
+)
+def test_the_headline_tells_stray_rows_from_clusters(strays, ending):
+    rows = np.concatenate([np.arange(40), 500 + np.arange(40), strays])
+    assert ending in cg.evaluate_tree(rows, "average").to_markdown()
+
+
+def test_a_note_says_where_a_models_own_cut_is_not_the_one_scored():
+    model = AgglomerativeClustering(7, compute_distances=True).fit(X)
+    assert "For that cut, pass k=[7]." in " ".join(cg.evaluate_tree(X, model).notes)
+    own = cg.evaluate_tree(X, model, k=[7])
+    assert adjusted_rand_score(own.labels, model.labels_) == 1
+    assert not own.notes

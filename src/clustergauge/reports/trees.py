@@ -25,6 +25,8 @@ from clustergauge.scoring.trees import TreeEvaluation
 
 _USUAL_LEAVES, _MOST_LEAVES = 30, 60
 _CUTS_IN_TEXT = 5
+# A sliver is below both: this share of the largest cluster, and these rows.
+_SLIVER_SHARE, _SLIVER_ROWS = 0.1, 10
 
 
 def describe(result: TreeEvaluation) -> Document:
@@ -76,7 +78,19 @@ def _headline(result: TreeEvaluation) -> str:
             f"{apart} of {result.n:,} apart."
         )
     which = "best cut" if len(result.cuts["k"]) > 1 else "cut"
-    return f"The {which}, {cut}, parts the {rows} into {result.k} clusters."
+    return f"The {which}, {cut}, parts the {rows} into {result.k} clusters{_slivers(result)}."
+
+
+def _slivers(result: TreeEvaluation) -> str:
+    """Stray rows join a tree last, so a bare count of clusters can overstate the groups."""
+    sizes = result.evaluation.clusters["size"]
+    tiny = sizes[(sizes < _SLIVER_SHARE * sizes.max()) & (sizes < _SLIVER_ROWS)]
+    if not len(tiny):
+        return ""
+    rows = counted(int(tiny.sum()), "row")
+    if len(tiny) == 1:
+        return f", one of which holds only {rows}"
+    return f", {len(tiny)} of which hold only {rows} between them"
 
 
 def _height(result: TreeEvaluation) -> str:

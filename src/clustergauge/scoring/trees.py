@@ -202,6 +202,11 @@ def evaluate_tree(
     best_k = 1 if best is None else int(cuts["k"][best])
     if best_k == ks[-1] and len(cuts["k"]) > 1:
         notes.add(f"The best cut is the last that was tried. Try a k (--k) above {best_k}.")
+    if k is None and (own_k := getattr(given, "n_clusters_", best_k)) != best_k and own_k > 1:
+        notes.add(
+            f"The model's own labels have {own_k:,} clusters, and are not the ones scored here. "
+            f"For that cut, pass k=[{own_k}]."
+        )
     if n_inverted := int((tree.heights < tree.reaches).sum()):
         notes.add(
             f"{counted(n_inverted, 'merge lies', 'merges lie')} below an earlier one in the same "
@@ -243,7 +248,7 @@ def _read(
     if dataset.documents is not None:
         dataset = with_document_points(dataset, reading, notes, options.runner)
     if dataset.n < 3:
-        raise InputError(f"A tree needs 3 rows or more to be judged, and there are {dataset.n}.")
+        raise InputError(f"A tree needs 3 rows or more to be judged, and X has {dataset.n}.")
     return dataset.in_memory()
 
 

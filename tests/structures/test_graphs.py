@@ -12,6 +12,8 @@ from scipy import io, sparse
 from sklearn.metrics import adjusted_rand_score
 
 import clustergauge as cg
+from clustergauge.reports.display import describe
+from clustergauge.reports.views.document import KeyFigures
 
 KARATE = nx.karate_club_graph()
 LABELS = [node % 3 if node > 20 else int(node > 8) for node in KARATE]
@@ -221,3 +223,18 @@ def test_the_page_and_the_plot():
     ring = cg.evaluate(nx.cycle_graph(120), np.arange(120) // 3)
     (dots,) = ring.plot(Figure().add_subplot()).lines
     assert dots.get_ydata() == pytest.approx([1 / 3] * 40)
+
+
+def test_the_key_figure_is_the_share_that_the_headline_gives():
+    result = cg.evaluate(KARATE, "club")
+    (figures,) = (b for b in describe(result).page_blocks() if isinstance(b, KeyFigures))
+    shown = {figure.label: figure.value for figure in figures.figures}
+    assert f"{shown['weighted_coverage']:.0%} of the weight" in describe(result).headline
+    assert "coverage" not in shown
+
+
+def test_a_graph_in_the_wrong_call_is_sent_to_the_right_one():
+    with pytest.raises(cg.InputError, match="without communities"):
+        cg.evaluate(KARATE)
+    with pytest.raises(cg.InputError, match=r"evaluate\(graph, communities\)"):
+        cg.compare(KARATE, {"a": LABELS, "b": LABELS[::-1]})

@@ -14,6 +14,7 @@ from clustergauge.data import annotated, chunks, matrices
 from clustergauge.data.dask_inputs import Partitions, kind_of
 from clustergauge.data.documents.reading import is_documents_path
 from clustergauge.data.documents.vectors import Documents
+from clustergauge.data.graphs.objects import is_graph_object
 from clustergauge.data.options import DataOptions
 from clustergauge.data.tables import (
     ChunkedTable,
@@ -74,6 +75,11 @@ def opened(X: Any, options: DataOptions, notes: Notes, runner: Runner) -> Any:
         X = _from_partitions(X, notes, runner)
     if isinstance(X, Table) or is_frame(X):
         return ChunkedTable.of(decoded(X, notes) if isinstance(X, Table) else X)
+    if is_graph_object(X):
+        raise InputError(
+            "X is a graph, and this needs rows of features. Score each set of its communities "
+            "with evaluate(graph, communities), or give their labels to agreement."
+        )
     if not (X is None or isinstance(X, ChunkedTable | Partitions | Path | Documents)):
         matrices.refuse_unknown(X, "X")
     return X

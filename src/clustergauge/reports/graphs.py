@@ -55,16 +55,22 @@ def _finding(result: GraphEvaluation) -> str:
     if "modularity" not in defined:
         return f"The nodes are in {communities}."
     value, resolution = defined["modularity"], result.settings["resolution"]
-    has = f"The {communities} {'has' if result.k == 1 else 'have'} a modularity of {value:.2f}"
+    subject = "The one community has" if result.k == 1 else f"The {communities} have"
+    has = f"{subject} a modularity of {value:.2f}"
     if resolution != 1:
         return f"{has} at a resolution of {resolution:g}."
-    name = "weighted_coverage" if result.weighted else "coverage"
+    name = _coverage(result)
     if name not in defined or result.k == 1:
         return f"{has}."
     return (
         f"{has}: {defined[name]:.0%} of the {'weight is' if result.weighted else 'edges are'} "
         f"inside them, against {defined[name] - value:.0%} if edges fell at random."
     )
+
+
+def _coverage(result: GraphEvaluation) -> str:
+    """The one that goes with the modularity."""
+    return "weighted_coverage" if result.weighted else "coverage"
 
 
 def _connectedness(result: GraphEvaluation) -> str:
@@ -86,7 +92,7 @@ def _about(result: GraphEvaluation) -> str:
 def _key_figures(result: GraphEvaluation) -> KeyFigures:
     remarks = {
         "modularity": "higher is better",
-        "coverage": "share of edges inside",
+        _coverage(result): f"share of {'weight' if result.weighted else 'edges'} inside",
         "mean_conductance": "lower is better",
         "adjusted_rand": "against the truth",
     }
@@ -106,7 +112,10 @@ def _communities(result: GraphEvaluation, most: int) -> Table:
     table = cluster_table(result, largest)
     columns = {"community" if n == "cluster" else n: cells for n, cells in table.columns.items()}
     shown = f"Shown: the {most:,} largest of {len(sizes):,}. " * (largest is not None)
-    caption = f"{shown}{_CONDUCTANCE} {table.caption}".strip()
+    by_weight = (
+        " It goes by their weights, while the columns of edges are counts." * result.weighted
+    )
+    caption = f"{shown}{_CONDUCTANCE}{by_weight} {table.caption}".strip()
     return replace(table, title="Communities", columns=columns, caption=caption, max_rows=None)
 
 

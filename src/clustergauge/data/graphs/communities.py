@@ -32,6 +32,11 @@ def communities_of(
     graph: Graph, given: Any, encoding: str | None, notes: Notes
 ) -> tuple[Graph, Partition]:
     """Every node needs one. A list of edges gains the nodes that only the communities name."""
+    if given is None:
+        raise InputError(
+            "The graph comes without communities. Give a label for each node, a list of sets of "
+            "nodes, or the name of an attribute of the nodes."
+        )
     labelled = _read(graph, given, "communities", encoding, notes)
     if graph.is_listed and labelled.nodes is not None:
         lone = labelled.nodes[graph.places_of(labelled.nodes) < 0]

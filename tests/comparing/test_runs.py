@@ -152,3 +152,10 @@ def test_errors_name_the_run(table, cli, examples):
         (): "Name the clusterings",
     }.items():
         assert message in cli("compare", examples / "iris.csv", *flags).err
+
+
+def test_a_remark_on_a_method_names_the_run_whose_scores_it_quotes():
+    rows, halves = np.r_[0:10, 50:60], np.repeat([0, 1], 10)
+    with_a_stray = np.append(2, halves[1:])
+    result = cg.compare(rows, {"a": [with_a_stray] * 3, "b": halves}, measures="silhouette")
+    assert any(note.startswith("a (run 1): 1 row alone") for note in result.notes)

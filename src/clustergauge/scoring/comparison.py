@@ -153,8 +153,7 @@ class Comparison(Result[Literal["scores", "differences", "runs"]]):
             if self._has_runs
             else evaluations
         )
-        remarks = {name: one.notes[len(notes) :] for name, one in self.labelings.items()}
-        common, self._own_notes = _common_and_own(remarks)
+        common, self._own_notes = _common_and_own(self.labelings, len(notes))
         own = itertools.chain(*self._own_notes.values())
         self.notes = [*map(str, notes), *self._remarks(), *common, *own]
         self._intervals = _paired_intervals(first, measures)
@@ -375,16 +374,24 @@ class Comparison(Result[Literal["scores", "differences", "runs"]]):
 
 
 def _common_and_own(
-    remarks: Mapping[Any, Sequence[str]],
+    evaluations: Mapping[Any, Evaluation], n_on_input: int
 ) -> tuple[list[str], dict[Any, list[str]]]:
     """The remarks that hold for every labelling, and each one's others, saying whose they are."""
+    remarks = {name: one.notes[n_on_input:] for name, one in evaluations.items()}
     first, *others = remarks.values()
     common = [note for note in first if others and all(note in notes for notes in others)]
     own = {
-        name: [f"{name}: {note}" for note in notes if note not in common]
+        name: [f"{_whose(name, evaluations[name])}: {n}" for n in notes if n not in common]
         for name, notes in remarks.items()
     }
     return [f"Each labelling: {note}" for note in common], own
+
+
+def _whose(name: Any, one: Evaluation) -> str:
+    """A method's remarks quote the scores of its typical run, which are not its means."""
+    if isinstance(one, RunsEvaluation) and len(one.runs) > 1:
+        return f"{name} (run {one.typical})"
+    return str(name)
 
 
 def _paired_intervals(scored: Scored, measures: Sequence[Measure]) -> PairedIntervals:

@@ -1,8 +1,9 @@
-"""One result of every kind, named with words that markup and formulas would swallow."""
+"""Results of many kinds, named with words that markup and formulas would swallow."""
 
 import functools
 
 import numpy as np
+import pandas as pd
 
 import clustergauge as cg
 from clustergauge.reports.display import describe
@@ -24,6 +25,19 @@ def _shuffled(count):
     return labels
 
 
+def _memberships():
+    return pd.DataFrame(0.05 + 0.6 * np.repeat(np.eye(8), 12, axis=0), columns=AWKWARD)
+
+
+def _sets(labels):
+    return {name: set(np.flatnonzero(labels == name).tolist()) for name in AWKWARD}
+
+
+def _answers():
+    key = result_of("intrusion-study").key
+    return [(rater, item, 1) for rater in AWKWARD for item in key["item"]]
+
+
 def _mixed_topics(step):
     lists = list(TOPICS.values())
     return [words[:3] + lists[n - step][3:] for n, words in enumerate(lists)]
@@ -32,6 +46,7 @@ def _mixed_topics(step):
 _MAKERS = {
     "score": lambda: cg.evaluate(X, LABELS, truth=_shuffled(4)),
     "compare": lambda: cg.compare(X, {name: _shuffled(n + 1) for n, name in enumerate(AWKWARD)}),
+    "agree": lambda: cg.agreement({name: _shuffled(n + 1) for n, name in enumerate(AWKWARD)}),
     "choose-k": lambda: cg.choose_k(X, algorithm="kmeans", k=range(1, 12)),
     "choose-among": lambda: cg.choose_k(
         X, labelings={name: _shuffled(n + 1) for n, name in enumerate(AWKWARD)}
@@ -42,13 +57,29 @@ _MAKERS = {
         {name: _mixed_topics(n) for n, name in enumerate(AWKWARD)}, TEXTS
     ),
 }
-KINDS = list(_MAKERS)
+# Their pages have another shape, or do not chart every word.
+_OTHER_MAKERS = {
+    "memberships": lambda: cg.evaluate(X, memberships=_memberships()),
+    "deduplication": lambda: cg.evaluate(None, _shuffled(4), truth=LABELS, deduplication=True),
+    "cover": lambda: cg.evaluate_cover(_sets(LABELS), _sets(_shuffled(4))),
+    "tree": lambda: cg.evaluate_tree(X, "average", LABELS),
+    "graph": lambda: cg.evaluate_graph([(n, n + 1) for n in range(95)], LABELS),
+    "runs": lambda: cg.compare(
+        X, {"a": {name: _shuffled(n + 1) for n, name in enumerate(AWKWARD)}, "b": LABELS}
+    )["a"],
+    "termite": lambda: cg.termite(TOPICS, TEXTS),
+    "intrusion-study": lambda: cg.intrusion_study(TOPICS),
+    "intrusion": lambda: cg.score_intrusion(result_of("intrusion-study"), _answers()),
+    "explain": lambda: cg.explain(X, LABELS),
+    "assign": lambda: cg.assign(result_of("explain").model, X),
+}
+KINDS, OTHER_KINDS = list(_MAKERS), list(_OTHER_MAKERS)
 WITH_WORDS = [kind for kind in KINDS if kind not in ("stop", "choose-k")]
 
 
 @functools.cache
 def result_of(kind):
-    return _MAKERS[kind]()
+    return (_MAKERS | _OTHER_MAKERS)[kind]()
 
 
 @functools.cache

@@ -12,7 +12,7 @@ import clustergauge as cg
 from clustergauge.reports.display import describe
 from clustergauge.reports.views import cells, markup
 from clustergauge.reports.views.document import Document, Paragraph, Table, for_text
-from tests.views.samples import KINDS, result_of
+from tests.views.samples import KINDS, OTHER_KINDS, result_of
 
 SIGNS = [
     *("a|b", r"a\|b", "*x* _y_ **z**", "`c`", "[l](http://x.org)", "![i](y)", "www.x.org"),
@@ -54,7 +54,7 @@ def test_markdown_keeps_text_as_text():
     assert texts_in(markup.as_markdown(HARD)) == expected
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", [*KINDS, *OTHER_KINDS])
 def test_every_result_has_its_verdict_and_cells_in_both(kind):
     result = result_of(kind)
     document, texts = describe(result), texts_in(result.to_markdown())

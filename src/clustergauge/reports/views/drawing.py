@@ -364,10 +364,15 @@ def _splits(chart: Splits, ax: Axes) -> None:
         ax.plot(node.x, node.level, "o", ms=across, mec="white", color=palette.colour(node.colour))
         name = shortened(node.name, 5)
         style: dict[str, Any] = {"ha": "center", "va": "center_baseline", "color": "white"}
-        if em_width(name) > 1.4:  # too long for the dot
+        if is_beside := em_width(name) > 1.4:  # too long for the dot
             style = {"ha": "left", "va": "bottom", "rotation": 30, "color": palette.INK}
-            name = f"   {name}"
-        ax.text(node.x, node.level, name, size=7, in_layout=False, **style, **literal([name]))
+            style |= {
+                "xytext": (0.35 * across + 2, 0.35 * across - 1),
+                "textcoords": "offset points",
+            }
+            style["rotation_mode"] = "anchor"
+        style |= literal([name])
+        ax.annotate(name, (node.x, node.level), size=7, in_layout=is_beside, **style)
     _name_ticks(ax, "y", np.arange(len(chart.levels)), chart.levels)
     ax.set(xticks=[], xlim=(-0.03, 1.03), ylim=(len(chart.levels) - 0.6, -0.5))
     ax.spines[:].set_visible(False)

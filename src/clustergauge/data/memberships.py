@@ -118,8 +118,8 @@ class Memberships:
         advice = (
             "Its columns do sum to 1, so pass its transpose, U.T."
             if np.allclose(self.values.sum(axis=0), 1, rtol=0, atol=_MOST_SLACK)
-            else f"Check that {listed(self.names, 6)} are all the clusters and nothing else. If "
-            "so, divide each row by its sum, and remove any row of zeros."
+            else f"Check that the columns {listed(self.names, 6)} are all the clusters and nothing "
+            "else. If so, divide each row by its sum, and remove any row of zeros."
         )
         more = f", and {counted(others, 'more row misses', 'more rows miss')} it" * bool(others)
         raise InputError(

@@ -91,7 +91,10 @@ def _tallies(hard: Scored, fuzzifier: float, notes: Notes) -> SoftTallies:
         values = np.where(is_labelled[:, None], values, 0)
     used = set(given.names.tolist())
     if unused := [name for name in names.tolist() if name not in used]:
-        notes.add(f"No row has its largest membership in {listed(unused)}, so k leaves that out.")
+        which, it = ("clusters", "them") if unused[1:] else ("cluster", "it")
+        notes.add(
+            f"No row has its largest membership in {which} {listed(unused)}, so k leaves {it} out."
+        )
     if isinstance(internal, EstimatedTallies) and not hard.estimates.n_sampled:
         internal = internal.exact
     weights = is_labelled * (1.0 if given.weights is None else given.weights)

@@ -18,6 +18,7 @@ from clustergauge.runtime.arrays import Column, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import runner_for
 from clustergauge.scoring.breakdown import Columns, scattered
+from clustergauge.scoring.evaluation import measures_table
 from clustergauge.tallies.overlaps import Overlaps
 
 
@@ -88,15 +89,8 @@ class CoverEvaluation(Result[Literal["measures", "sets", "true_sets", "points"]]
         }
 
     def _tables(self) -> Mapping[str, Mapping[str, Column]]:
-        scores = self.measures.values()
-        measures: dict[str, Column] = {
-            "measure": list(self.measures),
-            "value": np.array([score.value for score in scores]),
-            "better": [catalog()[name].better for name in self.measures],
-            "reason": [score.reason for score in scores],
-        }
         tables = {"sets": self.sets, "true_sets": self.true_sets, "points": self.points}
-        return {"measures": measures, **tables}
+        return {"measures": measures_table(self.measures), **tables}
 
 
 def evaluate_cover(

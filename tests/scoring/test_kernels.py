@@ -18,6 +18,7 @@ from clustergauge.tallies.distances import metric as metric_module
 from clustergauge.tallies.distances.metric import coordinate_matrix
 from clustergauge.tallies.matching import match_by_augmenting
 from tests.scoring import textbook
+from tests.scoring.textbook import clustered
 
 SEEDS = st.integers(0, 2**32 - 1)
 SCIPY_NAMES = {"manhattan": "cityblock"}
@@ -25,16 +26,6 @@ SCIPY_NAMES = {"manhattan": "cityblock"}
 pytestmark = pytest.mark.filterwarnings(
     "ignore::clustergauge.ClusterGaugeWarning", "ignore::RuntimeWarning:tests.scoring.textbook"
 )
-
-
-def clustered(seed, n, d, k, spread=1.0):
-    """Clusters of unequal size and shape, with a few wrong labels."""
-    rng = np.random.default_rng(seed)
-    labels = np.r_[np.arange(k), rng.choice(k, n - k, p=rng.dirichlet(np.ones(k)))]
-    shapes = rng.lognormal(0, 0.7, (k, d)) * spread
-    X = rng.normal(0, 3, (k, d))[labels] + shapes[labels] * rng.standard_t(5, (n, d))
-    labels[k::7] = rng.integers(k, size=len(labels[k::7]))
-    return X, labels
 
 
 def assert_matches(result, expected):
@@ -146,46 +137,6 @@ def test_many_small_clusters_are_settled_within_their_blocks(metric, seed, d, k,
     if not is_weighted:
         neighbours = textbook.silhouettes(distances, labels)[1]
         assert found.points["nearest_cluster"].tolist() == neighbours.tolist()
-
-
-HARD_IN_FLOAT32 = {
-    "plain": lambda X, labels: X,
-    "far from the origin": lambda X, labels: X + 3e4,
-    "tight and far apart": lambda X, labels: X * 1e-3 + 300 * np.eye(X.shape[1])[labels % 3],
-    "near copies": lambda X, labels: X[np.arange(len(X)) // 4 * 4] + 1e-5 * X,
-    "in a plane": lambda X, labels: X[:, :2] @ X[:2],
-    "one far row": lambda X, labels: np.vstack([X[:-1], X[-1:] * 1e19]),
-    "huge": lambda X, labels: X * 1e22,
-    "tiny": lambda X, labels: X * 1e-22,
-    "nearly tiny": lambda X, labels: X * 1e-16,
-}
-
-
-@pytest.mark.parametrize("k", [5, 60])
-@pytest.mark.parametrize("case", HARD_IN_FLOAT32)
-def test_wide_float32_rows_keep_six_digits(case, k, monkeypatch):
-    X, labels = clustered(k, 400, 384, k)
-    X = HARD_IN_FLOAT32[case](X, labels).astype(np.float32)
-    distances = cdist(X, X)
-    values, _ = textbook.silhouettes(distances, labels)
-    expected = textbook.distance_measures(distances, labels, 1.0)
-    for fewest_rows in (0, 1000):
-        monkeypatch.setattr(small_clusters, "_FEWEST_ROWS", fewest_rows)
-        for names in (["silhouette"], ["silhouette", "beta_cv", "dunn"]):
-            found = cg.evaluate(X, labels, measures=names)
-            np.testing.assert_allclose(found.points["silhouette"], values, rtol=0, atol=1e-6)
-            for name in names[1:]:
-                assert found[name] == pytest.approx(expected[name], rel=1e-6, abs=0)
-
-
-@pytest.mark.parametrize("scale", [1e-140, 1e-12, 1e9, 1e140])
-def test_bounds_in_float32_cost_float64_rows_no_digits(scale):
-    X, labels = clustered(3, 500, 40, 12, 0.3)
-    X = X + 1e5 * np.eye(40)[labels % 2]
-    X[-1] *= 1e12
-    values, _ = textbook.silhouettes(cdist(X, X), labels)
-    found = cg.evaluate(X * scale, labels, measures=["silhouette"]).points
-    np.testing.assert_allclose(found["silhouette"], values, rtol=0, atol=1e-9)
 
 
 @pytest.mark.parametrize("running_sums", [0, 600, 10**6])

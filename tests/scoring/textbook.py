@@ -104,3 +104,13 @@ def expected_mutual_information(cluster_sizes, class_sizes):
         for b in class_sizes
         for m in range(max(1, a + b - n), min(a, b) + 1)
     )  # fmt: skip
+
+
+def clustered(seed, n, d, k, spread=1.0):
+    """Clusters of unequal size and shape, with a few wrong labels."""
+    rng = np.random.default_rng(seed)
+    labels = np.r_[np.arange(k), rng.choice(k, n - k, p=rng.dirichlet(np.ones(k)))]
+    shapes = rng.lognormal(0, 0.7, (k, d)) * spread
+    X = rng.normal(0, 3, (k, d))[labels] + shapes[labels] * rng.standard_t(5, (n, d))
+    labels[k::7] = rng.integers(k, size=len(labels[k::7]))
+    return X, labels

@@ -99,6 +99,10 @@ class _Learner:
     def _orders(self) -> dict[int, tuple[Ints, Floats]]:
         return {}
 
+    @lazy
+    def _by_column(self) -> Floats:
+        return np.asfortranarray(self.variables.values)
+
     def rule(self, is_member: Bools, columns: Sequence[int]) -> list[_Cut]:
         """Greedily, and then each condition is sought again beside the others."""
         gains, cuts = self.weights * is_member, list[_Cut]()
@@ -116,12 +120,14 @@ class _Learner:
         return sorted(cuts, key=lambda cut: (columns.index(cut.column), cut.operator != ">"))
 
     def _meets(self, cuts: list[_Cut]) -> Bools:
-        every = np.ones(len(self.weights), bool)
-        return np.asarray(np.all([every, *(cut.holds(self.variables.values) for cut in cuts)], 0))
+        meets = np.ones(len(self.weights), bool)
+        for cut in cuts:
+            meets &= cut.holds(self._by_column)
+        return meets
 
     def _f1(self, gains: Floats, cuts: list[_Cut]) -> float:
         meets = self._meets(cuts)
-        return float(2 * gains[meets].sum() / (gains.sum() + self.weights[meets].sum()))
+        return float(2 * (gains * meets).sum() / (gains.sum() + (self.weights * meets).sum()))
 
     def _best(
         self, gains: Floats, cuts: list[_Cut], columns: Sequence[int], recall_weight: float
@@ -145,12 +151,14 @@ class _Learner:
             known = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
             self._orders[column] = known, cells[known]
         order, cells = self._orders[column]
-        order, cells = order[kept := meets[order]], cells[kept]
+        kept = np.flatnonzero(meets.take(order))  # quicker than a mask that has no pattern
+        order, cells = order.take(kept), cells.take(kept)
         if not len(gaps := np.flatnonzero(cells[1:] > cells[:-1])):
             return 0.0, None
-        hits, sizes = np.cumsum(gains[order]), np.cumsum(self.weights[order])
-        below = hits[gaps] / (missed + sizes[gaps])
-        above = (hits[-1] - hits[gaps]) / (missed + sizes[-1] - sizes[gaps])
+        hits, sizes = gains.take(order).cumsum(), self.weights.take(order).cumsum()
+        hits_below, sizes_below = hits.take(gaps), sizes.take(gaps)
+        below = hits_below / (missed + sizes_below)
+        above = (hits[-1] - hits_below) / (missed + sizes[-1] - sizes_below)
         scores = below if below.max() >= above.max() else above
         at = gaps[scores.argmax()]
         low, high = float(cells[at]), float(cells[at + 1])

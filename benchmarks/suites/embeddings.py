@@ -14,11 +14,13 @@ from benchmarks.suites.scoring import blobs, kmeans, peak_flops, share_of_peak
 N = 16_000
 
 
-@functools.cache
-def stacked():
+def real_vectors():
     files = sorted((REFERENCE / "real" / "embeddings").glob("*.parquet"))
-    X = np.vstack([np.stack(pd.read_parquet(file)["vector"]) for file in files])
-    return np.random.default_rng(0).permutation(X.astype(np.float32))
+    return np.vstack([np.stack(pd.read_parquet(f)["vector"]) for f in files]).astype(np.float32)
+
+
+def stacked():
+    return np.random.default_rng(0).permutation(real_vectors())
 
 
 def padded():

@@ -5,41 +5,23 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-import polars as pl
 from scipy import sparse
 from scipy.spatial.distance import pdist
-from sklearn import metrics
 from sklearn.cluster import KMeans
 
 import clustergauge as cg
 from benchmarks.harness import Row, best_time, speed_row
+from benchmarks.suites.embeddings import real_vectors
 from benchmarks.suites.scale import SEED, blobs, write_blobs
 
-DATA = Path(os.environ.get("CLUSTERGAUGE_REFERENCE_DATA", "../shared/data"))
 WITHOUT_DUNN = "silhouette,calinski_harabasz,davies_bouldin,beta_cv,normalized_cut_distance"
 CONCORDANCE = ["c_index", "baker_hubert_gamma", "point_biserial"]
 TRIALS = int(os.environ.get("CLUSTERGAUGE_BENCHMARK_TRIALS", "200"))
 
 
-def embeddings(n):
-    """The real ones, and as many again with their columns in another order."""
-    files = sorted((DATA / "real" / "embeddings").glob("*.parquet"))
-    X = np.vstack([np.array(pl.read_parquet(f)["vector"].to_list(), np.float32) for f in files])
-    return np.vstack([X, X[:, np.random.default_rng(SEED).permutation(X.shape[1])]])[:n].copy()
-
-
 def k_means(X, k):
     model = KMeans(k, init="random", n_init=1, max_iter=20, random_state=SEED)
     return model.fit(X[:50_000]).predict(X)
-
-
-def cosine_panel():
-    X = embeddings(16_000)
-    for k in (20, 200, 1000):
-        labels = k_means(X, k)
-        ours, _ = best_time(lambda y=labels: cg.evaluate(X, y, metric="cosine"))
-        peer, _ = best_time(lambda y=labels: metrics.silhouette_score(X, y, metric="cosine"), 1)
-        yield speed_row(f"cosine panel, 16,000 embeddings, k = {k:,}", ours, peer, 6)
 
 
 def shown(score):
@@ -121,7 +103,7 @@ def unlike_data(n):
     apart, _, astray = blobs(n, 8, 5, 0.3)
     astray[0] = (astray[0] + 1) % 5
     yield "clusters apart, one row mislabelled", apart.astype(np.float64), astray, "euclidean"
-    vectors = embeddings(n)
+    vectors = real_vectors()[:n]
     yield "embeddings, k = 50", vectors, k_means(vectors, 50), "cosine"
 
 
@@ -190,6 +172,6 @@ def sparse_page():
 
 
 CASES = [
-    *(cosine_panel, dunn_on_large_data, dunn_from_parquet),
+    *(dunn_on_large_data, dunn_from_parquet),
     *(concordance_coverage, concordance_speed, many_clusters, sparse_page),
 ]

@@ -90,6 +90,13 @@ class _Cut(NamedTuple):
         return np.asarray(cells <= self.value if self.operator == "<=" else cells > self.value)
 
 
+def _meets(cuts: list[_Cut], values: Floats) -> Bools:
+    meets = np.ones(len(values), bool)
+    for cut in cuts:
+        meets &= cut.holds(values)
+    return meets
+
+
 @dataclass(frozen=True, eq=False)
 class _Learner:
     variables: Variables
@@ -119,21 +126,15 @@ class _Learner:
                 cuts = better if earns else others
         return sorted(cuts, key=lambda cut: (columns.index(cut.column), cut.operator != ">"))
 
-    def _meets(self, cuts: list[_Cut]) -> Bools:
-        meets = np.ones(len(self.weights), bool)
-        for cut in cuts:
-            meets &= cut.holds(self._by_column)
-        return meets
-
     def _f1(self, gains: Floats, cuts: list[_Cut]) -> float:
-        meets = self._meets(cuts)
+        meets = _meets(cuts, self._by_column)
         return float(2 * (gains * meets).sum() / (gains.sum() + (self.weights * meets).sum()))
 
     def _best(
         self, gains: Floats, cuts: list[_Cut], columns: Sequence[int], recall_weight: float
     ) -> list[_Cut]:
         """The further condition with the best F score, if any parts the rows that are left."""
-        meets, missed = self._meets(cuts), recall_weight * gains.sum()
+        meets, missed = _meets(cuts, self._by_column), recall_weight * gains.sum()
         found = [
             (self._by_categories if self.variables.columns[at].categories else self._by_bound)(
                 at, meets, gains, missed
@@ -219,7 +220,7 @@ def _tested(
 ) -> Rule | None:
     if not cuts:
         return None
-    meets = np.all([cut.holds(values) for cut in cuts], axis=0)
+    meets = _meets(cuts, values)
     found, chosen = weights[meets & is_hit].sum(), weights[meets].sum()
     precision = float(found / chosen) if chosen else math.nan
     conditions = [_condition(cut, columns[cut.column]) for cut in cuts]

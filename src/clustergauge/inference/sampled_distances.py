@@ -28,7 +28,7 @@ from clustergauge.tallies.blocks import Side, block_sums
 from clustergauge.tallies.distances.metric import Block, Distance
 from clustergauge.tallies.moments import Moments, Piece
 from clustergauge.tallies.pairs import PointDistances
-from clustergauge.tallies.pruning import Shapes, candidates
+from clustergauge.tallies.pruning import Bounds, Shapes
 
 _MOST_SUMS_PER_PASS = 1 << 20
 _QUERIES_AT_ONCE = 1024
@@ -106,16 +106,16 @@ def _batches(
 ) -> Iterator[tuple[slice, Ints, Ints]]:
     """Spans of the sample, each with its pairs of a cluster and a place in the span."""
     count, step = len(sample.rows), max(1, _MOST_SUMS_PER_PASS // k)
+    bounds = Bounds.of(*pruning) if neighbours and pruning is not None else None
     first, wanted, size = 0, [], 0
     for start in range(0, count, step):
         codes = sample.codes[start : start + step]
         places = np.arange(len(codes))
         pairs = [np.array([codes, places])]
-        if neighbours and pruning is None:
+        if bounds is not None:
+            pairs.append(np.array(bounds.candidates(sample.values[start : start + step], codes)))
+        elif neighbours:
             pairs.append(np.array(np.nonzero(np.arange(k)[:, None] != codes)))
-        elif neighbours and pruning is not None:
-            values = sample.values[start : start + step]
-            pairs.append(np.array(candidates(*pruning, values, codes)))
         wanted.append(np.hstack(pairs) + np.array([[0], [start - first]]))
         size += wanted[-1].shape[1]
         if size >= _MOST_SUMS_PER_PASS or start + step >= count:

@@ -74,11 +74,6 @@ def axes_for(points: Rows, partition: Partition) -> int:
     return min(wanted, len(partition.rows_by_group) // (partition.k * _MEMBERS_PER_AXIS))
 
 
-def candidates(moments: Moments, shapes: Shapes, values: Floats, codes: Ints) -> tuple[Ints, Ints]:
-    """Pairs of a cluster and a row of `values` whose nearest other cluster it could be."""
-    return Bounds.of(moments, shapes).candidates(values, codes)
-
-
 @dataclass(frozen=True, eq=False)
 class Bounds:
     """`vectors` has each cluster's centroid and then its axes, and `offsets` their products with
@@ -104,6 +99,7 @@ class Bounds:
         return cls(moments, vectors, offsets, variances, shapes.remainder, rounding)
 
     def candidates(self, values: Floats, codes: Ints) -> tuple[Ints, Ints]:
+        """Pairs of a cluster and a row of `values` whose nearest other cluster it could be."""
         (k, n_vectors, d), centring = self.vectors.shape, self.moments.centring
         step = max(_FEWEST_TILE_ROWS, min(2048, _TILE_VALUES // (k * n_vectors + d)))
         floor = _SINGLE_SIZES[0] ** 2 * (self.vectors.dtype == np.float32)  # for underflow

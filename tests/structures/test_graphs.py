@@ -14,6 +14,7 @@ from sklearn.metrics import adjusted_rand_score
 import clustergauge as cg
 from clustergauge.reports.display import describe
 from clustergauge.reports.views.document import KeyFigures
+from tests.views.samples import page_blocks
 
 KARATE = nx.karate_club_graph()
 LABELS = [node % 3 if node > 20 else int(node > 8) for node in KARATE]
@@ -227,7 +228,7 @@ def test_the_page_and_the_plot():
 
 def test_the_key_figure_is_the_share_that_the_headline_gives():
     result = cg.evaluate(KARATE, "club")
-    (figures,) = (b for b in describe(result).page_blocks() if isinstance(b, KeyFigures))
+    (figures,) = (b for b in page_blocks(result) if isinstance(b, KeyFigures))
     shown = {figure.label: figure.value for figure in figures.figures}
     assert f"{shown['weighted_coverage']:.0%} of the weight" in describe(result).headline
     assert "coverage" not in shown

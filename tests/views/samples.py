@@ -7,7 +7,7 @@ import pandas as pd
 
 import clustergauge as cg
 from clustergauge.reports.display import describe
-from clustergauge.reports.views.document import Chart
+from clustergauge.reports.views.document import Chart, for_page
 
 AWKWARD = ["</script>", "$x^$", "[bold]", "=1+1", "<q>&amp;", "_under", "数据挖掘", "привет"]
 LABELS = np.repeat(AWKWARD, 12)
@@ -87,6 +87,11 @@ def page_of(kind):
     return result_of(kind).to_html()
 
 
+def page_blocks(result):
+    document = describe(result)
+    return for_page([*document.blocks, *document.details])
+
+
 def blocks_of(result, kind=Chart):
     """The page's blocks of one kind, by title."""
-    return {b.title: b for b in describe(result).page_blocks() if isinstance(b, kind)}
+    return {b.title: b for b in page_blocks(result) if isinstance(b, kind)}

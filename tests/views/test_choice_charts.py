@@ -7,10 +7,9 @@ import pytest
 from sklearn.datasets import make_blobs, make_moons
 
 import clustergauge as cg
-from clustergauge.reports.display import describe
 from clustergauge.reports.views.charts import Curves, Scatter
 from clustergauge.reports.views.document import Cards
-from tests.views.samples import AWKWARD, TEXTS, TOPICS, blocks_of, result_of
+from tests.views.samples import AWKWARD, TEXTS, TOPICS, blocks_of, page_blocks, result_of
 
 
 @pytest.mark.parametrize("kind", ["stop", "choose-k"])
@@ -46,7 +45,7 @@ def test_the_levels_follow_the_map_with_a_key_and_name_their_clusters():
     result = result_of("choose-k")
     levels = [next(one for one in result.candidates if one.k == k) for k in (8, 2, 10)]
     result = replace(result, levels=levels)
-    keyed, *charts = [b for b in describe(result).page_blocks() if isinstance(b, Scatter)][:4]
+    keyed, *charts = [b for b in page_blocks(result) if isinstance(b, Scatter)][:4]
     assert [text for text, _ in keyed.key] == [f"{a}: {b}" for a, b in result.names.items()]
     assert [chart.title for chart in charts] == [f"k = {k}, by kmeans" for k in (8, 2, 10)]
     for chart, level in zip(charts, levels, strict=True):
@@ -84,7 +83,7 @@ def test_flagged_topics_are_marked_in_the_chart_and_on_their_cards():
     flagged = blocks_of(result)["Coherence against exclusivity"].groups[-1]
     assert (flagged.name, flagged.labels) == ("flagged", list(result.flags))
     assert flagged.x[-1] == result.per_topic["c_npmi"][-1]
-    cards = next(b for b in describe(result).page_blocks() if isinstance(b, Cards)).cards
+    cards = next(b for b in page_blocks(result) if isinstance(b, Cards)).cards
     assert [card.title for card in cards if card.warnings] == list(result.flags)
 
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from clustergauge.reports.views.charts import Curves, Intervals, Line
-from clustergauge.reports.views.drawing import as_svg
 from clustergauge.reports.views.lettering import em_width, told_apart
+from clustergauge.reports.views.svg import as_svg
 
 
 @pytest.mark.parametrize(

@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
 
 import numpy as np
 
 from clustergauge.errors import counted, opening
 from clustergauge.formats.intrusion import N_OPTIONS, ItemKind
-from clustergauge.inference.difference import Difference
+from clustergauge.reports.intrusion_verdict import (
+    SIGNIFICANCE,
+    automatic_basis,
+    automatic_rule,
+    sentences,
+)
 from clustergauge.reports.topic_sources import subject, titled
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import (
@@ -26,13 +30,9 @@ from clustergauge.runtime.arrays import AnyArray, Column
 from clustergauge.topics.intrusion.automatic import BY_MEANING
 from clustergauge.topics.intrusion.score import AUTOMATIC, IntrusionResult
 from clustergauge.topics.intrusion.votes import (
-    KIND_OF,
     PRECISION_OF,
-    IntrusionMeasure,
-    IntrusionScore,
 )
 
-_SIGNIFICANCE = 0.05
 _ROWS_IN_A_TERMINAL, _ROWS_IN_A_CHART = 20, 30
 _EXCERPT_CHARACTERS = 110
 _MODEL_EM = 7
@@ -42,12 +42,11 @@ _TITLES = {
     "topic_log_odds": "Topic log odds",
     AUTOMATIC: "Automatic precision",
 }
-_TESTS = {"topic_precision": "Topic intrusion", "topic_log_odds": "The log odds measure"}
 
 
 def describe(result: IntrusionResult) -> Document:
     title = "Intrusion study, by the automatic rater" if result.automatic else "Intrusion study"
-    verdict = list(_verdict(result))
+    verdict = list(sentences(result))
     return Document(
         titled(title, result._sources),
         " ".join(verdict),
@@ -56,93 +55,6 @@ def describe(result: IntrusionResult) -> Document:
         result.settings,
         headline=verdict[0],
     )
-
-
-def _verdict(result: IntrusionResult) -> Iterator[str]:
-    n_raters = len(result.raters["rater"])
-    people = "The one rater" if n_raters == 1 else f"The {n_raters:,} raters"
-    who = "The automatic rater" if result.automatic else people
-    main = PRECISION_OF["word" if result.measures["model_precision"].defined else "topic"]
-    ranked = _ranked(result, main)
-    if len(ranked) > 1:
-        yield from _ranking(result, ranked, main, who)
-    else:
-        for kind, measure in PRECISION_OF.items():
-            if (score := result.measures[measure]).defined:
-                yield (
-                    f"{who if measure == main else 'They'} found {score.value:.0%} of the "
-                    f"intruding {kind}s, {'more' if _beats_chance(score) else 'not clearly more'}"
-                    f" than the {score.chance:.0%} of guessing."
-                )
-    if result.automatic:
-        yield f"This is a first reading from {_evidence(result)}, without people's answers."
-        return
-    weak = int((result.per_topic["model_precision"] <= 1 / N_OPTIONS["word"]).sum())
-    if weak and len(ranked) == 1 and _beats_chance(result.measures[main]):
-        yield f"In {counted(weak, 'topic')}, they did no better than guessing."
-    if flagged := sum(map(bool, result.raters["flag"])):
-        yield f"The answers of {counted(flagged, 'rater')} look careless."
-
-
-def _ranked(result: IntrusionResult, measure: str) -> list[str]:
-    """The models that have answers, from the best down."""
-    names = [name for name, model in result.models.items() if model.measures[measure].defined]
-    return sorted(names, key=lambda name: -result.models[name][measure])
-
-
-def _ranking(
-    result: IntrusionResult, ranked: list[str], measure: IntrusionMeasure, who: str
-) -> Iterator[str]:
-    best, *others = ranked
-    close = [name for name in others if not result.difference(best, name, measure).low > 0]
-    judge = "the automatic rater" if result.automatic else "raters"
-    kind, rivals = KIND_OF[measure], " or ".join(close[:3])
-    unclear = f"The answers of {judge} on {kind}s do not clearly put {best} ahead of {rivals}."
-    by_documents = _ranked(result, "topic_precision") if kind == "word" else []
-    dissent = _dissent(result, best, measure)
-    if dissent and close:
-        yield f"{_TESTS[dissent.measure]} favours {dissent.a}, and {kind} intrusion has no winner."
-    elif dissent:
-        other = _TESTS[dissent.measure].lower()
-        yield f"The tests disagree: {kind} intrusion favours {best}, and {other} {dissent.a}."
-    else:
-        yield unclear if close else f"The topics of {best} made the most sense to {judge}."
-    yield f"{who} found {_shares_found(result, ranked, measure)}."
-    if lost := [n for n in ranked if not _beats_chance(result.models[n].measures[measure])]:
-        yield f"That is not clearly more than guessing for {', '.join(lost)}."
-    if len(by_documents) > 1:
-        yield f"They found {_shares_found(result, by_documents, 'topic_precision')}."
-    if dissent and dissent.measure == "topic_log_odds":
-        yield (
-            f"The log odds are {result.models[dissent.a][dissent.measure]:.2f} in {dissent.a}, "
-            f"against {result.models[best][dissent.measure]:.2f} in {best}, but they also depend "
-            "on how sparse a model is."
-        )
-
-
-def _dissent(result: IntrusionResult, best: str, main: IntrusionMeasure) -> Difference | None:
-    """The first measure on which another model is clearly ahead of the `best` by the `main` one."""
-    differences = (
-        result.difference(rival, best, measure)
-        for measure in KIND_OF
-        if measure != main
-        for rival in _ranked(result, measure)
-        if rival != best
-    )
-    return next((difference for difference in differences if difference.low > 0), None)
-
-
-def _shares_found(result: IntrusionResult, ranked: list[str], measure: IntrusionMeasure) -> str:
-    best, *others = ranked
-    rest = ", ".join(f"{result.models[name][measure]:.0%} in {name}" for name in others[:3])
-    return (
-        f"{result.models[best][measure]:.0%} of the intruding {KIND_OF[measure]}s in {best}, "
-        f"against {rest}"
-    )
-
-
-def _beats_chance(score: IntrusionScore) -> bool:
-    return score.p_value is not None and score.p_value <= _SIGNIFICANCE
 
 
 def _summary(result: IntrusionResult) -> Iterator[Block]:
@@ -184,7 +96,9 @@ def _figures(result: IntrusionResult) -> Iterator[KeyFigure]:
         form = ".2f" if name == "topic_log_odds" else ".0%"
         ends = "" if score.low is None else f"{score.low:{form}} to {score.high:{form}}; "
         remark = (
-            f"by {_evidence(result)}" if name == AUTOMATIC else f"guessing {score.chance:{form}}"
+            f"by {automatic_basis(result)}"
+            if name == AUTOMATIC
+            else f"guessing {score.chance:{form}}"
         )
         yield KeyFigure(_TITLES[name], f"{score.value:{form}}", ends + remark)
     if not result.automatic:
@@ -344,7 +258,7 @@ def _item_charts(result: IntrusionResult) -> Iterator[Intervals]:
             values=values[order],
             low=table["low"][order],
             high=table["high"][order],
-            strong=(table["p_value"][order] <= _SIGNIFICANCE).tolist(),
+            strong=(table["p_value"][order] <= SIGNIFICANCE).tolist(),
             levels={"guessing": 1 / N_OPTIONS[kind]},
             span=(0, 1),
         )
@@ -373,16 +287,6 @@ def _shown_measures(result: IntrusionResult) -> list[str]:
 def _lowest_first(values: AnyArray) -> AnyArray:
     """The order of the rows that have a value."""
     return np.argsort(values, kind="stable")[: np.count_nonzero(~np.isnan(values))]
-
-
-def automatic_rule(settings: Mapping[str, Any]) -> str:
-    if BY_MEANING in settings:
-        return f"the least like vector in {settings[BY_MEANING]}"
-    return "lowest mean NPMI"
-
-
-def _evidence(result: IntrusionResult) -> str:
-    return "word vectors" if BY_MEANING in result.settings else "word counts"
 
 
 def _found(result: IntrusionResult, order: AnyArray) -> Column:

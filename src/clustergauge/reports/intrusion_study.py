@@ -15,7 +15,7 @@ from clustergauge.formats.intrusion import (
     TASKS_FILE,
     submission_header,
 )
-from clustergauge.reports.intrusion import automatic_rule
+from clustergauge.reports.intrusion_verdict import automatic_rule
 from clustergauge.reports.topic_sources import subject, titled
 from clustergauge.reports.views.cells import printable
 from clustergauge.reports.views.charts import Intervals

@@ -137,9 +137,6 @@ class Document:
     details: Sequence[Block] = ()
     plot_blocks: Sequence[Block] = ()
 
-    def page_blocks(self) -> Iterator[Block]:
-        return for_page([*self.blocks, *self.details])
-
 
 def for_text(blocks: Iterable[Block]) -> Iterator[Block]:
     for block in blocks:

@@ -59,7 +59,7 @@ def as_page(document: Document) -> str:
     numbered = itertools.count()
 
     def svg(chart: Chart) -> Markup:
-        from clustergauge.reports.views.drawing import as_svg
+        from clustergauge.reports.views.svg import as_svg
 
         return Markup(as_svg(chart, next(numbered)))
 

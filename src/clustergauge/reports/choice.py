@@ -13,6 +13,7 @@ from clustergauge.reports.choice_evidence import (
 from clustergauge.reports.choice_maps import level_maps
 from clustergauge.reports.clusters import descriptions, map_blocks, overview, row_tables
 from clustergauge.reports.explanation import features_in_words
+from clustergauge.reports.recommendation import HOW_SURE
 from clustergauge.reports.views.cells import Worded, percent
 from clustergauge.reports.views.document import (
     Block,
@@ -28,11 +29,6 @@ from clustergauge.runtime.arrays import Column
 from clustergauge.selection.result import Candidate, ChoiceOfK
 from clustergauge.selection.stability import DISSOLVED, STABLE
 
-_HOW_SURE = {
-    "clear": "The evidence singles this answer out.",
-    "likely": "The evidence favours this answer, but does not rule out others.",
-    "weak": "This is not settled: another answer may do as well.",
-}
 _HOW_SURE_OF_NO_CLUSTERS = {
     "clear": "The evidence shows one group.",
     "likely": "The data looks like one group, but faint clusters are possible.",
@@ -45,7 +41,7 @@ def describe(result: ChoiceOfK) -> Document:
     no_clusters = _finds_no_clusters(result)
     answer = "no clusters" if no_clusters else f"by {result.algorithm}"
     headline = f"Recommended: k = {result.k}, {answer}. Confidence: {result.confidence}."
-    how_sure = (_HOW_SURE_OF_NO_CLUSTERS if no_clusters else _HOW_SURE)[result.confidence]
+    how_sure = (_HOW_SURE_OF_NO_CLUSTERS if no_clusters else HOW_SURE)[result.confidence]
     blocks = [
         Paragraph(_subject(result)),
         OnPage(lambda: _key_figures(result)),

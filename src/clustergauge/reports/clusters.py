@@ -14,8 +14,15 @@ from clustergauge.explaining.explanation import Explanation
 from clustergauge.explaining.names import naming_traits, spelled_centre
 from clustergauge.explaining.profile import Profile
 from clustergauge.reports.maps import keyed_map
-from clustergauge.reports.views.cells import Shaded, Worded, format_cell, percent
-from clustergauge.reports.views.charts import HeatMap
+from clustergauge.reports.views.cells import (
+    LINE_WIDTH,
+    Shaded,
+    Worded,
+    column_width,
+    format_cell,
+    percent,
+)
+from clustergauge.reports.views.charts import HeatMap, largest
 from clustergauge.reports.views.document import (
     Block,
     Card,
@@ -29,7 +36,7 @@ from clustergauge.results import as_records
 from clustergauge.runtime.arrays import Column, Ints
 
 _PROFILED_IN_TEXT, _PLOTTED = 20, 30
-_COLUMNS_ON_A_PAGE, _COLUMNS_IN_TEXT, _TEXT_WIDTH, _WIDEST_CELL, _GAP = 24, 10, 100, 32, 2
+_COLUMNS_ON_A_PAGE, _COLUMNS_IN_TEXT = 24, 10
 _TRAITS_ON_A_CARD, _IDS_SHOWN, _PAIRS_SHOWN = 4, 3, 6
 _OPEN_CARDS = 12
 _NOT_CLUSTERED = " *"
@@ -40,24 +47,18 @@ def overview(
 ) -> Block:
     """A line for every cluster, and one for noise. `more` has further columns."""
     labels, names = list(map(str, clusters.names)), list(clusters.names.values())
-    sizes = list(clusters.sizes.values())
-    columns: dict[str, Any] = {
+    sizes, more = list(clusters.sizes.values()), more or {}
+    if noise := clusters._n_rows - sum(sizes):
+        labels, sizes, names = [*labels, "(noise)"], [*sizes, noise], [*names, "in no cluster"]
+        more = {name: [*cells, None] for name, cells in more.items()}
+    shares = [percent(size / clusters._n_rows) for size in sizes]
+    columns: dict[str, Column] = {
         "cluster": labels,
         "size": sizes,
-        "share": None,
-        **(more or {}),
+        "share": shares,
+        **more,
         "name": names,
     }
-    if noise := clusters._n_rows - sum(sizes):
-        columns = {
-            name: None if cells is None else [*cells, None] for name, cells in columns.items()
-        }
-        columns["cluster"][-1], columns["size"][-1], columns["name"][-1] = (
-            "(noise)",
-            noise,
-            "in no cluster",
-        )
-    columns["share"] = [percent(size / clusters._n_rows) for size in columns["size"]]
     table = Table(title, columns, caption, max_rows=None, compact=True)
     # A phone shows only the first columns.
     name_first = replace(table, columns={"cluster": [], "name": []} | columns)
@@ -75,7 +76,7 @@ def descriptions(clusters: Explanation, *, brief: bool = False) -> Iterator[Bloc
 
 def heat_map_chart(clusters: Explanation) -> Iterator[HeatMap]:
     profile = clusters._profile
-    shown = _largest(clusters, _PLOTTED)
+    shown = largest(_sizes(clusters), _PLOTTED)
     if not (columns := _heat_columns(profile, shown, 12)):
         return
     shades = np.array([[cell.shade for cell in cells[:-1]] for cells in columns.values()]).T
@@ -95,7 +96,7 @@ def titles(clusters: Explanation) -> list[str]:
 
 def map_blocks(clusters: Explanation, title: str = "The rows, by cluster") -> Iterator[Block]:
     if clusters._row_sample is not None:
-        labels, sizes = list(map(str, clusters.names)), np.array(list(clusters.sizes.values()))
+        labels, sizes = list(map(str, clusters.names)), _sizes(clusters)
         yield keyed_map(
             clusters._row_sample, clusters._map_codes, labels, titles(clusters), sizes, title
         )
@@ -125,7 +126,7 @@ def _on_a_page(clusters: Explanation) -> Iterator[Block]:
     lines: dict[tuple[Any, str], list[dict[str, Any]]] = defaultdict(list)
     for line in as_records(clusters._rows):
         lines[line["cluster"], line["kind"]].append(line)
-    order = np.argsort(-np.array(list(clusters.sizes.values())), kind="stable")
+    order = np.argsort(-_sizes(clusters), kind="stable")
     caption = f"The largest first. Rows are named by {_id_source(clusters)}."
     if any(clusters.rules.values()):
         caption += " A rule's two figures come from rows that did not help to make it."
@@ -198,14 +199,14 @@ def _trait_in_full(profile: Profile, cluster: int, trait: int) -> str:
 
 
 def _profile_in_text(clusters: Explanation) -> Iterator[Table]:
-    shown, profile = _largest(clusters, _PROFILED_IN_TEXT), clusters._profile
+    shown, profile = largest(_sizes(clusters), _PROFILED_IN_TEXT), clusters._profile
     if not (found := _heat_columns(profile, shown, _COLUMNS_IN_TEXT)):
         return
     labels = [*(str(list(clusters.names)[at]) for at in shown), "all"]
     columns: dict[str, Column] = {_unused("cluster", found): labels}
     width = _width("cluster", labels)
     for name, cells in found.items():
-        if (width := width + _width(name, cells)) > _TEXT_WIDTH and len(columns) > 1:
+        if (width := width + _width(name, cells)) > LINE_WIDTH and len(columns) > 1:
             break
         columns[name] = cells
     caption = _profile_caption(profile, dict(list(columns.items())[1:]))
@@ -304,8 +305,8 @@ def _share(value: float) -> Worded | None:
     return None if math.isnan(value) else Worded(value, f"{value:.0%}")
 
 
-def _largest(clusters: Explanation, most: int) -> Ints:
-    return np.sort(np.argsort(-np.array(list(clusters.sizes.values())), kind="stable")[:most])
+def _sizes(clusters: Explanation) -> Ints:
+    return np.array(list(clusters.sizes.values()))
 
 
 def _ids(ids: list[Any]) -> str:
@@ -324,4 +325,4 @@ def _unused(name: str, columns: Mapping[str, Any]) -> str:
 
 
 def _width(name: str, cells: Column) -> int:
-    return min(max(map(len, [name, *map(format_cell, cells)])), _WIDEST_CELL) + _GAP
+    return column_width(max(map(len, [name, *map(format_cell, cells)])))

@@ -6,9 +6,8 @@ import numpy as np
 
 from clustergauge.errors import counted
 from clustergauge.reports.evaluation import scores_table
-from clustergauge.reports.evaluation_charts import largest
 from clustergauge.reports.evaluation_verdict import agreement_in_words, titled
-from clustergauge.reports.views.charts import Group, HeatMap, Scatter
+from clustergauge.reports.views.charts import Group, HeatMap, Scatter, largest
 from clustergauge.reports.views.document import (
     Block,
     Document,

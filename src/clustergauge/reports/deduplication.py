@@ -108,24 +108,11 @@ def _bars(result: Evaluation, names: list[str]) -> Intervals:
 
 def _tables(errors: LinkageErrors, most: int) -> Iterator[Table]:
     ids = _IDS.get(errors.id_name, f"The ids are from {errors.id_name!r}.")
-    for title, table, total, headings, parts in (
-        (
-            "Worst merges",
-            errors.merges,
-            errors.n_merges,
-            ("cluster", "entities", "wrong"),
-            "entity",
-        ),
-        (
-            "Worst splits",
-            errors.splits,
-            errors.n_splits,
-            ("entity", "clusters", "missed"),
-            "cluster",
-        ),
-    ):
+    merges = "Worst merges", errors.merges, errors.n_merges, ("cluster", "entities", "wrong")
+    splits = "Worst splits", errors.splits, errors.n_splits, ("entity", "clusters", "missed")
+    for part, (title, table, total, headings) in (("entity", merges), ("cluster", splits)):
         some = f" Shown: {most} of {total:,}." * (total > most)
-        caption = f"Each bracket holds the records of one {parts}. {ids}{some}"
+        caption = f"Each bracket holds the records of one {part}. {ids}{some}"
         if total:
             yield Table(title, _columns(table, headings, most), caption, most, compact=True)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from clustergauge.errors import counted
 from clustergauge.reports.maps import colour_of, map_caption, map_chart
-from clustergauge.reports.views.charts import Blade, HeatMap, Intervals, Profile
+from clustergauge.reports.views.charts import Blade, HeatMap, Intervals, Profile, largest
 from clustergauge.reports.views.document import Chart
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.scoring.breakdown import RowSilhouettes
@@ -167,8 +167,3 @@ def evenly_ranked(values: Floats, weights: Floats, steps: int) -> Floats:
         return values
     ends = np.cumsum(weights)
     return values[np.searchsorted(ends, np.linspace(0, ends[-1], steps))]
-
-
-def largest(sizes: AnyArray, count: int) -> Ints:
-    """The places of the largest, in their own order."""
-    return np.sort(np.argsort(-sizes, kind="stable")[:count])

@@ -18,13 +18,13 @@ _SEPARATION = (
     (POOR_SILHOUETTE, "are only weakly separated"),
     (-math.inf, "touch, overlap or are not round"),
 )
+_BY_CHANCE = "hardly better than chance"
 _AGREEMENT = (
-    (1.0, "match the true classes exactly"),
-    (0.9, "agree closely with the true classes"),
-    (0.65, "agree fairly well with the true classes"),
-    (0.3, "agree in part with the true classes"),
-    (0.05, "agree little with the true classes"),
-    (-math.inf, "agree with the true classes hardly better than chance"),
+    (0.9, "closely"),
+    (0.65, "fairly well"),
+    (0.3, "in part"),
+    (0.05, "little"),
+    (-math.inf, _BY_CHANCE),
 )
 
 
@@ -72,9 +72,17 @@ def measured_on(settings: Mapping[str, Any]) -> str:
     return f"Distances are {settings['metric']}, on {listed(columns, 8)}."
 
 
-def agreement_in_words(value: float, groups: str) -> str:
-    """For the adjusted Rand index, or a measure on its scale, against the true `groups`."""
-    return _band(_AGREEMENT, value).replace("classes", groups)
+def how_well(index: float) -> str:
+    """Such as "in part", for the adjusted Rand index or a measure on its scale."""
+    return _band(_AGREEMENT, index)
+
+
+def agreement_in_words(index: float, groups: str = "classes") -> str:
+    """Such as "agree in part with the true classes"."""
+    truth, how = f"the true {groups}", how_well(index)
+    if index >= 1:
+        return f"match {truth} exactly"
+    return f"agree with {truth} {how}" if how == _BY_CHANCE else f"agree {how} with {truth}"
 
 
 def _separation(result: Evaluation) -> str:
@@ -88,23 +96,15 @@ def _separation(result: Evaluation) -> str:
 
 def _agreement(result: Evaluation) -> str:
     if (apart := result._hints.rand_as_singletons) is not None:
-        return (
-            f"{_band(_AGREEMENT, apart)} if each noise row stands alone (adjusted Rand {apart:.2f})"
-        )
+        return f"{agreement_in_words(apart)} if each noise row stands alone (adjusted Rand {apart:.2f})"
     value = result["adjusted_rand"]
-    return f"{_band(_AGREEMENT, value)} (adjusted Rand {value:.2f})"
+    return f"{agreement_in_words(value)} (adjusted Rand {value:.2f})"
 
 
 def _chance(result: Evaluation) -> float | None:
     """Only a low silhouette above 0 needs it."""
     is_low = "silhouette" in result.measures and 0 < result["silhouette"] < POOR_SILHOUETTE
     return result._rows.chance_silhouette if is_low else None
-
-
-def how_well(adjusted_rand: float) -> str:
-    """Such as "in part", for labellings of which none is the truth."""
-    words = _band(_AGREEMENT[1:], adjusted_rand)
-    return words.removeprefix("agree ").replace("with the true classes", "").strip()
 
 
 def _band(bands: tuple[tuple[float, str], ...], value: float) -> str:

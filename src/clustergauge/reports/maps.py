@@ -9,7 +9,7 @@ from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.row_sample import METRICS_FOR_PCA, RowSample
 from clustergauge.data.rows import Rows
 from clustergauge.errors import counted
-from clustergauge.reports.views.charts import Group, Scatter
+from clustergauge.reports.views.charts import Group, Scatter, largest
 from clustergauge.reports.views.palette import N_STYLES
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.tallies.distances import SQUARED
@@ -81,7 +81,7 @@ def keyed_map(
     `codes` are places among those, or `LEFT_OUT`."""
     plane, groups, key = _plane(sample), list[Group](), list[tuple[str, int | None]]()
     x, y = plane.xy.T
-    shown = np.sort(np.argsort(-sizes, kind="stable")[:_MOST_KEYED]).tolist()
+    shown = largest(sizes, _MOST_KEYED).tolist()
     for code in shown:
         groups.append(Group(labels[code], x[codes == code], y[codes == code], code))
         key.append((titles[code], code))

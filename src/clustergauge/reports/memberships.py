@@ -6,9 +6,9 @@ import numpy as np
 
 from clustergauge.errors import counted
 from clustergauge.reports import evaluation_rows as rows
-from clustergauge.reports.evaluation_charts import cluster_names, evenly_ranked, largest
+from clustergauge.reports.evaluation_charts import cluster_names, evenly_ranked
 from clustergauge.reports.maps import colour_of
-from clustergauge.reports.views.charts import Blade, Profile
+from clustergauge.reports.views.charts import Blade, Profile, largest
 from clustergauge.reports.views.document import Block, Chart, Heading, Table
 from clustergauge.runtime.arrays import Column
 from clustergauge.scoring.evaluation import Evaluation

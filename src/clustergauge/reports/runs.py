@@ -33,18 +33,8 @@ def describe(result: RunsEvaluation) -> Document:
         "mean": [score.value for score in result.measures.values()],
         "standard deviation": list(result.spread.values()),
     }
-    charts = [
-        Intervals(
-            title=f"Each run's {measure}",
-            x_label=measure,
-            labels=[f"run {name}" for name in names[:MOST_RIVALS]],
-            values=table[measure][:MOST_RIVALS],
-            levels={f"mean of {runs}": result[measure]},
-        )
-        for measure in filter(None, [measure])
-    ]
     blocks: list[Block] = [
-        OnPage(lambda: charts),
+        OnPage(lambda: [_runs_chart(result, measure)] if measure else []),
         Table("Over the runs", means, max_rows=None),
         Table("Each run", table | {"run": names}),
     ]
@@ -54,6 +44,18 @@ def describe(result: RunsEvaluation) -> Document:
     ]
     title = titled("Scores over runs", result._subject)
     return Document(title, verdict, blocks, [*notes, *result.notes], result.settings)
+
+
+def _runs_chart(result: RunsEvaluation, measure: str) -> Intervals:
+    n_runs = len(result.runs)
+    return Intervals(
+        title=f"Each run's {measure}",
+        caption=f"Shown: the first {MOST_RIVALS} of {n_runs:,} runs." * (n_runs > MOST_RIVALS),
+        x_label=measure,
+        labels=[f"run {name}" for name in result.runs][:MOST_RIVALS],
+        values=result._runs_table()[measure][:MOST_RIVALS],
+        levels={f"mean of {counted(n_runs, 'run')}": result[measure]},
+    )
 
 
 def spread_table(standings: Standings, title: str) -> Table:

@@ -24,7 +24,7 @@ def describe(result: StoppingResult) -> Document:
 def _blocks(result: StoppingResult) -> list[Block]:
     if index := result.rules.get(result._curves.criterion.name):
         return [
-            OnPage(lambda: iter([rules.rule_chart(index, small=False)])),
+            OnPage(lambda: [rules.rule_chart(index, small=False)]),
             Table("Scores by k", scores_table({index.name: result.curve})),
         ]
     first = {"gain_ratio": result.rules["gain_ratio"].scores}

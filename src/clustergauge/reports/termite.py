@@ -7,6 +7,7 @@ import numpy as np
 
 from clustergauge.errors import counted
 from clustergauge.reports.topic_sources import subject, titled
+from clustergauge.reports.views.charts import largest
 from clustergauge.reports.views.document import Document, Embedded, OnPage, Table
 from clustergauge.tallies.topics.passages import Example
 from clustergauge.topics.termite import Termite
@@ -56,7 +57,7 @@ def matrix_block(
     from clustergauge.reports.views.termite import TermMatrix, TopicColumn, embedded
 
     weights, shares, seriated = result._weights, result._shares, bool(result.similarity.any())
-    drawn = np.sort(np.argsort(-weights.shares, kind="stable")[:_MAX_TOPICS_DRAWN])
+    drawn = largest(weights.shares, _MAX_TOPICS_DRAWN)
     places = {word: column for column, word in enumerate(weights.vocabulary)}
     top_words = [[word for word in result._top_words[k] if word in places] for k in drawn]
     salient = result.vocabulary["term"][:_SALIENT_TERMS_HELD]

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from clustergauge.errors import counted, listed
 from clustergauge.reports import topics as topic_report
+from clustergauge.reports.recommendation import HOW_SURE
 from clustergauge.reports.topic_choice_curves import (
     BANDS,
     criteria_charts,
@@ -26,11 +27,6 @@ from clustergauge.runtime.arrays import Column
 from clustergauge.topics.choosing.result import ChoiceOfTopics, TopicLevel
 from clustergauge.topics.over_k import CRITERIA
 
-_HOW_SURE = {
-    "clear": "The evidence singles this answer out.",
-    "likely": "The evidence favours this answer, but does not rule out others.",
-    "weak": "This is not settled: another answer may do as well.",
-}
 _HOW_SURE_OF_NO_TOPICS = {
     "likely": "The texts look like one mix of words, but faint topics are possible.",
     "weak": "This is borderline, not settled: more documents might show topics.",
@@ -43,7 +39,7 @@ def describe(result: ChoiceOfTopics) -> Document:
     if result.k == 1:
         answer, how_sure = "no topics", _HOW_SURE_OF_NO_TOPICS[result.confidence]
     else:
-        answer, how_sure = f"{result.k} topics, by {result.algorithm}", _HOW_SURE[result.confidence]
+        answer, how_sure = f"{result.k} topics, by {result.algorithm}", HOW_SURE[result.confidence]
     headline = f"Recommended: {answer}. Confidence: {result.confidence}."
     blocks = [
         *subject(result._sources),

@@ -8,6 +8,10 @@ import numpy as np
 
 from clustergauge.reports.views.document import Table
 
+# In characters: a line of text where there is no terminal, and the longest cell that never wraps.
+LINE_WIDTH, WIDEST_CELL = 100, 32
+_GAP = 2
+
 # Control characters move a terminal's cursor, and direction overrides reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 
@@ -79,6 +83,11 @@ def numeric_columns(table: Table) -> list[bool]:
         any(isinstance(value, numbers.Real) for value in column[: table.max_rows])
         for column in table.columns.values()
     ]
+
+
+def column_width(longest: int) -> int:
+    """The room that a column of text takes at least, with the gap beside it."""
+    return min(longest, WIDEST_CELL) + _GAP
 
 
 def footnote(table: Table) -> str:

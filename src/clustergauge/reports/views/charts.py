@@ -4,10 +4,11 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 from clustergauge.reports.views.document import Chart
-from clustergauge.runtime.arrays import Column
+from clustergauge.runtime.arrays import AnyArray, Column, Ints
 
 
 @dataclass(frozen=True)
@@ -154,3 +155,8 @@ class Dendrogram(Chart):
     wedges: Sequence[Branch] = ()
     levels: Mapping[str, float] = field(default_factory=dict)
     groups: Mapping[str, int] = field(default_factory=dict)
+
+
+def largest(sizes: AnyArray, count: int) -> Ints:
+    """The places of the largest, in their own order."""
+    return np.sort(np.argsort(-sizes, kind="stable")[:count])

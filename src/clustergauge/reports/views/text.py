@@ -20,14 +20,11 @@ from clustergauge.reports.views.document import (
     for_text,
 )
 
-_WIDTH_WITHOUT_TERMINAL = 100
-_WRAPS_ABOVE = 32
-_GAP = 2
 _IN_PYTHON = "print(result.to_text(details=True))"
 
 
 def print_document(document: Document, stream: IO[str], *, details: bool = False) -> None:
-    width = None if stream.isatty() else _WIDTH_WITHOUT_TERMINAL
+    width = None if stream.isatty() else cells.LINE_WIDTH
     console = Console(file=stream, width=width, force_jupyter=False, highlight=False)
     _print_text(console, document.title, "bold")
     _print_text(console, document.verdict)
@@ -95,14 +92,14 @@ def _print_table(console: Console, table: Table) -> None:
         drawn.add_column(
             header,
             justify="right" if numeric else "left",
-            no_wrap=width <= _WRAPS_ABOVE,
+            no_wrap=width <= cells.WIDEST_CELL,
             overflow="fold",
         )
     for row in rows:
         drawn.add_row(*row)
     # Long text wraps, but numbers are never cut: a table that cannot fit runs past the edge.
     usual_width = console.width
-    console.width = max(usual_width, sum(min(width, _WRAPS_ABOVE) + _GAP for width in widths))
+    console.width = max(usual_width, sum(map(cells.column_width, widths)))
     console.print(drawn)
     console.width = usual_width
     _print_text(console, cells.footnote(table), "dim")

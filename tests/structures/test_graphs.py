@@ -234,6 +234,14 @@ def test_the_key_figure_is_the_share_that_the_headline_gives():
     assert "coverage" not in shown
 
 
+def test_a_page_lists_as_many_communities_as_it_says():
+    edges = np.column_stack([np.arange(2399), np.arange(1, 2400)])
+    page = cg.evaluate_graph(edges, np.arange(2400) // 2).to_html()
+    table, caption = page.split('aria-label="Communities"')[1].split("</table>")[:2]
+    assert table.count("<tr><td") == 1000
+    assert ">Shown: the 1,000 largest of 1,200." in caption
+
+
 def test_a_graph_in_the_wrong_call_is_sent_to_the_right_one():
     with pytest.raises(cg.InputError, match="without communities"):
         cg.evaluate(KARATE)

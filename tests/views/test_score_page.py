@@ -78,3 +78,11 @@ def test_the_worst_of_many_clusters_is_on_the_page_though_it_is_the_smallest(k):
     x[-1] = 0
     listed = table_of(cg.evaluate(x, labels, measures="silhouette").to_html(), "Clusters")
     assert min(listed, key=lambda row: float(row["silhouette"]))["cluster"] == str(k - 1)
+
+
+def test_one_stray_row_rounds_to_neither_none_nor_all():
+    truth = np.arange(10_000) % 3
+    page = cg.evaluate(None, np.append(-1, truth[1:]), truth=truth).to_html()
+    assert "with &lt;0.1% of the rows as noise" in page
+    assert "(adjusted Rand over 0.99)" in page
+    assert "holds &gt;99.9% of the rows" in page

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from clustergauge.errors import counted
-from clustergauge.reports.evaluation_verdict import how_well, measured_on, titled
+from clustergauge.reports.evaluation_verdict import how_well, measured_on, titled, two_places
 from clustergauge.reports.maps import map_caption, map_chart
 from clustergauge.reports.splits import splits_chart
 from clustergauge.reports.views.charts import HeatMap, Intervals
@@ -49,13 +49,13 @@ def _verdict(result: Agreement) -> Iterator[str]:
         return
     band = f"agree {how_well(result.mean)}"
     index = "adjusted Rand" if len(names) == 2 else "mean adjusted Rand"
-    yield f"{subject} {band} ({index} {_two_places(result.mean)}; 1 is identical, 0 is chance)."
+    yield f"{subject} {band} ({index} {two_places(result.mean)}; 1 is identical, 0 is chance)."
     if len(names) > 2:
         a, b = np.unravel_index(np.nanargmin(matrix), matrix.shape)
         typical = names[np.nanargmax(result.labelings["with_others"])]
         yield (
             f"The most typical is {typical}, and the furthest apart are {names[a]} and "
-            f"{names[b]} ({_two_places(matrix[a, b])})."
+            f"{names[b]} ({two_places(matrix[a, b])})."
         )
     stable = int((result.cluster_stability >= STABLE).sum())
     unsure = int((result.row_stability < _UNSURE_ROW).sum())
@@ -78,11 +78,6 @@ def _verdict(result: Agreement) -> Iterator[str]:
             f"By {measure}{as_ranked}, {best} comes first ({value:.2f}, "
             f"k = {result.labelings['k'][place]:,}){level}."
         )
-
-
-def _two_places(index: float) -> str:
-    """1 means identical, so nothing less may round to it."""
-    return "over 0.99" if 0.995 <= index < 1 else f"{round(index, 2) + 0.0:.2f}"
 
 
 def _differ_in_k(result: Agreement) -> bool:

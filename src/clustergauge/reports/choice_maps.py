@@ -12,6 +12,7 @@ from clustergauge.data.partition import LEFT_OUT, Partition, pattern_of
 from clustergauge.data.row_sample import RowSample
 from clustergauge.errors import counted
 from clustergauge.reports.maps import map_caption, map_chart
+from clustergauge.reports.views.cells import percent
 from clustergauge.reports.views.charts import Scatter
 from clustergauge.reports.views.document import Block, Heading, Paragraph
 from clustergauge.selection.result import Candidate, ChoiceOfK
@@ -68,7 +69,7 @@ def _map(sample: RowSample, candidate: Candidate, remark: str, *, small: bool) -
     if math.isfinite(silhouette := merit(candidate.scores)):
         facts.append(f"Silhouette {silhouette:.2f}.")
     if candidate.coverage < 1:
-        facts.append(f"{1 - candidate.coverage:.0%} noise, in grey.")
+        facts.append(f"{percent(1 - candidate.coverage).text} noise, in grey.")
     title, caption = f"k = {candidate.k}, by {candidate.algorithm}", " ".join(facts).strip()
     return map_chart(sample, _on_map(candidate), title, caption, small)
 

@@ -20,7 +20,7 @@ from clustergauge.reports.differences import (
 from clustergauge.reports.evaluation_verdict import measured_on, titled
 from clustergauge.reports.maps import map_caption, map_chart
 from clustergauge.reports.runs import cautions, rests_on, spread_chart, spread_table
-from clustergauge.reports.views.cells import format_number
+from clustergauge.reports.views.cells import format_number, percent
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import (
     Block,
@@ -317,6 +317,6 @@ def _maps(result: Comparison, title: str) -> Iterator[Block]:
     yield Paragraph(f"The same rows, coloured by {coloured_by}. {map_caption(sample)}")
     for name in standings.order[:_MAPS]:
         one, value = result[name], format_number(standings.values[name])
-        noise = f", {1 - one.coverage:.0%} noise in grey" if one.coverage < 1 else ""
+        noise = f", {percent(1 - one.coverage).text} noise in grey" if one.coverage < 1 else ""
         caption = f"k = {one.k:,}{noise}; {'mean ' * result._varies}{title}: {value}."
         yield map_chart(sample, sample.part_of(one._rows.partition), str(name), caption, small=True)

@@ -6,7 +6,8 @@ import numpy as np
 
 from clustergauge.errors import counted
 from clustergauge.reports.evaluation import scores_table
-from clustergauge.reports.evaluation_verdict import agreement_in_words, titled
+from clustergauge.reports.evaluation_verdict import agreement_in_words, titled, two_places
+from clustergauge.reports.views.cells import percent
 from clustergauge.reports.views.charts import Group, HeatMap, Scatter, largest
 from clustergauge.reports.views.document import (
     Block,
@@ -55,16 +56,16 @@ def _finding(result: CoverEvaluation) -> str:
     # Omega sees only pairs, so it is 1 for some sets that differ.
     are_same = all((table["f_measure"] == 1).all() for table in (result.sets, result.true_sets))
     words = agreement_in_words(omega if are_same else min(omega, 0.99), "sets")
-    return f"The sets {words} (Omega {omega:.2f})."
+    return f"The sets {words} (Omega {two_places(omega)})."
 
 
 def _extent(result: CoverEvaluation) -> str:
     t = result._overlaps
-    found, true = (float(np.mean(one.sets_per_member > 1)) for one in (t.cover, t.truth))
+    found, true = (percent(np.mean(one.sets_per_member > 1)).text for one in (t.cover, t.truth))
     return (
         f"{counted(result.k, 'set')} against {counted(t.truth.k, 'true one')}, on "
-        f"{counted(result.n, 'row')}. {found:.1%} of the rows are in several found sets, and "
-        f"{true:.1%} in several true ones."
+        f"{counted(result.n, 'row')}. {found} of the rows are in several found sets, and "
+        f"{true} in several true ones."
     )
 
 

@@ -13,7 +13,7 @@ from clustergauge.reports import deduplication, memberships
 from clustergauge.reports import evaluation_charts as charts
 from clustergauge.reports import evaluation_rows as rows
 from clustergauge.reports import evaluation_verdict as verdict
-from clustergauge.reports.views.cells import format_cell
+from clustergauge.reports.views.cells import format_cell, percent
 from clustergauge.reports.views.document import (
     Block,
     Document,
@@ -102,7 +102,7 @@ def describe(result: Evaluation) -> Document:
 def _key_figures(result: Evaluation) -> KeyFigures:
     figures = [KeyFigure("clusters", result.k, f"from {round(result.n):,} rows")]
     if result.coverage < 1:
-        figures.append(KeyFigure("noise", f"{1 - result.coverage:.1%}", "of the rows"))
+        figures.append(KeyFigure("noise", percent(1 - result.coverage), "of the rows"))
     defined = {name: score for name, score in result.measures.items() if score.defined}
     leading = (*memberships.KEY_MEASURES, *_KEY_MEASURES)
     ranked = dict.fromkeys([*(name for name in leading if name in defined), *defined])

@@ -6,6 +6,7 @@ import numpy as np
 
 from clustergauge.errors import counted
 from clustergauge.reports.maps import colour_of, map_caption, map_chart
+from clustergauge.reports.views.cells import percent
 from clustergauge.reports.views.charts import Blade, HeatMap, Intervals, Profile, largest
 from clustergauge.reports.views.document import Chart
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
@@ -76,7 +77,7 @@ def heat_map(result: Evaluation) -> HeatMap:
     caption = (
         "Each cell counts the rows of one cluster in one class, and is darker the more of the "
         "cluster it holds. Frames mark the best one-to-one matching, which holds "
-        f"{held_by_matching / counts.sum():.1%} of the rows."
+        f"{percent(held_by_matching / counts.sum()).text} of the rows."
     )
     if values.shape != (len(clusters), len(classes)):
         caption += (

@@ -6,6 +6,7 @@ from typing import Any
 
 from clustergauge.data.subject import Subject
 from clustergauge.errors import counted, listed
+from clustergauge.reports.views.cells import percent
 from clustergauge.scoring.chance import is_beyond
 from clustergauge.scoring.evaluation import Evaluation
 from clustergauge.scoring.noise_hints import AS_SINGLETONS
@@ -30,7 +31,7 @@ _AGREEMENT = (
 
 def opening(result: Evaluation) -> str:
     n, k, coverage = result.n, result.k, result.coverage
-    noise = f", with {1 - coverage:.1%} of the rows as noise" if coverage < 1 else ""
+    noise = f", with {percent(1 - coverage).text} of the rows as noise" if coverage < 1 else ""
     rows = counted(round(n), "row") if n % 1 == 0 and n >= k else f"Rows of total weight {n:,.6g}"
     return f"{rows} in {counted(k, 'cluster')}{noise}."
 
@@ -85,6 +86,11 @@ def agreement_in_words(index: float, groups: str = "classes") -> str:
     return f"agree with {truth} {how}" if how == _BY_CHANCE else f"agree {how} with {truth}"
 
 
+def two_places(index: float) -> str:
+    """1 means identical, so nothing less may round to it."""
+    return "over 0.99" if 0.995 <= index < 1 else f"{round(index, 2) + 0.0:.2f}"
+
+
 def _separation(result: Evaluation) -> str:
     value, chance = result["silhouette"], _chance(result)
     if chance is None:
@@ -95,10 +101,10 @@ def _separation(result: Evaluation) -> str:
 
 
 def _agreement(result: Evaluation) -> str:
-    if (apart := result._hints.rand_as_singletons) is not None:
-        return f"{agreement_in_words(apart)} if each noise row stands alone (adjusted Rand {apart:.2f})"
-    value = result["adjusted_rand"]
-    return f"{agreement_in_words(value)} (adjusted Rand {value:.2f})"
+    apart = result._hints.rand_as_singletons
+    value = result["adjusted_rand"] if apart is None else apart
+    proviso = "" if apart is None else " if each noise row stands alone"
+    return f"{agreement_in_words(value)}{proviso} (adjusted Rand {two_places(value)})"
 
 
 def _chance(result: Evaluation) -> float | None:

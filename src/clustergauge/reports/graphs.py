@@ -9,6 +9,7 @@ from clustergauge.errors import counted, listed
 from clustergauge.reports import evaluation_charts as charts
 from clustergauge.reports import evaluation_verdict as verdict
 from clustergauge.reports.evaluation import cluster_table, scores_table
+from clustergauge.reports.views.cells import percent
 from clustergauge.reports.views.charts import Group, Intervals, Scatter
 from clustergauge.reports.views.document import (
     Block,
@@ -84,7 +85,7 @@ def _connectedness(result: GraphEvaluation) -> str:
 
 def _about(result: GraphEvaluation) -> str:
     kind = f"{'weighted, ' * result.weighted}{'un' * (not result.directed)}directed edge"
-    noise = f"; {1 - result.coverage:.1%} of the nodes are noise" * (result.coverage < 1)
+    noise = f"; {percent(1 - result.coverage).text} of the nodes are noise" * (result.coverage < 1)
     nodes = counted(int(result.n), "node")
     return f"The graph has {nodes} and {counted(result.n_edges, kind)}{noise}."
 
@@ -116,7 +117,7 @@ def _communities(result: GraphEvaluation, most: int) -> Table:
         " It goes by their weights, while the columns of edges are counts." * result.weighted
     )
     caption = f"{shown}{_CONDUCTANCE}{by_weight} {table.caption}".strip()
-    return replace(table, title="Communities", columns=columns, caption=caption, max_rows=None)
+    return replace(table, title="Communities", columns=columns, caption=caption, max_rows=most)
 
 
 def _conductances(result: GraphEvaluation) -> Chart:

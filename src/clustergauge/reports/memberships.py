@@ -8,6 +8,7 @@ from clustergauge.errors import counted
 from clustergauge.reports import evaluation_rows as rows
 from clustergauge.reports.evaluation_charts import cluster_names, evenly_ranked
 from clustergauge.reports.maps import colour_of
+from clustergauge.reports.views.cells import percent
 from clustergauge.reports.views.charts import Blade, Profile, largest
 from clustergauge.reports.views.document import Block, Chart, Heading, Table
 from clustergauge.runtime.arrays import Column
@@ -27,7 +28,7 @@ def finding(result: Evaluation) -> str:
     mean = f"A row's largest membership averages {_mean(found):.2f}"
     if not (count := len(found.rows)):
         return f"{mean}, and no row is uncertain."
-    share = f"{count / len(found.labelled):.1%}"
+    share = percent(count / len(found.labelled)).text
     return f"{mean}, and {counted(count, 'row is', 'rows are')} uncertain ({share}): {_UNCERTAIN}."
 
 

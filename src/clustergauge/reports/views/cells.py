@@ -11,6 +11,7 @@ from clustergauge.reports.views.document import Table
 # In characters: a line of text where there is no terminal, and the longest cell that never wraps.
 LINE_WIDTH, WIDEST_CELL = 100, 32
 _GAP = 2
+_NEARLY = {"0.0%": "<0.1%", "100.0%": ">99.9%"}
 
 # Control characters move a terminal's cursor, and direction overrides reorder a line.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -39,7 +40,9 @@ class Shaded(Worded):
 
 
 def percent(share: float) -> Worded:
-    return Worded(share, "<0.1%" if 0 < share < 0.0005 else f"{share:.1%}")
+    """Only none reads as 0%, and only all as 100%."""
+    text = f"{share:.1%}"
+    return Worded(share, _NEARLY.get(text, text) if 1e-12 < share < 1 - 1e-12 else text)
 
 
 def printable(text: str) -> str:

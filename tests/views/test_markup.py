@@ -93,4 +93,4 @@ def test_latex_compiles_with_no_package(tmp_path):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, errors="replace", check=False)
     assert done.returncode == 0, done.stdout[-1000:]
     overhangs = re.findall(r"Overfull \\hbox \((\d+)", done.stdout)
-    assert max(map(int, overhangs), default=0) < 40  # in points, which the margin can take
+    assert max(map(int, overhangs), default=0) < 10  # in points

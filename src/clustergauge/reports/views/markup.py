@@ -66,7 +66,9 @@ def as_markdown(document: Document, *, details: bool = False) -> str:
 
 def as_latex(document: Document, *, details: bool = False) -> str:
     """A fragment to include in a paper. It needs no package."""
-    return "\n\n".join(filter(None, _parts(document, details, _LATEX))) + "\n"
+    body = "\n\n".join(filter(None, _parts(document, details, _LATEX)))
+    # Names and code cannot be hyphenated, so without looser spacing they run into the margin.
+    return f"\\begin{{sloppypar}}\n{body}\n\\end{{sloppypar}}\n"
 
 
 def _parts(document: Document, details: bool, language: _Language) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""The flags of `score`, `compare` and `choose-k`. Each is passed on as the keyword of its name."""
+"""The flags of the commands on clusterings. Each is passed on as the keyword of its name."""
 
 import math
 from dataclasses import dataclass
@@ -43,6 +43,12 @@ Metric = Annotated[
     ),
 ]
 NoiseLabel = Annotated[str, typer.Option(metavar="LABEL", help="The label of noise, or 'none'.")]
+Truth = Annotated[
+    str | None, typer.Option(metavar="COLUMN|FILE", help="The true classes, if known.")
+]
+Base = Annotated[
+    float, typer.Option(help="Of the logarithm in entropies; 2 for bits.", show_default="e")
+]
 
 
 @dataclass(frozen=True)
@@ -149,9 +155,7 @@ class Measuring:
 class Scoring:
     """What `score` and `compare` take besides."""
 
-    truth: Annotated[
-        str | None, typer.Option(metavar="COLUMN|FILE", help="The true classes, if known.")
-    ] = None
+    truth: Truth = None
     measures: Annotated[
         str | None,
         typer.Option(
@@ -161,9 +165,7 @@ class Scoring:
         ),
     ] = None
     scale: Scale = "none"
-    base: Annotated[
-        float, typer.Option(help="Of the logarithm in entropies; 2 for bits.", show_default="e")
-    ] = math.e
+    base: Base = math.e
     sigma: Annotated[
         float | None,
         typer.Option(help="Width of the Gaussian affinity.", show_default="the median distance"),

@@ -83,6 +83,14 @@ class Output:
             raise InputError(f"{self.html} is named for two outputs. Give the report another name.")
         check_page_path(self.html, inputs)
 
+    def check_with_table(self, inputs: Sequence[StrPath], table: Path | None) -> None:
+        """The same, for a command that may also save a table of rows."""
+        from clustergauge.formats.tables.writing import check_table_path
+
+        self.check(inputs, table)
+        if table:
+            check_table_path(table, inputs)
+
     def emit(self, result: Result, *, remarks: Sequence[str] = (), details: bool = False) -> None:
         """Show `remarks`, on what the command itself did, after the result's own notes.
 

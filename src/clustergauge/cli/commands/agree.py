@@ -1,7 +1,8 @@
 """`clustergauge agree`"""
 
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 import typer
@@ -16,7 +17,53 @@ from clustergauge.cli.data import (
 )
 from clustergauge.cli.flags import Encoding, Jobs, Output, Seed, Sheet, with_groups
 from clustergauge.cli.specs import input_files, label_cells, named_labelings, save_rows
-from clustergauge.formats.tables.writing import check_table_path
+
+
+@dataclass(frozen=True)
+class _Options:
+    """Each is passed on as the keyword of its name."""
+
+    measures: Annotated[
+        str | None,
+        typer.Option(
+            metavar="A,B|none",
+            help="What to score the labellings by, if the data has features.",
+            show_default="silhouette",
+        ),
+    ] = None
+    columns: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Score on just these columns.")
+    ] = None
+    ignore: Annotated[
+        str | None, typer.Option(metavar="A,B", help="Do not score on these columns.")
+    ] = None
+    missing: Annotated[
+        str | None,
+        typer.Option(
+            metavar="drop|impute|error", help="What to do with empty cells.", show_default="drop"
+        ),
+    ] = None
+    text: Annotated[str | None, typer.Option(help="The column of raw text to score on.")] = None
+    metric: Metric = None
+    scale: Scale = "none"
+    noise: Annotated[
+        str | None,
+        typer.Option(
+            metavar="drop|cluster|singletons",
+            help="What to do with rows labelled as noise.",
+            show_default="one group in the agreement, dropped from the scores",
+        ),
+    ] = None
+    noise_label: NoiseLabel = "-1"
+    representation: Representation = None
+    sheet: Sheet = None
+    encoding: Encoding = None
+    exact: Annotated[bool, typer.Option("--exact", help="Never estimate a score.")] = False
+    tolerance: Annotated[
+        float | None, typer.Option(help="Estimate the silhouette to within this.")
+    ] = None
+    random_state: Seed = 0
+    n_jobs: Jobs = None
 
 
 @with_groups
@@ -34,59 +81,17 @@ def command(
         Path | None,
         typer.Option(metavar="FILE", help="Write each row's consensus cluster and its stability."),
     ] = None,
-    measures: Annotated[
-        str | None,
-        typer.Option(
-            metavar="A,B|none",
-            help="What to score the labellings by, if the data has features.",
-            show_default="silhouette",
-        ),
-    ] = None,
-    columns: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Score on just these columns.")
-    ] = None,
-    ignore: Annotated[
-        str | None, typer.Option(metavar="A,B", help="Do not score on these columns.")
-    ] = None,
-    missing: Annotated[
-        str | None,
-        typer.Option(
-            metavar="drop|impute|error", help="What to do with empty cells.", show_default="drop"
-        ),
-    ] = None,
-    text: Annotated[str | None, typer.Option(help="The column of raw text to score on.")] = None,
-    metric: Metric = None,
-    scale: Scale = "none",
-    noise: Annotated[
-        str | None,
-        typer.Option(
-            metavar="drop|cluster|singletons",
-            help="What to do with rows labelled as noise.",
-            show_default="one group in the agreement, dropped from the scores",
-        ),
-    ] = None,
-    noise_label: NoiseLabel = "-1",
-    representation: Representation = None,
-    sheet: Sheet = None,
-    encoding: Encoding = None,
-    exact: Annotated[bool, typer.Option("--exact", help="Never estimate a score.")] = False,
-    tolerance: Annotated[
-        float | None, typer.Option(help="Estimate the silhouette to within this.")
-    ] = None,
-    random_state: Seed = 0,
-    n_jobs: Jobs = None,
+    options: _Options,
     output: Output,
 ) -> None:
     """Say how far several labellings agree, find their consensus, and show how clusters split."""
-    keywords: dict[str, Any] = locals() | {"noise_label": noise_label_of(noise_label)}
     from clustergauge.scoring.agree import agreement
 
     specs = named_labelings(labels)
     inputs = input_files(data, *specs.values())
-    output.check(inputs, save_labels)
-    if save_labels:
-        check_table_path(save_labels, inputs)
-    result = agreement(specs, data, **{n: keywords[n] for n in agreement.__kwdefaults__ or {}})
+    output.check_with_table(inputs, save_labels)
+    keywords = vars(options) | {"noise_label": noise_label_of(options.noise_label)}
+    result = agreement(specs, data, **keywords)
     remarks = []
     if save_labels:
         unlabelled = np.isnan(result.row_stability) & (result.consensus < 0)

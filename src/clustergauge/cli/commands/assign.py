@@ -9,7 +9,6 @@ import typer
 from clustergauge.cli.data import Representation, Transpose
 from clustergauge.cli.flags import Encoding, Jobs, Output, Scheduler, Sheet, with_groups
 from clustergauge.cli.specs import input_files, label_cells, save_rows
-from clustergauge.formats.tables.writing import check_table_path
 
 
 @with_groups
@@ -50,9 +49,7 @@ def command(
     from clustergauge.explaining.assign import assign
 
     inputs = input_files(model, data)
-    output.check(inputs, save_labels)
-    if save_labels:
-        check_table_path(save_labels, inputs)
+    output.check_with_table(inputs, save_labels)
     result = assign(
         model,
         data,

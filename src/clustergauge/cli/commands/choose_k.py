@@ -8,10 +8,10 @@ import typer
 from clustergauge.cli.data import DataPath, Measuring, Reading, Scale
 from clustergauge.cli.flags import Output, with_groups
 from clustergauge.cli.keeping import Keeping
+from clustergauge.cli.levels import check_level, numbered_level
 from clustergauge.cli.rule_flags import RuleFlags
 from clustergauge.cli.specs import input_files, label_cells, named_labelings, save_rows
 from clustergauge.data.k_range import as_k_values
-from clustergauge.errors import InputError, listed
 from clustergauge.formats import cluto
 from clustergauge.formats.files import check_output
 from clustergauge.formats.tables.writing import check_table_path
@@ -104,7 +104,7 @@ def command(
     output.check(inputs, save_labels)
     output.check(inputs, keeping.save_model)
     keeping.check(inputs, save_labels)
-    _check_level(level, save_labels or keeping.save_model)
+    check_level(level, save_labels or keeping.save_model, "--save-labels or --save-model")
     if save_labels:
         (check_output if _is_solution(save_labels, data) else check_table_path)(save_labels, inputs)
     keywords: dict[str, Any] = {
@@ -128,22 +128,9 @@ def command(
     output.emit(result, remarks=remarks, details=details)
 
 
-def _check_level(level: int | None, saved: Path | None) -> None:
-    if level is not None and saved is None:
-        raise InputError("--level says which labels to save. Add --save-labels or --save-model.")
-    if level is not None and level < 1:
-        raise InputError(f"--level is {level}. Levels count from 1, the recommended clustering.")
-
-
 def _level(result: "ChoiceOfK", number: int) -> "Candidate":
-    if number <= len(result.levels):
-        return result.levels[number - 1]
-    found = listed(f"level {n} (k = {level.k})" for n, level in enumerate(result.levels, 1))
     way = "--k 4-4, say" if "algorithm" in result.settings else "--labels naming just that one"
-    raise InputError(
-        f"There is no level {number}: the search offers only {found}. Nothing was saved. Leave out "
-        f"--level, and for another clustering run again with {way}."
-    )
+    return numbered_level(result.levels, number, way)
 
 
 def _saved(result: "ChoiceOfK", number: int, path: Path, data: Path, inputs: list[str]) -> str:

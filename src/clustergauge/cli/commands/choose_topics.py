@@ -6,10 +6,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from clustergauge.cli.flags import Encoding, Jobs, Output, Seed, Sheet, with_groups
+from clustergauge.cli.levels import check_level, numbered_level
 from clustergauge.cli.specs import input_files, save_rows
 from clustergauge.cli.topic_options import TextColumn, Tokenizer
-from clustergauge.errors import InputError, listed
-from clustergauge.formats.tables.writing import check_table_path
 
 if TYPE_CHECKING:
     from clustergauge.topics.choosing.result import ChoiceOfTopics
@@ -75,13 +74,8 @@ def command(
     from clustergauge.topics.choosing.choose import choose_topics
 
     inputs = input_files(texts, stop_words)
-    output.check(inputs, save_labels)
-    if level is not None and (save_labels is None or level < 1):
-        raise InputError(
-            "--level says which topics to save, from 1. Give it with --save-labels FILE."
-        )
-    if save_labels:
-        check_table_path(save_labels, inputs)
+    output.check_with_table(inputs, save_labels)
+    check_level(level, save_labels, "--save-labels FILE")
     result = choose_topics(
         texts,
         k,
@@ -101,13 +95,7 @@ def command(
 
 def _saved(result: "ChoiceOfTopics", number: int, path: Path, inputs: list[str]) -> str:
     """Write the documents' topics at the level with this number, and say so."""
-    if number > len(result.levels):
-        found = listed(f"level {n} (k = {one.k})" for n, one in enumerate(result.levels, 1))
-        raise InputError(
-            f"There is no level {number}: the search offers only {found}. Nothing was saved. Leave "
-            "out --level, and for another number of topics run again with --k 8-8, say."
-        )
-    level = result.levels[number - 1]
+    level = numbered_level(result.levels, number, "--k 8-8, say")
     save_rows(path, result.row_ids, level._documents(), inputs)
     unplaced = " A document without any kept word has the topic -1." * bool(level.labels.min() < 0)
     return f"Wrote each document's topics at level {number} (k = {level.k}) to {path}.{unplaced}"

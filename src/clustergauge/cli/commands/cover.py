@@ -7,7 +7,6 @@ import typer
 
 from clustergauge.cli.flags import Encoding, Jobs, Output, with_groups
 from clustergauge.cli.specs import input_files, save_rows
-from clustergauge.formats.tables.writing import check_table_path
 
 
 @with_groups
@@ -36,9 +35,7 @@ def command(
     from clustergauge.scoring.cover import evaluate_cover
 
     inputs = input_files(cover, truth)
-    output.check(inputs, save_points)
-    if save_points:
-        check_table_path(save_points, inputs)
+    output.check_with_table(inputs, save_points)
     result = evaluate_cover(truth, cover, measures=measures, encoding=encoding, n_jobs=n_jobs)
     if save_points:
         columns = dict(result.points)

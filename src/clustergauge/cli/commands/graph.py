@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.cli.data import NoiseLabel, noise_label_of
+from clustergauge.cli.data import Base, NoiseLabel, noise_label_of
 from clustergauge.cli.flags import Encoding, Jobs, Output, with_groups
 from clustergauge.cli.specs import input_files
 
@@ -54,9 +54,7 @@ def command(
         ),
     ] = None,
     noise_label: NoiseLabel = "-1",
-    base: Annotated[
-        float, typer.Option(help="Of the logarithm in entropies; 2 for bits.", show_default="e")
-    ] = math.e,
+    base: Base = math.e,
     encoding: Encoding = None,
     n_jobs: Jobs = None,
     output: Output,

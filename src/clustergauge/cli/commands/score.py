@@ -8,7 +8,6 @@ import typer
 from clustergauge.cli.data import DataPath, Measuring, Reading, Scoring
 from clustergauge.cli.flags import Output, with_groups
 from clustergauge.cli.specs import input_files, save_rows
-from clustergauge.formats.tables.writing import check_table_path
 
 
 @with_groups
@@ -53,9 +52,7 @@ def command(
     from clustergauge.scoring.evaluate import evaluate
 
     inputs = input_files(data, labels, memberships, *scoring.files, reading.stop_words)
-    output.check(inputs, save_points)
-    if save_points:
-        check_table_path(save_points, inputs)
+    output.check_with_table(inputs, save_points)
     keywords = vars(scoring) | vars(reading) | measuring.keywords
     keywords |= {"memberships": memberships, "deduplication": deduplication, "fuzzifier": fuzzifier}
     result = evaluate(data, labels, top_features=top_features, **keywords)

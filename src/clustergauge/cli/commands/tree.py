@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from clustergauge.cli.data import DataPath, Metric, Reading, Scale
+from clustergauge.cli.data import DataPath, Metric, Reading, Scale, Truth
 from clustergauge.cli.flags import Jobs, Output, Seed, with_groups
 from clustergauge.cli.specs import input_files, label_cells, save_rows
-from clustergauge.formats.tables.writing import check_table_path
 
 
 @with_groups
@@ -23,9 +22,7 @@ def command(
             "holds SciPy's linkage matrix.",
         ),
     ] = "average",
-    truth: Annotated[
-        str | None, typer.Option(metavar="COLUMN|FILE", help="The true classes, if known.")
-    ] = None,
+    truth: Truth = None,
     k: Annotated[
         str | None,
         typer.Option(
@@ -51,9 +48,7 @@ def command(
     from clustergauge.scoring.trees import evaluate_tree
 
     inputs = input_files(data, linkage, truth, reading.stop_words)
-    output.check(inputs, save_labels)
-    if save_labels:
-        check_table_path(save_labels, inputs)
+    output.check_with_table(inputs, save_labels)
     result = evaluate_tree(
         data,
         linkage,

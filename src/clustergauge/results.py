@@ -94,7 +94,8 @@ class Result(ABC, Generic[TableName]):
         Parameters
         ----------
         details : bool, default False
-            Add the evidence that did not bear on the answer. Only a choice of k holds any back.
+            Add the evidence that did not bear on the answer. Only `choose_k` and `choose_topics`
+            hold any back.
 
         Returns
         -------

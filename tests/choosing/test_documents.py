@@ -104,7 +104,9 @@ def test_the_command_on_a_cluto_file_and_a_text_column(cli, examples, tmp_path):
     (table := tmp_path / "texts.csv").write_text(
         "id,body\n" + "".join(f"{row},{text}\n" for row, text in enumerate(as_texts(COUNTS)))
     )
-    assert "Recommended: k = 5, by rbr" in cli("choose-k", table, "--text", "body").out
+    printed = cli("choose-k", table, "--text", "body").out
+    assert "Recommended: k = 5, by repeated bisection" in printed
+    assert "Algorithm: rbr." in printed
 
 
 def test_a_column_of_texts(examples):

@@ -7,9 +7,12 @@ import pytest
 from sklearn.datasets import make_blobs, make_moons
 
 import clustergauge as cg
+from clustergauge.models.registry import ALGORITHMS
+from clustergauge.reports.display import describe
+from clustergauge.reports.recommendation import CLUSTERERS
 from clustergauge.reports.views.charts import Curves, Scatter
 from clustergauge.reports.views.document import Cards
-from tests.views.samples import AWKWARD, TEXTS, TOPICS, blocks_of, page_blocks, result_of
+from tests.views.samples import AWKWARD, LABELS, TEXTS, TOPICS, X, blocks_of, page_blocks, result_of
 
 
 @pytest.mark.parametrize("kind", ["stop", "choose-k"])
@@ -23,6 +26,16 @@ def test_each_rule_has_its_curve_and_pick(kind):
     main = next(iter(charts.values()))
     assert list(main.pick.values()) == [result.k]
     assert result.rules["knee"].k in main.marks.values()
+
+
+def test_a_headline_has_plain_words_for_our_algorithms_but_not_for_a_labelling():
+    assert {*CLUSTERERS, "auto"} == set(ALGORITHMS)
+    result = result_of("choose-k")
+    assert "k = 8, by k-means." in describe(result).headline
+    assert "Algorithm: kmeans." in result.to_text()
+    assert result.to_dict()["algorithm"] == "kmeans"
+    ready = cg.choose_k(X, labelings={"single": LABELS, "halves": np.arange(len(X)) % 2})
+    assert "k = 8, by single." in describe(ready).headline
 
 
 def test_the_choice_stands_beside_its_rivals_on_the_rows_that_were_used():

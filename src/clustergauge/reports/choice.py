@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from clustergauge.errors import counted
 from clustergauge.reports.choice_evidence import (
+    are_labellings,
     asked_blocks,
     deciding_blocks,
     deciding_charts,
@@ -13,7 +14,7 @@ from clustergauge.reports.choice_evidence import (
 from clustergauge.reports.choice_maps import level_maps
 from clustergauge.reports.clusters import descriptions, map_blocks, overview, row_tables
 from clustergauge.reports.explanation import features_in_words
-from clustergauge.reports.recommendation import HOW_SURE
+from clustergauge.reports.recommendation import CLUSTERERS, HOW_SURE
 from clustergauge.reports.views.cells import Worded, percent
 from clustergauge.reports.views.document import (
     Block,
@@ -39,7 +40,7 @@ _MOST_SIZES_LISTED = 6
 
 def describe(result: ChoiceOfK) -> Document:
     no_clusters = _finds_no_clusters(result)
-    answer = "no clusters" if no_clusters else f"by {result.algorithm}"
+    answer = "no clusters" if no_clusters else f"by {_algorithm_in_words(result)}"
     headline = f"Recommended: k = {result.k}, {answer}. Confidence: {result.confidence}."
     how_sure = (_HOW_SURE_OF_NO_CLUSTERS if no_clusters else HOW_SURE)[result.confidence]
     blocks = [
@@ -60,6 +61,12 @@ def describe(result: ChoiceOfK) -> Document:
         details=[*_rows(result), *detail_blocks(result)],
         plot_blocks=[OnPage(lambda: deciding_charts(result))],
     )
+
+
+def _algorithm_in_words(result: ChoiceOfK) -> str:
+    """A user's own algorithm or labelling keeps its name."""
+    name = result.algorithm
+    return name if are_labellings(result) else CLUSTERERS.get(name, name)
 
 
 def _ks_tried(result: ChoiceOfK) -> list[int]:
@@ -83,11 +90,12 @@ def _subject(result: ChoiceOfK) -> str:
         rows += f" and {counted(sample.points.d, 'feature')}"
     ks = _ks_tried(result)
     tried = f"k = {ks[0]}" if len(ks) == 1 else f"k from {ks[0]} to {ks[-1]}"
-    if "algorithm" not in result.settings:
+    if are_labellings(result):
         tried = f"{counted(len(result.candidates), 'ready labelling')}, with {tried}"
     elif 1 < len(ks) <= ks[-1] - ks[0]:
         tried = f"{len(ks)} values of {tried}"
-    return f"Based on {rows}. Tried: {tried}."
+    is_reworded = result.k > 1 and _algorithm_in_words(result) != result.algorithm
+    return f"Based on {rows}. Tried: {tried}." + f" Algorithm: {result.algorithm}." * is_reworded
 
 
 def _key_figures(result: ChoiceOfK) -> Iterator[KeyFigures]:

@@ -34,11 +34,11 @@ def deciding_blocks(result: ChoiceOfK) -> Iterator[Block]:
     if not _by_rules(result):
         return
     yield Heading("What decided")
-    rule = None if _are_labellings(result) else _deciding_rule(result)
+    rule = None if are_labellings(result) else _deciding_rule(result)
     # PK3 does not pick its highest score, and compat shows all its scores anyway.
     in_text = [_best_values(rule)] if rule and not result.settings["compat"] else []
     yield OnPage(lambda: deciding_charts(result), in_text)
-    if _are_labellings(result):
+    if are_labellings(result):
         yield _labellings(result)
 
 
@@ -63,7 +63,7 @@ def asked_blocks(result: ChoiceOfK) -> Iterator[Block]:
         yield Table(title, answers_table(asked), caption)
     yield OnPage(lambda: _asked_charts(result, asked))
     by_k = {name: rule.scores for name, rule in asked.items() if name not in _OF_RESAMPLING}
-    if any(by_k.values()) and len(by_k) <= _MOST_SCORES_SHOWN and not _are_labellings(result):
+    if any(by_k.values()) and len(by_k) <= _MOST_SCORES_SHOWN and not are_labellings(result):
         if result.settings["compat"] and result._curves is not None:
             by_k = {result._curves.criterion.name: result.curve, **by_k}
         yield Table("Their scores by k", scores_table(by_k))
@@ -102,7 +102,7 @@ def _by_rules(result: ChoiceOfK) -> bool:
     return result._chosen.gaps is None
 
 
-def _are_labellings(result: ChoiceOfK) -> bool:
+def are_labellings(result: ChoiceOfK) -> bool:
     return "algorithm" not in result.settings
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from clustergauge.errors import counted, listed
 from clustergauge.reports import topics as topic_report
-from clustergauge.reports.recommendation import HOW_SURE
+from clustergauge.reports.recommendation import HOW_SURE, TOPIC_MODELS
 from clustergauge.reports.topic_choice_curves import (
     BANDS,
     criteria_charts,
@@ -39,7 +39,8 @@ def describe(result: ChoiceOfTopics) -> Document:
     if result.k == 1:
         answer, how_sure = "no topics", _HOW_SURE_OF_NO_TOPICS[result.confidence]
     else:
-        answer, how_sure = f"{result.k} topics, by {result.algorithm}", HOW_SURE[result.confidence]
+        model = TOPIC_MODELS.get(result.algorithm, result.algorithm)
+        answer, how_sure = f"{result.k} topics, by {model}", HOW_SURE[result.confidence]
     headline = f"Recommended: {answer}. Confidence: {result.confidence}."
     blocks = [
         *subject(result._sources),

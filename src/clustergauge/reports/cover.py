@@ -61,7 +61,9 @@ def _finding(result: CoverEvaluation) -> str:
 
 def _extent(result: CoverEvaluation) -> str:
     t = result._overlaps
-    found, true = (percent(np.mean(one.sets_per_member > 1)).text for one in (t.cover, t.truth))
+    found, true = (
+        percent(float(np.mean(one.sets_per_member > 1))).text for one in (t.cover, t.truth)
+    )
     return (
         f"{counted(result.k, 'set')} against {counted(t.truth.k, 'true one')}, on "
         f"{counted(result.n, 'row')}. {found} of the rows are in several found sets, and "

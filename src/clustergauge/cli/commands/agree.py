@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import numpy as np
 import typer
@@ -90,7 +90,7 @@ def command(
     specs = named_labelings(labels)
     inputs = input_files(data, *specs.values())
     output.check_with_table(inputs, save_labels)
-    keywords = vars(options) | {"noise_label": noise_label_of(options.noise_label)}
+    keywords: dict[str, Any] = vars(options) | {"noise_label": noise_label_of(options.noise_label)}
     result = agreement(specs, data, **keywords)
     remarks = []
     if save_labels:

@@ -89,6 +89,34 @@ def test_json_in_any_shape(saved, orient):
     assert silhouette(saved(text, "t.json"), "kind") == EXPECTED
 
 
+def test_labels_and_memberships_in_json(saved):
+    data = saved(FRAME.rename_axis("id").to_csv())
+    records = pd.DataFrame({"id": NAMES, "group": LABELS, "other": 0})[::-1]
+    lines = saved(records.to_json(orient="records", lines=True), "l.jsonl")
+    assert silhouette(data, f"{lines}:group") == EXPECTED
+    assert silhouette(data, saved(json.dumps(LABELS.tolist()), "l.json")) == EXPECTED
+    shares = [[1, 0, 0], [0.25, 0.5, 0.25], [0, 0.25, 0.75]] * 4
+    assert silhouette(data, saved(json.dumps(shares), "l.json")) == EXPECTED
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [([0, *range(12)], "has 13 labels"), ([[0, 1], [1]], "differ in length"), ([], "no rows")],
+)
+def test_json_that_is_not_the_labels(saved, content, message):
+    with pytest.raises(cg.InputError, match=message):
+        silhouette(X, saved(json.dumps(content), "l.json"))
+
+
+def test_texts_beside_a_table_in_json(saved):
+    bodies = [("late parcel, again", "wrong invoice", "broken screen")[at] for at in LABELS]
+    lines = saved(pd.DataFrame({"body": bodies}).to_json(orient="records", lines=True), "b.jsonl")
+    apart = X + 20 * LABELS[:, None]
+    expected = cg.explain(apart, LABELS, texts=bodies).names
+    for texts in (f"{lines}:body", saved(json.dumps(bodies), "b.json")):
+        assert cg.explain(apart, LABELS, texts=texts).names == expected
+
+
 def test_documents_keyed_by_id(saved):
     reviews = {
         f"item.{n}": {"text": "soft boot sole", "stars": 5, "more": {"a": [n, "b"]}}

@@ -128,5 +128,6 @@ def test_writing_is_refused_over_an_input_or_in_another_format(saved):
     name = saved("x\n1\n")
     with pytest.raises(InputError, match="is an input"):
         write_table(name, {"x": [2]}, inputs=[name])
-    with pytest.raises(InputError, match="in that format"):
-        write_table("out.ods", {"x": [2]})
+    for other in ("out.ods", "out.json", "out.zsav", "out.npy", "out.csv.gz"):
+        with pytest.raises(InputError, match="in that format"):
+            write_table(other, {"x": [2]})

@@ -199,7 +199,7 @@ def _fitted(labels: AnyArray, table: Table, n_rows: int, notes: Notes) -> AnyArr
     """In one column, only the number of rows tells a blank line or a header from a label."""
     origin = table.origin
     assert origin.rows is not None
-    if len(labels) == n_rows:
+    if len(labels) == n_rows or not origin.body:
         return labels
     lines = origin.rows - origin.body.start
     # With blank lines only at its end, the file may simply be too short.

@@ -41,6 +41,7 @@ class Format:
 
 _ARRAY = Format(lambda source, _: arrays.read_array(source.path), arrays.ARRAY_SUFFIXES)
 _JSON = Format(records.read_json, (".json", ".jsonl", ".ndjson"))
+_JSON_TABLE = Format(records.read_json_table, _JSON.suffixes)
 _ANNDATA = Format(annotated.read_h5ad, (".h5ad",))
 _CSV = Format(delimited.read_delimited, (".csv", ".tsv"), holds=lambda _: True)
 # These are tried in order, before CSV, which takes whatever is left.
@@ -77,14 +78,14 @@ def read_table(
     find_strays: bool = True,
     content: bytes | None = None,
 ) -> Table:
-    """The data rows of a table in any format, told apart by content, not by name.
+    """The data rows of a table in any format, told apart by content; JSON and AnnData by name.
 
     A column whose cells are all numbers is numeric, any other is text, and empty cells are null.
     Without `find_strays`, rows that look like units, totals or footnotes stay, and so do blank
     ones. `content` is the file's, if it has been read already.
     """
     source = Source(path, sheet, encoding, content)
-    table: Table = _read(source, (*_TABLES, _CSV), notes, find_strays=find_strays)
+    table: Table = _read(source, (_JSON_TABLE, *_TABLES, _CSV), notes, find_strays=find_strays)
     return table
 
 

@@ -5,7 +5,10 @@ from __future__ import annotations
 import contextlib
 import json
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
+
+import numpy as np
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.files import Source, plain_suffix
@@ -24,6 +27,25 @@ def read_json(source: Source, notes: Notes) -> Any:
     return _of_records(content) if _are(dict, content) else content
 
 
+def read_json_table(source: Source, notes: Notes) -> Table:
+    """Here a bare list is a column, or a list of rows. Messages count the rows from 1."""
+    read = read_json(source, notes)
+    table = read if isinstance(read, Table) else _of_list(read, source.name)
+    if table.frame.is_empty():
+        raise InputError(f"{source.name} has no rows of data.")
+    rows = np.arange(1, table.frame.height + 1)
+    return replace(table, origin=replace(table.origin, file=source.name, rows=rows))
+
+
+def _of_list(items: list[Any], name: str) -> Table:
+    rows = [item if isinstance(item, list) else [item] for item in items]
+    if len({*map(len, rows)}) > 1:
+        raise InputError(f"The lists in {name} differ in length. Give as many values in each.")
+    columns = list(map(list, zip(*rows, strict=True)))
+    table = _table(dict(zip(column_names([], len(columns)), columns, strict=True)))
+    return Table(table.frame, Origin(has_header=False))
+
+
 def _parsed(text: str, source: Source) -> Any:
     if plain_suffix(source.path) == ".json":
         with contextlib.suppress(ValueError, RecursionError):
@@ -33,8 +55,8 @@ def _parsed(text: str, source: Source) -> Any:
         return [json.loads(line) for line in text.split("\n") if line.strip()]
     except (ValueError, RecursionError) as error:
         raise InputError(
-            f"{source.path} is neither a JSON array nor a JSON value a line. Give a string, a list "
-            "of words or a record for each document."
+            f"{source.path} is neither a JSON array nor a JSON value a line. Give a record for "
+            "each row, or a string or a list of words for each document."
         ) from error
 
 
@@ -116,9 +138,10 @@ def _column(name: str, cells: list[Any]) -> pl.Series:
     """Records within records, and cells of several types, become text."""
     import polars as pl
 
-    if not any(isinstance(cell, dict) for cell in cells):
+    kinds = set(map(type, cells)) - {type(None)}
+    if dict not in kinds:
         with contextlib.suppress(
             TypeError, OverflowError, pl.exceptions.PolarsError, pl.exceptions.PanicException
         ):
-            return pl.Series(name, cells)
+            return pl.Series(name, cells, pl.Float64 if kinds == {int, float} else None)
     return pl.Series(name, [None if cell is None else str(cell) for cell in cells], pl.String)

@@ -28,7 +28,7 @@ class Origin:
     rows: NDArray[np.int64] | None = None
     has_header: bool = True
     decimal_mark: str | None = None
-    # The rows below the header, blank ones included.
+    # The rows below the header, blank ones included. Empty in formats without blank lines.
     body: range = range(0)
     # The cells of numeric columns that may be ids or labels, and that a number does not give back.
     spellings: dict[str, pl.Series] = field(default_factory=dict)

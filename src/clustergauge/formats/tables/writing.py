@@ -13,16 +13,17 @@ from clustergauge.errors import InputError
 from clustergauge.formats.files import StrPath, check_output, write_atomically
 from clustergauge.formats.tables.parquet import PARQUET_SUFFIXES
 from clustergauge.formats.tables.parts import parquet_files
-from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
 from clustergauge.runtime.arrays import is_absent
 
 if TYPE_CHECKING:
     import polars as pl
 
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
-_UNWRITTEN = {*WORKBOOK_SUFFIXES, ".npy", ".npz", ".gz", ".sav", ".dta", ".h5ad", ".arff"} - {
-    ".xlsx"
-}
+# Formats that are only read. CSV under such a name would not open.
+_UNWRITTEN = (
+    *(".xls", ".xlsm", ".ods", ".json", ".jsonl", ".ndjson", ".npy", ".npz", ".gz"),
+    *(".sav", ".zsav", ".dta", ".h5ad", ".arff"),
+)
 _SHEET_ROWS = 2**20
 _EXACT_IN_SHEETS = 10**15
 

@@ -159,3 +159,30 @@ def test_equal_texts_are_at_no_distance_whatever_the_order_of_their_words():
     labels = np.random.default_rng(0).integers(3, size=90)
     texts = np.array(["tea cup milk", "goal team club", "vote party law"])[labels]
     assert cg.silhouette(texts.tolist(), labels) == pytest.approx(1)
+
+
+def test_a_column_of_weights_is_read_as_any_column_of_numbers(tmp_path):
+    frame, labels = pd.DataFrame({"x": [0.5, 1.5, 2.0, 7.5, 8.0, 9.5]}), [0, 0, 0, 1, 1, 1]
+    for cells, weights in [
+        (["1,200", "900", "$3", "4", "5", "6"], [1200, 900, 3, 4, 5, 6]),
+        ([True, False, True, True, True, True], [1, 0, 1, 1, 1, 1]),
+        (pd.to_timedelta(range(1, 7), "us"), range(1, 7)),
+    ]:
+        found = cg.evaluate(frame.assign(w=cells), labels, sample_weight="w", measures="wss")
+        assert found["wss"] == pytest.approx(cg.wss(frame, labels, sample_weight=weights))
+    frame.assign(w=[1, 1, "two", 1, 1, 1]).to_csv(tmp_path / "t.csv", index=False)
+    with pytest.raises(cg.InputError, match=r"row 4 of .*t\.csv, column 'w', 'two' is not a"):
+        cg.evaluate(tmp_path / "t.csv", labels, sample_weight="w")
+
+
+def test_a_zero_row_of_a_file_is_named_as_a_spreadsheet_numbers_it(tmp_path):
+    (tmp_path / "t.csv").write_text("x,y\n1.5,2.5\n,1.5\n0,0\n3.5,1.5\n4.5,0.5\n")
+    refusal = pytest.raises(cg.InputError, match=r"row 4 of .*t\.csv is all zeros")
+    with pytest.warns(cg.ClusterGaugeWarning, match="Dropped 1"), refusal:
+        cg.evaluate(tmp_path / "t.csv", [0, 0, 0, 1, 1], metric="cosine")
+
+
+def test_embed_refuses_columns_given_as_an_index():
+    frame = pd.DataFrame({"body": ["a cat", "a dog"], "x": [1, 2]})
+    with pytest.raises(cg.InputError, match="Leave out columns"):
+        cg.evaluate(frame, [0, 1], embed=True, columns=frame.columns)

@@ -154,3 +154,9 @@ def test_a_format_that_is_not_read_is_named(saved, name, content, kind):
     with pytest.raises(cg.InputError, match=kind) as caught:
         silhouette(saved(content, name))
     assert "encoding" not in str(caught.value)
+
+
+def test_columns_are_chosen_beside_precomputed_distances():
+    table = pd.DataFrame(squareform(pdist(X)), columns=NAMES).assign(age=np.arange(30, 42))
+    assert silhouette(table, metric="precomputed", ignore="age") == EXPECTED
+    assert silhouette(table, metric="precomputed", columns=NAMES) == EXPECTED

@@ -11,7 +11,6 @@ from clustergauge.data.dask_inputs import Partitions
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.labels import (
     as_label_column,
-    label_column,
     number_labels,
     partition_of_chunks,
     partition_of_column,
@@ -21,7 +20,7 @@ from clustergauge.data.options import DataOptions
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.points import with_spread_params
 from clustergauge.data.survey import Survey
-from clustergauge.data.tables import ChunkedTable
+from clustergauge.data.tables import ChunkedTable, number_column
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.lazy import unchanged
@@ -110,7 +109,7 @@ def read_annotations(
     lengths = {}
     for role, value in given.items():
         if role == WEIGHTS:
-            cells = label_column(data, value, notes) if role in columns else _fetched(value, runner)
+            cells = number_column(data, value) if role in columns else _fetched(value, runner)
             read[role] = _checked_weights(as_label_column(cells, role))
         elif data and role in columns:
             read[role] = partition_of_column(data, value, role, notes)

@@ -16,6 +16,7 @@ from clustergauge.data.embeddings.sentences import (
     sentence_encoder,
 )
 from clustergauge.data.options import DEFAULT_EMBEDDING, DataOptions
+from clustergauge.data.specs import chooses_columns
 from clustergauge.data.tables import ChunkedTable, find_column, match_name
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.languages import in_words, languages_of
@@ -98,7 +99,7 @@ class TextsToEmbed:
 
     @classmethod
     def asked_for(cls, source: Any, options: DataOptions, notes: Notes) -> "TextsToEmbed":
-        if options.weights_documents or options.columns or options.ignore:
+        if options.weights_documents or chooses_columns(options):
             raise InputError(
                 "With embed, the features are the sentence model's. Leave out columns, ignore, "
                 "row_model, column_model and similarity."

@@ -27,6 +27,7 @@ from clustergauge.data.partition import own_share
 from clustergauge.data.rows import Rows
 from clustergauge.data.transform import Gower, Indicators, Scaling, Transform
 from clustergauge.errors import InputError, Notes, listed
+from clustergauge.formats.tables.table import Origin
 from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
 from clustergauge.runtime.threads import Runner
 
@@ -101,7 +102,7 @@ def dense_points(
         rows, scaling, indicators = _weighed(rows, features, options, notes, all_kinds=all_kinds)
     was_moved = scaling or indicators or policy == "impute"
     if metric.name == "cosine" and (features.findings.has_zeros or was_moved):
-        _refuse_zero_rows(rows, features.runner, dropped)
+        _refuse_zero_rows(rows, features.runner, dropped, features.origin)
     if not rows.is_chunked and matrices.looks_like_distances(features.rows.values):
         notes.warn(
             "X is square and symmetric with a zero diagonal, like a matrix of distances, but is "
@@ -218,7 +219,7 @@ def sparse_points(values: Sparse, metric: Metric, notes: Notes, *, drop: bool = 
         raise bad_value_error(bad.value, matrices.place_of_entry(values, bad.row), can_impute=False)
     rows = Rows(values, metric, _scale_for(found.magnitude))
     if metric.name == "cosine":
-        _refuse_zero_rows(rows, Runner(), dropped)
+        _refuse_zero_rows(rows, Runner(), dropped, Origin())
     return Points(rows, dropped)
 
 
@@ -245,7 +246,7 @@ def _over_pieces(task: Callable[[Any], Any], rows: Rows, runner: Runner) -> list
     return list(runner.map(task, [values for _, values in rows.pieces()], "Checking"))
 
 
-def _refuse_zero_rows(rows: Rows, runner: Runner, dropped: Ints) -> None:
+def _refuse_zero_rows(rows: Rows, runner: Runner, dropped: Ints, origin: Origin) -> None:
     if rows.is_sparse:
         zero = np.flatnonzero(np.diff(rows.values.indptr) == 0)  # type: ignore[union-attr]
     else:
@@ -255,7 +256,7 @@ def _refuse_zero_rows(rows: Rows, runner: Runner, dropped: Ints) -> None:
         row = np.delete(np.arange(rows.n + len(dropped)), dropped)[zero[0]]
         others = ", as are others" if len(zero) > 1 else ""
         raise InputError(
-            f"X's row {row} (counted from 0) is all zeros{others}, so it has no cosine distance "
+            f"In X, {origin.place(row)} is all zeros{others}, so it has no cosine distance "
             "to any other. Remove such rows, or choose another metric."
         )
 

@@ -1,7 +1,7 @@
 """The one way in: from X, and whatever describes its rows, to a `Dataset`."""
 
 import os
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
 from types import MappingProxyType
@@ -40,12 +40,18 @@ from clustergauge.data.points import (
     with_spread_params,
 )
 from clustergauge.data.schema import choose_columns
-from clustergauge.data.specs import file_and_part, listed_columns, read_graph
+from clustergauge.data.specs import (
+    chooses_columns,
+    columns_named,
+    file_and_part,
+    listed_columns,
+    read_graph,
+)
 from clustergauge.data.survey import Survey, survey_of
 from clustergauge.data.tables import ChunkedTable, find_columns, match_name
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats import cluto
-from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.threads import Runner
 
 _NEVER_SCALED = ("precomputed", "gower", "haversine")
@@ -197,7 +203,7 @@ def _with_points(
         raise InputError(f"Columns cannot be standardised for {obstacle}. Leave scale out.")
     if survey is not None:
         return _of_table(survey, annotations, options, notes, runner, all_kinds)
-    if not isinstance(source, ChunkedTable) and _chooses_columns(options):
+    if not isinstance(source, ChunkedTable) and chooses_columns(options):
         raise InputError("columns and ignore name columns of a table, but X has no column names.")
     if metric.name == "precomputed":
         points = precomputed_points(_distances_in(source, annotations, options), metric, runner)
@@ -237,7 +243,7 @@ def _of_table(
     asked = listed_columns(options.columns, table.dtypes)
     if asked is None and options.distance.name == "haversine":
         asked = coordinate_columns(name for name in table.dtypes if survey.numbers(name))
-    ignored = set(find_columns(table, listed_columns(options.ignore, table.dtypes) or ()))
+    ignored = set(columns_named(table, options.ignore))
     if isinstance(options.texts, str) and (own := match_name(table.dtypes, options.texts)):
         ignored.add(own)
     schema, encoding = choose_columns(
@@ -281,37 +287,15 @@ def _dataset_of(points: Points, strays: Ints) -> Dataset:
     )
 
 
-def _chooses_columns(options: DataOptions) -> bool:
-    return any(listed_columns(names, ()) for names in (options.columns, options.ignore))
-
-
 def _distances_in(source: Any, annotations: Annotations, options: DataOptions) -> Any:
     if isinstance(source, Partitions) or not getattr(source, "in_memory", True):
         raise needs_all_rows(options.distance)
     if not isinstance(source, ChunkedTable):
         return source
-    return _square_in(source, "precomputed distances", annotations.columns.values())
-
-
-def _square_in(table: ChunkedTable, holding: str, labels: Collection[object]) -> Floats:
-    """The numbers between each two rows, without labels or a leading column of row names."""
-    names = [name for name, dtype in table.dtypes.items() if dtype.is_numeric()]
-    if (triangle := _triangle_in(table, labels)) is not None:
-        return triangle
-    if not (names := [name for name in names if name not in labels]):
-        raise InputError(f"The table of {holding} has no column of numbers.")
-    names = names[1:] if len(names) == table.n_rows + 1 else names
-    return table.whole(names).frame.to_numpy(order="c")
-
-
-def _triangle_in(table: ChunkedTable, labels: Collection[object]) -> Floats | None:
-    """The square of a table that is empty on one side of its diagonal."""
-    names = [name for name in table.columns if name not in labels][-table.n_rows :]
-    frame = table.whole(names).frame
-    if frame.width != frame.height or not any(frame.null_count().row(0)):
-        return None
-    numbers = [column.cast(float, strict=False).to_numpy() for column in frame]
-    return matrices.mirrored(np.column_stack(numbers))
+    unused = {*annotations.columns.values(), *columns_named(source, options.ignore)}
+    if asked := columns_named(source, options.columns):
+        unused |= source.dtypes.keys() - asked
+    return sources.square_in(source, "precomputed distances", unused)
 
 
 def _documents_in(
@@ -331,7 +315,7 @@ def _documents_in(
             )
         if is_table:  # only a graph gets here
             named = (match_name(source.dtypes, one) for one in annotations if isinstance(one, str))
-            source = _square_in(source, "similarities", list(named))
+            source = sources.square_in(source, "similarities", list(named))
         source = sources.as_matrix(source)
         if not options.weights_documents and _holds_word_counts(source):
             notes.add(
@@ -341,7 +325,7 @@ def _documents_in(
             weighting["column_model"] = "idf"
     documents = as_documents(source, encoding=options.encoding, **weighting)
     notes.add(*documents.notes)
-    if _chooses_columns(options):
+    if chooses_columns(options):
         raise InputError("columns and ignore choose among a table's features, not documents'.")
     if options.scaling == "standard":
         raise InputError("scale standardises a table's columns, not documents. Leave it out.")

@@ -36,6 +36,7 @@ from clustergauge.formats.tables.parquet import Parts
 from clustergauge.formats.tables.parts import open_parts
 from clustergauge.formats.tables.table import Origin, Table
 from clustergauge.formats.tables.workbooks import refuse_sheet
+from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.lazy import Later, unchanged
 from clustergauge.runtime.threads import Runner
 
@@ -103,6 +104,27 @@ def as_matrix(source: Any) -> Any:
     if isinstance(source, Partitions):
         return np.concatenate(list(source.runner.map(unchanged, source.parts, "Reading")))
     return source
+
+
+def square_in(table: ChunkedTable, holding: str, unused: Collection[object]) -> Floats:
+    """The numbers between each two rows, without `unused` columns or one of row names."""
+    names = [name for name, dtype in table.dtypes.items() if dtype.is_numeric()]
+    if (triangle := _triangle_in(table, unused)) is not None:
+        return triangle
+    if not (names := [name for name in names if name not in unused]):
+        raise InputError(f"The table of {holding} has no column of numbers.")
+    names = names[1:] if len(names) == table.n_rows + 1 else names
+    return table.whole(names).frame.to_numpy(order="c")
+
+
+def _triangle_in(table: ChunkedTable, unused: Collection[object]) -> Floats | None:
+    """The square of a table that is empty on one side of its diagonal."""
+    names = [name for name in table.columns if name not in unused][-table.n_rows :]
+    frame = table.whole(names).frame
+    if frame.width != frame.height or not any(frame.null_count().row(0)):
+        return None
+    numbers = [column.cast(float, strict=False).to_numpy() for column in frame]
+    return matrices.mirrored(np.column_stack(numbers))
 
 
 def _from_path(path: Path, options: DataOptions, notes: Notes, runner: Runner) -> Any:

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from clustergauge.data.matrices import is_array_like
-from clustergauge.data.tables import match_name
+from clustergauge.data.options import DataOptions
+from clustergauge.data.tables import ChunkedTable, find_columns, match_name
 from clustergauge.errors import Notes
 from clustergauge.formats import cluto
 from clustergauge.formats.files import exists
@@ -62,3 +63,12 @@ def listed_columns(given: Any, names: Collection[str]) -> Sequence[object] | Non
         found.append(name)
         del pieces[: name.count(",") + 1]
     return list(filter(None, found))
+
+
+def columns_named(table: ChunkedTable, given: Any) -> list[str]:
+    """The table's own spellings of those in `listed_columns`."""
+    return find_columns(table, listed_columns(given, table.dtypes) or ())
+
+
+def chooses_columns(options: DataOptions) -> bool:
+    return any(listed_columns(names, ()) for names in (options.columns, options.ignore))

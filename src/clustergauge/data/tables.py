@@ -202,9 +202,9 @@ def number_column(table: Any, name: object) -> Floats:
     import polars as pl
 
     column = column_of(table, name)
-    if not column.dtype.is_numeric():
+    if not (column.dtype.is_numeric() or column.dtype in (pl.Boolean, pl.Duration)):
         origin = origin_of(table)
-        if column.dtype not in (pl.String, pl.Null, pl.Categorical):
+        if column.dtype not in (pl.String, pl.Null, pl.Categorical, pl.Enum):
             raise InputError(f"Column {column.name!r} holds {column.dtype}, not numbers.")
         text = stripped(column.cast(pl.String))
         read = NumberText(text).read(origin.decimal_mark or ".")

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from clustergauge.data.cover import Cover, as_cover, on_same_members
-from clustergauge.data.labels import as_whole_numbers, label_column, number_labels
+from clustergauge.data.labels import label_column, number_labels
 from clustergauge.data.partition import LEFT_OUT
 from clustergauge.data.specs import file_and_part, listed_columns
+from clustergauge.data.spellings import as_whole_numbers
 from clustergauge.data.tables import ChunkedTable, find_columns, is_frame
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats.files import display_name, plain_suffix

@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import numbers
-import re
-import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set, ValuesView
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -15,9 +13,10 @@ from clustergauge.data import matrices
 from clustergauge.data.chunks import Chunks, is_loaded_whole
 from clustergauge.data.dask_inputs import kind_of
 from clustergauge.data.partition import LEFT_OUT, Partition, RemotePartition, recoder
+from clustergauge.data.spellings import as_whole_numbers, cell_counts, standard_spellings
 from clustergauge.data.tables import ChunkedTable, column_of, is_frame, origin_of
 from clustergauge.errors import InputError, Notes
-from clustergauge.formats.tables.numbers import ABSENT_WORDS, spelled_twice
+from clustergauge.formats.tables.numbers import spelled_twice
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints, is_absent
 from clustergauge.runtime.lazy import Later
 from clustergauge.runtime.threads import Runner
@@ -26,8 +25,6 @@ if TYPE_CHECKING:
     import polars as pl
 
 _ONE_LABELLING = "labelings holds one labelling. Give a list of several, or use evaluate."
-_MERGES_LISTED = 3
-_WHOLE_NUMBER = re.compile(r"([-+]?[0-9]{1,19})(\.0*)?")
 
 
 def as_label_column(labels: Any, role: str) -> AnyArray:
@@ -283,56 +280,6 @@ def _plain_labels(column: pl.Series) -> pl.Series:
     if column.dtype.is_integer() or column.dtype == pl.Boolean:
         return column
     return column.to_physical() if column.dtype == pl.Duration else column.cast(pl.String)
-
-
-def cell_counts(text: pl.Series) -> Counter[str]:
-    return Counter(dict(text.alias("cell").drop_nulls().value_counts().iter_rows()))
-
-
-def standard_spellings(name: str, counts: Mapping[str, int], notes: Notes) -> dict[str, str | None]:
-    """For each cell of the column so named, the commonest spelling of its label, or None if it
-    stands for an empty cell."""
-    spellings: dict[str, list[str]] = {}
-    for cell in sorted(counts, key=lambda cell: (-counts[cell], cell)):
-        spellings.setdefault(folded_label(cell), []).append(cell)
-    absent = [key for key in spellings if key in ABSENT_WORDS]
-    # Among codes such as EU and APAC, NA is a region or a country.
-    others = [found[0].strip() for key, found in spellings.items() if key not in absent]
-    if len(others) > 1 and all(re.fullmatch("[A-Z]{2,5}", label) for label in others):
-        absent = [key for key in absent if key != "na"]
-    if words := [spellings[key][0] for key in absent if key]:
-        notes.add(f"In {name!r}, took {', '.join(map(repr, words))} to mean an empty cell.")
-    merged = [found for key, found in spellings.items() if found[1:] and key not in absent]
-    if merged:
-        listed = "; ".join(" = ".join(map(repr, found[:4])) for found in merged[:_MERGES_LISTED])
-        more = f"; and {len(merged) - _MERGES_LISTED:,} more" if merged[_MERGES_LISTED:] else ""
-        notes.changed(
-            f"In {name!r}, labels that differ only in case, spacing or a final point or .0 "
-            f"count as one: {listed}{more}."
-        )
-    return {
-        cell: None if key in absent else found[0].strip()
-        for key, found in spellings.items()
-        for cell in found
-    }
-
-
-def folded_label(label: str) -> str:
-    """What all spellings of one label have in common."""
-    folded = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
-    return re.sub(r"^(-?[0-9]+)[.,]0+$|(?<=[^\W\d]{2})\.$", r"\1", folded)
-
-
-def as_whole_numbers(labels: Mapping[str, str | None]) -> Mapping[str, Any]:
-    """The same mapping to integers, if every label is one and no two would become the same."""
-    integers: dict[str | None, int] = {}
-    for label in set(filter(None, labels.values())):
-        if not (match := _WHOLE_NUMBER.fullmatch(label)) or abs(int(match[1])) >= 2**63:
-            return labels
-        integers[label] = int(match[1])
-    if len(set(integers.values())) < len(integers):
-        return labels
-    return {cell: integers.get(label) for cell, label in labels.items()}
 
 
 def labelings_by_name(labelings: Any) -> dict[Any, Any]:

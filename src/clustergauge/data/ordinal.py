@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from clustergauge.data.labels import folded_label
+from clustergauge.data.spellings import folded_label
 
 MOST_ANSWERS = 15
 _FEWEST_LEVELS = 3

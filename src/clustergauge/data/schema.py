@@ -10,9 +10,9 @@ from typing import Literal, TypeAlias
 
 from clustergauge.data import codes, ordinal, roles
 from clustergauge.data.dates import are_iso_dates
-from clustergauge.data.labels import as_whole_numbers, folded_label, standard_spellings
 from clustergauge.data.options import Missing
 from clustergauge.data.partition import Partition
+from clustergauge.data.spellings import as_whole_numbers, folded_label, standard_spellings
 from clustergauge.data.summaries import Digits, NumberSummary, TextSummary, VectorSummary
 from clustergauge.data.survey import Survey
 from clustergauge.data.transform import EMPTY_CATEGORY, MOST_INDICATORS, Encoding

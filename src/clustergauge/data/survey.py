@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from clustergauge.data.chunks import sample_of_chunk
-from clustergauge.data.labels import cell_counts
 from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.spellings import cell_counts
 from clustergauge.data.summaries import NumberSummary, Summary, TextSummary, summarise
 from clustergauge.data.tables import (
     ChunkedTable,

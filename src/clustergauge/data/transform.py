@@ -12,8 +12,8 @@ import numpy as np
 from clustergauge.data import matrices
 from clustergauge.data.dates import in_time_unit
 from clustergauge.data.globe import Globe
-from clustergauge.data.labels import folded_label
 from clustergauge.data.ordinal import rank_among
+from clustergauge.data.spellings import folded_label
 from clustergauge.data.tables import (
     as_polars,
     find_columns,

@@ -1,7 +1,7 @@
 """A matrix of features in their own units, and what is done about its empty cells."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -22,7 +22,7 @@ from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import Later, unchanged
 from clustergauge.runtime.threads import Runner
 
-SAFE_MAGNITUDES = (1e-30, 1e30)
+_SAFE_MAGNITUDES = (1e-30, 1e30)
 _MANY_ROWS = 0.1
 _IMPUTED_LISTED = 5
 _NO_ROWS = np.empty(0, dtype=np.intp)
@@ -65,6 +65,11 @@ class Features:
         """For a message: a quoted name, or a number."""
         return str(column) if self.encoding is None else repr(self.encoding.feature_names[column])
 
+    def extremes(self) -> tuple[Floats, Floats]:
+        """Each column's lowest and highest value."""
+        lows, highs = np.swapaxes(over_pieces(extremes_of, self.rows, self.runner), 0, 1)
+        return lows.min(axis=0), highs.max(axis=0)
+
     def typical_values(self, columns: Sequence[int]) -> list[float]:
         """Of each of these columns its median, or its commonest category."""
         counts, found = self.category_counts, []
@@ -77,6 +82,14 @@ class Features:
             typical = np.bincount(known.astype(int)).argmax() if is_category else np.median(known)
             found.append(float(typical))
         return found
+
+
+def over_pieces(task: Callable[[Any], Any], rows: Rows, runner: Runner) -> list[Any]:
+    return list(runner.map(task, [values for _, values in rows.pieces()], "Checking"))
+
+
+def extremes_of(values: Floats) -> Floats:
+    return np.array([values.min(axis=0), values.max(axis=0)], dtype=np.float64)
 
 
 def features_of_array(values: Floats, runner: Runner) -> Features:
@@ -171,7 +184,12 @@ def examine(values: Floats) -> Findings:
 
 
 def _is_safe(magnitude: float) -> bool:
-    return SAFE_MAGNITUDES[0] < magnitude < SAFE_MAGNITUDES[1]
+    return _SAFE_MAGNITUDES[0] < magnitude < _SAFE_MAGNITUDES[1]
+
+
+def scale_for(magnitude: float) -> float:
+    """A power of two that keeps squares from overflowing or vanishing."""
+    return 1.0 if _is_safe(magnitude) else math.ldexp(1.0, min(-math.frexp(magnitude)[1], 1000))
 
 
 def _merged(found: Sequence[Findings], starts: Sequence[int]) -> Findings:

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from clustergauge.data.features import Features
+from clustergauge.data.features import Features, over_pieces
 from clustergauge.data.transform import MOST_INDICATORS, Indicators
 from clustergauge.runtime.arrays import Bools, Floats, Ints
 
@@ -44,8 +44,7 @@ def _category_counts(features: Features) -> dict[int, Ints]:
     lengths = {at: length for at, length in enumerate(features.category_counts) if length}
     if not lengths:
         return {}
-    pieces = [values for _, values in features.rows.pieces()]
-    found = list(features.runner.map(partial(_counted, lengths), pieces, "Checking"))
+    found = over_pieces(partial(_counted, lengths), features.rows, features.runner)
     return {at: np.sum([counts[at] for counts in found], axis=0) for at in lengths}
 
 

@@ -1,6 +1,5 @@
 """Fits the steps from features to the points that are measured, and checks those points."""
 
-import math
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -11,12 +10,13 @@ import numpy as np
 from clustergauge.data import matrices
 from clustergauge.data.chunks import ChunkedRows, rows_per_chunk
 from clustergauge.data.features import (
-    SAFE_MAGNITUDES,
     Features,
     bad_value_error,
     completed,
     examine,
     features_of_array,
+    over_pieces,
+    scale_for,
 )
 from clustergauge.data.globe import Globe, fitted_globe
 from clustergauge.data.indicators import fitted_indicators
@@ -25,18 +25,14 @@ from clustergauge.data.options import DataOptions, Missing
 from clustergauge.data.pairwise import pairwise_gower
 from clustergauge.data.partition import own_share
 from clustergauge.data.rows import Rows
+from clustergauge.data.scaling import fitted_scaling, spread_of, warn_of_deciding_column
 from clustergauge.data.transform import Gower, Indicators, Scaling, Transform
 from clustergauge.errors import InputError, Notes, listed
 from clustergauge.formats.tables.table import Origin
-from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
+from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.threads import Runner
 
-_DECIDING_SHARE = 0.95
-_VERY_DIFFERENT = 10
-_ROUNDING = 8 * np.finfo(float).eps
-_MOST_SORTED_VALUES = 1 << 20
 _ROWS_FOR_MEDIANS = 5000
-_LARGEST_FLAG = 10_000
 _EVEN_FLAG_DEVIATION = 0.5
 
 
@@ -50,32 +46,6 @@ class Points(NamedTuple):
     make_transform: Callable[[], Transform] | None = None
     category_of: Ints | None = None
     features: Rows | None = None
-
-
-class _Spread(NamedTuple):
-    """Of each feature. `means` and `deviations` are in units of `sizes`."""
-
-    lows: Floats
-    highs: Floats
-    sizes: Floats
-    means: Floats
-    deviations: Floats
-
-    @property
-    def flags(self) -> Bools:
-        """The features that take just two whole numbers in a row, such as 0 and 1. Any value
-        between the two would lower the variance."""
-        at = np.flatnonzero((self.highs == self.lows + 1) & (self.lows % 1 == 0))
-        at = at[self.sizes[at] < _LARGEST_FLAG]
-        shares = self.means[at] * self.sizes[at] - self.lows[at]
-        is_flag = np.zeros(len(self.lows), bool)
-        is_flag[at] = shares * (1 - shares) - (self.deviations[at] * self.sizes[at]) ** 2 < 1e-10
-        return is_flag
-
-    def without(self, features: Bools) -> "_Spread":
-        """As if those features were standard already, so that scaling leaves them as they are."""
-        standard = (-1.0, 1.0, 1.0, 0.0, 1.0)
-        return _Spread(*(np.where(features, *pair) for pair in zip(standard, self, strict=True)))
 
 
 def dense_points(
@@ -94,7 +64,7 @@ def dense_points(
         return Points(rows, dropped, make_transform=imputing, features=as_read)
     if metric.name == "haversine":
         return _on_globe(features, dropped, metric, notes)._replace(features=as_read)
-    rows = Rows(features.rows.values, metric, _scale_for(features.findings.magnitude))
+    rows = Rows(features.rows.values, metric, scale_for(features.findings.magnitude))
     if metric.name == "gower":
         gower = _fitted_gower(features)
         rows = _gower_points(rows, gower)
@@ -109,7 +79,7 @@ def dense_points(
             'read as features. If it holds distances, pass metric="precomputed".'
         )
     elif options.scaling == "none" and metric.name in SWAYED_BY_SCALE:
-        _warn_of_deciding_column(rows, features, indicators, notes)
+        warn_of_deciding_column(rows, features, indicators, notes)
     expansion = indicators or (gower if any(features.category_counts) else None)
     transform = partial(_transform, features, policy, scaling, gower, indicators)
     category_of = None if expansion is None else expansion.category_of
@@ -118,7 +88,7 @@ def dense_points(
 
 def _on_globe(features: Features, dropped: Ints, metric: Metric, notes: Notes) -> Points:
     names = list(map(features.name, range(features.rows.d)))
-    sizes = np.abs(_over_pieces(_extremes, features.rows, features.runner)).max(axis=(0, 1))
+    sizes = np.abs(features.extremes()).max(axis=0)
     globe = fitted_globe(names, sizes, metric.params.get("unit"), notes)
     rows = Rows(features.rows.mapped(globe.apply).values, replace(metric, params={}))
     shown = features.rows
@@ -146,14 +116,14 @@ def _weighed(
     rows: Rows, features: Features, options: DataOptions, notes: Notes, *, all_kinds: bool
 ) -> tuple[Rows, Scaling | None, Indicators | None]:
     """The rows with their numbers standardised if need be, and with indicators to match."""
-    spread, may_scale = _spread_of(features), _may_scale(options)
+    spread, may_scale = spread_of(features), _may_scale(options)
     are_categories = np.array(features.category_counts) > 0
     flags = spread.flags & ~are_categories & all_kinds
     are_numbers = ~(are_categories | flags)
     scaling = None
     if may_scale:
         only_if_needed = options.scaling == "auto"
-        scaling = _fitted_scaling(features, spread, are_numbers, notes, only_if_needed)
+        scaling = fitted_scaling(features, spread, are_numbers, notes, only_if_needed)
     if scaling is not None:
         rows = replace(rows.mapped(scaling.apply), scale=1.0)
     if are_numbers.all():
@@ -164,7 +134,7 @@ def _weighed(
         unit = 1.0 if scaling else _EVEN_FLAG_DEVIATION
     else:
         unit = float(np.median(deviations))
-        rows = replace(rows, scale=_scale_for(float(spread.sizes[are_numbers].max())))
+        rows = replace(rows, scale=scale_for(float(spread.sizes[are_numbers].max())))
     if may_scale and flags.any() and len(deviations):
         notes.add(
             "Weighed as flags, each no more than a typical column of numbers: "
@@ -217,7 +187,7 @@ def sparse_points(values: Sparse, metric: Metric, notes: Notes, *, drop: bool = 
     found = examine(values.data[:, None])
     if bad := min(filter(None, (found.first_empty, found.first_infinite)), default=None):
         raise bad_value_error(bad.value, matrices.place_of_entry(values, bad.row), can_impute=False)
-    rows = Rows(values, metric, _scale_for(found.magnitude))
+    rows = Rows(values, metric, scale_for(found.magnitude))
     if metric.name == "cosine":
         _refuse_zero_rows(rows, Runner(), dropped, Origin())
     return Points(rows, dropped)
@@ -226,7 +196,7 @@ def sparse_points(values: Sparse, metric: Metric, notes: Notes, *, drop: bool = 
 def precomputed_points(given: Any, metric: Metric, runner: Runner) -> Points:
     distances = matrices.check_distances(given)
     found = features_of_array(distances.reshape(len(distances), -1), runner).findings
-    return Points(Rows(distances, metric, _scale_for(found.magnitude)), found.incomplete_rows)
+    return Points(Rows(distances, metric, scale_for(found.magnitude)), found.incomplete_rows)
 
 
 def needs_all_rows(metric: Metric) -> InputError:
@@ -236,21 +206,11 @@ def needs_all_rows(metric: Metric) -> InputError:
     )
 
 
-def _scale_for(magnitude: float) -> float:
-    if SAFE_MAGNITUDES[0] < magnitude < SAFE_MAGNITUDES[1]:
-        return 1.0
-    return math.ldexp(1.0, min(-math.frexp(magnitude)[1], 1000))
-
-
-def _over_pieces(task: Callable[[Any], Any], rows: Rows, runner: Runner) -> list[Any]:
-    return list(runner.map(task, [values for _, values in rows.pieces()], "Checking"))
-
-
 def _refuse_zero_rows(rows: Rows, runner: Runner, dropped: Ints, origin: Origin) -> None:
     if rows.is_sparse:
         zero = np.flatnonzero(np.diff(rows.values.indptr) == 0)  # type: ignore[union-attr]
     else:
-        found = zip(rows.pieces(), _over_pieces(_zero_rows, rows, runner), strict=True)
+        found = zip(rows.pieces(), over_pieces(_zero_rows, rows, runner), strict=True)
         zero = np.concatenate([span.start + own for (span, _), own in found])
     if len(zero):
         row = np.delete(np.arange(rows.n + len(dropped)), dropped)[zero[0]]
@@ -266,31 +226,9 @@ def _zero_rows(values: Floats) -> Ints:
     return suspects[~values[suspects].any(axis=1)]
 
 
-def _warn_of_deciding_column(
-    rows: Rows, features: Features, indicators: Indicators | None, notes: Notes
-) -> None:
-    values = rows.values.sample if isinstance(rows.values, ChunkedRows) else rows.values
-    size = min(max(64, 32_768 // rows.d), len(values))
-    sample = values[np.linspace(0, len(values) - 1, size).astype(np.intp)].astype(np.float64)
-    sample *= rows.scale
-    variances = (sample - sample[0]).var(axis=0)
-    if indicators is not None:
-        variances = np.bincount(np.repeat(np.arange(features.rows.d), indicators.widths), variances)
-    if np.count_nonzero(variances) < 2:
-        return
-    column = int(variances.argmax())
-    share = variances[column] / variances.sum()
-    if share > _DECIDING_SHARE:
-        notes.warn(
-            f"Column {features.name(column)} holds {share:.1%} of the "
-            "variance, so it all but decides the distances. If the columns have different "
-            'units, standardise them with --scale standard (scale="standard").'
-        )
-
-
 def _fitted_gower(features: Features) -> Gower:
-    lows, highs = np.swapaxes(_over_pieces(_extremes, features.rows, features.runner), 0, 1)
-    low, ranges = lows.min(axis=0), highs.max(axis=0) - lows.min(axis=0)
+    low, high = features.extremes()
+    ranges = high - low
     return Gower(low.tolist(), np.where(ranges, ranges, 1).tolist(), features.category_counts)
 
 
@@ -298,88 +236,6 @@ def _gower_points(rows: Rows, gower: Gower) -> Rows:
     if rows.is_chunked and gower.is_sparse:
         raise needs_all_rows(rows.metric)
     return _widened(replace(rows, scale=1.0), gower.width).mapped(gower.apply)
-
-
-def _extremes(values: Floats) -> Floats:
-    return np.array([values.min(axis=0), values.max(axis=0)], dtype=np.float64)
-
-
-def _moments(values: Floats) -> Floats:
-    """By column: its extremes, and its mean and variance in units of the larger of those."""
-    low, high = _extremes(values)
-    small = values / _sizes(low, high)
-    mean = small.mean(axis=0)
-    small -= mean
-    return np.array([low, high, mean, np.einsum("ij,ij->j", small, small) / len(values)])
-
-
-def _sizes(lows: Floats, highs: Floats) -> Floats:
-    sizes = np.maximum(np.abs(lows), np.abs(highs))
-    return np.where(sizes == 0, 1.0, sizes)
-
-
-def _spread_of(features: Features) -> _Spread:
-    rows = features.rows
-    shares = np.array([span.stop - span.start for span, _ in rows.pieces()]) / rows.n
-    lows, highs, means, variances = np.swapaxes(_over_pieces(_moments, rows, features.runner), 0, 1)
-    low, high = lows.min(axis=0), highs.max(axis=0)
-    sizes = _sizes(low, high)
-    units = np.maximum(np.abs(lows), np.abs(highs)) / sizes
-    mean = shares @ (means * units)
-    deviations = np.sqrt(shares @ (variances * units**2 + (means * units - mean) ** 2))
-    deviations[high / sizes - low / sizes <= _ROUNDING] = 0
-    return _Spread(low, high, sizes, mean, deviations)
-
-
-def _fitted_scaling(
-    features: Features, spread: _Spread, are_numbers: Bools, notes: Notes, only_if_needed: bool
-) -> Scaling | None:
-    if not (deviations := spread.deviations * are_numbers).any():
-        return None
-    each = "Each column" if are_numbers.all() else "Each column of numbers"
-    if not only_if_needed:
-        notes.add(f"{each} was standardised to mean 0 and standard deviation 1.")
-    elif unlike := _unlike_units(features.rows, spread.sizes, deviations * spread.sizes):
-        *pair, ratio = unlike
-        called = [("" if features.encoding else "column ") + features.name(at) for at in pair]
-        notes.add(
-            f"{each} was standardised, because {called[0]} spreads "
-            f"{ratio:,.0f} times as widely as {called[1]} and would "
-            'decide the distances. To keep the units, pass scale="none" (--scale none).'
-        )
-    else:
-        return None
-    kept = spread.without(~are_numbers)
-    return Scaling(kept.sizes.tolist(), kept.means.tolist(), kept.deviations.tolist())
-
-
-def _unlike_units(rows: Rows, sizes: Floats, spreads: Floats) -> tuple[int, int, float] | None:
-    """A column that spreads far more widely than another, that other, and their ratio.
-
-    The widest column is compared with the lower quartile and not with the narrowest, so that a
-    few nearly empty columns, such as the corners of images, do not set the scaling off. Nor
-    does a column that is wide only because of gaps: that is clusters, and not another unit.
-    """
-    order = [at for at in np.argsort(spreads, kind="stable").tolist() if spreads[at]]
-    narrow = order[(len(order) - 1) // 4]
-    bound = _VERY_DIFFERENT * spreads[narrow]
-    suspects = [at for at in order[::-1] if spreads[at] > bound]
-    step = -(-rows.n // _MOST_SORTED_VALUES)
-    for wide, column in zip(suspects, rows.columns(suspects), strict=False):
-        if _share_without_gaps(column[::step] / sizes[wide]) * spreads[wide] > bound:
-            return wide, narrow, spreads[wide] / spreads[narrow]
-    return None
-
-
-def _share_without_gaps(column: Floats) -> float:
-    """The share of a column's deviation that is left within its unbroken runs of values."""
-    ordered, deviation = np.sort(column - column.mean()), column.std() or 1.0
-    # Few rows leave wide gaps by chance.
-    is_gap = np.diff(ordered, prepend=ordered[0]) > max(0.1, 20 / len(column)) * deviation
-    runs = np.cumsum(is_gap)
-    means = np.bincount(runs, ordered) / np.bincount(runs)
-    share = float((ordered - means[runs]).std() / deviation)
-    return share if share > 1e-9 else 1.0  # a column of a few levels is nothing but gaps
 
 
 def with_spread_params(points: Rows, weights: Floats | None = None) -> Rows:

@@ -98,13 +98,10 @@ def _is_column(given: Any, column: str | None) -> bool:
 def _id_column(
     dataset: Dataset, survey: Survey, text: str | None, *, names_too: bool
 ) -> str | None:
-    closed, sample = (
-        {match_name(survey.table.dtypes, text or ""), *dataset.label_columns},
-        survey.sample,
-    )
+    closed = {match_name(survey.table.dtypes, text or ""), *dataset.label_columns}
     found = [name for name in sampled_id_columns(survey, dataset.schema) if name not in closed]
     # A postcode is an id by its name, but tells few rows apart.
-    found = [name for name in found if sample[name].n_unique() > 0.9 * len(sample)]
+    found = [name for name in found if survey.sample[name].n_unique() > 0.9 * len(survey.sample)]
     kinds = dataset.schema.kinds if dataset.schema else {}
     ids = [name for name in found if kinds.get(name) == "id" or not _is_worded(survey, name)]
     names = [*found, *_free_text(dataset, survey)] if names_too else []
@@ -114,8 +111,7 @@ def _id_column(
 
 def _is_worded(survey: Survey, name: str) -> bool:
     """Whether it is only its being unique text that makes a column an id."""
-    is_id_name = roles.is_id_name(name) or roles.may_be_id_name(name)
-    return bool(_first_cells(survey, name)) and not is_id_name
+    return bool(_first_cells(survey, name)) and not roles.may_be_id_name(name)
 
 
 def _mean_length(survey: Survey, name: str) -> float:

@@ -130,36 +130,30 @@ class Dataset:
 
     def with_documents(self, documents: Documents) -> "Dataset":
         """The rows in use as documents, of which the empty ones are dropped."""
-        dataset = replace(self, whole_truth=self.truth)
-        if not documents.kept.all():
-            kept = np.flatnonzero(documents.kept)
-            rows = kept if self.rows is None else self.rows[kept]
-            of_all_rows = (
-                "n_rows",
-                "ids",
-                "index",
-                "features",
-                "survey",
-                "embedded",
-                "memberships",
-            )
-            whole = {name: getattr(self, name) for name in of_all_rows}
-            dataset = replace(self.take(kept), rows=rows, whole_truth=self.truth, **whole)
-        return replace(dataset, documents=documents)
+        kept = np.flatnonzero(documents.kept)
+        dataset = self if documents.kept.all() else self._using(kept)
+        return replace(dataset, documents=documents, whole_truth=self.truth)
 
-    def take(self, rows: Ints) -> "Dataset":
-        """Some of the rows in use, in memory, as a dataset of their own."""
+    def _using(self, rows: Ints) -> "Dataset":
+        """With only these of the rows still in use. What describes all of `n_rows` stays."""
         return replace(
             self,
-            n_rows=len(rows),
-            rows=None,
+            rows=self.user_rows(rows),
             points=self.points and self.points.take(rows),
             documents=self.documents and self.documents.take(rows),
             labelings={name: partition.take(rows) for name, partition in self.labelings.items()},
             truth=self.truth and self.truth.take(rows),
-            whole_truth=None,
             graph=None if self.graph is None else self.graph[rows][:, rows],
             unscaled=None,
+        )
+
+    def take(self, rows: Ints) -> "Dataset":
+        """Some of the rows in use, in memory, as a dataset of their own."""
+        return replace(
+            self._using(rows),
+            n_rows=len(rows),
+            rows=None,
+            whole_truth=None,
             ids={},
             index=None,
             features=None,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
@@ -14,7 +14,7 @@ import numpy as np
 
 from clustergauge.data import matrices, sources, transposing
 from clustergauge.data.annotated import AnnotatedMatrix, is_anndata
-from clustergauge.data.dask_inputs import Partitions, computed_together
+from clustergauge.data.dask_inputs import Partitions, computed_together, kind_of
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.dates import are_iso_dates
 from clustergauge.data.documents.reading import holds_documents, texts_of
@@ -23,7 +23,6 @@ from clustergauge.data.documents.vectors import as_stored_rows
 from clustergauge.data.embedded import SentenceModel, TextsToEmbed
 from clustergauge.data.ids import own_ids, sampled_id_columns
 from clustergauge.data.options import DataOptions
-from clustergauge.data.records import records_as_frame
 from clustergauge.data.summaries import NumberSummary, Summary, TextSummary
 from clustergauge.data.survey import Survey, survey_of
 from clustergauge.data.tables import ChunkedTable, match_name
@@ -76,24 +75,30 @@ class Reader:
 
     @classmethod
     def of(cls, dataset: Dataset, options: DataOptions) -> Reader:
-        ids = sampled_id_columns(dataset.survey, dataset.schema) if dataset.survey else []
-        text = dataset.embedded.column if dataset.embedded else options.text
-        named = ids, text, options.representation, dataset.sentence_model
-        if (points := dataset.points) is None:
+        points, transform, vectoriser = dataset.points, dataset.transform, None
+        names: Sequence[str] | None = dataset.feature_names
+        if points is None:
             assert dataset.documents is not None
             vectoriser = Vectoriser.of(dataset.documents)
-            own = None if vectoriser.words else dataset.documents.column_names
-            return cls(
-                vectoriser.n_columns, True, None, vectoriser, *named, list(own) if own else None
-            )
-        transform = dataset.transform
-        is_table = transform is not None and transform.encoding is not None
-        names = None if is_table or not dataset.feature_names else list(dataset.feature_names)
-        if transform is not None:
-            return cls(len(transform.fills), False, transform, None, *named, names)
-        width = points.d if points.has_coordinates else points.n
+            width, is_sparse = vectoriser.n_columns, True
+            names = None if vectoriser.words else dataset.documents.column_names
+        elif transform is not None:
+            width, is_sparse = len(transform.fills), False
+            names = names if transform.encoding is None else None
+        elif points.has_coordinates:
+            width, is_sparse = points.d, points.is_sparse
+        else:
+            width, is_sparse, names = points.n, points.is_sparse, None
         return cls(
-            width, points.is_sparse, None, None, *named, names if points.has_coordinates else None
+            width,
+            is_sparse,
+            transform,
+            vectoriser,
+            id_columns=sampled_id_columns(dataset.survey, dataset.schema) if dataset.survey else [],
+            text_column=dataset.embedded.column if dataset.embedded else options.text,
+            representation=options.representation,
+            sentence_model=dataset.sentence_model,
+            feature_names=list(names) if names else None,
         )
 
     @property
@@ -111,7 +116,7 @@ class Reader:
         takes_texts = self.vectoriser is not None and self.vectoriser.words is not None
         is_named = self.encoding is not None or self.feature_names is not None
         if is_named or self.text_column:
-            rows = records_as_frame(rows, series_too=not self.text_column)
+            rows = _records_as_frame(rows, series_too=not self.text_column)
         given = computed_together({"X": rows}, runner, notes)["X"]
         if options.representation is None and (is_anndata(rows) or _is_h5ad(rows)):
             options = replace(options, representation=self.representation)
@@ -310,6 +315,27 @@ class Reader:
         from scipy.sparse import csr_array
 
         return csr_array(values) if self.is_sparse else values.toarray()
+
+
+def _records_as_frame(rows: Any, *, series_too: bool) -> Any:
+    """Rows that name their own cells: a dict, a list of dicts, or a row of a pandas frame. Anything
+    else stays as it is. Without `series_too`, so does a series: it may be a column."""
+    is_series = series_too and hasattr(rows, "iloc") and not kind_of(rows) and rows.ndim == 1
+    if is_series and rows.index.inferred_type == "string":
+        rows = rows.to_dict()
+    records = [rows] if isinstance(rows, Mapping) else rows
+    if not (isinstance(records, list) and records and all(isinstance(r, Mapping) for r in records)):
+        return rows
+    import polars as pl
+
+    names = dict.fromkeys(name for record in records for name in record)
+    columns = {str(name): [_plain(record.get(name)) for record in records] for name in names}
+    return pl.DataFrame(columns, strict=False)
+
+
+def _plain(cell: Any) -> Any:
+    cell = cell.tolist() if isinstance(cell, np.generic | np.ndarray) else cell
+    return None if (cell == cell) is not True else cell
 
 
 def _check_dates(name: str, summary: Summary, *, is_date: bool) -> None:

@@ -111,15 +111,13 @@ def prepare(
         given |= _truth_beside(documents, notes)
     if soft:
         given[MEMBERSHIPS], options = soft_labels.read(given, X, table, source, options, notes)
-    for role, value in given.items():
-        if isinstance(value, os.PathLike) or (
-            isinstance(value, str) and (table or n_documents or is_file or file_and_part(value)[0])
-        ):
-            spec = os.fspath(value)
-            kind: Soft = "always" if role == MEMBERSHIPS else "never" if role in extras else "maybe"
-            given[role] = _named_by(
-                spec, table or source, n_documents, options.encoding, notes, kind
-            )
+    takes_names = bool(table or n_documents or is_file)
+    given |= {
+        role: _named_by(os.fspath(value), role, table or source, n_documents, options, notes)
+        for role, value in given.items()
+        if isinstance(value, os.PathLike)
+        or (isinstance(value, str) and (takes_names or file_and_part(value)[0]))
+    }
     memberships = {role: v for role, v in given.items() if isinstance(v, Memberships)}
     given |= soft_labels.hardened(memberships, options, table is not None, notes)
     if isinstance(graph, str | os.PathLike):
@@ -147,12 +145,8 @@ def prepare(
     if graph is not None:
         rows = dataset.rows
         dataset = replace(dataset, graph=graph if rows is None else graph[rows][:, rows])
-    if table and table.in_memory and isinstance(X, str | os.PathLike):
-        ids = own_ids(table.whole(table.columns), survey)
-        # The rows of a folder have no numbers in any one file.
-        dataset = replace(dataset, ids=ids if is_file or FILE_ROW not in ids else {})
-    if table and table.in_memory and hasattr(indexed := _with_index(X, options), "loc"):
-        dataset = replace(dataset, index=indexed.index)
+    if table and table.in_memory:
+        dataset = _with_ids(dataset, X, table, survey, options)
     if describes and table and survey is None and (n_documents or table is not source):
         beside = survey_of(table, Notes())
         dataset = replace(dataset, survey=None if len(beside.strays) else beside)
@@ -171,10 +165,26 @@ def _with_index(X: Any, options: DataOptions) -> Any:
     return X.iloc[:0].T if options.transpose and hasattr(X, "reindex_like") else X
 
 
+def _with_ids(
+    dataset: Dataset, X: Any, table: ChunkedTable, survey: Survey | None, options: DataOptions
+) -> Dataset:
+    """What the user knows the rows by: a file's ids, or a pandas index."""
+    if isinstance(X, str | os.PathLike):
+        ids = own_ids(table.whole(table.columns), survey)
+        # The rows of a folder have no numbers in any one file.
+        return replace(dataset, ids={} if FILE_ROW in ids and Path(X).is_dir() else ids)
+    indexed = _with_index(X, options)
+    return replace(dataset, index=indexed.index) if hasattr(indexed, "loc") else dataset
+
+
 def _named_by(
-    spec: str, source: Any, n_documents: int | None, encoding: str | None, notes: Notes, soft: Soft
+    spec: str, role: str, source: Any, n_documents: int | None, options: DataOptions, notes: Notes
 ) -> Any:
     """The exact name of a column, or the labels in a file."""
+    soft: Soft = (
+        "always" if role == MEMBERSHIPS else "never" if role in (TRUTH, WEIGHTS) else "maybe"
+    )
+    encoding = options.encoding
     if n_documents is None or isinstance(source, ChunkedTable):
         return load_labels(spec, source, encoding=encoding, notes=notes, soft=soft)
     return load_labels_of_documents(spec, n_documents, encoding=encoding, notes=notes, soft=soft)

@@ -68,8 +68,6 @@ def read_matrix(
 ) -> ClutoMatrix:
     """Read any of the four layouts. With `graph` None, the lines settle a two-number header."""
     text = read_text(path, encoding=encoding, notes=notes)
-    if text.startswith("MATLAB"):
-        raise InputError(f"{path} is a MATLAB file, not a CLUTO matrix. Save it as CSV or .npy.")
     lines = list(enumerate(text.removesuffix("\n").split("\n"), start=1))
     del text
     lines = list(itertools.dropwhile(lambda line: not line[1].strip(), lines))

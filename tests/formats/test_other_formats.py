@@ -1,6 +1,7 @@
 import csv
 import datetime
 import io
+import json
 import zipfile
 
 import numpy as np
@@ -128,6 +129,14 @@ def test_writing_is_refused_over_an_input_or_in_another_format(saved):
     name = saved("x\n1\n")
     with pytest.raises(InputError, match="is an input"):
         write_table(name, {"x": [2]}, inputs=[name])
-    for other in ("out.ods", "out.json", "out.zsav", "out.npy", "out.csv.gz"):
+    for other in ("out.ods", "out.zsav", "out.npy", "out.csv.gz"):
         with pytest.raises(InputError, match="in that format"):
             write_table(other, {"x": [2]})
+
+
+@pytest.mark.parametrize("name", ["out.json", "out.jsonl"])
+def test_a_json_name_gets_records(tmp_path, name):
+    write_table(tmp_path / name, {"id": np.array(["=1", "é"]), "x": np.array([1.5, np.nan])})
+    text = (tmp_path / name).read_text(encoding="utf-8")
+    records = json.loads(text) if name == "out.json" else list(map(json.loads, text.splitlines()))
+    assert records == [{"id": "=1", "x": 1.5}, {"id": "é", "x": None}]

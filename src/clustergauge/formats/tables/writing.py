@@ -21,8 +21,17 @@ if TYPE_CHECKING:
 _FORMULA = r"^\s*[-+=@]|^[\t\r]"
 # Formats that are only read. CSV under such a name would not open.
 _UNWRITTEN = (
-    *(".xls", ".xlsm", ".ods", ".json", ".jsonl", ".ndjson", ".npy", ".npz", ".gz"),
-    *(".sav", ".zsav", ".dta", ".h5ad", ".arff"),
+    ".xls",
+    ".xlsm",
+    ".ods",
+    ".npy",
+    ".npz",
+    ".gz",
+    ".sav",
+    ".zsav",
+    ".dta",
+    ".h5ad",
+    ".arff",
 )
 _SHEET_ROWS = 2**20
 _EXACT_IN_SHEETS = 10**15
@@ -44,7 +53,7 @@ def check_table_path(path: StrPath, inputs: Iterable[StrPath] = ()) -> None:
 
 
 def write_table(path: StrPath, columns: Mapping[str, Any], inputs: Iterable[StrPath] = ()) -> None:
-    """Write CSV, or TSV, .xlsx or Parquet if the name says so. None and NaN become empty cells."""
+    """Write CSV, or TSV, .xlsx, JSON or Parquet if the name says so. None and NaN are empty."""
     import polars as pl
 
     check_table_path(path)
@@ -55,6 +64,10 @@ def write_table(path: StrPath, columns: Mapping[str, Any], inputs: Iterable[StrP
         frame.write_parquet(output)
     elif suffix == ".xlsx":
         _write_sheet(frame, output, path)
+    elif suffix == ".json":
+        frame.write_json(output)
+    elif suffix in (".jsonl", ".ndjson"):
+        frame.write_ndjson(output)
     else:
         _write_text(frame, output, "\t" if suffix == ".tsv" else ",")
     write_atomically(path, output.getvalue(), inputs)

@@ -13,6 +13,7 @@ from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
 from clustergauge.runtime.lazy import lazy
+from clustergauge.runtime.merging import added
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances import ROOT, SQUARED
 from clustergauge.tallies.distances.metric import coordinate_matrix, coordinate_strips
@@ -54,11 +55,8 @@ class Scatter:
 
 def scatter_of(points: Rows, partition: Partition, moments: Moments, runner: Runner) -> Scatter:
     centroids = _dense(moments.centroids)
-    within, columns = np.zeros((points.d, points.d)), np.zeros(centroids.shape)
     task = partial(_scatter_of_piece, moments)
-    for products, squares in runner.map(task, pieces_of(points, partition), "Scatter"):
-        within += products
-        columns += squares
+    within, columns = runner.fold(task, pieces_of(points, partition), added, "Scatter")
     offsets = centroids - centroids[0]
     offsets -= moments.sizes @ offsets / moments.sizes.sum()
     return Scatter(within, (offsets.T * moments.sizes) @ offsets, columns)
@@ -68,10 +66,9 @@ def log_determinants(
     points: Rows, partition: Partition, moments: Moments, runner: Runner
 ) -> Floats:
     """Of each cluster's covariance, with -inf where that is singular."""
-    parts = runner.map(
-        partial(_products_of_piece, moments), pieces_of(points, partition), "Scatter"
-    )
-    return log_determinant(sum(parts, np.zeros(1)) / moments.sizes[:, None, None])
+    task = partial(_products_of_piece, moments)
+    products = runner.fold(task, pieces_of(points, partition), added, "Scatter")
+    return log_determinant(products / moments.sizes[:, None, None])
 
 
 def log_determinant(matrices: Floats) -> Floats:
@@ -95,7 +92,7 @@ def rows_near_centres(
     """For each i and j, the rows of cluster i within `radius` of the point halfway between the two
     centroids."""
     task = partial(_near_of_piece, moments, radius)
-    return sum(runner.map(task, pieces_of(points, partition), "Densities"), np.zeros(1))
+    return runner.fold(task, pieces_of(points, partition), added, "Densities")
 
 
 def _dense(values: Floats | Sparse) -> Floats:

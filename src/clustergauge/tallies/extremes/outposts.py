@@ -25,7 +25,7 @@ from clustergauge.tallies.extremes.norm import Norm
 from clustergauge.tallies.extremes.sweeps import SLACK, Held, extreme_between
 from clustergauge.tallies.moments import Piece
 
-_TRIAL_ROWS, _TRIAL_ROWS_FOR_PAIRS = 2000, 256
+_TRIAL_ROWS, _TRIAL_VALUES, _TRIAL_ROWS_FOR_PAIRS = 2000, 1 << 17, 256
 _MOST_CLUSTERS = 2048
 # Margins may cost this much for each row, or this share of the budget.
 _MOST_COST_PER_ROW, _SHARE_OF_BUDGET = 150, 0.1
@@ -71,7 +71,8 @@ class Gauge:
         if k > _MOST_CLUSTERS or 4 * k * k * (60 + self.norm.dual.cost(d)) > allowed:
             return self
         rows, values = points.at_hand() if points.is_chunked else (None, points.values)
-        step = slice(None, None, -(-len(values) // _TRIAL_ROWS))
+        count = min(_TRIAL_ROWS, max(_TRIAL_VALUES // d, _TRIAL_ROWS_FOR_PAIRS))
+        step = slice(None, None, -(-len(values) // count))
         codes = partition.codes[step] if rows is None else partition.codes_at(rows[step])
         values, codes = values[step][codes != LEFT_OUT], codes[codes != LEFT_OUT]
         if len(codes) < 2:
@@ -87,9 +88,11 @@ class Gauge:
             gap = extreme_between(self.norm, *side, *side, closest=True)
             # They must rule out half the rows, or show that the gap is not far smaller.
             helps = max(margins.min() + np.median(margins), 8 * margins.min()) > gap
+        if not helps:
+            return self
         gauge = replace(self, planes=planes)
         cost = gauge.measure(values, codes)[2] / len(codes) * (2 + d / 8)
-        return gauge if helps and cost * n <= allowed else self
+        return gauge if cost * n <= allowed else self
 
     def measure(self, values: Floats, codes: Ints) -> tuple[Floats, Floats, int]:
         """Each row's radius and margin, and how many planes were tried."""

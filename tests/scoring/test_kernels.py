@@ -147,7 +147,7 @@ def test_labelings_share_a_pass_whatever_their_noise(running_sums, seed):
     rng = np.random.default_rng(seed)
     labelings = {0: first, **{k: rng.integers(-1, k, size=90) for k in (2, 3, 9, 30)}}
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(pairs, "_MOST_RUNNING_SUMS", running_sums)
+        patch.setattr(pairs, "MOST_RUNNING_SUMS", running_sums)
         result = cg.compare(X, labelings, measures=["silhouette", "dunn", "beta_cv"])
     for name, labels in labelings.items():
         kept = X[labels >= 0]

@@ -11,11 +11,11 @@ import numpy as np
 from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
 from clustergauge.tallies.distances.metric import Distance
+from clustergauge.tallies.pairs import MOST_RUNNING_SUMS
 
 _SCIPY_COST, _CALLABLE_COST = 4, 1000
 # The pass settles a sum for each row, each labelling, and each run of rows that share all labels.
 _PER_RUN_AND_ROW, _PER_SPARSE_RUN_AND_ROW = 2.5, 14
-_RUNNING_SUMS_PER_PASS = 1 << 25
 _VALUES_PER_PIECE = 1 << 23
 _PER_CALL = 100_000
 # A drawn row is readied for each cluster that it meets, and its sums are then sorted.
@@ -39,7 +39,7 @@ def of_exact_pass(points: Rows, partitions: Sequence[Partition]) -> float:
     """For all these labellings together."""
     n = max(int(partition.group_starts[-1]) for partition in partitions)
     *others, _ = ks = sorted(partition.k for partition in partitions)
-    passes = min(len(ks), 1 + sum(others) * n // _RUNNING_SUMS_PER_PASS)
+    passes = min(len(ks), 1 + sum(others) * n // MOST_RUNNING_SUMS)
     cost = passes * n * n / 2 * of_pair(points)
     per_run = n * (_PER_SPARSE_RUN_AND_ROW if points.is_sparse else _PER_RUN_AND_ROW)
     if passes == len(ks):

@@ -53,6 +53,11 @@ class Runner:
     # How many times longer than usual a block of rows must be, to be worth a task here.
     grain: ClassVar[int] = 1
 
+    @property
+    def is_local_cpu(self) -> bool:
+        """A cluster and a GPU each have a pass over pairs of their own, and no shortcut for it."""
+        return not self.remote and self.device == "cpu"
+
     def map(
         self, task: Callable[[Item], Part], items: Iterable[Item], label: str
     ) -> Iterator[Part]:

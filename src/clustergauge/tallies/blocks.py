@@ -20,6 +20,8 @@ _MOST_RUNS_IN_BLOCK = 192
 # Blocks on the diagonal hold each pair twice, which wastes one part in this many.
 _WANTED_BLOCKS = 12
 _FEWEST_BLOCK_ROWS = 512
+# Such narrow rows get blocks twice as long, or many threads would queue for the GIL.
+_MOST_QUICK_COLUMNS = 64
 
 
 class Side(NamedTuple):
@@ -51,11 +53,10 @@ def block_sums(
     """With the item's flag set, each distance also serves the source's own sums. Small blocks
     that are part of a large job go `by_kernel` too."""
     sources, queries, mirror = item
-    is_dense = isinstance(sources.block.values, np.ndarray)
-    is_tuned = is_dense and distance.form is not None
+    is_tuned = isinstance(sources.block.values, np.ndarray) and distance.form is not None
     if is_tuned and not by_kernel and is_small(sources.block.values, queries.block.values):
         return _summed(distance.matrix(sources.block, queries.block), extremes, item)
-    from clustergauge.tallies.distances import dense  # it imports Numba
+    from clustergauge.tallies.distances import summing  # it imports Numba
 
     shape = len(sources.starts) - 1, len(queries.weights)
     result = BlockSums(
@@ -65,11 +66,11 @@ def block_sums(
         mirrored=np.empty((len(sources.weights), len(queries.starts) - 1) if mirror else (0, 0)),
     )
     into = sources.starts, sources.weights, queries.starts, queries.weights, *result
-    if is_dense and distance.form is not None and distance.sigma is None:
-        dense.add_distances(*operands(distance, sources, queries), distance.form, into)
+    if (form := distance.fused_form(sources.block)) is not None:
+        summing.add_distances(*operands(distance, sources, queries), form, into)
     else:
         for start, tile in distance.strips(sources.block, queries.block):
-            dense.add_tile(tile, start, into)
+            summing.add_tile(tile, start, into)
     return result
 
 
@@ -123,8 +124,9 @@ class Layout:
             rows = rows[(codes.max(axis=0) > LEFT_OUT)[rows]]
         codes = codes.take(rows, axis=1)
         changes = np.flatnonzero((codes[:, 1:] != codes[:, :-1]).any(axis=0)) + 1
+        is_quick = distance.form is not None and points.values_per_row <= _MOST_QUICK_COLUMNS
         size = min(
-            grain * distance.block_rows(points),
+            grain * distance.block_rows(points) * (2 if is_quick else 1),
             max(grain * _FEWEST_BLOCK_ROWS, len(rows) // _WANTED_BLOCKS),
         )
         edges = _block_edges(len(rows), changes if bounds_runs else changes[:0], size)

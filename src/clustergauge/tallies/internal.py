@@ -1,6 +1,6 @@
 """The tallies of one labelling of some data, each made when first read."""
 
-from collections.abc import Sequence, Set
+from collections.abc import Callable, Sequence, Set
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -220,36 +220,44 @@ class InternalTallies:
 
     def _try_shortcut(self, needs: Set[str], n_labelings: int) -> None:
         """Bounds on the extremes pay only where nothing else calls for the pass over pairs."""
-        points, partition, runner = self.points, self.partition, self.runner
-        rest, is_plain = needs - {"extremes"}, runner.grain == 1
-        is_closed = self.distance.form == SQUARED and rest <= {"neighbours", "sums"}
-        may_prune = (
-            rest == {"neighbours"}
-            and is_plain
-            and n_labelings <= _MOST_PRUNED_LABELINGS
-            and pruned_sums.worth_trying(points, partition)
-        )
-        if rest and not (is_closed or may_prune):
+        rest = needs - {"extremes"}
+        if not rest:
+            self._bound_extremes(n_labelings)
             return
-        if "extremes" in needs and not (is_plain and self._settle_extremes(1 / n_labelings)):
-            return
-        if rest and is_closed:
-            moments = self.moments_under_distance
-            squared = squared_point_distances(points, partition, moments, runner, to_members=True)
-            self._keep(squared, {"neighbours", "sums"})
-        elif rest:
-            found = pruned_sums.pruned_point_distances(
-                points, partition, self.moments, self.radii, runner
-            )
-            if found is not None:
-                self._keep(found, rest)
+        shortcut = self._shortcut_for(rest, n_labelings)
+        if shortcut and (rest == needs or self._bound_extremes(n_labelings)):
+            shortcut()
 
-    def _settle_extremes(self, share_of_pass: float) -> bool:
+    def _shortcut_for(self, needs: Set[str], n_labelings: int) -> Callable[[], None] | None:
+        if self.distance.form == SQUARED and needs <= {"neighbours", "sums"}:
+            return self._keep_closed_form
+        may_prune = (
+            needs == {"neighbours"}
+            and self.runner.is_local_cpu
+            and n_labelings <= _MOST_PRUNED_LABELINGS
+            and pruned_sums.worth_trying(self.points, self.partition)
+        )
+        return self._keep_pruned if may_prune else None
+
+    def _keep_closed_form(self) -> None:
+        found = squared_point_distances(
+            self.points, self.partition, self.moments_under_distance, self.runner, to_members=True
+        )
+        self._keep(found, {"neighbours", "sums"})
+
+    def _keep_pruned(self) -> None:
+        found = pruned_sums.pruned_point_distances(
+            self.points, self.partition, self.moments, self.radii, self.runner
+        )
+        if found is not None:
+            self._keep(found, {"neighbours"})
+
+    def _bound_extremes(self, n_labelings: int) -> bool:
         """Whether bounds found them for less than this labelling's share of a pass over pairs."""
         points, rows = self.points, int(self.partition.group_starts[-1])
-        if (norm := Norm.of(points)) is None or points.is_chunked or self.runner.remote:
+        if (norm := Norm.of(points)) is None or points.is_chunked or not self.runner.is_local_cpu:
             return False
-        budget = share_of_pass * rows * rows / 2 * (norm.cost(points.d) - 1)
+        budget = rows * rows / 2 * (norm.cost(points.d) - 1) / n_labelings
         if budget < LEAST_BUDGET:
             return False
         moments = self.moments_under_distance
@@ -273,7 +281,7 @@ def gather_point_distances(labelings: Sequence[InternalTallies], needs: Set[str]
     extremes = bool(needs & {"extremes", "closest_per_row"})
     first, once = waiting[0], "closest_per_row" not in needs
     points, distance, runner = first.points, first.distance, first.runner
-    if len(waiting) == 1 and once and runner.grain == 1 and has_small_clusters(first.partition):
+    if len(waiting) == 1 and once and runner.is_local_cpu and has_small_clusters(first.partition):
         results = [
             pass_over_small_clusters(points, first.partition, distance, runner, extremes=extremes)
         ]

@@ -26,7 +26,7 @@ from clustergauge.tallies.totals import Runs, Settled, Totals
 
 # Only the first labelling's clusters are whole after sorting. Each cluster of the others needs a
 # running sum per row, so labellings share a pass up to this many sums.
-_MOST_RUNNING_SUMS = 1 << 25
+MOST_RUNNING_SUMS = 1 << 25
 
 _MEDIAN_ROWS = 2_000
 
@@ -117,7 +117,7 @@ def _groups(partitions: Sequence[Partition], n: int) -> Iterator[list[int]]:
     while waiting:
         leader = waiting.pop()
         needed = itertools.accumulate(partitions[place].k * n for place in waiting)
-        count = sum(total <= _MOST_RUNNING_SUMS for total in needed)
+        count = sum(total <= MOST_RUNNING_SUMS for total in needed)
         yield [leader, *waiting[:count]]
         del waiting[:count]
 

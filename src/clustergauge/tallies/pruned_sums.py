@@ -140,12 +140,12 @@ def _by_tiles(
 
 def _sums(distance: Distance, item: tuple[Side, Side | None, bool]) -> tuple[Floats, Floats]:
     """The queries' sums and, if mirrored, the sources'. With no queries, the block meets itself."""
-    from clustergauge.tallies.distances import dense  # it imports Numba
+    from clustergauge.tallies.distances import summing  # it imports Numba
 
     sources, queries, mirror = item
     if queries is None:
         rows = distance.summed_coordinates(sources.block.values)
-        return dense.sums_within(rows, sources.weights, ROOT), np.empty(0)
+        return summing.sums_within(rows, sources.weights, ROOT), np.empty(0)
     found = block_sums(distance, False, (sources, queries, mirror), by_kernel=True)
     return found.sums[0], found.mirrored.ravel()
 
@@ -161,12 +161,12 @@ def _directly(
     runner: Runner,
 ) -> None:
     """Fill in the `sums` of the clusters that have `work`, many to a task."""
-    from clustergauge.tallies.distances import dense  # it imports Numba
+    from clustergauge.tallies.distances import summing  # it imports Numba
 
     rows, codes = partition.rows_by_group, np.flatnonzero(work)
     members = distance.summed_coordinates(points.values), rows, partition.weights_of(rows)
     task = partial(
-        dense.sums_to_groups, *members, partition.group_starts, rows[places], query_starts, sums
+        summing.sums_to_groups, *members, partition.group_starts, rows[places], query_starts, sums
     )
     tasks = np.cumsum(work[codes]) // min(_WORK_PER_TASK, work.sum() // (4 * runner.workers) + 1)
     runner.run(task, np.split(codes, np.flatnonzero(np.diff(tasks)) + 1), "Distances")

@@ -84,6 +84,10 @@ class Distance:
         """Distances below this are rounding, and count as zero."""
         return _COSINE_RESOLUTION if self.on_unit_rows else 0.0
 
+    def fused_form(self, block: Block) -> int | None:
+        """The form, if one kernel can both measure such rows and use up their distances."""
+        return self.form if self.sigma is None and isinstance(block.values, np.ndarray) else None
+
     def block_rows(self, points: Rows) -> int:
         """The side of a square of distances that takes a fraction of a second."""
         if callable(self.metric.function):

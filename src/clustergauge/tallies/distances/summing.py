@@ -1,0 +1,157 @@
+"""Weighted sums of distances from each query to each run of sources, and their extremes."""
+
+import numpy as np
+
+from clustergauge.runtime.arrays import Floats, Ints
+from clustergauge.runtime.jit import kernel
+from clustergauge.tallies.distances import dense, lanes
+from clustergauge.tallies.distances.dense import FUSED_TILE_VALUES, SOURCES_AT_ONCE, Packed
+
+_WIDTH = lanes.WIDTH
+
+# The runs' starts and the weights, of sources and of queries; then the fields of `BlockSums`.
+Sums = tuple[Ints, Floats, Ints, Floats, Floats, Floats, Floats, Floats]
+
+
+def add_distances(sources: Floats, queries: Floats, form: int, into: Sums) -> None:
+    """As `add_tile` over `dense.strips`, in one call where it can be: threads then seldom wait
+    for the GIL, and tiles can be small enough to stay in the cache."""
+    if dense.needs_blas(sources, form):
+        for start, tile in dense.blas_strips(sources, queries, form):
+            add_tile(tile, start, into)
+    else:
+        height, buffer = dense.tile_buffer(len(sources), len(queries), FUSED_TILE_VALUES)
+        operands = dense.packed(sources, queries, form)
+        _fill_and_add(sources, operands, len(queries), form, height, buffer, into)
+
+
+def sums_within(rows: Floats, weights: Floats, form: int) -> Floats:
+    """Each row's weighted distance to all of `rows`, from little more than one triangle."""
+    sums, nothing = np.zeros((1, len(rows))), np.empty((0, 0))
+    mirrored, whole = np.zeros((len(rows), 2)), np.array([0, len(rows)])
+    into = whole, weights, whole, weights, sums, nothing, nothing, mirrored
+    if dense.needs_blas(rows, form):
+        for start, tile in dense.blas_strips(rows, rows, form):
+            add_tile(tile, start, (*into[:-1], nothing))
+    else:
+        buffer = dense.aligned((_WIDTH + SOURCES_AT_ONCE) * len(rows) + _WIDTH)
+        _fill_and_add_triangle(rows, dense.packed(rows, rows, form), form, buffer, into)
+    total: Floats = sums[0] + mirrored[:, 0]
+    return total
+
+
+@kernel
+def _fill_and_add(
+    sources: Floats,
+    operands: Packed,
+    width: int,
+    form: int,
+    height: int,
+    buffer: Floats,
+    into: Sums,
+) -> None:
+    panels, moved, moved_panels = operands
+    for start in range(0, len(sources), height):
+        block = sources[start : start + height]
+        dense.fill(block, panels, moved[start : start + height], moved_panels, width, form, buffer)
+        add_tile(buffer[: len(block) * width].reshape((len(block), width)), start, into)
+
+
+@kernel
+def _fill_and_add_triangle(
+    rows: Floats, operands: Packed, form: int, buffer: Floats, into: Sums
+) -> None:
+    """Each panel of rows meets those before it, which make one run, and itself, which makes
+    another. Only the first run's sums are wanted in both directions."""
+    panels, moved, moved_panels = operands
+    runs = np.zeros(3, dtype=np.int64)
+    for panel in range(len(panels)):
+        start = panel * _WIDTH
+        block = rows[start : start + _WIDTH]
+        width = start + len(block)
+        runs[1], runs[2] = start, width
+        near_zero = moved[start:width]
+        dense.fill(block, panels[: panel + 1], near_zero, moved_panels, width, form, buffer)
+        totals = into[0], into[1], runs, into[3], into[4], into[5], into[6], into[7]
+        add_tile(buffer[: len(block) * width].reshape((len(block), width)), start, totals)
+
+
+@kernel
+def sums_to_groups(
+    values: Floats,
+    members: Ints,
+    weights: Floats,
+    member_starts: Ints,
+    queries: Ints,
+    query_starts: Ints,
+    sums: Floats,
+    groups: Ints,
+) -> None:
+    """For each of `groups`, the weighted Euclidean distances from its `queries` to its `members`,
+    which are rows of `values`. It copies nothing, so it suits groups too small for tiles."""
+    for group in groups:
+        for query in range(query_starts[group], query_starts[group + 1]):
+            row, total = values[queries[query]], 0.0
+            for member in range(member_starts[group], member_starts[group + 1]):
+                total += weights[member] * np.sqrt(
+                    dense.squared_distance(row, values[members[member]])
+                )
+            sums[query] = total
+
+
+@kernel
+def add_tile(tile: Floats, start: int, into: Sums) -> None:
+    """Fold a tile of distances, from dense rows or any others, into sums and extremes."""
+    source_starts, source_weights, query_starts, query_weights = into[:4]
+    sums, least, greatest, mirrored = into[4:]
+    count, width = tile.shape
+    extremes = len(least) > 0
+    weights = np.empty(SOURCES_AT_ONCE)
+    run = row = 0
+    while row < count:
+        # Up to four sources of one run. The last stands in for any missing, with no weight.
+        while source_starts[run + 1] <= start + row:
+            run += 1
+        taken = source_starts[run + 1] - start - row
+        taken = taken if taken < count - row else count - row
+        taken = taken if taken < SOURCES_AT_ONCE else SOURCES_AT_ONCE
+        for place in range(SOURCES_AT_ONCE):
+            weights[place] = source_weights[start + row + place] if place < taken else 0.0
+        at0 = row * width
+        at1 = at0 + width * (taken > 1)
+        at2 = at1 + width * (taken > 2)
+        at3 = at2 + width * (taken > 3)
+        for query_run in range(len(query_starts) - 1):
+            first, stop = query_starts[query_run], query_starts[query_run + 1]
+            rest = stop - (stop - first) % _WIDTH
+            m0 = m1 = m2 = m3 = lanes.zeros()
+            for query in range(first, rest, _WIDTH):
+                d0, d1 = lanes.load(tile, at0 + query), lanes.load(tile, at1 + query)
+                d2, d3 = lanes.load(tile, at2 + query), lanes.load(tile, at3 + query)
+                at = run * width + query
+                s = lanes.add_product(lanes.load(sums, at), d0, lanes.repeat(weights, 0))
+                s = lanes.add_product(s, d1, lanes.repeat(weights, 1))
+                s = lanes.add_product(s, d2, lanes.repeat(weights, 2))
+                lanes.store(sums, at, lanes.add_product(s, d3, lanes.repeat(weights, 3)))
+                if extremes:
+                    low = lanes.smaller(lanes.smaller(d0, d1), lanes.smaller(d2, d3))
+                    high = lanes.larger(lanes.larger(d0, d1), lanes.larger(d2, d3))
+                    lanes.store(least, at, lanes.smaller(low, lanes.load(least, at)))
+                    lanes.store(greatest, at, lanes.larger(high, lanes.load(greatest, at)))
+                w = lanes.load(query_weights, query)
+                m0, m1 = lanes.add_product(m0, d0, w), lanes.add_product(m1, d1, w)
+                m2, m3 = lanes.add_product(m2, d2, w), lanes.add_product(m3, d3, w)
+            totals = lanes.total(m0), lanes.total(m1), lanes.total(m2), lanes.total(m3)
+            for place in range(taken):
+                total = totals[place]
+                for query in range(rest, stop):
+                    value = tile[row + place, query]
+                    total += query_weights[query] * value
+                    sums[run, query] += weights[place] * value
+                    if extremes and value < least[run, query]:
+                        least[run, query] = value
+                    if extremes and value > greatest[run, query]:
+                        greatest[run, query] = value
+                if len(mirrored):
+                    mirrored[start + row + place, query_run] = total
+        row += taken

@@ -18,9 +18,8 @@ WORDS = [f"w{number}" for number in range(30)]
 
 def fit(weights, vocabulary, texts):
     topics = check_topics(TopicParts(vocabulary=vocabulary, topic_word=weights), Notes())
-    return held_out_fit(
-        topics, prepare_corpus(texts, TextOptions(), runner=Runner(), notes=Notes())
-    )
+    corpus = prepare_corpus(texts, TextOptions(), runner=Runner(), notes=Notes())
+    return held_out_fit(topics, corpus, Runner())
 
 
 def textbook(weights, documents):

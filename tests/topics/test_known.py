@@ -1,6 +1,9 @@
 """Topics against true classes and held-out texts."""
 
+import io
+
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from sklearn import metrics
@@ -102,3 +105,38 @@ def test_a_dask_frame_gives_both_clusters_and_classes(fitted, documents, classes
     frame = frames.from_dict({"body": documents, "desk": classes, "main": fitted[2]}, 3)
     result = cg.evaluate_topics(texts=frame, labels="main", truth="desk", text_column="body")
     assert result["adjusted_rand"] == pytest.approx(metrics.adjusted_rand_score(classes, fitted[2]))
+
+
+def test_a_column_of_classes_is_read_with_the_texts(themes, tmp_path, monkeypatch):
+    """Once only, as a pipe needs, and whatever sheet the topics are on."""
+    table = pl.DataFrame({"body": [" ".join(words) for words in themes], "desk": list("abcdef")})
+    table.write_csv(tmp_path / "texts.csv")
+    pd.DataFrame(themes).to_excel(tmp_path / "topics.xlsx", sheet_name="run", index=False)
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(table.write_csv().encode())))
+    options = {"doc_topic": np.eye(6), "measures": "topic_diversity", "text_column": "body"}
+    for texts, name in ((tmp_path / "texts.csv", "texts.csv"), ("-", "standard input")):
+        result = cg.evaluate_topics(
+            tmp_path / "topics.xlsx", texts, sheet="run", truth="desk", **options
+        )
+        assert result.per_topic["class"].tolist() == list("abcdef")
+        assert result.settings["corpus"]["name"].endswith(name)
+
+
+def test_classes_in_a_dask_frame_of_one_column(themes):
+    frames = pytest.importorskip("dask.dataframe")
+    truth = frames.from_dict({"desk": [5, 4, 3, 2, 1, 0]}, 2)
+    result = cg.evaluate_topics(themes, doc_topic=np.eye(6), truth=truth, measures="irbo")
+    assert [topic["class"] for topic in result.to_dict()["topics"]] == [5, 4, 3, 2, 1, 0]
+
+
+def test_texts_that_were_not_given_are_not_named(themes, documents):
+    reference = pl.DataFrame({"body": documents})
+    result = cg.evaluate_topics(themes, reference=reference, text_column="body", measures="irbo")
+    assert "Reference texts: the column “body”" in repr(result)
+    assert "Texts:" not in repr(result)
+
+
+def test_options_that_reach_no_model_are_pointed_out(themes):
+    assert "stop words were not used" in str(cg.evaluate_topics(themes, stop_words="de").notes)
+    with pytest.raises(cg.InputError, match=r"doc_topic has an entry for 'B'.*'a', 'b'"):
+        cg.compare_topics({"a": themes, "b": themes}, doc_topic={"B": np.eye(6)})

@@ -27,7 +27,6 @@ from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.topics.cooccurrence import Counting
 from clustergauge.topics.evaluate import evaluate_models
 from clustergauge.topics.evaluation import TopicEvaluation
-from clustergauge.topics.known import Known, known_sources, read_classes
 from clustergauge.topics.options import TopicOptions
 from clustergauge.topics.over_k import criteria, table_over_k
 from clustergauge.topics.sources import Source, sources_of
@@ -293,29 +292,24 @@ def compare_topics(
     runner, notes = choose_runner(n_jobs, scheduler, [texts, reference, held_out]), Notes()
     if len(inputs) < 2:
         raise InputError("A comparison needs at least two models. For one, use evaluate_topics.")
-    reading, beside = (
-        TextOptions(text_column, tokenizer, sheet, encoding, stop_words),
-        known_sources(truth, held_out),
-    )
-    sources = sources_of(inputs, texts, text_column, reference) + beside
-    own = [sources_of({name: inputs[name]}, texts, text_column, reference) for name in inputs]
-    texts, classes = read_classes(truth, texts, reading, runner, notes)
     data = prepare_topics(
         list(inputs.values()),
         texts,
         reference,
-        reading,
+        TextOptions(text_column, tokenizer, sheet, encoding, stop_words),
         runner=runner,
         notes=notes,
         n_words=options.n_words,
+        truth=truth,
+        held_out=held_out,
     )
-    known = Known.of(classes, held_out, data, reading, runner, notes)
-    found = evaluate_models(data, options, runner, notes, known)
+    shared = texts, text_column, reference, truth, held_out
     evaluations = {
-        name: replace(one, _sources=its + beside)
-        for name, one, its in zip(inputs, found, own, strict=True)
+        name: replace(one, _sources=sources_of({name: inputs[name]}, *shared))
+        for name, one in zip(inputs, evaluate_models(data, options, runner, notes), strict=True)
     }
-    return _compare(evaluations, data, options.npmi_arguments["top_n"], sources, runner)
+    top_n = options.npmi_arguments["top_n"]
+    return _compare(evaluations, data, top_n, sources_of(inputs, *shared), runner)
 
 
 def _compare(

@@ -28,18 +28,12 @@ from clustergauge.tallies.topics.model import TopicTallies
 from clustergauge.topics.counting import ModelCounts, count_for_models
 from clustergauge.topics.evaluation import TopicEvaluation
 from clustergauge.topics.flags import find_missing_words, flag_topics, warn_of_sparse_counts
-from clustergauge.topics.held_out import HeldOutFit
-from clustergauge.topics.known import (
-    Known,
-    against_classes,
-    completion,
-    known_sources,
-    read_classes,
-)
+from clustergauge.topics.held_out import HeldOutFit, completion
 from clustergauge.topics.meanings import NOT_ENGLISH, is_named, meanings_of
 from clustergauge.topics.names import topic_names
 from clustergauge.topics.options import SEMANTIC, TopicOptions
 from clustergauge.topics.sources import sources_of
+from clustergauge.topics.truth import against_classes
 
 
 def evaluate_topics(
@@ -178,22 +172,26 @@ def evaluate_topics(
     runner, notes = choose_runner(n_jobs, scheduler, [texts, reference, held_out]), Notes()
     reading = TextOptions(text_column, tokenizer, sheet, encoding, stop_words)
     given = ModelInput(topics, labels, vocabulary, topic_word, doc_topic, vectorizer)
-    sources = sources_of({"model": given}, texts, text_column, reference)
-    sources += known_sources(truth, held_out)
-    texts, classes = read_classes(truth, texts, reading, runner, notes)
     data = prepare_topics(
-        [given], texts, reference, reading, runner=runner, notes=notes, n_words=options.n_words
+        [given],
+        texts,
+        reference,
+        reading,
+        runner=runner,
+        notes=notes,
+        n_words=options.n_words,
+        truth=truth,
+        held_out=held_out,
     )
-    known = Known.of(classes, held_out, data, reading, runner, notes)
-    return replace(evaluate_models(data, options, runner, notes, known)[0], _sources=sources)
+    sources = sources_of({"model": given}, texts, text_column, reference, truth, held_out)
+    return replace(evaluate_models(data, options, runner, notes)[0], _sources=sources)
 
 
 def evaluate_models(
-    data: TopicData, options: TopicOptions, runner: Runner, notes: Notes, known: Known | None = None
+    data: TopicData, options: TopicOptions, runner: Runner, notes: Notes
 ) -> list[TopicEvaluation]:
     """An evaluation of each model, from one count of the texts. Each starts with `notes`."""
-    known = known or Known()
-    measures = options.measures_for(data, known.held_out is not None, notes)
+    measures = options.measures_for(data, notes)
     meanings = _meanings(data, measures, options, runner, notes)
     if isinstance(meanings, Meanings) and len(data.models) > 1:
         notes.add(f"{SEMANTIC} follows people on single topics, but is not shown to rank models.")
@@ -202,11 +200,11 @@ def evaluate_models(
     evaluations = []
     for model in by_model:
         own, tallies = Notes(notes), replace(model.tallies, meanings=meanings)
-        if known.held_out is not None:
-            fit = completion(tallies.topics, known.held_out, runner, own)
+        if data.held_out is not None:
+            fit = completion(tallies.topics, data.held_out, runner, own)
             tallies = replace(tallies, completion=fit)
         model = replace(model, tallies=tallies)
-        evaluations.append(_evaluate(model, measures, options, known, own))
+        evaluations.append(_evaluate(model, measures, options, data.classes, own))
     return evaluations
 
 
@@ -230,7 +228,11 @@ def _meanings(
 
 
 def _evaluate(
-    model: ModelCounts, measures: list[Measure], options: TopicOptions, known: Known, notes: Notes
+    model: ModelCounts,
+    measures: list[Measure],
+    options: TopicOptions,
+    classes: AnyArray | None,
+    notes: Notes,
 ) -> TopicEvaluation:
     tallies, topics, poor_matches = model.tallies, model.tallies.topics, Notes()
     missing = find_missing_words(topics, tallies.pairs, model.texts, notes, poor_matches)
@@ -254,8 +256,8 @@ def _evaluate(
         means["perplexity"] = tallies.completion.baseline
     flags = flag_topics(tallies, model.passages, baseline, relatedness, **options.npmi_arguments)
     by_class: dict[str, AnyArray] = {}
-    if known.classes is not None:
-        agreement, by_class = against_classes(tallies, known.classes, notes)
+    if classes is not None:
+        agreement, by_class = against_classes(tallies, classes, notes)
         scores |= agreement
     _note_short_topics(tallies, measures, options, notes)
     _note_counting(model, options, notes)

@@ -13,6 +13,7 @@ import numpy as np
 
 from clustergauge.data.texts.corpus import Chunk, Corpus
 from clustergauge.data.topics.model import Topics, row_shares
+from clustergauge.errors import Notes
 from clustergauge.measures.declaration import Undefined
 from clustergauge.measures.topics import weights_of
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
@@ -24,6 +25,7 @@ SMOOTHING = 0.001
 # The tokens that a document is credited with beforehand, shared evenly among the topics.
 PRIOR_TOKENS = 1.0
 STEPS = 50
+_MOSTLY_UNKNOWN = 0.8
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,21 @@ class HeldOutFit:
     unknown_share: float
 
 
-def held_out_fit(topics: Topics, corpus: Corpus, runner: Runner | None = None) -> HeldOutFit:
+def completion(topics: Topics, held_out: Corpus, runner: Runner, notes: Notes) -> HeldOutFit | str:
+    """The fit, or the reason why there is none."""
+    try:
+        fit = held_out_fit(topics, held_out, runner)
+    except Undefined as undefined:
+        return str(undefined)
+    if fit.unknown_share:
+        (notes.warn if fit.unknown_share > _MOSTLY_UNKNOWN else notes.add)(
+            f"perplexity leaves out the {fit.unknown_share:.1%} of the tokens of {held_out.name} "
+            "that are not in the model's vocabulary, so it compares only on one vocabulary."
+        )
+    return fit
+
+
+def held_out_fit(topics: Topics, corpus: Corpus, runner: Runner) -> HeldOutFit:
     """Predict every second known token of each document from the others.
 
     Raises `Undefined` if the topics are only word lists, or no document has two known tokens.
@@ -52,7 +68,7 @@ def held_out_fit(topics: Topics, corpus: Corpus, runner: Runner | None = None) -
         raise Undefined("needs single words in the model's vocabulary")
     weights = smoothed(weights)
     task = functools.partial(_complete_chunk, columns, weights, topics.shares_or_equal @ weights)
-    parts = corpus.map(task, runner or Runner(), "Completing documents")
+    parts = corpus.map(task, runner, "Completing documents")
     ours, plain, n_documents, n_scored, n_known, n_tokens = np.sum(list(parts), axis=0)
     if not n_scored:
         raise Undefined("needs a held-out document with two words of the model's vocabulary")

@@ -67,8 +67,8 @@ class TopicOptions:
         top_n = self.arguments(find_measure(SEMANTIC))["top_n"]
         return [word for topics in data.models for words in topics.top(top_n) for word in words]
 
-    def measures_for(self, data: TopicData, has_held_out: bool, notes: Notes) -> list[Measure]:
-        held_out = [find_measure("perplexity")] * has_held_out
+    def measures_for(self, data: TopicData, notes: Notes) -> list[Measure]:
+        held_out = [find_measure("perplexity")] * (data.held_out is not None)
         if self.measures is not None:
             return list(dict.fromkeys([*self.measures, *held_out]))
         names = ["c_npmi"]

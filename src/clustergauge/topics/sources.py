@@ -15,7 +15,12 @@ _PARTS_OF_A_MODEL = ("topics", "labels", "topic_word", "doc_topic", "vocabulary"
 
 
 def sources_of(
-    models: Mapping[Any, ModelInput], texts: Any, text_column: str | None, reference: Any = None
+    models: Mapping[Any, ModelInput],
+    texts: Any,
+    text_column: str | None,
+    reference: Any = None,
+    truth: Any = None,
+    held_out: Any = None,
 ) -> list[Source]:
     """What has no name, such as a list or a fitted model, is left out."""
     sources = [
@@ -25,15 +30,18 @@ def sources_of(
         for source in named(role, getattr(model, role))
     ]
     sources += named("texts", texts, text_column)
-    return sources + named("reference", reference, text_column if texts is None else None)
+    sources += named("reference", reference, text_column if texts is None else None)
+    return sources + named("truth", truth) + named("held_out", held_out)
 
 
 def named(role: str, given: Any, column: str | None = None) -> list[Source]:
     """`given` as a source, if it has a name."""
+    if given is None:
+        return []
     file = ""
     if isinstance(given, str | os.PathLike):
         file = display_name(given)
-        if role == "labels":
+        if role in ("labels", "truth"):
             file, column = file_and_part(file)
     elif hasattr(given, "dtype") and isinstance(name := getattr(given, "name", None), str):
         column = name

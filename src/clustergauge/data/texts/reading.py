@@ -71,18 +71,10 @@ def prepare_corpus(
     if isinstance(texts, Corpus):
         return texts
     tokenizer = analyzer if options.tokenizer is None else Tokenizer.of(options.tokenizer)
-    if isinstance(texts, str | os.PathLike):
-        texts = path_or_sheet(os.fspath(texts), notes, options.sheet)
+    texts, name = opened_if_table(texts, name, options, notes)
     if isinstance(texts, str):
-        if texts != "-" and not exists(texts):
-            raise InputError(
-                f"There is no file or folder {texts[:80]!r}. Give {name} as a path or as a "
-                "list of documents."
-            )
-        if not holds_table(texts, options):
-            corpus = _corpus_at(Path(texts), options.encoding, notes)
-            return _with_tokenizer(corpus, tokenizer, in_words, runner, notes)
-        name, texts = display_name(Path(texts)), read_texts(Path(texts), options.encoding, notes)
+        corpus = _corpus_at(Path(texts), options.encoding, notes)
+        return _with_tokenizer(corpus, tokenizer, in_words, runner, notes)
     if kind := kind_of(texts):
         texts = Partitions(kind, runner.adopt(list(texts.to_delayed())), runner)
     if isinstance(texts, Partitions) and runner.remote:
@@ -91,6 +83,24 @@ def prepare_corpus(
         documents = _documents_in(texts, name, options.text_column, runner, notes)
         corpus = corpus_of(documents, name, tokenizer, notes)
     return _with_tokenizer(corpus, tokenizer, in_words, runner, notes)
+
+
+def opened_if_table(texts: Any, name: str, options: TextOptions, notes: Notes) -> tuple[Any, str]:
+    """The table in a file of texts, and the file's name. Other texts keep their form and `name`."""
+    if not isinstance(texts, str | os.PathLike):
+        return texts, name
+    spec = os.fspath(texts)
+    texts = path_or_sheet(spec, notes, options.sheet)
+    if isinstance(texts, str):
+        if spec != "-" and not exists(spec):
+            raise InputError(
+                f"There is no file or folder {spec[:80]!r}. Give {name} as a path or as a "
+                "list of documents."
+            )
+        if not holds_table(spec, options):
+            return spec, name
+        texts = read_texts(Path(spec), options.encoding, notes)
+    return texts, display_name(Path(spec))
 
 
 def holds_table(path: str, options: TextOptions) -> bool:

@@ -4,12 +4,13 @@ import numbers
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from clustergauge.data.dask_inputs import computed_together, kind_of
 from clustergauge.data.label_files import load_labels
-from clustergauge.data.labels import label_column, pair_rows
-from clustergauge.data.specs import file_and_part, path_or_sheet
+from clustergauge.data.labels import as_label_column, label_column, pair_rows
+from clustergauge.data.specs import file_and_part
 from clustergauge.data.tables import find_column
 from clustergauge.data.texts.corpus import Corpus
 from clustergauge.data.texts.reading import (
@@ -18,21 +19,23 @@ from clustergauge.data.texts.reading import (
     holds_table,
     is_collection,
     is_table,
+    opened_if_table,
     prepare_corpus,
 )
-from clustergauge.data.texts.tokens import Tokens
+from clustergauge.data.texts.tokens import Tokenizer, Tokens
 from clustergauge.data.topics.clusters import Clusterer, topics_of_clusters
 from clustergauge.data.topics.model import WORDS_KEPT, Topics
 from clustergauge.data.topics.reading import ModelInput as ModelInput
 from clustergauge.data.topics.reading import as_topics
 from clustergauge.data.topics.vectorizing import Vectorizing
-from clustergauge.errors import InputError, Notes
+from clustergauge.errors import InputError, Notes, listed
 from clustergauge.formats.files import exists, plain_suffix
-from clustergauge.formats.readers import read_texts
 from clustergauge.formats.tables.workbooks import WORKBOOK_SUFFIXES
+from clustergauge.runtime.arrays import AnyArray
 from clustergauge.runtime.threads import Runner
 
 _OWN_ANALYSER = "the model's own analyser"
+_TRUTH = "truth"
 
 
 @dataclass(frozen=True)
@@ -40,12 +43,15 @@ class TopicData:
     """`corpus` holds the modelled texts, and `reference` any others.
 
     Without a corpus, models that hold different texts have each its own in `own_corpora`.
+    `classes` are the documents' true ones, and no model has seen the texts in `held_out`.
     """
 
     models: list[Topics]
     corpus: Corpus | None
     reference: Corpus | None
     own_corpora: list[Corpus | None] = field(default_factory=list)
+    classes: AnyArray | None = None
+    held_out: Corpus | None = None
 
     def by_corpus(self) -> list["TopicData"]:
         """The models in order, in groups whose texts can be counted together."""
@@ -62,11 +68,15 @@ def prepare_topics(
     runner: Runner,
     notes: Notes,
     n_words: int = WORDS_KEPT,
+    truth: Any = None,
+    held_out: Any = None,
 ) -> TopicData:
     """Read the models, then the texts with their analyser, then the topics of any clusterings."""
     labels = {
         n: given for n, model in enumerate(models) if (given := _labels_of(model)) is not None
     }
+    if options.stop_words is not None and not labels:
+        notes.add("The stop words were not used, since they apply only to the words of clusters.")
     # The sheet named is the topics', unless they are in no workbook and there is a corpus.
     of_corpus = texts is not None and not any(map(_is_in_workbook, models))
     no_sheet = replace(options, sheet=None)
@@ -98,21 +108,26 @@ def prepare_topics(
             notes.add(f"Split the texts with {whose if models[1:] else _OWN_ANALYSER}.")
         return corpus
 
-    if any(isinstance(given, str | os.PathLike) for given in labels.values()):
-        texts = opened_if_table(texts, for_corpus, notes)
-    labels = {n: document_labels(given, texts, options, notes) for n, given in labels.items()}
-    texts, labels = _in_one_order(texts, labels, runner, notes)
+    texts, name = opened_if_table(texts, "the corpus", for_corpus, notes)
+    roles = {n: f"labels of model {n + 1}" if models[1:] else "labels" for n in labels}
+    given = {roles[n]: labels[n] for n in labels} | ({} if truth is None else {_TRUTH: truth})
+    columns = {role: _of_documents(role, one, texts, options, notes) for role, one in given.items()}
+    texts, columns = _in_one_order(texts, columns, runner, notes)
+    classes = None if truth is None else as_label_column(columns[_TRUTH], _TRUTH)
     if texts is None:
         corpus, own_corpora = _own_tokens(list(topics.values()), notes)
     else:
-        corpus, own_corpora = read(texts, "the corpus", for_corpus), []
+        corpus, own_corpora = read(texts, name, for_corpus), []
     if reference is not None:
         column = options.text_column if texts is None else None
         reference = read(reference, "the reference", replace(no_sheet, text_column=column))
-    for number, given in labels.items():
-        topics[number] = topics_of_clusters(given, corpus, options, runner, notes, n_words)
+    for number, role in roles.items():
+        topics[number] = topics_of_clusters(columns[role], corpus, options, runner, notes, n_words)
     in_order = [topics[number] for number in range(len(models))]
-    return TopicData(in_order, corpus, reference, own_corpora)
+    if held_out is not None:
+        like_corpus = (corpus and corpus.tokenizer) or analyzer
+        held_out = _held_out_corpus(held_out, no_sheet, like_corpus, runner, notes)
+    return TopicData(in_order, corpus, reference, own_corpora, classes, held_out)
 
 
 def named_models(value: Any) -> Mapping[Any, Any] | None:
@@ -133,11 +148,19 @@ def named_models(value: Any) -> Mapping[Any, Any] | None:
 def model_inputs(models: Mapping[Any, Any], **parts: Any) -> dict[Any, ModelInput]:
     """Each part, such as `doc_topic`, serves all models or is a mapping from their names."""
 
-    def own(part: Any, name: Any) -> Any:
-        return part.get(name) if isinstance(part, Mapping) and set(part) <= set(models) else part
+    def own(field: str, name: Any) -> Any:
+        if not isinstance(part := parts[field], Mapping) or hasattr(part, "shape"):
+            return part  # one of SciPy's sparse matrices is a dict
+        strangers = [key for key in part if key not in models]
+        if strangers and field != "vocabulary":  # which may itself be a mapping
+            raise InputError(
+                f"{field} has an entry for {strangers[0]!r}, which is no model. Give one {field} "
+                f"for all, or a mapping from the models' names: {listed(map(repr, models))}."
+            )
+        return part if strangers else part.get(name)
 
     return {
-        name: ModelInput(model, **{field: own(part, name) for field, part in parts.items()})
+        name: ModelInput(model, **{field: own(field, name) for field in parts})
         for name, model in models.items()
     }
 
@@ -182,44 +205,50 @@ def _looks_like_labels(value: Any) -> bool:
     return bool(names) and brief and 2 * len(set(names)) <= len(names)
 
 
-def opened_if_table(texts: Any, options: TextOptions, notes: Notes) -> Any:
-    """Labels may name a column of the texts' file, or be matched to its ids."""
-    if isinstance(texts, str | os.PathLike):
-        texts = path_or_sheet(os.fspath(texts), notes, options.sheet)
-    if isinstance(texts, str) and holds_table(texts, options):
-        return read_texts(texts, options.encoding, notes)
-    return texts
-
-
-def document_labels(labels: Any, texts: Any, options: TextOptions, notes: Notes) -> Any:
+def _of_documents(role: str, labels: Any, texts: Any, options: TextOptions, notes: Notes) -> Any:
     """A label for each of `texts`, from values, a column of theirs, FILE or FILE:COLUMN."""
     if not isinstance(labels, str | os.PathLike):
-        return pair_rows({"texts": texts, "labels": labels}, notes, realign=True)["labels"]
+        return pair_rows({"texts": texts, role: labels}, notes, realign=True)[role]
     spec, table = os.fspath(labels), texts if is_table(texts) else None
     if table is None and not file_and_part(spec)[0]:
         if kind_of(texts) == "frame":
             return texts[find_column(texts._meta, spec)]
         raise InputError(
-            f"labels names the column {spec!r}, but the texts are not a table. "
-            f"There is no file {spec} either."
+            f"{role} is {spec!r}, which is no file, and the texts are not a table with columns. "
+            "Give a value for each document: a list, a file with one a line, or FILE:COLUMN."
         )
     found = load_labels(spec, table, encoding=options.encoding, notes=notes)
     return label_column(table, found, notes) if isinstance(found, str) else found
 
 
 def _in_one_order(
-    texts: Any, labels: dict[int, Any], runner: Runner, notes: Notes
-) -> tuple[Any, dict[int, Any]]:
+    texts: Any, columns: dict[str, Any], runner: Runner, notes: Notes
+) -> tuple[Any, dict[str, Any]]:
     """Dask's labels are fetched in one computation with the texts, whose order need not repeat."""
-    roles = {n: f"the labels of model {n + 1}" for n, given in labels.items() if kind_of(given)}
-    if not roles:
-        return texts, labels
-    given = {"texts": texts} | {role: labels[n] for n, role in roles.items()}
-    computed = computed_together(given, runner, notes)
-    for number, role in roles.items():
-        parts = runner.map(list, computed[role].parts, "Reading")
-        labels = labels | {number: [label for part in parts for label in part]}
-    return computed["texts"], labels
+    in_dask = {role: column for role, column in columns.items() if kind_of(column)}
+    if not in_dask:
+        return texts, columns
+    computed = computed_together({"texts": texts} | in_dask, runner, notes)
+    for role in in_dask:
+        parts = runner.map(partial(_labels_of_partition, role), computed[role].parts, "Reading")
+        columns = columns | {role: [label for part in parts for label in part]}
+    return computed["texts"], columns
+
+
+def _labels_of_partition(role: str, partition: Any) -> list[Any]:
+    return list(as_label_column(partition, role)) if len(partition) else []
+
+
+def _held_out_corpus(
+    texts: Any, options: TextOptions, analyzer: Tokenizer | None, runner: Runner, notes: Notes
+) -> Corpus:
+    """The corpus's column of text is theirs too, if they have columns."""
+    has_columns = is_table(texts) or kind_of(texts) == "frame"
+    if isinstance(texts, str | os.PathLike):
+        has_columns = holds_table(os.fspath(texts), TextOptions())
+    options = options if has_columns else replace(options, text_column=None)
+    name = "the held-out texts"
+    return prepare_corpus(texts, options, runner=runner, notes=notes, name=name, analyzer=analyzer)
 
 
 def _own_tokens(models: list[Topics], notes: Notes) -> tuple[Corpus | None, list[Corpus | None]]:

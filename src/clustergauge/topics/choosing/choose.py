@@ -1,10 +1,8 @@
 """How many topics are there in these texts, and what are they?"""
 
-import os
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -13,13 +11,17 @@ from clustergauge.data.ids import own_ids
 from clustergauge.data.k_range import as_k_values, describe_k_values
 from clustergauge.data.options import StopWords, check_count, check_name, check_seed
 from clustergauge.data.texts.corpus import Corpus
-from clustergauge.data.texts.reading import TextOptions, prepare_corpus, text_column_of
+from clustergauge.data.texts.reading import (
+    TextOptions,
+    opened_if_table,
+    prepare_corpus,
+    text_column_of,
+)
 from clustergauge.data.texts.tokens import TokenizerLike
 from clustergauge.data.topics.bags import Bags, bags_of
 from clustergauge.data.topics.model import Topics, check_topics
-from clustergauge.data.topics.prepare import TopicData, opened_if_table
+from clustergauge.data.topics.prepare import TopicData
 from clustergauge.errors import ClusterGaugeWarning, InputError, Notes, counted
-from clustergauge.formats.files import display_name
 from clustergauge.formats.tables.table import Table
 from clustergauge.formats.topics.parts import TopicParts
 from clustergauge.measures.catalog import find_measure
@@ -196,8 +198,7 @@ def _read(
     texts: Any, options: TextOptions, runner: Runner, notes: Notes
 ) -> tuple[Corpus, Mapping[str, Column]]:
     """The corpus, and what tells its documents apart in the user's files."""
-    name = display_name(Path(texts)) if isinstance(texts, str | os.PathLike) else "the corpus"
-    texts = opened_if_table(texts, options, notes)
+    texts, name = opened_if_table(texts, "the corpus", options, notes)
     corpus = prepare_corpus(texts, options, runner=runner, notes=notes, name=name, in_words=True)
     if corpus.file_names is not None:
         return corpus, {"file": corpus.file_names}

@@ -5,6 +5,7 @@ import unicodedata
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
+from scipy import sparse
 
 import clustergauge as cg
 
@@ -178,3 +179,31 @@ def test_a_result_survives_pickling_and_becomes_frames(examples):
 def test_bad_input_is_explained(topics, texts, options, message):
     with pytest.raises(cg.InputError, match=message):
         cg.evaluate_topics(topics, texts, **options)
+
+
+def test_a_measure_of_the_whole_model_gets_no_column_when_undefined():
+    result = cg.evaluate_topics([["cat", "dog"]], measures="irbo,exclusivity")
+    assert result.measures["irbo"].reason == "needs at least two topics"
+    assert result.skipped == {"exclusivity": 1}
+
+
+@pytest.mark.parametrize("form", ["coo_matrix", "dok_matrix"])
+def test_weights_in_any_sparse_form_follow_the_topics_names(form):
+    weights = getattr(sparse, form)([[3.0, 1, 0, 0], [0, 0, 1, 1]])
+    lists, words = {1: ["tax", "pay"], 0: ["cat", "dog"]}, ["cat", "dog", "tax", "pay"]
+    options = {"topic_word": weights, "vocabulary": words, "measures": "exclusivity"}
+    result = cg.compare_topics([lists, lists], **options)[0]
+    assert result.top_words["weight"].tolist() == [0.5, 0.5, 0.75, 0.25]
+
+
+@pytest.mark.parametrize(
+    ("topics", "beside", "message"),
+    [
+        ([["cat"], ["dog"]], {"topic_word": [[1, 2], [1]]}, "rows of one length"),
+        ([[1, 2], [1]], {"doc_topic": [[1, 0]]}, "rows of one length"),
+        (np.array(3.0), {"doc_topic": [[1]]}, "Give rows and columns"),
+    ],
+)
+def test_misshapen_weights_beside_other_parts_are_refused(topics, beside, message):
+    with pytest.raises(cg.InputError, match=message):
+        cg.evaluate_topics(topics, vocabulary=["cat", "dog"], **beside)

@@ -3,7 +3,7 @@
 import math
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, get_type_hints
 
 import numpy as np
 
@@ -304,7 +304,7 @@ def _score(
             found = measure.formula(tallies, **options.arguments(measure))
         except Undefined as undefined:
             scores[measure.name] = Score(math.nan, str(undefined))
-            if "held_out" not in measure.needs:  # that one describes only the whole model
+            if get_type_hints(measure.formula)["return"] is PerTopic:
                 values[measure.name] = np.full(tallies.topics.k, np.nan)
             continue
         if isinstance(found, PerTopic):

@@ -182,7 +182,7 @@ def _weights_of(
 
 
 def _checked_doc_topic(value: Any, kept: list[int], k: int) -> Floats:
-    matrix = _as_matrix(value, "doc_topic")
+    matrix = checked_matrix(value, "doc_topic")
     if matrix.shape[1] not in (k, len(kept)):
         raise InputError(
             f"doc_topic has {counted(matrix.shape[1], 'column')}, but there are "
@@ -196,7 +196,7 @@ def _checked_doc_topic(value: Any, kept: list[int], k: int) -> Floats:
 def _checked_weights(parts: TopicParts, notes: Notes) -> Floats | None:
     if parts.topic_word is None:
         return None
-    weights, vocabulary = _as_matrix(parts.topic_word, "The topic-word matrix"), parts.vocabulary
+    weights, vocabulary = checked_matrix(parts.topic_word), parts.vocabulary
     if vocabulary is None:
         raise InputError(
             "A topic-word matrix needs its words. Give vocabulary= (--vocabulary), or the "
@@ -236,7 +236,7 @@ def _are_axes(weights: Floats, parts: TopicParts) -> bool:
     return bool((np.abs(np.triu(products, 1)) <= _ORTHOGONAL * np.outer(lengths, lengths)).all())
 
 
-def _as_matrix(value: Any, name: str) -> Floats:
+def checked_matrix(value: Any, name: str = "The topic-word matrix") -> Floats:
     if np.prod(getattr(value, "shape", 0), dtype=float) > MAX_CELLS:
         raise InputError(f"{name} has more than {MAX_CELLS:,} cells, which is the limit.")
     if not (is_array_like(value) or hasattr(value, "toarray")):

@@ -21,7 +21,7 @@ from clustergauge.data.texts.reading import (
 )
 from clustergauge.data.topics.fitted import Fitted, read_model
 from clustergauge.data.topics.mistaken import check_not_documents
-from clustergauge.data.topics.model import Topics, check_topics
+from clustergauge.data.topics.model import Topics, check_topics, checked_matrix
 from clustergauge.data.topics.vectorizing import Vectorizing
 from clustergauge.errors import InputError, Notes, listed
 from clustergauge.formats.files import display_name, exists
@@ -83,6 +83,16 @@ def _file_name(topics: Any) -> str | None:
 def _parts_of(
     value: Any, name: str, sheet: str | None, encoding: str | None, notes: Notes
 ) -> TopicParts:
+    """Any weights are an array, since the other parts are matched to its shape."""
+    parts = _unchecked_parts(value, name, sheet, encoding, notes)
+    if parts.topic_word is None:
+        return parts
+    return replace(parts, topic_word=checked_matrix(parts.topic_word))
+
+
+def _unchecked_parts(
+    value: Any, name: str, sheet: str | None, encoding: str | None, notes: Notes
+) -> TopicParts:
     if isinstance(value, str | os.PathLike):
         spec = os.fspath(value)
         file, named_sheet = file_and_part(spec)
@@ -126,12 +136,10 @@ def _in_order_of(ranked: TopicParts, weighted: TopicParts) -> TopicParts:
     """Where both sides name the same topics, rows follow the names and not the order."""
     if ranked.ids is None or ranked.words is None:
         return weighted
-    names = weighted.ids or list(range(np.shape(weighted.topic_word[:])[0]))
+    names = weighted.ids or list(range(len(weighted.topic_word)))
     if names == ranked.ids or sorted(map(str, names)) != sorted(map(str, ranked.ids)):
         return weighted
-    rows = [names.index(name) for name in ranked.ids]
-    matrix = weighted.topic_word
-    matrix = matrix[rows] if hasattr(matrix, "shape") else [matrix[row] for row in rows]
+    matrix = weighted.topic_word[[names.index(name) for name in ranked.ids]]
     return TopicParts(vocabulary=weighted.vocabulary, topic_word=matrix, beta=weighted.beta)
 
 

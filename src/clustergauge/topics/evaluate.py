@@ -15,7 +15,7 @@ from clustergauge.data.topics.model import TopicId
 from clustergauge.data.topics.prepare import ModelInput, TopicData, prepare_topics
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.inference.random_topics import Baseline, random_baseline, random_relatedness
-from clustergauge.measures.catalog import MeasureNames, find_measure
+from clustergauge.measures.catalog import MeasureNames
 from clustergauge.measures.declaration import Measure, Score, Undefined
 from clustergauge.measures.topics import PerTopic
 from clustergauge.measures.topics.coherence import EPSILON, mean_where_defined
@@ -248,7 +248,7 @@ def _evaluate(
     baseline = _baseline(model, measures, options)
     means, relatedness = dict(baseline.means if baseline else {}), None
     if isinstance(tallies.meanings, Meanings) and tallies.meanings.is_broad and options.baseline:
-        top_n = options.arguments(find_measure(SEMANTIC))["top_n"]
+        top_n = options.semantic_top_n
         lengths = np.array([sum(map(tallies.meanings.knows, words)) for words in topics.top(top_n)])
         mean, quantiles = random_relatedness(tallies.meanings, lengths, options.random_state)
         means[SEMANTIC], relatedness = mean, (values[SEMANTIC], quantiles)

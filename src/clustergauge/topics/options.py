@@ -62,13 +62,17 @@ class TopicOptions:
         """How many words of each topic must be read."""
         return max(self.top_n or 0, WORDS_KEPT)
 
+    @property
+    def semantic_top_n(self) -> int:
+        return self.arguments(catalog()[SEMANTIC])["top_n"]
+
     def top_words(self, data: TopicData) -> list[str]:
         """All that semantic_coherence reads."""
-        top_n = self.arguments(find_measure(SEMANTIC))["top_n"]
+        top_n = self.semantic_top_n
         return [word for topics in data.models for words in topics.top(top_n) for word in words]
 
     def measures_for(self, data: TopicData, notes: Notes) -> list[Measure]:
-        held_out = [find_measure("perplexity")] * (data.held_out is not None)
+        held_out = [catalog()["perplexity"]] * (data.held_out is not None)
         if self.measures is not None:
             return list(dict.fromkeys([*self.measures, *held_out]))
         names = ["c_npmi"]
@@ -81,7 +85,7 @@ class TopicOptions:
             names += ["internal_coherence"] * has_texts + ["external_coherence"]
         if any(topics.topic_word is not None for topics in data.models):
             names += ["exclusivity", "word_entropy"]
-        return [find_measure(name) for name in [*names, "topic_diversity"]] + held_out
+        return [catalog()[name] for name in [*names, "topic_diversity"]] + held_out
 
     def arguments(self, measure: Measure) -> dict[str, int]:
         """The `top_n` and `window` of the measure's formula: its own, unless the user chose."""
@@ -95,7 +99,7 @@ class TopicOptions:
     @property
     def npmi_arguments(self) -> dict[str, int]:
         """Those of c_npmi, on which the flags rest whether or not it is among the measures."""
-        return self.arguments(find_measure("c_npmi"))
+        return self.arguments(catalog()["c_npmi"])
 
 
 def _named_measures(measures: MeasureNames) -> list[Measure]:

@@ -13,6 +13,7 @@ FAMILY = Family("Coherence", "topic")
 
 _HALF_RELATED = 2  # standard deviations above a word's usual cosine
 _UNRELATED = 0.15  # about what two random words score
+_WORDS_AT_ONCE = 2048
 
 
 @FAMILY.measure(
@@ -34,14 +35,17 @@ def semantic_coherence(model: TopicTallies, top_n: int = 10) -> PerTopic:
 
 def relatedness(meanings: Meanings, lists: Ints) -> Floats:
     """The mean over pairs for each row of `lists`, which holds places in `meanings`."""
-    return np.array([mean_of_pairs(_of_pairs(meanings, places)[None])[0] for places in lists])
+    step = max(1, _WORDS_AT_ONCE // max(lists.shape[1], 1))
+    blocks = np.split(lists, range(step, len(lists), step))
+    return np.concatenate([mean_of_pairs(_of_pairs(meanings, block)) for block in blocks])
 
 
 def _of_pairs(meanings: Meanings, places: Ints) -> Floats:
+    """By list and pair of ranks."""
     from scipy.special import expit
 
     usual, spread = meanings.usual[places, None], meanings.spread[places, None]
     scores = (meanings.cosines(places, places) - usual) / spread
-    related = expit((scores + scores.T) / 2 - _HALF_RELATED)
-    with_scrap = meanings.is_scrap[places, None] & (places >= 0)
-    return np.where(with_scrap | with_scrap.T, _UNRELATED, related)
+    related = expit((scores + scores.swapaxes(1, 2)) / 2 - _HALF_RELATED)
+    with_scrap = meanings.is_scrap[places, None] & (places >= 0)[:, None, :]
+    return np.where(with_scrap | with_scrap.swapaxes(1, 2), _UNRELATED, related)

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Self
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -13,6 +14,29 @@ from clustergauge.runtime.arrays import Bools, Floats, Ints
 from clustergauge.runtime.threads import Runner
 
 _LEAST_SPREAD = 1e-6
+
+
+class _Background:
+    """A model's common words. They far outnumber the topics' words, so their part is kept."""
+
+    def __init__(self, common: Vectors) -> None:
+        self._centre = common.sum(axis=0) / max(len(common), 1)
+        sample = self._centred(common) if len(common) else self._centre[None]
+        self._mean, self._covariance = sample.mean(axis=0, dtype=float), np.cov(sample.T, bias=True)
+        self.common = self.profiles(common)
+
+    def profiles(self, raw: Vectors) -> tuple[Vectors, Floats, Floats]:
+        """The `vectors`, `usual` and `spread` of `Meanings`."""
+        vectors = self._centred(raw)
+        variances = ((vectors @ self._covariance) * vectors).sum(axis=1)
+        return vectors, vectors @ self._mean, np.sqrt(variances.clip(_LEAST_SPREAD**2))
+
+    def _centred(self, raw: Vectors) -> Vectors:
+        is_known = raw.any(axis=1, keepdims=True)
+        return unit_rows(np.where(is_known, raw.astype(float) - self._centre, 0))
+
+
+_BACKGROUNDS: WeakKeyDictionary[WordModel, _Background] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,20 +57,20 @@ class Meanings:
 
     @classmethod
     def of(cls, words: Iterable[str], model: WordModel, runner: Runner) -> Self:
-        distinct, common = list(dict.fromkeys(words)), model.common_vectors(runner)
-        raw = np.vstack([common, model.vectors(distinct, runner), np.zeros(common.shape[1])])
-        centre = common.sum(axis=0) / max(len(common), 1)
-        vectors = unit_rows(np.where(raw.any(axis=1, keepdims=True), raw - centre, 0))
-        background = vectors[: len(common) or 1].astype(np.float64)
-        variances = ((vectors @ np.cov(background.T, bias=True)) * vectors).sum(axis=1)
+        if model not in _BACKGROUNDS:
+            _BACKGROUNDS[model] = _Background(model.common_vectors(runner))
+        distinct, background = list(dict.fromkeys(words)), _BACKGROUNDS[model]
+        own = background.profiles(np.pad(model.vectors(distinct, runner), ((0, 1), (0, 0))))
+        vectors, usual, spread = map(np.concatenate, zip(background.common, own, strict=True))
+        n_common = len(background.common[0])
         return cls(
             model=model.name,
-            n_common=len(common),
-            places={word: len(common) + n for n, word in enumerate(distinct)},
+            n_common=n_common,
+            places={word: n_common + n for n, word in enumerate(distinct)},
             vectors=vectors,
-            usual=vectors @ background.mean(axis=0),
-            spread=np.sqrt(variances.clip(_LEAST_SPREAD**2)),
-            is_scrap=np.array([*[False] * len(common), *map(is_scrap, distinct), False]),
+            usual=usual,
+            spread=spread,
+            is_scrap=np.array([*[False] * n_common, *map(is_scrap, distinct), False]),
         )
 
     @property
@@ -65,7 +89,8 @@ class Meanings:
         return places
 
     def cosines(self, first: Ints, second: Ints) -> Floats:
-        """Of each word of `first` with each of `second`. NaN where one is unknown."""
-        rows, columns = self.vectors[first], self.vectors[second]
-        known = np.outer(rows.any(axis=1), columns.any(axis=1))
-        return np.where(known, rows.astype(np.float64) @ columns.T, np.nan)
+        """Of each word of `first` with each of `second`, or so for each row of both. NaN where a
+        word is unknown."""
+        rows, columns = self.vectors[first], self.vectors[second].swapaxes(-1, -2)
+        known = rows.any(axis=-1, keepdims=True) & columns.any(axis=-2, keepdims=True)
+        return np.where(known, rows.astype(np.float64) @ columns, np.nan)

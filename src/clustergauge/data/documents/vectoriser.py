@@ -40,16 +40,11 @@ class Vectoriser:
 
     def counts(self, texts: Chunk) -> Sparse:
         """A column for each of `words`, and then some for the words that are not among them."""
-        from scipy.sparse import csr_array
-
         tokens = texts.placed(0, word_splitter(self.rule, frozenset(self.stop_words))).tokens()
         places = tokens.look_up(self._places)
         unknown = places < 0
         places[unknown] = self.n_columns + np.arange(unknown.sum())
-        cells = np.ones(len(tokens.ids)), places[tokens.ids], tokens.starts
-        counts = csr_array(cells, (tokens.n_documents, self.n_columns + unknown.sum()))
-        counts.sum_duplicates()
-        return counts
+        return tokens.counts(places, self.n_columns + int(unknown.sum()))
 
     def apply(self, counts: Sparse) -> tuple[Sparse, Floats]:
         """The rows as `Dataset.vectors` has them, and how much of each one's length lies in known

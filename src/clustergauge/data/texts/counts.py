@@ -62,9 +62,7 @@ def count_words_by_document(corpus: Corpus, runner: Runner) -> tuple[Sparse, lis
     blocks = []
     for tokens in corpus.map(Chunk.tokens, runner, "Counting words"):
         columns = [numbers.setdefault(word, len(numbers)) for word in tokens.vocabulary]
-        cells = np.array(columns, np.int32)[tokens.ids], tokens.starts.astype(np.int32)
-        block = csr_array((np.ones(len(tokens.ids)), *cells), (tokens.n_documents, len(numbers)))
-        block.sum_duplicates()
+        block = tokens.counts(np.array(columns, int), len(numbers))
         blocks.append(block.copy())  # frees the room that the repeats took
     for block in blocks:
         block.resize(block.shape[0], len(numbers))

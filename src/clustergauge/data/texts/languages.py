@@ -4,7 +4,6 @@ import functools
 import heapq
 import itertools
 import unicodedata
-import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ import numpy as np
 
 from clustergauge.data.texts import segmenting
 from clustergauge.data.texts.corpus import Chunk, Corpus
-from clustergauge.data.texts.tokens import Tokenizer
+from clustergauge.data.texts.tokens import Tokenizer, checksum
 from clustergauge.data.texts.word_lists import ENGLISH, languages_by_code, words_of
 from clustergauge.errors import InputError, Notes, listed
 from clustergauge.runtime.threads import Runner
@@ -88,20 +87,14 @@ def sample_of(corpus: Corpus, runner: Runner) -> list[str]:
 def _drawn(texts: Iterable[str]) -> list[str]:
     """The openings of some texts, chosen by their content so that order does not matter."""
     openings = {text[:_MOST_CHARACTERS] for text in texts} - {""}
-    return heapq.nsmallest(_MOST_TEXTS, openings, key=_checksum)
-
-
-def _checksum(text: str) -> int:
-    return zlib.crc32(text.encode(errors="replace"))
+    return heapq.nsmallest(_MOST_TEXTS, openings, key=checksum)
 
 
 def _of_chunk(chunk: Chunk) -> list[str]:
     if chunk.text is not None:
         return _drawn(chunk.strings())
     tokens = chunk.tokens()  # joining them all would be slow
-    sums = np.cumsum(np.array(list(map(_checksum, tokens.vocabulary)), np.int64)[tokens.ids])
-    keys = np.diff(np.append(0, sums)[tokens.starts]) % 2**32
-    first = np.unique(keys, return_index=True)[1][:_MOST_TEXTS].tolist()
+    first = np.unique(tokens.digests() % 2**32, return_index=True)[1][:_MOST_TEXTS].tolist()
     return [" ".join(tokens.document(number, _MOST_CHARACTERS // 4)) for number in first]
 
 
@@ -129,14 +122,10 @@ def _by_script(texts: Sequence[str], fewest: float) -> list[str]:
 
 def _by_stop_words(texts: Sequence[str], fewest: float) -> list[str]:
     """English, and then the language that most texts speak for, until few texts are left."""
-    from scipy.sparse import csr_array
-
     names, columns = _lists()
     tokens = Tokenizer().split(texts)
     words, numbers = np.unique(np.array([*tokens.vocabulary, ""], object), return_inverse=True)
-    cells = np.ones(len(tokens.ids)), numbers[tokens.ids], tokens.starts
-    present = csr_array(cells, (len(texts), len(words)))
-    present.sum_duplicates()
+    present = tokens.counts(numbers, len(words))
     present.data[:] = 1
     used = [at for at, word in enumerate(words) if word in columns]
     lists = np.zeros((len(used), len(names)))

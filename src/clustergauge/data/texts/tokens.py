@@ -4,6 +4,7 @@ import functools
 import itertools
 import sys
 import unicodedata
+import zlib
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias, get_args
@@ -13,7 +14,7 @@ import numpy as np
 from clustergauge.data.options import check_name
 from clustergauge.data.texts.segmenting import IDEOGRAPH, UNSPACED, is_ending, with_spaces
 from clustergauge.errors import InputError
-from clustergauge.runtime.arrays import AnyArray, Ints
+from clustergauge.runtime.arrays import AnyArray, Ints, Sparse
 from clustergauge.runtime.jit import kernel
 
 TokenizerName: TypeAlias = Literal["words", "characters", "segmented", "whitespace"]
@@ -58,6 +59,21 @@ class Tokens:
         """The number of each entry of the vocabulary, or -1."""
         found = map(numbers.get, self.vocabulary, itertools.repeat(-1))
         return np.fromiter(found, np.int32, len(self.vocabulary))
+
+    def counts(self, columns: Ints, n_columns: int) -> Sparse:
+        """A document-by-word matrix, given the column of each entry of the vocabulary."""
+        from scipy.sparse import csr_array
+
+        # SciPy sums in place, so it gets a copy of the starts.
+        cells = columns.astype(np.int32)[self.ids], self.starts.astype(np.int32)
+        counts = csr_array((np.ones(len(self.ids)), *cells), (self.n_documents, n_columns))
+        counts.sum_duplicates()
+        return counts
+
+    def digests(self) -> Ints:
+        """Equal for documents with the same words, in whichever chunk, and 0 for an empty one."""
+        of_words = np.array(list(map(checksum, self.vocabulary)), np.int64)
+        return np.diff(np.append(0, np.cumsum(of_words[self.ids]))[self.starts])
 
     def keep_words(self, wanted: list[bool]) -> "Tokens":
         """Only the tokens of the vocabulary's `wanted` entries."""
@@ -139,6 +155,10 @@ class Tokenizer:
     def _keeps_segment(self, word: str) -> bool:
         is_long = len(word) >= self.min_length or bool(IDEOGRAPH.match(word))
         return is_long and not is_ending(word) and word not in self.stop_words
+
+
+def checksum(text: str) -> int:
+    return zlib.crc32(text.encode(errors="replace"))
 
 
 def as_lines(documents: Iterable[str]) -> str:

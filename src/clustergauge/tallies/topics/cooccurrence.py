@@ -7,7 +7,7 @@ occurrences of the listed words, whatever the window's size.
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from clustergauge.runtime.jit import kernel
 
 Counting: TypeAlias = Literal["textbook", "gensim"]
 
-COUNTINGS: tuple[Counting, ...] = get_args(Counting)
 MAX_PAIRS = 20_000_000
 
 

@@ -1,13 +1,11 @@
 """How well each document shows the top words of its own cluster."""
 
 import functools
-import zlib
 from collections.abc import Sequence
 
 import numpy as np
 
 from clustergauge.data.texts.corpus import Chunk, Corpus
-from clustergauge.data.texts.tokens import Tokens
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.topics.cooccurrence import Lexicon
@@ -40,10 +38,4 @@ def _score_chunk(lexicon: Lexicon, own: Ints, labels: Ints, chunk: Chunk) -> tup
     homes, targets = homes[kept], hits.targets[kept]
     distinct = np.bincount(np.unique(homes * width + targets) // width, minlength=n)
     n_hits = np.bincount(homes, minlength=n)
-    return distinct + n_hits / np.maximum(tokens.lengths + n_hits, 1), _digests(tokens)
-
-
-def _digests(tokens: Tokens) -> Ints:
-    """Equal for documents with the same words, in whichever chunk, and 0 for an empty one."""
-    of_words = np.array([zlib.crc32(word.encode()) for word in tokens.vocabulary], np.int64)
-    return np.diff(np.append(0, np.cumsum(of_words[tokens.ids]))[tokens.starts])
+    return distinct + n_hits / np.maximum(tokens.lengths + n_hits, 1), tokens.digests()

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from clustergauge.data.embeddings.files import ModelFiles, library
-from clustergauge.data.embeddings.tokenizer import Tokenizer
+from clustergauge.data.embeddings.tokenizer import SubwordTokenizer
 from clustergauge.errors import InputError
 from clustergauge.runtime.threads import Runner
 
@@ -33,7 +33,7 @@ class SentenceEncoder:
         # Unless told so before it loads, the library reports its use to its makers.
         os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
         onnxruntime = library("onnxruntime")
-        self.tokenizer = Tokenizer(files, MOST_TOKENS, marked=True)
+        self.tokenizer = SubwordTokenizer(files, MOST_TOKENS, marked=True)
         path = files.first_of(NETWORKS)
         if path is None:
             raise InputError(

@@ -12,7 +12,7 @@ _CHARACTERS_A_TOKEN = 32
 _WORD_MARKS = ("\u2581", "\u0120")  # a space, to SentencePiece and to byte-level BPE
 
 
-class Tokenizer:
+class SubwordTokenizer:
     """Keeps the first `most` tokens of a text. `marked` adds those that open and close it."""
 
     def __init__(

@@ -20,7 +20,7 @@ from clustergauge.data.embeddings.sentences import (
     unit_rows,
 )
 from clustergauge.data.embeddings.spelling import is_full_word
-from clustergauge.data.embeddings.tokenizer import Tokenizer
+from clustergauge.data.embeddings.tokenizer import SubwordTokenizer
 from clustergauge.errors import InputError
 from clustergauge.formats.files import display_name, exists
 from clustergauge.formats.word_vectors import vector_lines
@@ -66,7 +66,9 @@ class TokenTable(WordModel):
 
     def __init__(self, name: str, files: ModelFiles, table: Path, tokenizer_file: str) -> None:
         self.name = name
-        self._tokenizer = Tokenizer(files, _TOKENS_A_PHRASE, marked=False, file=tokenizer_file)
+        self._tokenizer = SubwordTokenizer(
+            files, _TOKENS_A_PHRASE, marked=False, file=tokenizer_file
+        )
         safetensors = library("safetensors")
         try:
             with safetensors.safe_open(table, "np") as tensors:

@@ -61,12 +61,12 @@ def prepare_corpus(
     notes: Notes,
     name: str = "the corpus",
     analyzer: Tokenizer | None = None,
-    in_words: bool = False,
+    must_segment: bool = False,
 ) -> Corpus:
     """Take token lists, strings, a table, a Dask collection, or the path of a file or folder.
 
-    `analyzer` is a model's own tokeniser, which serves unless the options name another. `in_words`
-    is for callers that must find words, and not just look for them, in text without spaces.
+    `analyzer` is a model's own tokeniser, which serves unless the options name another.
+    `must_segment` is for callers that find words, and not just look for them, in unspaced text.
     """
     if isinstance(texts, Corpus):
         return texts
@@ -74,7 +74,7 @@ def prepare_corpus(
     texts, name = opened_if_table(texts, name, options, notes)
     if isinstance(texts, str):
         corpus = _corpus_at(Path(texts), options.encoding, notes)
-        return _with_tokenizer(corpus, tokenizer, in_words, runner, notes)
+        return _with_tokenizer(corpus, tokenizer, must_segment, runner, notes)
     if kind := kind_of(texts):
         texts = Partitions(kind, runner.adopt(list(texts.to_delayed())), runner)
     if isinstance(texts, Partitions) and runner.remote:
@@ -82,7 +82,7 @@ def prepare_corpus(
     else:
         documents = _documents_in(texts, name, options.text_column, runner, notes)
         corpus = corpus_of(documents, name, tokenizer, notes)
-    return _with_tokenizer(corpus, tokenizer, in_words, runner, notes)
+    return _with_tokenizer(corpus, tokenizer, must_segment, runner, notes)
 
 
 def opened_if_table(texts: Any, name: str, options: TextOptions, notes: Notes) -> tuple[Any, str]:
@@ -226,7 +226,7 @@ def _corpus_at(path: Path, encoding: str | None, notes: Notes) -> Corpus:
 
 
 def _with_tokenizer(
-    corpus: Corpus, tokenizer: Tokenizer | None, in_words: bool, runner: Runner, notes: Notes
+    corpus: Corpus, tokenizer: Tokenizer | None, must_segment: bool, runner: Runner, notes: Notes
 ) -> Corpus:
     """Lists of words need none. Without a choice, the script decides."""
     first = next(iter(corpus.source()), None)
@@ -234,7 +234,7 @@ def _with_tokenizer(
         raise InputError(f"There are no documents in {corpus.name}.")
     if first.text is None:
         return replace(corpus, tokenizer=None)
-    if tokenizer is None and in_words:
+    if tokenizer is None and must_segment:
         languages = languages_in(sample_of(corpus, runner), notes)
         tokenizer = Tokenizer("segmented" if languages.are_segmented else "words")
     elif tokenizer is None and lacks_spaces(first.text[:_CHARACTERS_TO_TELL_SCRIPT]):

@@ -101,7 +101,7 @@ def prepare_topics(
             notes=notes,
             name=name,
             analyzer=analyzer,
-            in_words=bool(labels),
+            must_segment=bool(labels),
         )
         if analyzer and options.tokenizer is None and corpus.tokenizer is not None:
             whose = f"the analyser of model {owner + 1} of the {len(models)}, for all"

@@ -199,7 +199,9 @@ def _read(
 ) -> tuple[Corpus, Mapping[str, Column]]:
     """The corpus, and what tells its documents apart in the user's files."""
     texts, name = opened_if_table(texts, "the corpus", options, notes)
-    corpus = prepare_corpus(texts, options, runner=runner, notes=notes, name=name, in_words=True)
+    corpus = prepare_corpus(
+        texts, options, runner=runner, notes=notes, name=name, must_segment=True
+    )
     if corpus.file_names is not None:
         return corpus, {"file": corpus.file_names}
     return corpus, _ids_beside_texts(texts, options) if isinstance(texts, Table) else {}

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
@@ -155,7 +156,7 @@ def _means(result: TopicEvaluation) -> Table:
     }
     filled = {key: column for key, column in columns.items() if column != [None] * len(names)}
     texts = [
-        f"{found['name']} ({counted(found['documents'], 'document')}, "
+        f"{PurePath(found['name']).name} ({counted(found['documents'], 'document')}, "
         f"{counted(found['tokens'], 'token')})"
         for key in ("corpus", "reference")
         if (found := result.settings.get(key))

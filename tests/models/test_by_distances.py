@@ -3,9 +3,11 @@
 import itertools
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.spatial.distance import pdist, squareform
+from sklearn.cluster import AgglomerativeClustering, KMeans
 from sklearn.datasets import make_blobs
 from sklearn.metrics import adjusted_rand_score
 
@@ -124,3 +126,44 @@ def test_too_much_is_refused(name, n, k, limit):
     view = View(Dataset(n, points=Rows(np.arange(n, dtype=float)[:, None])))
     with pytest.raises(cg.InputError, match=f"up to {limit}"):
         families()[name].sweep(view, [k])
+
+
+def with_an_empty_cell():
+    table = pd.DataFrame(BLOBS, columns=["a", "b", "c"])
+    table.loc[3, "a"] = np.nan
+    return table, {"metric": "gower", "missing": "pairwise"}
+
+
+@pytest.mark.parametrize(("X", "options"), [INPUTS["a condensed matrix"], with_an_empty_cell()])
+def test_an_estimator_gets_condensed_distances_as_a_square(X, options):
+    estimator = AgglomerativeClustering(metric="precomputed", linkage="average")
+    labels = cg.choose_k(X, algorithm=estimator, k=[3], **options).labels
+    assert adjusted_rand_score(TRUTH, labels) > 0.95
+    with pytest.raises(cg.InputError, match="KMeans would get the distances"):
+        cg.choose_k(X, algorithm=KMeans(), k=[3], **options)
+
+
+def test_a_function_gets_resampled_distances_in_the_form_given():
+    forms = []
+
+    def average(distances, k):
+        forms.append(distances.shape)
+        return cut_tree(linkage(distances, "average"), k).ravel()
+
+    options = {"metric": "precomputed", "stability": True, "n_resamples": 2}
+    choice = cg.choose_k(pdist(BLOBS), algorithm=average, k=[3], **options)
+    assert set(forms) == {(90 * 89 // 2,), (45 * 44 // 2,)}
+    assert choice.clusters["stability"].tolist() == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("X", "options", "why"),
+    [
+        (*INPUTS["a matrix"], "X holds distances"),
+        (*INPUTS["a graph"], "X holds a graph"),
+        (*with_an_empty_cell(), 'missing="pairwise" gives only distances'),
+    ],
+)
+def test_a_refusal_says_why_there_are_no_coordinates(X, options, why):
+    with pytest.raises(cg.InputError, match=f"gap needs coordinates, but {why}"):
+        cg.choose_k(X, algorithm="average", gap=True, criterion="wss", **options)

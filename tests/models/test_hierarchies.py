@@ -6,7 +6,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 from sklearn.cluster import HDBSCAN
-from sklearn.datasets import make_moons
+from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 import clustergauge as cg
@@ -52,3 +52,9 @@ def test_hierarchies_are_nested_and_agree_with_hdbscan(name):
     levels = [one.partition.codes for one in found.values()]
     assert adjusted_rand_score(peer[peer >= 0], levels[0][peer >= 0]) == 1
     assert len(set(zip(*levels, strict=True))) == 4
+
+
+def test_gap_has_no_answer_where_its_references_have_too_few_peaks():
+    rows, _ = make_blobs(60, n_features=3, centers=3, random_state=1)
+    choice = cg.choose_k(rows, algorithm="hdbscan", k="3-5", gap=True, n_references=2)
+    assert (choice.k, choice.rules["gap"].k) == (3, None)

@@ -10,6 +10,7 @@ import numpy as np
 from clustergauge.data.labels import as_label_column, encode_labels
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.models.family import Clustering, Family, View
+from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.progress import Progress
 
 _NAMES_FOR_K = ("n_clusters", "n_components")
@@ -122,9 +123,21 @@ def _refitter(estimator: Any, random_state: int) -> Callable[[Any, int], Any]:
     }
 
     def fit(rows: Any, k: int) -> Any:
+        rows = _square(rows, last) if rows.ndim == 1 else rows
         model = clone(estimator).set_params(**unseeded, **{prefix + name_for_k: k})
         if hasattr(model, "fit_predict"):
             return model.fit_predict(rows)
         return model.fit(rows).predict(rows)
 
     return fit
+
+
+def _square(condensed: Floats, estimator: Any) -> Floats:
+    from scipy.spatial.distance import squareform
+
+    if estimator.get_params().get("metric") != "precomputed":
+        raise InputError(
+            f"{_name_of(estimator)} would get the distances between the rows, and no coordinates. "
+            'Give an estimator with metric="precomputed", or use kmedoids or average.'
+        )
+    return np.asarray(squareform(condensed, checks=False))

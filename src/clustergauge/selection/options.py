@@ -223,6 +223,12 @@ class SearchOptions:
             **asdict(self.rules),
         }
 
+    def _only_distances(self, held: Dataset) -> str:
+        """Why the rows have no coordinates."""
+        if self.data.missing_policy == "pairwise":
+            return 'missing="pairwise" gives only distances, unlike "impute"'
+        return "X holds a graph" if held.is_graph else "X holds distances"
+
     def _algorithm_for(self, held: Dataset, notes: Notes) -> str | Family | None:
         """Where "auto" cannot run, a note says what runs in its place."""
         if self.labelings or self.algorithm not in (None, "auto"):
@@ -233,7 +239,7 @@ class SearchOptions:
                 notes.add(f"For documents, sparse rows and CLUTO's criteria, auto is {method}.")
             return method
         if not held.vectors.has_coordinates:
-            notes.add("Only kmedoids was tried: X holds distances.")
+            notes.add(f"Only kmedoids was tried: {self._only_distances(held)}.")
             return "kmedoids"
         if (metric := held.vectors.metric.name) not in EUCLIDEAN_LIKE:
             why = f"auto works on Euclidean distances or angles, and the metric is {metric!r}"
@@ -247,8 +253,11 @@ class SearchOptions:
 
     def _check_families(self, held: Dataset, notes: Notes) -> None:
         family, compat, gap = self.families[0], self.rules.compat, self.n_references
-        if (gap or compat) and (self.criterion is None or (gap and held.is_graph)):
-            raise InputError("Gap and compat need vectors, but X holds distances or a graph.")
+        if (gap and not held.has_coordinates) or (compat and self.criterion is None):
+            raise InputError(
+                f"{'gap' if gap else 'compat'} needs coordinates, but "
+                f"{self._only_distances(held)}. Leave it out."
+            )
         if self.is_automatic and self.ks[-1] > LARGEST_AUTOMATIC_K:
             raise InputError(
                 f"auto searches up to k = {LARGEST_AUTOMATIC_K}, and k goes up to "
@@ -256,8 +265,9 @@ class SearchOptions:
             )
         if family.takes == "coordinates" and not held.vectors.has_coordinates:
             raise InputError(
-                f"{family.name} needs coordinates, not precomputed distances. Use kmedoids, "
-                "average, hdbscan or leiden, an estimator for distances, or ready labellings."
+                f"{family.name} needs coordinates, but {self._only_distances(held)}. Use "
+                "kmedoids, average, hdbscan or leiden, an estimator for distances, or ready "
+                "labellings."
             )
         if family.takes == "documents" and self.workers.remote:
             notes.add(f"{family.name} ran on this machine's threads, not on the workers.")

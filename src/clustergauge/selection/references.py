@@ -6,7 +6,6 @@ import numpy as np
 
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.rows import Rows
-from clustergauge.errors import InputError
 from clustergauge.models.family import dense_rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.tallies.pca import PCA
@@ -20,8 +19,6 @@ Draw = Callable[[np.random.Generator], Floats]
 def gap_references(data: Dataset, count: int, random_state: int) -> Iterator[Dataset]:
     """Shuffled words for documents, and otherwise uniform boxes."""
     rng = np.random.default_rng(random_state)
-    if data.is_graph or (data.points is not None and not data.points.has_coordinates):
-        raise InputError("Gap needs vectors to draw its references from. Leave gap out.")
     if (documents := data.documents) is not None:
         for _ in range(count):
             shuffled = documents.like(shuffled_entries(documents.counts, rng))

@@ -89,11 +89,20 @@ def measure_stability(
 def _clustered(like: Clustering, ks: Sequence[int], rows: Ints) -> _Half:
     if like.view.projection is not None:  # a transformed view has its rows in random order
         rows = rows[np.random.default_rng(like.family.random_state).permutation(len(rows))]
-    part = like.view.data.take(rows)
+    part = _take_in_same_form(like.view.data, rows)
     most = min(part.count_distinct(max(ks)), part.n - 1)
     within = [k for k in ks if k <= most]
     found = like.family.sweep(View(part), within) if within else {}
     return _Half(rows, {one.k: one for one in found.values() if one.k})
+
+
+def _take_in_same_form(data: Dataset, rows: Ints) -> Dataset:
+    """Condensed distances stay so, or a user's function would take the square for coordinates."""
+    part = data.take(rows)
+    if data.points is None or data.points.values.ndim != 1:
+        return part
+    upper = part.vectors.values[~np.tri(part.n, dtype=np.bool_)]
+    return replace(part, points=replace(part.vectors, values=upper))
 
 
 def _best_overlaps(clusters: Partition, rows: Ints, found: Partition) -> Floats:

@@ -180,7 +180,9 @@ def merit(scores: Mapping[str, float]) -> float:
 
 
 def _criterion_curve(data: Dataset, found: Iterable[Clustering], options: SearchOptions) -> Curve:
-    return _curves(data, {one.k: one.partition for one in found if one.k}, options)[0].values
+    """Empty if none was found, as when a family seeks peaks in a reference that has none."""
+    by_k = {one.k: one.partition for one in found if one.k}
+    return _curves(data, by_k, options)[0].values if by_k else {}
 
 
 def _curves(

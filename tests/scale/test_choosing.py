@@ -17,7 +17,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 import clustergauge as cg
 from clustergauge.data import chunks
 from clustergauge.data.chunks import ChunkedRows
-from clustergauge.selection import labelling, options, sample
+from clustergauge.selection import labelling, sample, settling
 
 X, TRUTH = make_blobs(900, centers=[(0, 0), (12, 1), (1, 13)], random_state=0)
 IN_OTHER_UNITS = X * [1, 1000]
@@ -109,7 +109,7 @@ def test_texts_are_clustered_on_the_client_and_it_is_said(cluster, examples):
 
 def test_a_long_sweep_estimates_the_silhouette_and_says_so(monkeypatch):
     monkeypatch.setattr(sample, "MOST_FETCHED_ROWS", 1000)
-    monkeypatch.setattr(options, "_EXACT_SWEEP_ROWS", 1000)
+    monkeypatch.setattr(settling, "_EXACT_SWEEP_ROWS", 1000)
     rows = make_blobs(6000, centers=[(0, 0), (12, 1), (1, 13)], random_state=0)[0]
     estimated, exact = (
         cg.choose_k(rows, algorithm="kmeans", k="2-4", n_trials=1, exact=e) for e in (False, True)

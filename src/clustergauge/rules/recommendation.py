@@ -41,6 +41,11 @@ class Decision(Generic[Choice]):
     rule: str | None = None
     finalists: Sequence[Choice] = ()
 
+    @property
+    def levels(self) -> dict[Choice, str]:
+        """The choice and then the other levels, each with its reason."""
+        return {self.choice: self.reason, **dict(self.other_levels)}
+
 
 def from_curve(ratio: RuleChoice, criterion: Criterion | None = None) -> Decision[int | None]:
     """The reason names the `criterion` for users who brought the curve themselves."""

@@ -43,12 +43,12 @@ def decide(evidence: Evidence) -> Decision[Clustering]:
     if stands or 1 not in evidence.ks:
         reason = f"{decision.reason} But there may be no clusters at all. {finding}"
         return replace(decision, reason=reason, confidence="weak")
-    offered = [decision.choice, *dict(decision.other_levels)]
+    splits = [one for one in decision.levels if one.k > 1]
     return Decision(
         next(one for one in evidence.clusterings if one.k == 1),
         finding,
         confidence=_confidence_in_one(evidence),
-        other_levels=list(zip((one for one in offered if one.k > 1), _SPLITS, strict=False)),
+        other_levels=list(zip(splits, _SPLITS, strict=False)),
         finalists=decision.finalists,
     )
 
@@ -57,10 +57,8 @@ def _is_suggestive(evidence: Evidence, decision: Decision[Clustering]) -> bool:
     """Whether a split should stand though the test falls short, as it often does on few rows."""
     if decision.choice.k == 1:
         return False
-    has_few_rows, has_gaps = (
-        evidence.sample.data.n < _FEW_ROWS,
-        evidence.shows_gaps(decision.choice),
-    )
+    has_few_rows = evidence.sample.data.n < _FEW_ROWS
+    has_gaps = evidence.shows_gaps(decision.choice)
     if has_few_rows and has_gaps and decision.confidence != "weak":
         return True
     return evidence.p_value < (_BORDERLINE if has_few_rows or has_gaps else _SUGGESTIVE)
@@ -86,19 +84,14 @@ def shortlist(
     options = evidence.options
     if not options.by_ranker:
         return evidence.clusterings, ()
-    levels, view = [decision.choice, *dict(decision.other_levels)], evidence.sample.views[0]
-    first_family = options.families[0]
-    swept = [
-        one
-        for one in [
-            *evidence.clusterings[::-1],
-            *evidence.in_range[::-1],
-            *levels,
-        ]  # the last for each k
-        if one.algorithm == first_family.name and one.k in options.ks
-        if evidence.view_of(one) is view
-    ]
-    sweep = sorted({one.k: one for one in swept}.values(), key=lambda one: one.k) or levels[:1]
+    levels, view, family = list(decision.levels), evidence.sample.views[0], options.families[0]
+    least_preferred_first = [*evidence.clusterings[::-1], *evidence.in_range[::-1], *levels]
+    by_k = {
+        one.k: one
+        for one in least_preferred_first
+        if one.algorithm == family.name and one.k in options.ks and evidence.view_of(one) is view
+    }
+    sweep = [by_k[k] for k in sorted(by_k)] or levels[:1]
     others = [*levels, *decision.finalists]
     return sweep, [one for one in dict.fromkeys(others) if one not in sweep]
 

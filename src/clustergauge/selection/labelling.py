@@ -11,7 +11,6 @@ from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.row_sample import RowSample
 from clustergauge.data.rows import Rows
-from clustergauge.errors import Notes
 from clustergauge.models.family import Clustering
 from clustergauge.models.model import Centroids, Memo, Model, Projected, predict_each
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
@@ -134,13 +133,6 @@ def _candidate(
         _labels=labels,
         _names=names[is_cluster],
         _map_codes=places[mapped],
-    )
-
-
-def note_fetched_sample(dataset: Dataset, held: Dataset, chosen: Clustering, notes: Notes) -> None:
-    notes.add(
-        f"The search, the scores and the rules used a random sample of {held.n:,} rows. Then all "
-        f"{dataset.n:,} were labelled by {method_of(chosen)}."
     )
 
 

@@ -1,7 +1,6 @@
 """The one search for k, whether by "auto", by one algorithm or among ready labellings."""
 
 import contextlib
-from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -12,12 +11,12 @@ from clustergauge.data.partition import Partition
 from clustergauge.data.prepare import prepare, with_unit_vectors
 from clustergauge.data.row_sample import RowSample
 from clustergauge.data.subject import Subject
-from clustergauge.errors import InputError, Notes, counted
+from clustergauge.errors import InputError, Notes
 from clustergauge.models.family import Clustering, Family
 from clustergauge.rules.recommendation import Decision
 from clustergauge.runtime.arrays import AnyArray
 from clustergauge.runtime.threads import Runner, one_blas_thread
-from clustergauge.selection import labelling, sample
+from clustergauge.selection import labelling, remarks, sample
 from clustergauge.selection.decision import decide, shortlist, tendency
 from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.explained import explained
@@ -26,9 +25,9 @@ from clustergauge.selection.options import SearchOptions
 from clustergauge.selection.repeats import warn_of_repeated_column
 from clustergauge.selection.result import ChoiceOfK
 from clustergauge.selection.sample import Sample
+from clustergauge.selection.settling import settled, widened
 from clustergauge.selection.stability import measure_stability
-from clustergauge.selection.sweeps import ScoredSweep, lowest_bic
-from clustergauge.selection.views import DESCRIPTIONS, MOST_COLUMNS
+from clustergauge.selection.sweeps import lowest_bic
 
 # Kaufman and Rousseeuw's least silhouette for any structure.
 _STRUCTURE = 0.25
@@ -51,7 +50,7 @@ def gather(X: Any, options: SearchOptions) -> tuple[Dataset, Dataset, Evidence]:
     """The dataset, as much of it as is held in memory, and the evidence, yet to be worked out."""
     notes = Notes()
     dataset, held = _read(X, options, notes)
-    options = options.fitted_to(dataset, held, notes)
+    options = settled(options, dataset, held, notes)
     if options.is_automatic and not options.workers.remote and _is_tiny(dataset):
         options = replace(options, workers=Runner(), threads=Runner())
     return dataset, held, Evidence(_sample(dataset, held, options), options, notes)
@@ -67,7 +66,7 @@ def _with_more_ks(
     evidence: Evidence, decision: Decision[Clustering], held: Dataset
 ) -> Evidence | None:
     """Where the rules decide and no k was given, the range doubles while they point past it."""
-    options = evidence.options.widened(held)
+    options = widened(evidence.options, held)
     if options is None or decision.choice.k == 1:
         return None
     top, rule = evidence.ks[-1], evidence.scored(evidence.clusterings).rules["silhouette"]
@@ -142,17 +141,13 @@ def _result(
     if options.by_ranker:
         separated = {one: evidence.is_separated(one) for one in listed}
         scores = {one: {"information": evidence.information(one), **scores[one]} for one in listed}
-        _note_bounded_sample(dataset, evidence.sample, notes)
-        if chosen.k > 1 and (view := evidence.view_of(chosen)).name != "given":
-            notes.add(f"The clusters were found {DESCRIPTIONS[view.name]}.")
-        if evidence.sample.views[0].is_continuous:
-            _note_rival_silhouette(chosen, scored, separated, notes)
+        remarks.note_rankers_search(dataset, evidence, chosen, scored)
 
     on_sample, rules = evidence.partitions(listed), scored.rules
     if options.is_automatic and chosen.algorithm == "gmm":
         rules = rules | {"bic": lowest_bic(evidence.pool, like=chosen)}
     on_every_row = labelling.label_every_row(dataset, evidence, on_sample, chosen)
-    reasons = {chosen: decision.reason, **dict(decision.other_levels)}
+    reasons = decision.levels
     is_sampled = evidence.sample.data.n < dataset.n
     by_model = {one for one in reasons if is_sampled or one.view.projection is not None}
     row_sample = RowSample.for_maps(dataset, on_every_row[chosen])
@@ -163,11 +158,11 @@ def _result(
         jaccard, resampled = measure_stability(chosen, on_sample[chosen], evidence)
         clusters["stability"] = _by_cluster(jaccard, on_sample[chosen], on_every_row[chosen])
         rules = rules | resampled
-    if not options.by_ranker and evidence.sample.data.n < dataset.n:
-        labelling.note_fetched_sample(dataset, held, chosen, notes)
+    if is_sampled and not options.by_ranker:
+        remarks.note_fetched_sample(dataset, held, chosen, notes)
     if not options.labelings:
         warn_of_repeated_column(dataset, on_every_row[chosen], notes)
-    _note_limits(dataset, held, decision, candidates[chosen].k, evidence)
+    remarks.note_limits(dataset, held, decision, candidates[chosen].k, evidence)
     described = next((one for one in reasons if one.k > 1), chosen)
     offered = {one: candidates[one] for one in reasons}
     recipes, explanation = explained(dataset, offered, on_every_row, by_model, options, notes)
@@ -209,44 +204,3 @@ def _by_cluster(values: AnyArray, sampled: Partition, whole: Partition) -> AnyAr
         return values
     by_name = dict(zip(sampled.with_noise("drop").names.tolist(), values, strict=True))
     return np.array([by_name.get(name, np.nan) for name in whole.with_noise("drop").names.tolist()])
-
-
-def _note_bounded_sample(dataset: Dataset, drawn: Sample, notes: Notes) -> None:
-    if dataset.n > sample.MOST_ROWS:
-        notes.add(
-            f"The search, the scores and the rules used a random sample of {sample.MOST_ROWS:,} "
-            f"rows. Then all {dataset.n:,} were labelled."
-        )
-    if drawn.n_copies:
-        notes.add(f"The search and the scores left out {counted(drawn.n_copies, 'copied row')}.")
-    if (width := drawn.data.vectors.d) > MOST_COLUMNS:
-        notes.add(
-            f"The search used the first {drawn.views[0].data.vectors.d} principal components of "
-            f"the {width:,} columns."
-        )
-
-
-def _note_rival_silhouette(
-    chosen: Clustering, scored: ScoredSweep, separated: Mapping[Clustering, bool], notes: Notes
-) -> None:
-    own, rule = scored.scores[chosen]["silhouette"], scored.rules["silhouette"]
-    if rule.k is None or rule.k == chosen.k:
-        return
-    rival, top = scored.by_k[rule.k], rule.scores[rule.k]
-    if separated[chosen] and not separated[rival] and top > own + 0.05:
-        notes.add(
-            f"The silhouette prefers {rival.algorithm} with k = {rule.k} ({top:.2f} against "
-            f"{own:.2f}). It favours round clusters, and some of those have no gap between them."
-        )
-
-
-def _note_limits(
-    dataset: Dataset, held: Dataset, decision: Decision[Clustering], k: int, evidence: Evidence
-) -> None:
-    notes = evidence.notes
-    # Past the number of different rows there is no larger k to try.
-    if decision.doubt and k < min(held.count_distinct(k + 1), dataset.n - 1):
-        (notes.add if evidence.options.labelings else notes.warn)(decision.doubt)
-    if dataset.rows is not None:
-        left_out = counted(dataset.n_rows - dataset.n, "row")
-        notes.add(f"In the result's labels, -1 marks the {left_out} left out.")

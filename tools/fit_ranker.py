@@ -29,7 +29,7 @@ SELECTION = ROOT / "src" / "clustergauge" / "selection"
 MAKERS_OF_TABLES = [
     *sorted((SELECTION.parent / "models").glob("*.py")),
     *(SELECTION / f"{name}.py" for name in ("borders", "features", "pool", "sample", "views")),
-    *(SELECTION / f"{name}.py" for name in ("evidence", "separation", "tabulating")),
+    *(SELECTION / f"{name}.py" for name in ("evidence", "separation", "sweeps", "tabulating")),
     Path(labelled_sets.__file__),
 ]
 # How much a set of each group counts.

@@ -138,10 +138,8 @@ class Assigner:
         census = functools.reduce(operator.add, (part.census for part in parts))
         self._note_what_was_done(census, np.flatnonzero(codes == LEFT_OUT), rows, notes)
         if len(places := rows.strays - np.arange(len(rows.strays))):
-            codes, remoteness = (
-                np.insert(codes, places, LEFT_OUT),
-                np.insert(remoteness, places, np.nan),
-            )
+            codes = np.insert(codes, places, LEFT_OUT)
+            remoteness = np.insert(remoteness, places, np.nan)
         return Placed(codes, remoteness, census)
 
     def check(self, baseline: Census, n_labels: int) -> None:
@@ -220,11 +218,8 @@ class Assigner:
         for start in range(0, n, step):
             rows, familiar, is_usable = self._coordinates(piece[start : start + step])
             if len(at := start + np.flatnonzero(is_usable)):
-                rows, familiar = (
-                    (rows, familiar)
-                    if is_usable.all()
-                    else (rows[at - start], familiar[at - start])
-                )
+                if not is_usable.all():
+                    rows, familiar = rows[at - start], familiar[at - start]
                 ruled[at] = codes[at] = self.clusters.take(self.rule.predict(rows), mode="clip")
                 if self.exceptions is not None:
                     codes[at] = self.exceptions.apply(rows, ruled[at])

@@ -98,7 +98,6 @@ class Change(NamedTuple):
 
     then: Floats
     now: Floats
-    p_values: Floats
     moved: Bools
 
 
@@ -151,4 +150,4 @@ def _change(
     law = hypergeom(n_then[at] + n_now[at], then[at] + now[at], n_then[at])
     tails = np.minimum(law.cdf(then[at]), law.sf(then[at] - 1)) - law.pmf(then[at]) / 2
     p_values[at] = np.clip(2 * tails, 0, 1)
-    return Change(before, after, p_values, p_values < level)
+    return Change(before, after, p_values < level)

@@ -300,10 +300,8 @@ def _checksum(contents: Any) -> str:
 
 def _restored(stored: dict[str, Any]) -> ClusterModel:
     """Anyone can work out a checksum, so the contents are checked as well."""
-    version, is_whole = (
-        stored["format_version"],
-        stored["checksum"] == _checksum(stored["contents"]),
-    )
+    version = stored["format_version"]
+    is_whole = stored["checksum"] == _checksum(stored["contents"])
     if type(version) is not int or version != FORMAT_VERSION or not is_whole:
         raise MisfitError("the version or the checksum")
     contents: Contents = from_plain(stored["contents"], Contents, STORED)

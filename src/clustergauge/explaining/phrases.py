@@ -8,7 +8,7 @@ import numpy as np
 
 from clustergauge.data.texts.segmenting import is_ending, with_spaces, without_spaces
 from clustergauge.data.texts.tokens import Tokenizer
-from clustergauge.explaining.profile import beyond_chance, deviance
+from clustergauge.explaining.profile import bonferroni_z, deviance
 from clustergauge.runtime.arrays import Ints, Sparse
 
 MOST_PHRASES = 10
@@ -64,7 +64,7 @@ def distinctive_phrases(
     present, rows = (counts != 0).astype(np.float64), np.flatnonzero(codes >= 0)
     members = csr_array((np.ones(len(rows)), (codes[rows], rows)), (k, len(codes)))
     by_cluster, everywhere, n = members @ present, present.sum(axis=0), len(codes)
-    enough = beyond_chance(int((everywhere >= _FEWEST_TEXTS).sum())) ** 2
+    enough = bonferroni_z(int((everywhere >= _FEWEST_TEXTS).sum())) ** 2
     found = []
     for cluster, size in enumerate(np.bincount(codes[rows], minlength=k).tolist()):
         own = slice(*by_cluster.indptr[cluster : cluster + 2])

@@ -177,7 +177,7 @@ def effects_of(variables: Variables, codes: Ints, weights: Floats, k: int) -> Ef
     shift, narrowing = np.zeros((2, k, len(variable_of)))
     is_sure = np.zeros(shift.shape, bool)
     chance = _CHANCE / max(shift.size, 1)
-    enough = beyond_chance(shift.size)
+    enough = bonferroni_z(shift.size)
     rows = np.flatnonzero(codes >= 0)
     members = csr_array((np.ones(len(rows)), (codes[rows], rows)), (k, len(codes)))
     numbers, step = np.flatnonzero(category_of < 0), max(1, _VALUES_PER_TASK // 4 // len(codes))
@@ -253,7 +253,7 @@ def deviance(counts: Floats, size: Any, everywhere: Floats, n: Any) -> Floats:
     return np.asarray(2 * (cells - terms(size, n - size, everywhere, n - everywhere)))
 
 
-def beyond_chance(n_tries: int) -> float:
+def bonferroni_z(n_tries: int) -> float:
     """The z-score that chance seldom reaches in so many tries."""
     return NormalDist().inv_cdf(1 - _CHANCE / 2 / max(n_tries, 1))
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -19,8 +19,8 @@ from clustergauge.explaining.classifier import learn_classifier
 from clustergauge.explaining.drift import Census, Events
 from clustergauge.explaining.landmarks import Reach, held_out_distances
 from clustergauge.explaining.model import ClusterModel, Contents
-from clustergauge.explaining.sample import Sample, model_pieces
-from clustergauge.models.model import Model
+from clustergauge.explaining.sample import Sample, cluster_codes, model_pieces, runner_of_pieces
+from clustergauge.models.model import Model, blocks_of
 from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
@@ -28,7 +28,13 @@ from clustergauge.tallies.distances.metric import Distance
 
 MOST_CLUSTERS = 1000
 
-_BLOCK_ROWS = 4096
+
+class Placing(NamedTuple):
+    """A way to place a row, as in `Assigner`, with its `method` in words."""
+
+    rule: Model
+    clusters: Ints
+    method: str
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -66,14 +72,14 @@ class Recipe:
         labels: list[Any],
         k: int,
         runner: Runner,
-        own: tuple[Model, Ints, str] | None = None,
+        own: Placing | None = None,
     ) -> "Recipe":
-        """By the clustering's `own` rule, clusters and method, or by the best to be learned."""
+        """By the clustering's `own` way to place a row, or by the best to be learned."""
         reader = Reader.of(dataset, options)
         is_learned, assigned = own is None, codes
         if own is None:
             rule, method, assigned = learn_classifier(sample, codes, _own_units(reader), runner)
-            own = rule, np.arange(k), method
+            own = Placing(rule, np.arange(k), method)
         return cls(
             sample=sample,
             codes=codes,
@@ -84,9 +90,9 @@ class Recipe:
             reader=reader,
             # Rows that were filled in to be clustered must be filled in alike to get their labels.
             fills_by_cluster=options.missing_policy not in ("impute", "pairwise"),
-            rule=own[0],
-            clusters=own[1],
-            method=own[2],
+            rule=own.rule,
+            clusters=own.clusters,
+            method=own.method,
             assigned=assigned,
             is_learned=is_learned,
         )
@@ -103,13 +109,11 @@ class Recipe:
         """So that the model gives every one of these rows its own label. It costs a pass."""
         assert self.rule is not None
         fingerprint = Fingerprint.fit(self.sample.values)
-        runner = (dataset.has_coordinates and dataset.vectors.runner) or threads
+        runner = runner_of_pieces(dataset, threads)
         pieces = (values for _, values in model_pieces(dataset))
         parts = runner.map(partial(_ruled, self.rule, fingerprint), pieces, "Checking the model")
         ruled, keys = map(np.concatenate, zip(*parts, strict=True))
-        ruled, codes = self.clusters[ruled], partition.codes
-        if (noise := partition.noise) is not None:
-            codes = np.where(codes == noise, self.k, codes - (codes > noise))
+        ruled, codes = self.clusters[ruled], cluster_codes(partition, partition.codes, noise=self.k)
         differs = (ruled != codes) & (codes != LEFT_OUT)
         recipe = self if self.is_learned else replace(self, assigned=ruled[self.sample.rows])
         if not differs.any():
@@ -196,7 +200,7 @@ def _own_units(reader: Reader) -> Floats | None:
 
 
 def _ruled(rule: Model, fingerprint: Fingerprint, rows: Floats | Sparse) -> tuple[Ints, Floats]:
-    blocks = [rows[at : at + _BLOCK_ROWS] for at in range(0, rows.shape[0], _BLOCK_ROWS)]
+    blocks = blocks_of(rows)
     keys = [fingerprint.apply(block)[0] for block in blocks]
     return np.concatenate([rule.predict(block) for block in blocks]), np.concatenate(keys)
 

@@ -9,7 +9,13 @@ import numpy as np
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import Partition
 from clustergauge.explaining.landmarks import Reach
-from clustergauge.explaining.sample import Sample, cluster_codes, members_of, model_pieces
+from clustergauge.explaining.sample import (
+    Sample,
+    cluster_codes,
+    members_of,
+    model_pieces,
+    runner_of_pieces,
+)
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.threads import Runner
 
@@ -130,7 +136,7 @@ def _density_between(lower: Floats, upper: Floats) -> float:
 def _outliers(
     dataset: Dataset, partition: Partition, reach: Reach, threads: Runner
 ) -> tuple[list[Listed], Ints]:
-    runner = (dataset.has_coordinates and dataset.vectors.runner) or threads
+    runner = runner_of_pieces(dataset, threads)
     items = (
         (span.start, values, cluster_codes(partition, partition.codes[span]))
         for span, values in model_pieces(dataset)

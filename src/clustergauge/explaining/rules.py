@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -101,10 +101,7 @@ def _meets(cuts: list[_Cut], values: Floats) -> Bools:
 class _Learner:
     variables: Variables
     weights: Floats
-
-    @lazy
-    def _orders(self) -> dict[int, tuple[Ints, Floats]]:
-        return {}
+    _sorted_columns: dict[int, tuple[Ints, Floats]] = field(default_factory=dict)
 
     @lazy
     def _by_column(self) -> Floats:
@@ -144,14 +141,18 @@ class _Learner:
         best = max(found, key=lambda one: round(one[0], 12))
         return [] if best[1] is None else [best[1]]
 
+    def _sorted(self, column: int) -> tuple[Ints, Floats]:
+        """Its rows that are not empty, in the order of their cells, and those cells."""
+        if column not in self._sorted_columns:
+            cells = self._by_column[:, column]
+            known = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
+            self._sorted_columns[column] = known, cells[known]
+        return self._sorted_columns[column]
+
     def _by_bound(
         self, column: int, meets: Bools, gains: Floats, missed: float
     ) -> tuple[float, _Cut | None]:
-        if column not in self._orders:
-            cells = self.variables.values[:, column]
-            known = np.argsort(cells)[: np.count_nonzero(~np.isnan(cells))]
-            self._orders[column] = known, cells[known]
-        order, cells = self._orders[column]
+        order, cells = self._sorted(column)
         kept = np.flatnonzero(meets.take(order))  # quicker than a mask that has no pattern
         order, cells = order.take(kept), cells.take(kept)
         if not len(gaps := np.flatnonzero(cells[1:] > cells[:-1])):
@@ -170,10 +171,7 @@ class _Learner:
     def _by_categories(
         self, column: int, meets: Bools, gains: Floats, missed: float
     ) -> tuple[float, _Cut | None]:
-        cells, width = (
-            self.variables.values[:, column],
-            len(self.variables.columns[column].categories),
-        )
+        cells, width = self._by_column[:, column], len(self.variables.columns[column].categories)
         rows = np.flatnonzero(meets & ~np.isnan(cells))
         hits, sizes = (
             np.bincount(cells[rows].astype(np.intp), one[rows], width)

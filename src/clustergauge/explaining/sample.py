@@ -10,6 +10,7 @@ from clustergauge.data.metrics import Metric
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import given_distances
 from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
+from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances.metric import Distance
 
 N_FOLDS = 5
@@ -90,11 +91,16 @@ def model_pieces(dataset: Dataset) -> Iterator[tuple[slice, Floats | Sparse]]:
         yield slice(start, start + len(rows)), model_input(dataset, rows)
 
 
-def cluster_codes(partition: Partition, codes: Ints) -> Ints:
-    """A partition's codes as places among its clusters. Noise is `LEFT_OUT`."""
+def runner_of_pieces(dataset: Dataset, threads: Runner) -> Runner:
+    """Where a pass over `model_pieces` runs: chunks are met where they lie."""
+    return (dataset.has_coordinates and dataset.vectors.runner) or threads
+
+
+def cluster_codes(partition: Partition, codes: Ints, *, noise: int = LEFT_OUT) -> Ints:
+    """A partition's codes as places among its clusters, with this code for `noise`."""
     if partition.noise is None:
         return codes
-    return np.where(codes == partition.noise, LEFT_OUT, codes - (codes > partition.noise))
+    return np.where(codes == partition.noise, noise, codes - (codes > partition.noise))
 
 
 def places_in_cluster(codes: Ints) -> Ints:

@@ -8,8 +8,8 @@ from functools import partial
 import numpy as np
 
 from clustergauge.models.family import Clustering, Family, View
-from clustergauge.models.model import Centroids, Model, Projected, Projection, cluster_means
-from clustergauge.models.ward import ward_cuts
+from clustergauge.models.model import Centroids, Model, Projected, Projection
+from clustergauge.models.ward import ward_centres
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel, kernel_beyond, vector_kernel
 from clustergauge.runtime.lazy import lazy
@@ -51,9 +51,7 @@ class KMeans(Family):
 
     def _quick_fits(self, view: View, ks: Sequence[int]) -> list[tuple[Ints, Centroids]]:
         inliers = view.rows[view.graph.inliers]  # far-off rows would each take a centre
-        linked = inliers[: max(_WARD_ROWS, *ks)]
-        cuts = ward_cuts(linked, [min(k, len(linked)) for k in ks])
-        starts = [(k, cluster_means(linked, cuts[min(k, len(linked))])) for k in ks]
+        starts = zip(ks, ward_centres(inliers[: max(_WARD_ROWS, *ks)], ks), strict=True)
         fit = partial(_better_of_two, self.random_state)
         return self._fit_each(fit, (Points(view.rough_inliers), view.rows), starts, "k-means")
 

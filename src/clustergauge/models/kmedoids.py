@@ -64,14 +64,14 @@ class KMedoids(Family):
 
 def _best_of_trials(n_trials: int, seed: int, distances: Floats, k: int) -> Ints:
     rng = np.random.default_rng([seed, k])
-    starts = [_spread_out(distances, k, rng) for _ in range(n_trials)]
+    starts = [_kmedoids_plusplus(distances, k, rng) for _ in range(n_trials)]
     if len(starts[0]) == 1:
         return np.array([distances.sum(axis=1).argmin()])
     costs = [_swap(distances, medoids, rng.permutation(len(distances))) for medoids in starts]
     return np.sort(starts[int(np.argmin(costs))])
 
 
-def _spread_out(distances: Floats, k: int, rng: np.random.Generator) -> Ints:
+def _kmedoids_plusplus(distances: Floats, k: int, rng: np.random.Generator) -> Ints:
     """Up to k different rows, each drawn by its distance from those before."""
     chosen = [int(rng.integers(len(distances)))]
     nearest = distances[chosen[0]]
@@ -89,37 +89,37 @@ def _swap(distances: Floats, medoids: Ints, order: Ints) -> float:
     rows prices a newcomer against all medoids.
     """
     n, k = len(distances), len(medoids)
-    ranks, gaps = np.zeros((2, n), np.int64), np.empty((2, n))
+    ranks, least = np.zeros((2, n), np.int64), np.empty((2, n))
     for row in range(n):
-        _rank_medoids(distances, medoids, row, ranks, gaps)
-    cost, losses, turn, idle = gaps[0].sum(), np.empty(k), 0, 0
+        _rank_medoids(distances, medoids, row, ranks, least)
+    cost, losses, turn, idle = least[0].sum(), np.empty(k), 0, 0
     while idle < n:
         newcomer = order[turn % n]
         turn, idle, gain = turn + 1, idle + 1, 0.0
         offered = distances[newcomer]
         losses[:] = 0
         for row in range(n):
-            gain += max(gaps[0, row] - offered[row], 0.0)
-            losses[ranks[0, row]] += max(min(offered[row], gaps[1, row]) - gaps[0, row], 0.0)
+            gain += max(least[0, row] - offered[row], 0.0)
+            losses[ranks[0, row]] += max(min(offered[row], least[1, row]) - least[0, row], 0.0)
         leaving = losses.argmin()
         if gain - losses[leaving] > _LEAST_GAIN * cost:
             medoids[leaving], idle = newcomer, 0
             for row in range(n):
                 lost_one = ranks[0, row] == leaving or ranks[1, row] == leaving
-                if lost_one or offered[row] < gaps[1, row]:
-                    _rank_medoids(distances, medoids, row, ranks, gaps)
-            cost = gaps[0].sum()
+                if lost_one or offered[row] < least[1, row]:
+                    _rank_medoids(distances, medoids, row, ranks, least)
+            cost = least[0].sum()
     return float(cost)
 
 
 @kernel
-def _rank_medoids(distances: Floats, medoids: Ints, row: int, ranks: Ints, gaps: Floats) -> None:
+def _rank_medoids(distances: Floats, medoids: Ints, row: int, ranks: Ints, least: Floats) -> None:
     """Record the places of the row's two nearest medoids, and its distances to them."""
-    gaps[0, row] = gaps[1, row] = np.inf
+    least[0, row] = least[1, row] = np.inf
     for place in range(len(medoids)):
-        gap = distances[medoids[place], row]
-        if gap < gaps[0, row]:
-            ranks[1, row], gaps[1, row] = ranks[0, row], gaps[0, row]
-            ranks[0, row], gaps[0, row] = place, gap
-        elif gap < gaps[1, row]:
-            ranks[1, row], gaps[1, row] = place, gap
+        distance = distances[medoids[place], row]
+        if distance < least[0, row]:
+            ranks[1, row], least[1, row] = ranks[0, row], least[0, row]
+            ranks[0, row], least[0, row] = place, distance
+        elif distance < least[1, row]:
+            ranks[1, row], least[1, row] = place, distance

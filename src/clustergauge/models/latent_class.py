@@ -17,8 +17,8 @@ from clustergauge.errors import InputError
 from clustergauge.models.family import Clustering, Family, View, dense_rows
 from clustergauge.models.gmm import em
 from clustergauge.models.kmeans import Points, kmeans_plusplus
-from clustergauge.models.model import Centroids, Memo, Model, cluster_means
-from clustergauge.models.ward import ward_cuts
+from clustergauge.models.model import Centroids, Memo, Model
+from clustergauge.models.ward import ward_centres
 from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
 
 MAX_COLUMNS, MAX_CELLS = 2000, 20_000_000
@@ -91,9 +91,7 @@ class LatentClass(Family):
         if design.terms.shape[1] == 1:  # all rows are equal
             return {k: self._clustering(view, np.zeros(len(rows), np.int32)) for k in ks}
         order = np.random.default_rng(self.random_state).permutation(len(rows))
-        linked = design.places[order[: max(_WARD_ROWS, *ks)]]
-        cuts = ward_cuts(linked, [min(k, len(linked)) for k in ks])
-        starts = [cluster_means(linked, cuts[min(k, len(linked))]) for k in ks]
+        starts = ward_centres(design.places[order[: max(_WARD_ROWS, *ks)]], ks)
         if self.quick:
             shared = design, design.terms.astype(np.float32)
             fits = self._fit_each(_quick_fit, shared, starts, "Latent classes")

@@ -15,7 +15,7 @@ from clustergauge.tallies.pca import PCA
 
 Value = TypeVar("Value")
 
-_ROWS_FOR_ORIGIN = 100
+_ROWS_FOR_ORIGIN, _BLOCK_ROWS = 100, 4096
 
 
 class Memo:
@@ -47,6 +47,11 @@ def predict_each(models: Sequence[Model], rows: Floats | Sparse) -> list[Ints]:
     """The same rows under several models, which project them and seek neighbours only once."""
     memo = Memo()
     return [model.predict(rows, memo) for model in models]
+
+
+def blocks_of(rows: Floats | Sparse) -> list[Floats | Sparse]:
+    """Few enough rows at a time for a model to score each against every cluster."""
+    return [rows[at : at + _BLOCK_ROWS] for at in range(0, rows.shape[0], _BLOCK_ROWS)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,17 +86,12 @@ class Discriminants(Model):
 
 @dataclass(frozen=True, eq=False)
 class Exemplars(Model):
-    """A row joins the cluster of the nearest of the labelled rows that `search` holds.
-
-    Under precomputed distances, a new row is given as its distances to those rows.
-    """
+    """A row joins the cluster of the nearest of the labelled rows that `search` holds."""
 
     search: NeighbourSearch
     codes: Ints
 
     def predict(self, rows: Floats | Sparse, memo: Memo | None = None) -> Ints:
-        if self.search.distance.metric.name == "precomputed":
-            return np.asarray(self.codes[rows.argmin(axis=1)])
         return np.asarray(self.codes[(memo or Memo()).apply(self.search.nearest, rows)])
 
 

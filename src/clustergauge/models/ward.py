@@ -10,7 +10,7 @@ import numpy as np
 
 from clustergauge.errors import InputError
 from clustergauge.models.family import Clustering, Family, View, dense_rows
-from clustergauge.models.model import Model, centroid_model
+from clustergauge.models.model import Model, centroid_model, cluster_means
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import vector_kernel
 from clustergauge.runtime.progress import Progress
@@ -46,6 +46,13 @@ class Ward(Family):
 def ward_cuts(rows: Floats, ks: Sequence[int]) -> dict[int, Ints]:
     pairs, n = merges(rows)[0], len(rows)
     return {k: components(pairs[: n - k].T, n) for k in ks}
+
+
+def ward_centres(rows: Floats, ks: Sequence[int]) -> list[Floats]:
+    """For each k, the means of Ward's clusters, from which other methods start."""
+    within = [min(k, len(rows)) for k in ks]
+    cuts = ward_cuts(rows, within)
+    return [cluster_means(rows, cuts[k]) for k in within]
 
 
 def merges(rows: Floats) -> tuple[Ints, Floats]:

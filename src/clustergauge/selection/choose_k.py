@@ -130,7 +130,7 @@ def choose_k(
         The distance of the measures: Euclidean by default, and cosine for documents.
         "precomputed" works with "kmedoids" (then the default), "average", "complete", "hdbscan",
         "single", "graph" and "leiden", and with estimators, functions and ready labellings.
-    missing : {"error", "drop", "impute"}, optional
+    missing : {"error", "drop", "impute", "pairwise"}, optional
         What to do with missing values. By default their rows are dropped from a table, and are an
         error in an array.
     columns : list of str, optional

@@ -61,7 +61,7 @@ class Evidence:
         """What the ranker weighs. It is the same whatever family or k was asked for."""
         if not self.options.is_automatic:
             return self.automatic.pool
-        made = [one for view in self.sample.views for one in self._made_in(view)]
+        made = self._made
         return [one for one in made if not is_of_outliers(one) or self.shows_gaps(one)] or made
 
     @lazy
@@ -75,20 +75,23 @@ class Evidence:
         ks = [k for k in self.ks if k < self.sample.data.n]
         if not options.is_automatic:
             return sweep_of(options.families[0], self.sample, view, ks), None
-        made = [one for view in self.sample.views for one in self._made_in(view)]
         kmeans = options.families[0]
         own = self._faithful([one for one in self._made_in(view) if one.family == kmeans])
         missing = [k for k in options.ks if k in ks and k not in {one.k for one in own}]
         assert view.exemplars is not None
         exact = View.of(view.exemplars, projection=view.projection, exemplars=view.exemplars)
         plain = kmeans.configured(quick=False, n_trials=1)
-        return [*made, *sweep_of(plain, self.sample, exact, missing)], None
+        return [*self._made, *sweep_of(plain, self.sample, exact, missing)], None
 
     def _faithful(self, clusterings: Sequence[Clustering]) -> list[Clustering]:
         """Without those that have a cluster only thanks to the jitter of categories or ratings."""
         if self.sample.views[0].is_continuous:
             return list(clusterings)
         return [one for one, own in self.partitions(clusterings).items() if own.k == one.k]
+
+    @lazy
+    def _made(self) -> list[Clustering]:
+        return [one for view in self.sample.views for one in self._made_in(view)]
 
     def _made_in(self, view: View) -> list[Clustering]:
         families = self.options.families

@@ -6,16 +6,15 @@ from dataclasses import replace
 import numpy as np
 
 from clustergauge.data.dataset import Dataset
-from clustergauge.data.partition import LEFT_OUT, Partition
+from clustergauge.data.partition import Partition
 from clustergauge.errors import Notes
 from clustergauge.explaining.explain import explanation_of
 from clustergauge.explaining.explanation import Explanation
-from clustergauge.explaining.recipe import MOST_CLUSTERS, Recipe
+from clustergauge.explaining.recipe import MOST_CLUSTERS, Placing, Recipe
 from clustergauge.explaining.sample import Sample, cluster_codes
 from clustergauge.models.family import Clustering
-from clustergauge.models.model import Discriminants, Model
-from clustergauge.runtime.arrays import Ints
-from clustergauge.selection.labelling import method_of, predict_rows
+from clustergauge.models.model import Discriminants
+from clustergauge.selection.labelling import method_of, places_in_whole, predict_rows
 from clustergauge.selection.options import SearchOptions
 from clustergauge.selection.result import Candidate
 
@@ -41,7 +40,8 @@ def explained(
         ((codes, _),) = predict_rows(
             dataset.vectors, [first.model], [first.partition.k], [True], options.threads
         )
-        partition = replace(partition, codes=_places(first, partition)[codes].astype(np.int32))
+        places = places_in_whole(first, partition).astype(np.int32)
+        partition = replace(partition, codes=places[codes])
     sample, recipes = Sample.of(placed, partition, options.random_state), {}
     for one in kept:
         own = partition if one is first else partitions[one]
@@ -70,26 +70,19 @@ def _recipe(
     *,
     is_learned: bool,
 ) -> Recipe:
-    labels, k, places = level._names.tolist(), level.k, _places(clustering, partition)
+    labels, k, places = level._names.tolist(), level.k, places_in_whole(clustering, partition)
     if len(partition.codes):
         codes = cluster_codes(partition, partition.codes[sample.rows])
     else:
         codes = cluster_codes(partition, places[clustering.model.predict(sample.values)])
-    clusters = cluster_codes(partition, places).copy()
     if partition.noise is not None:
         labels.append(partition.names[[partition.noise]].tolist()[0])
-        clusters[places == partition.noise] = k
-    own: tuple[Model, Ints, str] | None = None
+    own = None
     if k == 1:  # a constant score, which keeps no rows
         only = np.zeros(1, np.intp)
         rule = Discriminants(only, np.zeros((1, sample.values.shape[1])), np.zeros(1))
-        own = rule, only, "putting all rows in one cluster"
+        own = Placing(rule, only, "putting all rows in one cluster")
     elif not is_learned:
-        own = clustering.model, clusters, method_of(clustering)
+        clusters = cluster_codes(partition, places, noise=k)
+        own = Placing(clustering.model, clusters, method_of(clustering))
     return Recipe.of(dataset, options.data, sample, codes, labels, k, options.threads, own)
-
-
-def _places(clustering: Clustering, whole: Partition) -> Ints:
-    """For each of the model's codes, its group in the whole partition, which lacks empty ones."""
-    is_present = np.isin(clustering.partition.names, whole.names)
-    return np.where(is_present, np.cumsum(is_present) - 1, LEFT_OUT)

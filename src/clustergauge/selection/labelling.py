@@ -11,14 +11,14 @@ from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.row_sample import RowSample
 from clustergauge.data.rows import Rows
+from clustergauge.explaining.sample import cluster_codes
 from clustergauge.models.family import Clustering
-from clustergauge.models.model import Centroids, Memo, Model, Projected, predict_each
+from clustergauge.models.model import Centroids, Memo, Model, Projected, blocks_of, predict_each
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.threads import Runner
 from clustergauge.selection.evidence import Evidence
 from clustergauge.selection.result import Candidate
 
-_BLOCK_ROWS = 4096
 _NO_CODES = np.empty(0, np.int32)
 
 
@@ -76,7 +76,7 @@ def predict_rows(
     if points.runner is not None:
         runner, pieces = points.runner, [values for _, values in points.pieces()]
     else:
-        runner, pieces = threads, _blocks(points.values)
+        runner, pieces = threads, blocks_of(points.values)
     task = partial(_predict_piece, models, ks, kept)
     by_model = zip(*runner.map(task, pieces, "Labelling every row"), strict=True)
     return [
@@ -117,11 +117,10 @@ def _candidate(
         mapped = partition.codes[row_sample.rows] if row_sample else _NO_CODES
     else:
         assert row_sample is not None
-        renumbered = np.cumsum(np.isin(clustering.partition.names, partition.names)) - 1
+        renumbered = places_in_whole(clustering, partition)
         labels = LabelsOnDemand(dataset, clustering.model, names[renumbered])
         mapped = renumbered[clustering.model.predict(row_sample.points.values, memo)]
     is_cluster = np.arange(partition.k) != partition.noise
-    places = np.append(np.where(is_cluster, np.cumsum(is_cluster) - 1, LEFT_OUT), LEFT_OUT)
     sizes = partition.sizes[is_cluster]
     return Candidate(
         algorithm=clustering.algorithm,
@@ -132,8 +131,14 @@ def _candidate(
         gaps=separated,
         _labels=labels,
         _names=names[is_cluster],
-        _map_codes=places[mapped],
+        _map_codes=cluster_codes(partition, mapped),
     )
+
+
+def places_in_whole(clustering: Clustering, whole: Partition) -> Ints:
+    """For each of the model's codes, its group in the whole partition, which lacks empty ones."""
+    is_present = np.isin(clustering.partition.names, whole.names)
+    return np.where(is_present, np.cumsum(is_present) - 1, LEFT_OUT)
 
 
 def method_of(clustering: Clustering) -> str:
@@ -148,16 +153,12 @@ def method_of(clustering: Clustering) -> str:
     return "the nearest medoid" if clustering.algorithm == "kmedoids" else "the nearest sampled row"
 
 
-def _blocks(rows: Any) -> list[Any]:
-    return [rows[at : at + _BLOCK_ROWS] for at in range(0, rows.shape[0], _BLOCK_ROWS)]
-
-
 def _predict_piece(
     models: Sequence[Model], ks: Sequence[int], kept: Sequence[bool], rows: Floats
 ) -> list[tuple[Ints, Ints]]:
     codes: list[list[Ints]] = [[np.empty(0, np.min_scalar_type(k))] for k in ks]
     sizes = [np.zeros(k, np.int64) for k in ks]
-    for block in _blocks(rows):
+    for block in blocks_of(rows):
         for at, own in enumerate(predict_each(models, block)):
             sizes[at] += np.bincount(own, minlength=ks[at])
             codes[at] += [own.astype(codes[at][0].dtype)] if kept[at] else []

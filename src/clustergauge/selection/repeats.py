@@ -8,6 +8,7 @@ from clustergauge.data.dataset import Dataset
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.schema import advice_to_ignore
 from clustergauge.errors import Notes
+from clustergauge.models.dissimilarity import sampled_rows
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.selection.means import categories_explained, means_and_explained
 
@@ -85,8 +86,8 @@ def _deciding(
 def _clustered_rows(dataset: Dataset, chosen: Partition) -> tuple[Floats, Ints]:
     """A sample of the rows that are in a cluster, in order, with its clusters numbered from 0."""
     rows, values = dataset.vectors.at_hand()
-    size = min(len(rows), _MOST_ROWS, max(_FIRST_ROWS, _MOST_CELLS // values.shape[1]))
-    drawn = np.sort(np.random.default_rng(0).choice(len(rows), size, replace=False))
+    most = min(_MOST_ROWS, max(_FIRST_ROWS, _MOST_CELLS // values.shape[1]))
+    drawn = sampled_rows(len(rows), most, random_state=0)
     codes = chosen.codes_at(rows[drawn])
     is_clustered = (codes != LEFT_OUT) & (codes != chosen.noise)
     return values[drawn[is_clustered]], np.unique(codes[is_clustered], return_inverse=True)[1]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from clustergauge.data.dataset import Dataset
+from clustergauge.models.dissimilarity import sampled_rows
 from clustergauge.models.family import View
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.selection.views import MOST_COLUMNS, coordinates, is_number, views_of
@@ -55,8 +56,7 @@ def fetch(dataset: Dataset, random_state: int) -> Dataset:
     """The dataset in memory or, if it comes in chunks and is too large, a random sample of it."""
     if dataset.points is None or not dataset.points.is_chunked or dataset.n <= MOST_FETCHED_ROWS:
         return dataset.in_memory()
-    rng = np.random.default_rng(random_state)
-    rows = np.sort(rng.choice(dataset.n, MOST_FETCHED_ROWS, replace=False))
+    rows = sampled_rows(dataset.n, MOST_FETCHED_ROWS, random_state)
     return replace(dataset, labelings={}).take(rows)
 
 

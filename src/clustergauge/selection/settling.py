@@ -25,7 +25,7 @@ _EXACT_SWEEP_ROWS = 50_000
 def settled(options: SearchOptions, dataset: Dataset, held: Dataset, notes: Notes) -> SearchOptions:
     """`held` is the dataset, or for rows that stay in chunks a sample of them in memory."""
     is_euclidean = options.data.distance.name in ("euclidean", "sqeuclidean")
-    chosen = replace(
+    filled = replace(
         options,
         algorithm=_algorithm_for(options, held, notes),
         criterion=options.criterion or _default_criterion(held),
@@ -33,17 +33,17 @@ def settled(options: SearchOptions, dataset: Dataset, held: Dataset, notes: Note
     )
     if not options.labelings:
         ks = _within_reach(options.ks, held, notes, split_equal_rows=bool(options.rules.compat))
-        follows_density = any(family.follows_density for family in chosen.families)
+        follows_density = any(family.follows_density for family in filled.families)
         # Sums of squares would contradict any other metric, so there the silhouette decides.
         fits_curve = (held.documents is not None or is_euclidean) and not follows_density
-        chosen = replace(
-            chosen,
+        filled = replace(
+            filled,
             ks=ks,
             by_ranker=follows_density and held.has_coordinates and sample.has_enough_rows(held),
             is_sweep=fits_curve and options.ks[-1] - options.ks[0] == len(options.ks) - 1,
         )
-        _check_families(chosen, held, notes)
-    return replace(chosen, scoring=_scoring_for(chosen, dataset if options.labelings else held))
+        _check_families(filled, held, notes)
+    return replace(filled, scoring=_scoring_for(filled, dataset if options.labelings else held))
 
 
 def widened(options: SearchOptions, held: Dataset) -> SearchOptions | None:
@@ -100,7 +100,7 @@ def _check_families(options: SearchOptions, held: Dataset, notes: Notes) -> None
             f"auto searches up to k = {LARGEST_AUTOMATIC_K}, and k goes up to "
             f"{options.ks[-1]:,}. Narrow the range, or name an algorithm such as kmeans."
         )
-    if family.takes == "coordinates" and not held.vectors.has_coordinates:
+    if family.takes == "coordinates" and not held.has_coordinates:
         raise InputError(
             f"{family.name} needs coordinates, but {_only_distances(options, held)}. Use "
             "kmedoids, average, hdbscan or leiden, an estimator for distances, or ready "

@@ -112,7 +112,7 @@ def score_sweep(
     """The partitions are of `data`. `others` are scored too, but no rule reads them."""
     comparable = options.scoring.noise is not None or _cover_the_same_rows(sweep.values())
     ranked = [m for m in options.measures if comparable or m.name == "silhouette"]
-    scores = ranking_scores(data, {**sweep, **others}, ranked, options.scoring, notes)
+    scores = score_partitions(data, {**sweep, **others}, ranked, options.scoring, notes)
     for clustering, own in scores.items():
         own |= {} if clustering.bic is None else {"bic": clustering.bic}
     best_first = sorted(sweep, key=lambda one: -merit(scores[one]) if one.bic is None else one.bic)
@@ -145,7 +145,7 @@ def score_sweep(
     return ScoredSweep(scores, by_k, without_advice(rules, by_k), curves)
 
 
-def ranking_scores(
+def score_partitions(
     data: Dataset,
     partitions: Mapping[Key, Partition],
     measures: Sequence[Measure],
@@ -206,7 +206,7 @@ def _curves(
         found["wss"] = {k: _remainder(total, i1) for k, i1 in found["i1"].items()}
     if data.points is not None and criterion.name == "wss":
         with_noise = replace(scoring, noise="cluster")
-        scores = ranking_scores(data, counted, [find_measure("wss")], with_noise, Notes())
+        scores = score_partitions(data, counted, [find_measure("wss")], with_noise, Notes())
         found["wss"] = {k: scores[k]["wss"] for k in scores}
 
     def curve(name: str, ks: Iterable[int] = by_k) -> Curve:

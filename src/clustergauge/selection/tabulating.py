@@ -65,10 +65,10 @@ class Tabulation:
         """A finer clustering than the ranker's, with a higher silhouette and gaps at all borders.
         The ranker misses it where clusters have hardly more rows than it counts neighbours."""
         evidence, silhouettes = self.evidence, self.features["silhouette"]
-        choice = (
-            weigh(table, fitted_ranker()).levels[0] if table.eligible.any() else len(silhouettes)
-        )
-        if choice >= len(silhouettes):
+        if not table.eligible.any():
+            return None
+        choice = weigh(table, fitted_ranker()).levels[0]
+        if choice >= len(silhouettes):  # it is outside the pool, and so has no features
             return None
         pool, view = slice(len(silhouettes)), evidence.view_of(self.rows[choice])
         is_rival = (table.ks[pool] > table.ks[choice]) & table.eligible[pool]
@@ -171,7 +171,7 @@ def _measured(
     each = threads.map(Geometry(view).measure, codes, "Weighing the evidence")
     measured = dict(zip(unlike, each, strict=True))
     first = np.arange(min(view.data.n, _SILHOUETTE_ROWS))
-    scores = sweeps.ranking_scores(
+    scores = sweeps.score_partitions(
         view.data.take(first),
         {shape: partition.take(first) for shape, partition in unlike.items()},
         [find_measure("silhouette")],

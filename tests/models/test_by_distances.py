@@ -167,3 +167,9 @@ def test_a_function_gets_resampled_distances_in_the_form_given():
 def test_a_refusal_says_why_there_are_no_coordinates(X, options, why):
     with pytest.raises(cg.InputError, match=f"gap needs coordinates, but {why}"):
         cg.choose_k(X, algorithm="average", gap=True, criterion="wss", **options)
+
+
+def test_a_graph_is_pointed_to_the_algorithms_that_take_it():
+    X, options = INPUTS["a graph"]
+    with pytest.raises(cg.InputError, match=r"X holds a graph\. Use kmedoids, average, hdbscan"):
+        cg.choose_k(X, algorithm="kmeans", **options)

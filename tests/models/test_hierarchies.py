@@ -58,3 +58,12 @@ def test_gap_has_no_answer_where_its_references_have_too_few_peaks():
     rows, _ = make_blobs(60, n_features=3, centers=3, random_state=1)
     choice = cg.choose_k(rows, algorithm="hdbscan", k="3-5", gap=True, n_references=2)
     assert (choice.k, choice.rules["gap"].k) == (3, None)
+
+
+def test_a_larger_k_is_advised_only_while_there_may_be_more_peaks():
+    rows, _ = make_blobs(90, centers=[(0, 0), (9, 1), (4, 9)], cluster_std=0.6, random_state=0)
+    graph, options = np.exp(-cdist(rows, rows) / 3), {"algorithm": "hdbscan", "similarity": "graph"}
+    choice = cg.choose_k(graph, **options)
+    assert (choice.k, [note for note in choice.notes if "larger k" in note]) == (3, [])
+    with pytest.warns(cg.ClusterGaugeWarning, match="try larger k"):
+        cg.choose_k(graph, k=3, **options)

@@ -89,6 +89,8 @@ class Family(ABC):
     takes: ClassVar[Literal["coordinates", "distances", "documents", "anything"]] = "coordinates"
     # Its clusters may have any shape, so sums of squares and the silhouette misjudge them.
     follows_density: ClassVar[bool] = False
+    # If it has no clustering for some k, it has none for a larger k either.
+    can_run_out: ClassVar[bool] = False
 
     @abstractmethod
     def sweep(self, view: View, ks: Sequence[int]) -> dict[int, "Clustering"]:

@@ -24,6 +24,7 @@ class Hdbscan(Family):
 
     takes = "distances"
     follows_density = True
+    can_run_out = True
 
     def variants(self) -> list[Family]:
         return [replace(self, n_neighbours=count) for count in (5, 15)]

@@ -70,10 +70,7 @@ class _Judge:
         if len(clusterings) == 1:
             return Decision(clusterings[0], "It is the only candidate.")
         found = self._recommended_k()
-        # A mixture that was asked for more clusters may have found no use for them.
-        fell_short = found.choice == max(by_k) and len(clusterings) > len(by_k)
-        is_settled = fell_short and found.rule == "bic" and max(by_k) < max(self.evidence.ks)
-        doubt = found.doubt if len(by_k) > 1 and not is_settled else None
+        doubt = found.doubt if len(by_k) > 1 and not self._has_run_out(found) else None
         if found.choice is not None and found.choice in by_k:
             return Decision(by_k[found.choice], found.reason, doubt, rule=found.rule)
         return Decision(
@@ -83,6 +80,16 @@ class _Judge:
             warning=f"No candidate could be preferred. {found.reason}",
             confidence="weak",
         )
+
+    def _has_run_out(self, found: Decision[int | None]) -> bool:
+        """Whether the choice is the top of what the family can make, and not of the range."""
+        clusterings, ks, by_k = self.evidence.clusterings, self.evidence.ks, self.scored.by_k
+        if found.choice != (top := max(by_k)):
+            return False
+        if clusterings[0].family.can_run_out:
+            return top + 1 in ks
+        # A mixture that was asked for more clusters may have found no use for them.
+        return found.rule == "bic" and len(clusterings) > len(by_k) and top < max(ks)
 
     def _recommended_k(self) -> Decision[int | None]:
         evidence, rules = self.evidence, self.scored.rules

@@ -33,7 +33,7 @@ def describe(result: Agreement) -> Document:
         blocks.append(OnPage(list, [Table("Adjusted Rand of each pair", matrix)]))
     caption = (
         "Stability is a cluster's Jaccard overlap with the most similar cluster of a labelling, "
-        f"on average. From {STABLE} it counts as stable, and below {DISSOLVED} as dissolved."
+        f"on average. From {STABLE} it counts as stable, and up to {DISSOLVED} as dissolved."
     )
     blocks += [Heading("Consensus"), Table("Clusters of the consensus", result.clusters, caption)]
     blocks.append(OnPage(lambda: _consensus_pictures(result)))

@@ -111,7 +111,7 @@ def _key_figures(result: ChoiceOfK) -> Iterator[KeyFigures]:
     if (n_noise := n_rows - chosen.sizes.sum()) > 0:
         figures.append(KeyFigure("noise", percent(n_noise / n_rows), "of the rows"))
     if "stability" in result.clusters:
-        stable = int((result.clusters["stability"] > STABLE).sum())
+        stable = int((result.clusters["stability"] >= STABLE).sum())
         figures.append(KeyFigure("stable clusters", f"{stable} of {result.k}", "on other rows"))
     yield KeyFigures(figures)
 
@@ -148,7 +148,7 @@ def _rows(result: ChoiceOfK) -> Iterator[Block]:
 def _stability(value: float) -> Worded:
     if math.isnan(value):
         return Worded(value, "not tested")
-    reading = "stable" if value > STABLE else "doubtful" if value > DISSOLVED else "dissolves"
+    reading = "stable" if value >= STABLE else "doubtful" if value > DISSOLVED else "dissolves"
     return Worded(value, f"{reading} {value:.2f}")
 
 

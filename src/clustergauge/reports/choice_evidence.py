@@ -172,13 +172,13 @@ def _stability_chart(result: ChoiceOfK) -> Chart:
     return Intervals(
         title="Stability of each cluster",
         caption="How well a cluster is found again when half the rows are clustered afresh. "
-        f"Orange ones, at {STABLE} or less, are doubtful.{some}",
+        f"Orange ones, below {STABLE}, are doubtful.{some}",
         x_label="Jaccard overlap",
         y_label="cluster",
         labels=[str(name) for name in names[shown]],
         values=values[shown],
-        flagged=(values[shown] <= STABLE).tolist(),
-        levels={f"stable above {STABLE}": STABLE},
+        flagged=(values[shown] < STABLE).tolist(),
+        levels={f"stable from {STABLE}": STABLE},
         bars=True,
     )
 

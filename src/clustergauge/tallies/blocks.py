@@ -3,6 +3,7 @@
 Rows are sorted into runs that share every label, so a task sums its distances run by run.
 """
 
+import functools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,6 +23,8 @@ _WANTED_BLOCKS = 12
 _FEWEST_BLOCK_ROWS = 512
 # Such narrow rows get blocks twice as long, or many threads would queue for the GIL.
 _MOST_QUICK_COLUMNS = 64
+# Up to this size, each block's rows are gathered once for a whole pass.
+_MOST_KEPT_VALUES = 1 << 23
 
 
 class Side(NamedTuple):
@@ -161,12 +164,10 @@ class Layout:
         """The items of tasks. The flag says that the pair also stands for its mirror image."""
 
         def items() -> Iterator[tuple[Side, Side, bool]]:
-            held, sources = 0, self.side(0)
+            fits = len(self.rows) * self.points.values_per_row <= _MOST_KEPT_VALUES
+            side = functools.lru_cache(None if fits else 2)(self.side)
             for source, query in pairs:
-                if source != held:
-                    held, sources = source, self.side(source)
-                queries = sources if query == source else self.side(query)
-                yield sources, queries, mirror and query != source
+                yield side(source), side(query), mirror and query != source
 
         return Counted(items, len(pairs))
 

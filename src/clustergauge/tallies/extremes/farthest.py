@@ -8,7 +8,6 @@ from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.extremes.sweeps import (
     HEIGHT,
-    PAIRS_PER_TASK,
     WIDTH,
     Held,
     Span,
@@ -20,6 +19,7 @@ from clustergauge.tallies.extremes.sweeps import (
 )
 
 _PROBED_CLUSTERS = 4
+_WORK_PER_TASK = 3e6
 
 
 def farthest_pair(rows: Held, budget: float, runner: Runner) -> Span:
@@ -46,7 +46,7 @@ def farthest_pair(rows: Held, budget: float, runner: Runner) -> Span:
 
     price = rows.norm.cost(rows.d) + 2 * rows.d / HEIGHT  # rows are fetched for each tile
     ruled_out, tiles = affordable(ends, found, widest, budget / price)
-    tasks = in_tasks(tiles, PAIRS_PER_TASK // 4)
+    tasks = in_tasks(tiles, int(_WORK_PER_TASK / price))
     found = max([found, *runner.map(partial(_farthest_in_tiles, rows), tasks, "Widest cluster")])
     return Span(found, max(found, ruled_out))
 

@@ -18,7 +18,7 @@ from clustergauge.tallies.extremes.norm import Norm
 SLACK = 1e-9
 
 HEIGHT, WIDTH = 128, 2048
-PAIRS_PER_TASK = 1 << 21
+_PAIRS_PER_TASK = 1 << 21
 _HALVINGS = 10
 # A search that cannot be exact gains little from more work, so it spends only this share.
 _SHARE_FOR_A_RANGE = 1 / 16
@@ -106,7 +106,7 @@ def area(tile: Tile) -> int:
     return int(HEIGHT * (tile[1].stop - tile[1].start))
 
 
-def in_tasks(tiles: list[Tile], size: int = PAIRS_PER_TASK) -> list[list[Tile]]:
+def in_tasks(tiles: list[Tile], size: int = _PAIRS_PER_TASK) -> list[list[Tile]]:
     tasks: dict[int, list[Tile]] = {}
     pairs = 0
     for tile in tiles:

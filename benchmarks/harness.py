@@ -40,6 +40,16 @@ def best_time(function, repeats=3, warm_up=True):
     return best, result
 
 
+def cpu_time(function, repeats=3):
+    """The least of several CPU times, over all threads, and the function's result."""
+    best = math.inf
+    for _ in range(repeats):
+        start = time.process_time()
+        result = function()
+        best = min(best, time.process_time() - start)
+    return best, result
+
+
 def speed_row(work, ours, peer, target=None, detail=""):
     times = f"{ours:.3g} s against {peer:.3g} s"
     detail = f"{times}; {detail}" if detail else times

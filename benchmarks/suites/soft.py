@@ -1,21 +1,10 @@
 """Deduplications, overlapping sets and memberships at size. Times are CPU time."""
 
-import time
-
 import numpy as np
 from scipy.special import softmax
 
 import clustergauge as cg
-from benchmarks.harness import Row, memory_of
-
-
-def cpu_time(function, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        function()
-        times.append(time.process_time() - start)
-    return min(times)
+from benchmarks.harness import Row, cpu_time, memory_of
 
 
 def bcubed():
@@ -24,7 +13,7 @@ def bcubed():
         truth = rng.integers(k, size=n)
         labels = np.where(rng.random(n) < 0.9, truth, rng.integers(k, size=n))
         ours, rand = (
-            cpu_time(lambda f=f, a=truth, b=labels: f(a, b))
+            cpu_time(lambda f=f, a=truth, b=labels: f(a, b))[0]
             for f in (cg.bcubed_f, cg.adjusted_rand)
         )
         yield Row(
@@ -52,7 +41,7 @@ def covers():
     cg.evaluate_cover(*random_covers(100, 3))
     for n, k in ((1_000_000, 20), (1_000_000, 1000)):
         given = random_covers(n, k)
-        seconds = cpu_time(lambda given=given: cg.evaluate_cover(*given), repeats=1)
+        seconds, _ = cpu_time(lambda given=given: cg.evaluate_cover(*given), repeats=1)
         setup = f"from {__name__} import cg, random_covers\ngiven = random_covers({n}, {k})"
         _, peak = memory_of(setup, "cg.evaluate_cover(*given)")
         yield Row(f"evaluate_cover, {n:,} rows in {k:,} sets", f"{seconds:.3g} s, {peak:.0f} MB")

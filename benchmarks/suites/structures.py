@@ -1,6 +1,5 @@
 """Trees against SciPy, and graphs against networkx. Times are CPU seconds, over all threads."""
 
-import time
 from functools import partial
 
 import networkx as nx
@@ -12,7 +11,7 @@ from scipy.spatial.distance import pdist
 from sklearn.datasets import make_blobs
 
 import clustergauge as cg
-from benchmarks.harness import Row, memory_of, speed_row
+from benchmarks.harness import Row, cpu_time, memory_of, speed_row
 
 ROWS = 20_000
 NODES, EDGES, COMMUNITIES = 500_000, 5_000_000, 1_000
@@ -25,15 +24,6 @@ from sklearn.datasets import make_blobs
 X = make_blobs({ROWS}, 16, centers=10, cluster_std=4, random_state=0)[0]
 Z = cg.evaluate_tree(X, "ward", k=2).linkage
 """
-
-
-def cpu_time(function, repeats=3):
-    times = []
-    for _ in range(repeats):
-        start = time.process_time()
-        result = function()
-        times.append(time.process_time() - start)
-    return min(times), result
 
 
 def tree():
@@ -82,7 +72,7 @@ def graph():
         import igraph
 
         listed = igraph.Graph(NODES, edges, edge_attrs={"weight": weights.tolist()})
-        forms["an igraph graph"] = listed, labels, None
+        forms["an igraph graph"] = listed, labels, 30
     except ImportError:
         pass
     for form, (given, communities, target) in forms.items():

@@ -12,6 +12,7 @@ from scipy import io, sparse
 from sklearn.metrics import adjusted_rand_score
 
 import clustergauge as cg
+from clustergauge.data.graphs import objects
 from clustergauge.reports.display import describe
 from clustergauge.reports.views.document import KeyFigures
 from tests.views.samples import page_blocks
@@ -98,6 +99,36 @@ def test_igraph():
     )
 
 
+@pytest.mark.parametrize("kind", [nx.MultiGraph, nx.MultiDiGraph])
+def test_igraphs_own_vectors_are_its_list_of_edges(kind, monkeypatch):
+    igraph = pytest.importorskip("igraph", reason="igraph is under the GPL, and never required")
+    source, labels = random_graph(kind)
+    graph = igraph.Graph.from_networkx(source)
+    graph.add_edges([(0, 1)] * 3)
+    graph.delete_edges(range(150, 153))  # which may leave room to spare
+    assert list(map(tuple, objects._stored_ends(graph).tolist())) == graph.get_edgelist()
+    assert_as_networkx(cg.evaluate(graph, labels), source, labels)
+    monkeypatch.setattr(igraph, "__igraph_version__", "2.0.0")
+    assert objects._stored_ends(graph) is None
+    assert_as_networkx(cg.evaluate(graph, labels), source, labels)
+    graph.es[9]["weight"] = float("nan")
+    with pytest.raises(cg.InputError, match="from {} to {} is nan".format(*graph.es[9].tuple)):
+        cg.evaluate(graph, labels)
+
+
+@pytest.mark.parametrize("kind", [nx.Graph, nx.MultiDiGraph])
+def test_a_graph_that_is_read_in_several_blocks(kind, monkeypatch):
+    monkeypatch.setattr(objects, "_ENTRIES_PER_BLOCK", 8)
+    graph, labels = random_graph(kind)
+    assert_as_networkx(cg.evaluate(graph, labels), graph, labels)
+
+
+@pytest.mark.parametrize("graph", [KARATE, list(KARATE.edges(data=True))], ids=["graph", "list"])
+def test_a_misspelled_weight_is_refused(graph):
+    with pytest.raises(cg.InputError, match="No edge has the attribute 'wieght'"):
+        cg.evaluate_graph(graph, LABELS, weight="wieght")
+
+
 def test_each_form_of_communities():
     graph, sets = KARATE.copy(), sets_of(KARATE, LABELS)
     backwards = dict(reversed(list(enumerate(LABELS))))
@@ -173,6 +204,7 @@ HALVES = [{"a", "b"}, {"c", "d"}]
         (PATH, "colour", "no file or attribute"),
         (nx.Graph([("a", "b", {"weight": -1})]), [0, 1], "from 'a' to 'b' is -1"),
         (nx.Graph([("a", "b", {"weight": "far"})]), [0, 1], "from 'a' to 'b' is 'far'"),
+        (nx.Graph([("a", "b", {"weight": 10**400})]), [0, 1], "from 'a' to 'b' is 1000"),
         (nx.Graph(), [], "no nodes"),
         (list(PATH.edges), [0, 0, 1, 1], "have no order"),
         ([(0, 1), (1, 2)], [0, 0], "no community for the node 2"),

@@ -7,7 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from clustergauge.data.graphs.graph import Graph, checked_weights, node_array
+from clustergauge.data.graphs.graph import (
+    USUAL_WEIGHT,
+    Graph,
+    check_weight_name,
+    checked_weights,
+    node_array,
+)
 from clustergauge.data.labels import number_labels
 from clustergauge.data.tables import find_column, match_name
 from clustergauge.errors import InputError, Notes, listed
@@ -17,8 +23,6 @@ from clustergauge.runtime.arrays import AnyArray
 
 if TYPE_CHECKING:
     import polars as pl
-
-USUAL_WEIGHT = "weight"
 
 
 def graph_of_table(table: Table, weight: str | None, directed: bool, notes: Notes) -> Graph:
@@ -54,7 +58,9 @@ def graph_of_rows(edges: Any, weight: str | None, directed: bool) -> Graph:
                 "target) or (source, target, weight), or a matrix as an array."
             )
     pairs = node_array([end for edge in edges for end in edge[:2]]).reshape(-1, 2)
-    thirds = (edge[2] if len(edge) == 3 else 1 for edge in edges)
+    thirds = [edge[2] if len(edge) == 3 else 1 for edge in edges]
+    if attributes := [third for third in thirds if isinstance(third, Mapping)]:
+        check_weight_name(weight, attributes)
     values = [third.get(weight, 1) if isinstance(third, Mapping) else third for third in thirds]
     return _graph_of_pairs(pairs, None if weight is None else values, directed, Origin())
 

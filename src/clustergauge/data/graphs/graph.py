@@ -1,6 +1,6 @@
 """A checked graph: its nodes, and a list of its edges."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -8,6 +8,8 @@ import numpy as np
 
 from clustergauge.errors import InputError
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
+
+USUAL_WEIGHT = "weight"
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,7 @@ def checked_weights(values: Any, place: Callable[[int], str]) -> Floats | None:
     """`place` says where an edge is to be found."""
     try:
         weights = np.ascontiguousarray(values, dtype=np.float64).reshape(len(values))
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         weights = np.array([_as_number(value) for value in values])
     low, high = (weights.min(), weights.max()) if len(weights) else (1, 1)
     if not 0 <= low <= high < np.inf:
@@ -79,8 +81,14 @@ def checked_weights(values: Any, place: Callable[[int], str]) -> Floats | None:
     return None if low == high == 1 else weights
 
 
+def check_weight_name(weight: str | None, attributes: Iterable[Container[str]]) -> None:
+    """Only the usual name may be among no edge's `attributes`."""
+    if weight not in (None, USUAL_WEIGHT) and not any(weight in own for own in attributes):
+        raise InputError(f"No edge has the attribute {weight!r}. Name another, or leave it out.")
+
+
 def _as_number(value: Any) -> float:
     try:
         return float(value)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, OverflowError):
         return np.nan

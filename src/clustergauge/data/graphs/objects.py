@@ -1,31 +1,35 @@
 """Reads the graphs of networkx and igraph, without importing either."""
 
+import ctypes
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import reduce
 from itertools import chain, compress, repeat
-from operator import methodcaller
+from operator import iconcat, methodcaller
 from typing import Any
 
 import numpy as np
 
-from clustergauge.data.graphs.graph import Graph, checked_weights, node_array
+from clustergauge.data.graphs.graph import Graph, check_weight_name, checked_weights, node_array
+from clustergauge.errors import InputError
 from clustergauge.runtime.arrays import AnyArray, Ints
+
+# So few entries of an adjacency stay in the processor's cache from one step to the next.
+_ENTRIES_PER_BLOCK = 2048
+_IGRAPHS_OF_KNOWN_LAYOUT = ("0.10.", "1.")
 
 
 def is_graph_object(value: object) -> bool:
     return _is_of(value, "networkx") or _is_of(value, "igraph")
 
 
-def graph_of_object(given: Any, weight: str | None) -> Graph:
+def graph_of_object(given: Any, weight: str | None, directed: bool | None) -> Graph:
     """An edge without the attribute `weight` weighs 1."""
-    return (_of_networkx if _is_of(given, "networkx") else _of_igraph)(given, weight)
-
-
-def has_edge_attribute(given: Any, name: str) -> bool:
-    if _is_of(given, "igraph"):
-        return name in given.es.attributes()
-    return any(name in attributes for *_, attributes in given.edges(data=True))
+    if directed and not given.is_directed():
+        raise InputError("The graph's edges have no directions. Leave directed out.")
+    graph = (_of_networkx if _is_of(given, "networkx") else _of_igraph)(given, weight)
+    return graph if directed is None else replace(graph, directed=directed)
 
 
 def _is_of(value: object, library: str) -> bool:
@@ -33,64 +37,110 @@ def _is_of(value: object, library: str) -> bool:
 
 
 def _of_networkx(given: Any, weight: str | None) -> Graph:
-    """The adjacency is walked by built-in iterators, so that no Python runs for an edge."""
+    """The adjacency is walked by built-in loops, so that no Python runs for an edge."""
+    check_weight_name(weight, (attributes for *_, attributes in given.edges(data=True)))
     adjacency = dict(given.adjacency())
     nodes, neighbours = node_array(list(adjacency)), list(adjacency.values())
     degrees = np.fromiter(map(len, neighbours), np.int64, len(nodes))
-    sources = np.repeat(np.arange(len(nodes), dtype=np.int32), degrees)
-    targets = _places(nodes, neighbours, len(sources))
-    once = (sources <= targets) | given.is_directed()  # or else each edge is listed at both ends
-    ends = np.column_stack([sources[once], targets[once]])
-
-    def entries() -> Iterator[Any]:
-        return compress(_values_of(neighbours), once.tobytes())
-
-    def weights() -> Iterator[Any]:
-        attributes = _values_of(entries()) if given.is_multigraph() else entries()
-        get = dict.get if given.edge_attr_dict_factory is dict else Mapping.get
-        return map(get, attributes, repeat(weight), repeat(1.0))
+    places_of, is_directed = _placer(nodes), given.is_directed()
+    get = dict.get if given.edge_attr_dict_factory is dict else Mapping.get
+    ends, weights = [np.empty((0, 2), np.int32)], [np.empty(0)]
+    step = max(1, _ENTRIES_PER_BLOCK * len(nodes) // max(int(degrees.sum()), 1))
+    for first in range(0, len(nodes), step):
+        block = neighbours[first : first + step]
+        own = np.arange(first, first + len(block), dtype=np.int32)
+        sources, targets = own.repeat(degrees[first : first + step]), places_of(_joined(block))
+        once = (sources <= targets) | is_directed  # or else each edge is listed at both ends
+        ends.append(np.column_stack([sources[once], targets[once]]))
+        if weight is None and not given.is_multigraph():
+            continue
+        edges = list(compress(_values_of(block), once.tobytes()))
+        if given.is_multigraph():
+            ends[-1], edges = ends[-1].repeat(list(map(len, edges)), axis=0), _values_of(edges)
+        if weight is not None:
+            weights.append(_as_array(list(map(get, edges, repeat(weight), repeat(1.0)))))
 
     def attribute(name: str) -> list[Any] | None:
         values = [given.nodes[node].get(name) for node in adjacency]
         return values if any(value is not None for value in values) else None
 
-    if given.is_multigraph():
-        ends = np.repeat(ends, np.fromiter(map(len, entries()), np.int64), axis=0)
-    graph = Graph(nodes, ends, None, given.is_directed(), attribute=attribute)
-    if weight is None:
-        return graph
+    graph = Graph(nodes, np.concatenate(ends), None, is_directed, attribute=attribute)
+    return replace(graph, weights=checked_weights(np.concatenate(weights), graph.edge_name))
+
+
+def _joined(collections: Iterable[Iterable[Any]]) -> list[Any]:
+    """Quicker than `chain`, since the tight loop of `+=` waits for many objects at once."""
+    return reduce(iconcat, collections, [])
+
+
+def _values_of(mappings: Iterable[Any]) -> list[Any]:
+    return _joined(map(methodcaller("values"), mappings))
+
+
+def _as_array(weights: list[Any]) -> AnyArray:
+    """Objects if any is no number, for the message that quotes it."""
     try:
-        values: Any = np.fromiter(weights(), np.float64, len(ends))
-    except (TypeError, ValueError):
-        values = list(weights())  # for the message, which quotes the one at fault
-    return replace(graph, weights=checked_weights(values, graph.edge_name))
+        return np.fromiter(weights, np.float64, len(weights))
+    except (TypeError, ValueError, OverflowError):
+        return np.fromiter(weights, object, len(weights))
 
 
-def _values_of(mappings: Iterable[Any]) -> Iterator[Any]:
-    return chain.from_iterable(map(methodcaller("values"), mappings))
-
-
-def _places(nodes: AnyArray, neighbours: list[Any], count: int) -> Ints:
-    """Small whole numbers index a table, which spares a look-up in a dictionary."""
-    named = chain.from_iterable(neighbours)
-    if nodes.dtype.kind == "i" and count and 0 <= nodes.min() <= nodes.max() < 4 * len(nodes):
+def _placer(nodes: AnyArray) -> Callable[[list[Any]], Ints]:
+    """Gives the places of some of `nodes`. Small whole numbers index a table, which spares a
+    look-up in a dictionary."""
+    if nodes.dtype.kind == "i" and len(nodes) and 0 <= nodes.min() <= nodes.max() < 4 * len(nodes):
         table = np.empty(nodes.max() + 1, np.int32)
         table[nodes] = np.arange(len(nodes))
-        return table[np.fromiter(named, np.int64, count)]
+        return lambda named: table[np.fromiter(named, np.int64, len(named))]
     places = dict(zip(nodes.tolist(), range(len(nodes)), strict=True))
-    return np.fromiter(map(places.__getitem__, named), np.int32, count)
+    return lambda named: np.fromiter(map(places.__getitem__, named), np.int32, len(named))
 
 
 def _of_igraph(given: Any, weight: str | None) -> Graph:
     def attribute(name: str) -> list[Any] | None:
         return given.vs[name] if name in given.vs.attributes() else None
 
+    check_weight_name(weight, [given.es.attributes()])
     names = attribute("name")
     has_names = names is not None and len(set(names)) == len(names)
     nodes = node_array(names) if names and has_names else np.arange(given.vcount())
-    ends = np.fromiter(chain.from_iterable(given.get_edgelist()), np.int32, 2 * given.ecount())
-    graph = Graph(nodes, ends.reshape(-1, 2), None, given.is_directed(), attribute=attribute)
+    if (ends := _stored_ends(given)) is None:
+        listed = chain.from_iterable(given.get_edgelist())
+        ends = np.fromiter(listed, np.int32, 2 * given.ecount()).reshape(-1, 2)
+    graph = Graph(nodes, ends, None, given.is_directed(), attribute=attribute)
     if weight not in given.es.attributes():
         return graph
-    weights = [1.0 if value is None else value for value in given.es[weight]]
+    values = given.es[weight]
+    weights = _as_array(values)
+    if weights.dtype == object or np.isnan(weights).any():  # an edge without one has None
+        weights = _as_array([1.0 if value is None else value for value in values])
     return replace(graph, weights=checked_weights(weights, graph.edge_name))
+
+
+class _IgraphHead(ctypes.Structure):
+    """How igraph's C struct begins. A vector is its start, the end of its room, and its end."""
+
+    _fields_ = (
+        ("n", ctypes.c_int64),
+        ("directed", ctypes.c_bool),
+        ("sources", ctypes.c_size_t * 3),
+        ("targets", ctypes.c_size_t * 3),
+    )
+
+
+def _stored_ends(given: Any) -> Ints | None:
+    """A copy of igraph's own two vectors, as its Python interface makes a tuple for each edge.
+    None unless all that can be checked of their layout is as expected."""
+    version, n_edges = getattr(sys.modules["igraph"], "__igraph_version__", ""), given.ecount()
+    if not (n_edges and version.startswith(_IGRAPHS_OF_KNOWN_LAYOUT)):
+        return None
+    head = _IgraphHead.from_address(given._raw_pointer())
+    # Without directions, it stores the higher end first and reports it last.
+    vectors = (head.sources, head.targets) if head.directed else (head.targets, head.sources)
+    if head.n != given.vcount() or any(end - start != 8 * n_edges for start, _, end in vectors):
+        return None
+    ends = np.empty((n_edges, 2), np.int32)
+    for side, (start, _, _) in enumerate(vectors):
+        ends[:, side] = np.ctypeslib.as_array((ctypes.c_int64 * n_edges).from_address(start))
+    checked = (0, n_edges // 2, n_edges - 1)
+    return ends if all(tuple(ends[at]) == given.es[at].tuple for at in checked) else None

@@ -2,15 +2,14 @@
 
 import os
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from clustergauge.data.graphs.adjacency import graph_of_matrix
-from clustergauge.data.graphs.edge_lists import USUAL_WEIGHT, graph_of_rows, graph_of_table
+from clustergauge.data.graphs.edge_lists import graph_of_rows, graph_of_table
 from clustergauge.data.graphs.graph import Graph
-from clustergauge.data.graphs.objects import graph_of_object, has_edge_attribute, is_graph_object
+from clustergauge.data.graphs.objects import graph_of_object, is_graph_object
 from clustergauge.data.matrices import is_sparse
 from clustergauge.data.tables import as_polars, is_frame
 from clustergauge.errors import InputError, Notes
@@ -29,7 +28,7 @@ def as_graph(
     if isinstance(given, str | os.PathLike):
         given = read_graph_file(given, encoding, notes, weight)
     if is_graph_object(given):
-        graph = _of_object(given, weight, directed)
+        graph = graph_of_object(given, weight, directed)
     elif is_sparse(given) or (isinstance(given, np.ndarray) and not _lists_edges(given)):
         graph = graph_of_matrix(given, weight is not None, directed, notes)
     elif isinstance(given, Table) or is_frame(given):
@@ -46,15 +45,6 @@ def as_graph(
     if not graph.n:
         raise InputError("The graph has no nodes.")
     return graph
-
-
-def _of_object(given: Any, weight: str | None, directed: bool | None) -> Graph:
-    if directed and not given.is_directed():
-        raise InputError("The graph's edges have no directions. Leave directed out.")
-    if weight is not None and weight != USUAL_WEIGHT and not has_edge_attribute(given, weight):
-        raise InputError(f"No edge has the attribute {weight!r}. Name another, or leave it out.")
-    graph = graph_of_object(given, weight)
-    return graph if directed is None else replace(graph, directed=directed)
 
 
 def _lists_edges(array: Any) -> bool:

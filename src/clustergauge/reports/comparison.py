@@ -32,9 +32,10 @@ from clustergauge.reports.views.document import (
     Table,
 )
 from clustergauge.runtime.arrays import Column
-from clustergauge.scoring.comparison import Comparison, Standings
+from clustergauge.scoring.comparison import Comparison
 from clustergauge.scoring.noise_hints import AS_SINGLETONS
 from clustergauge.scoring.remarks import LEAST_COVERAGE_FOR_GAPS
+from clustergauge.scoring.standings import Standings
 
 _NOISE_AS_ZERO = "silhouette, noise as 0"
 _MOST_MEASURES_SIDE_BY_SIDE = 7

@@ -21,7 +21,7 @@ from clustergauge.reports.views.document import (
 from clustergauge.runtime.arrays import Column
 from clustergauge.scoring.breakdown import Columns
 from clustergauge.scoring.evaluation import Evaluation
-from clustergauge.scoring.linkage import MEASURES, LinkageErrors
+from clustergauge.scoring.record_linkage import MEASURES, LinkageErrors
 
 _IN_TEXT, _ON_PAGE = 5, 100
 _PARTS_SHOWN, _IDS_SHOWN = 4, 4

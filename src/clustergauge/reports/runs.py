@@ -12,8 +12,8 @@ from clustergauge.reports.views.cells import format_number
 from clustergauge.reports.views.charts import Intervals
 from clustergauge.reports.views.document import Block, Document, OnPage, Table
 from clustergauge.runtime.arrays import Column
-from clustergauge.scoring.comparison import Standings
 from clustergauge.scoring.runs import RunsEvaluation, spread_of
+from clustergauge.scoring.standings import Standings
 
 _FEW_RUNS = 10
 _MOST_NAMED = 3

@@ -25,9 +25,9 @@ from clustergauge.runtime.arrays import AnyArray, Floats
 from clustergauge.runtime.threads import Runner
 from clustergauge.scoring.agreement import Agreement
 from clustergauge.scoring.breakdown import Columns
-from clustergauge.scoring.comparison import Standings
 from clustergauge.scoring.evaluate import evaluate, score_input, settings_of
 from clustergauge.scoring.options import ScoringOptions
+from clustergauge.scoring.standings import Standings
 from clustergauge.tallies.contingency import contingency_of
 
 

@@ -15,7 +15,7 @@ from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 from clustergauge.scoring.breakdown import Columns
-from clustergauge.scoring.comparison import Standings
+from clustergauge.scoring.standings import Standings
 from clustergauge.tallies.contingency import Contingency, contingency_of
 
 

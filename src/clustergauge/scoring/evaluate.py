@@ -30,7 +30,7 @@ from clustergauge.errors import NO_FEATURES, InputError, Notes, UndefinedMeasure
 from clustergauge.measures.catalog import MeasureNames, find_measure, measure_names
 from clustergauge.measures.declaration import Measure
 from clustergauge.measures.requirements import past_limit
-from clustergauge.scoring import linkage, soft
+from clustergauge.scoring import record_linkage, soft
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
 from clustergauge.scoring.graphs import evaluate_as_graph
 from clustergauge.scoring.options import (
@@ -200,16 +200,17 @@ def evaluate(
     keywords, notes = dict(locals()), Notes()
     if is_graph_object(X):
         return evaluate_as_graph(keywords, evaluate.__kwdefaults__ or {})
-    keywords |= linkage.keywords_for(deduplication, keywords)
+    keywords |= record_linkage.keywords_for(deduplication, keywords)
     soft.check_fuzzifier(fuzzifier)
     given = soft.labels_or_memberships(labels, memberships)
-    panel = partial(linkage.panel, asked=deduplication)
+    panel = partial(record_linkage.panel, asked=deduplication)
     scored = score_input(X, {"labels": given}, keywords, notes, panel)["labels"]
     settings, sample = settings_of(scored, keywords), RowSample.of_dataset(scored.dataset)
     result = evaluation_of(
         scored, notes, settings, top_features, sample, Subject.of(X, given, truth)
     )
-    return replace(result, _linkage=linkage.errors_of(scored, deduplication, X, labels, truth))
+    errors = record_linkage.errors_of(scored, deduplication, X, labels, truth)
+    return replace(result, _linkage=errors)
 
 
 def score_one(name: str, X: Any, labels: Any, **keywords: Any) -> float:

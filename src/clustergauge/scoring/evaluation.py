@@ -15,10 +15,10 @@ from clustergauge.runtime.arrays import Column
 from clustergauge.runtime.lazy import lazy
 from clustergauge.scoring import breakdown, remarks
 from clustergauge.scoring.breakdown import Columns, RowDetails
-from clustergauge.scoring.linkage import LinkageErrors
 from clustergauge.scoring.noise_hints import NoiseHints
 from clustergauge.scoring.options import COUNT_CARRIERS
 from clustergauge.scoring.panel import Scored
+from clustergauge.scoring.record_linkage import LinkageErrors
 from clustergauge.scoring.uncertainty import Uncertainty
 
 

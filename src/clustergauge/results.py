@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar, overload
 
 import numpy as np
@@ -23,6 +23,9 @@ else:
     TableName = TypeVar("TableName", bound=str)
 
 FORMAT_VERSION = 1
+
+# One that is too dear to make unasked stands as the function that makes it.
+Tables = Mapping[str, Mapping[str, Column] | Callable[[], Mapping[str, Column]]]
 
 
 class Result(ABC, Generic[TableName]):
@@ -46,7 +49,7 @@ class Result(ABC, Generic[TableName]):
         """The result's own part of the JSON. NumPy values, NaN and infinity are welcome."""
 
     @abstractmethod
-    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
+    def _tables(self) -> Tables:
         """The tables on offer as data frames, by name. The first is the default."""
 
     def to_dict(self) -> dict[str, Any]:
@@ -177,7 +180,8 @@ class Result(ABC, Generic[TableName]):
         tables = self._tables()
         if name is not None and name not in tables:
             raise unknown_name("table", name, tables)
-        return tables[name or next(iter(tables))]
+        table = tables[name or next(iter(tables))]
+        return table() if callable(table) else table
 
 
 def display() -> "_Display":

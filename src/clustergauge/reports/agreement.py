@@ -28,7 +28,7 @@ def describe(result: Agreement) -> Document:
     blocks: list[Block] = [OnPage(lambda: _pictures(result)), Heading("Labellings")]
     blocks.append(_labelings_table(result))
     if len(result.names) <= _MOST_PRINTED:
-        side, *columns = result._tables()["matrix"].items()
+        side, *columns = result._table("matrix").items()
         matrix = {"": list(map(str, side[1])), **{name or " ": cells for name, cells in columns}}
         blocks.append(OnPage(list, [Table("Adjusted Rand of each pair", matrix)]))
     caption = (

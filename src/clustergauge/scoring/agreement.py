@@ -10,7 +10,7 @@ import numpy as np
 from clustergauge.data.partition import Partition
 from clustergauge.data.row_sample import RowSample
 from clustergauge.data.subject import Subject
-from clustergauge.results import Result
+from clustergauge.results import Result, Tables
 from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
@@ -133,10 +133,7 @@ class Agreement(Result[Literal["labelings", "matrix", "clusters", "points", "spl
             "splits": self.splits,
         }
 
-    def _table(self, name: str | None) -> Mapping[str, Column]:
-        return self.splits if name == "splits" else super()._table(name)
-
-    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
+    def _tables(self) -> Tables:
         columns = dict(zip(map(str, self.names), self.matrix, strict=True))
         side = "labeling"
         while side in columns:
@@ -146,7 +143,7 @@ class Agreement(Result[Literal["labelings", "matrix", "clusters", "points", "spl
             "matrix": {side: self.names, **columns},
             "clusters": self.clusters,
             "points": self.points,
-            "splits": {},  # which is too dear to make unasked
+            "splits": lambda: self.splits,
         }
 
 

@@ -19,7 +19,7 @@ from clustergauge.inference.influence import NoInterval
 from clustergauge.inference.paired import CONCERNS, CONCERNS_RUNS, PairedIntervals
 from clustergauge.measures.declaration import Measure, Score
 from clustergauge.measures.interval import CONFIDENCE
-from clustergauge.results import Result, as_columns, as_records
+from clustergauge.results import Result, Tables, as_columns, as_records
 from clustergauge.runtime.arrays import Column
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import runner_for
@@ -279,11 +279,15 @@ class Comparison(Result[Literal["scores", "differences", "runs"]]):
             "differences": [difference.to_dict() for difference in self.differences],
         }
 
-    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
+    def _tables(self) -> Tables:
         scores = self._scores(list(self.labelings))
+        tables: Tables = {
+            "scores": scores,
+            "differences": lambda: differences_table(self.differences),
+        }
         methods = {n: one for n, one in self.labelings.items() if isinstance(one, RunsEvaluation)}
         if not methods:
-            return {"scores": scores, "differences": {}}
+            return tables
         scores["runs"] = np.array(list(self._n_runs.values()))
         for measure in self._standings:
             scores[f"{measure}_spread"] = np.array([m.spread[measure] for m in methods.values()])
@@ -292,12 +296,7 @@ class Comparison(Result[Literal["scores", "differences", "runs"]]):
             for name, one in methods.items()
             for run in as_records(one._runs_table())
         ]
-        return {"scores": scores, "differences": {}, "runs": as_columns(runs)}
-
-    def _table(self, name: str | None) -> Mapping[str, Column]:
-        if name != "differences":  # which is too dear to make unasked
-            return super()._table(name)
-        return differences_table(self.differences)
+        return {**tables, "runs": as_columns(runs)}
 
     def _scores(self, names: Sequence[Any]) -> dict[str, Column]:
         every = [self[name] for name in names]

@@ -1,6 +1,5 @@
 """Score sets that may overlap against true ones."""
 
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,10 +10,10 @@ from clustergauge.data.cover_files import read_covers
 from clustergauge.data.subject import Subject
 from clustergauge.errors import Notes, UndefinedMeasureWarning, warn
 from clustergauge.measures.catalog import MeasureNames, catalog, find_measure, measure_names
-from clustergauge.measures.declaration import Measure, Score, score_of
+from clustergauge.measures.declaration import Score, score_of
 from clustergauge.measures.overlapping import FAMILY
-from clustergauge.results import Result
-from clustergauge.runtime.arrays import Column, Ints
+from clustergauge.results import Result, Tables
+from clustergauge.runtime.arrays import Ints
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import runner_for
 from clustergauge.scoring.breakdown import Columns, scattered
@@ -88,9 +87,13 @@ class CoverEvaluation(Result[Literal["measures", "sets", "true_sets", "points"]]
             "true_sets": self.true_sets,
         }
 
-    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
-        tables = {"sets": self.sets, "true_sets": self.true_sets, "points": self.points}
-        return {"measures": measures_table(self.measures), **tables}
+    def _tables(self) -> Tables:
+        return {
+            "measures": measures_table(self.measures),
+            "sets": self.sets,
+            "true_sets": self.true_sets,
+            "points": lambda: self.points,
+        }
 
 
 def evaluate_cover(
@@ -135,7 +138,7 @@ def evaluate_cover(
     t = Overlaps(*read_covers(truth, cover, encoding, notes), runner_for(n_jobs))
     shared = t.shared_rows
     return CoverEvaluation(
-        measures=cover_scores(t, chosen),
+        measures={measure.name: score_of(measure, t) for measure in chosen},
         n=t.n,
         k=t.cover.k,
         sets=_matches(t.cover, t.truth, shared.row, shared.col, shared.data, is_found=True),
@@ -152,14 +155,10 @@ def score_cover(name: str, truth: Any, cover: Any, *, n_jobs: int | None = None)
     notes = Notes()
     t = Overlaps(*read_covers(truth, cover, None, notes), runner_for(n_jobs))
     notes.warn_of_changes()
-    score = cover_scores(t, [catalog()[name]])[name]
+    score = score_of(catalog()[name], t)
     if not score.defined:
         warn(f"{name} is undefined: {score.reason}.", UndefinedMeasureWarning)
     return score.value
-
-
-def cover_scores(t: Overlaps, measures: Sequence[Measure] = FAMILY.measures) -> dict[str, Score]:
-    return {measure.name: score_of(measure, t) for measure in measures}
 
 
 def _matches(

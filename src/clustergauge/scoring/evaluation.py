@@ -10,7 +10,7 @@ from clustergauge.data.row_sample import RowSample
 from clustergauge.data.subject import Subject
 from clustergauge.measures.catalog import catalog
 from clustergauge.measures.declaration import Score
-from clustergauge.results import Result
+from clustergauge.results import Result, Tables
 from clustergauge.runtime.arrays import Column
 from clustergauge.runtime.lazy import lazy
 from clustergauge.scoring import breakdown, remarks
@@ -184,14 +184,14 @@ class Evaluation(
             **(self._linkage.content() if self._linkage else {}),
         }
 
-    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
+    def _tables(self) -> Tables:
         return {
             "measures": measures_table(self.measures),
             "clusters": self.clusters,
-            "points": self.points,
+            "points": lambda: self.points,
             "contingency": self.contingency,
             "features": self.features,
-            "uncertain": self.uncertain,
+            "uncertain": lambda: self.uncertain,
             "merges": self.merges,
             "splits": self.splits,
         }

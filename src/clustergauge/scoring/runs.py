@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from clustergauge.measures.declaration import Score
+from clustergauge.results import Tables
 from clustergauge.runtime.arrays import Column
-from clustergauge.scoring.evaluation import Evaluation
+from clustergauge.scoring.evaluation import Evaluation, measures_table
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -44,10 +45,9 @@ class RunsEvaluation(Evaluation):
             score |= {"spread": self.spread[name], "per_run": self._per_run(name)}
         return content | {"runs": list(map(str, self.runs)), "typical": str(self.typical)}
 
-    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
-        tables = dict(super()._tables())
-        spread = {"spread": np.array(list(self.spread.values()))}
-        return tables | {"measures": {**tables["measures"], **spread}, "runs": self._runs_table()}
+    def _tables(self) -> Tables:
+        measures = measures_table(self.measures) | {"spread": np.array(list(self.spread.values()))}
+        return {**super()._tables(), "measures": measures, "runs": self._runs_table}
 
     def _runs_table(self) -> dict[str, Column]:
         columns: dict[str, Column] = {

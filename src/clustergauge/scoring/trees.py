@@ -29,7 +29,7 @@ from clustergauge.errors import InputError, Notes, counted
 from clustergauge.measures.catalog import find_measure
 from clustergauge.measures.declaration import Score, score_of
 from clustergauge.models.trees import checked_linkage, method_of, tree_of
-from clustergauge.results import Result
+from clustergauge.results import Result, Tables
 from clustergauge.runtime.arrays import AnyArray, Column, Floats, Ints
 from clustergauge.scoring.breakdown import Columns
 from clustergauge.scoring.evaluate import evaluate, settings_of
@@ -112,12 +112,12 @@ class TreeEvaluation(Result[Literal["measures", "cuts", "clusters", "points"]]):
             "evaluation": self.evaluation._content(),
         }
 
-    def _tables(self) -> Mapping[str, Mapping[str, Column]]:
+    def _tables(self) -> Tables:
         return {
             "measures": measures_table(self.measures | self.evaluation.measures),
             "cuts": self.cuts,
             "clusters": self.evaluation.clusters,
-            "points": self.evaluation.points,
+            "points": lambda: self.evaluation.points,
         }
 
 

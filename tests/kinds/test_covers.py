@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import adjusted_rand_score
 
 import clustergauge as cg
+from clustergauge.tallies import overlaps
 
 RECORDED = json.loads((Path(__file__).parent.parent / "recorded" / "overlaps.json").read_text())
 TRUTH, COVER = (RECORDED["covers"][0][name] for name in ("truth", "cover"))
@@ -107,3 +108,15 @@ def test_files(cli, tmp_path):
 def test_bad_covers(cover, message):
     with pytest.raises(cg.InputError, match=message):
         cg.omega_index(TRUTH, cover)
+
+
+def test_past_the_limit_only_the_measures_of_pairs_are_undefined(monkeypatch):
+    truth, cover = [range(6)], [{0, 1}, {2, 3}, {4, 5}]  # 3 kinds in one set, and 1 in each other
+    monkeypatch.setattr(overlaps, "MOST_MEETINGS", 12)
+    assert cg.omega_index(truth, cover) == 0
+    monkeypatch.setattr(overlaps, "MOST_MEETINGS", 11)
+    result = cg.evaluate_cover(truth, cover)
+    assert [name for name, score in result.measures.items() if score.defined] == ["overlapping_nmi"]
+    assert "1.2e+01 steps" in result.measures["omega_index"].reason
+    assert "use overlapping_nmi" in result.to_html()
+    assert np.isnan(result.points["precision"]).all()

@@ -5,7 +5,7 @@ import numpy as np
 from clustergauge.measures.bcubed import harmonic_mean
 from clustergauge.measures.declaration import Family, Undefined, ratio
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.tallies.overlaps import Overlaps
+from clustergauge.tallies.overlaps import MOST_MEETINGS, Overlaps, SharedSets
 
 FAMILY = Family("Overlapping sets", "cover")
 
@@ -21,7 +21,7 @@ _AMIGO = "Amigó and others 2009"
     source="Collins and Dent 1988",
 )
 def omega_index(t: Overlaps) -> float:
-    shared = t.shared_sets
+    shared = _shared_sets(t)
     if not (total := sum(shared.found)):
         raise Undefined("it counts pairs, and there are fewer than two rows")
     chance = sum(a * b for a, b in zip(shared.found, shared.true, strict=True))
@@ -70,7 +70,7 @@ def overlapping_nmi(t: Overlaps) -> float:
     source=_AMIGO,
 )
 def extended_bcubed_precision(t: Overlaps) -> float:
-    return float(t.shared_sets.precisions.mean())
+    return float(_shared_sets(t).precisions.mean())
 
 
 @FAMILY.measure(
@@ -82,7 +82,7 @@ def extended_bcubed_precision(t: Overlaps) -> float:
     source=_AMIGO,
 )
 def extended_bcubed_recall(t: Overlaps) -> float:
-    return float(t.shared_sets.recalls.mean())
+    return float(_shared_sets(t).recalls.mean())
 
 
 @FAMILY.measure(
@@ -94,6 +94,15 @@ def extended_bcubed_recall(t: Overlaps) -> float:
 )
 def extended_bcubed_f(t: Overlaps) -> float:
     return harmonic_mean(extended_bcubed_precision(t), extended_bcubed_recall(t))
+
+
+def _shared_sets(t: Overlaps) -> SharedSets:
+    if t.shared_sets is None:
+        raise Undefined(
+            f"large sets hold so many unlike rows that it would take {t.n_meetings:.1e} steps, and "
+            f"the limit is {MOST_MEETINGS:.0e}; use overlapping_nmi, or leave out the largest sets"
+        )
+    return t.shared_sets
 
 
 def _entropy_terms(counts: Ints, n: int) -> Floats:

@@ -62,12 +62,13 @@ class CoverEvaluation(Result[Literal["measures", "sets", "true_sets", "points"]]
     @lazy
     def points(self) -> Columns:
         t = self._overlaps
+        shared, unknown = t.shared_sets, np.full(t.n, np.nan)
         return {
             "row": t.cover.members,
             "sets": t.cover.sets_per_member,
             "true_sets": t.truth.sets_per_member,
-            "precision": t.shared_sets.precisions,
-            "recall": t.shared_sets.recalls,
+            "precision": shared.precisions if shared else unknown,
+            "recall": shared.recalls if shared else unknown,
         }
 
     def __getitem__(self, name: str) -> float:

@@ -12,6 +12,8 @@ from clustergauge.runtime.jit import kernel
 from clustergauge.runtime.lazy import lazy
 from clustergauge.runtime.threads import Runner
 
+# Of two kinds of rows in one set. So many take a few minutes of CPU time.
+MOST_MEETINGS = 5 * 10**10
 _KINDS_PER_TASK = 2048
 
 
@@ -44,8 +46,9 @@ class Overlaps:
         return (self.cover.incidence.T @ self.truth.incidence).tocsr().tocoo()
 
     @lazy
-    def shared_sets(self) -> SharedSets:
-        """Rows in the very same sets are of one kind, and only kinds that share a set meet."""
+    def _kinds(self) -> tuple[Sparse, Ints, Ints]:
+        """Rows in the very same sets are of one kind. These are each kind's sets, the found ones
+        first; each row's kind; and each kind's number of rows."""
         from scipy import sparse
 
         joint = sparse.hstack([self.cover.incidence, self.truth.incidence], format="csr")
@@ -53,7 +56,19 @@ class Overlaps:
         _, firsts, kinds, sizes = np.unique(
             _kinds_of_rows(joint), return_index=True, return_inverse=True, return_counts=True
         )
-        by_kind = joint[firsts]
+        return joint[firsts], kinds, sizes
+
+    @lazy
+    def n_meetings(self) -> int:
+        """The work of `shared_sets`: in each set, every kind meets every kind."""
+        return int(np.square(np.bincount(self._kinds[0].indices)).sum())
+
+    @lazy
+    def shared_sets(self) -> SharedSets | None:
+        """None past `MOST_MEETINGS`."""
+        if self.n_meetings > MOST_MEETINGS:
+            return None
+        by_kind, kinds, sizes = self._kinds
         by_set = by_kind.tocsc()
         lists = (by_kind.indptr, by_kind.indices, by_set.indptr, by_set.indices)
         kind_starts, sets, set_starts, members = (part.astype(np.int64) for part in lists)

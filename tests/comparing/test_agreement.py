@@ -185,3 +185,9 @@ def test_names_stay_text():
 def test_bad_input(arguments, message):
     with pytest.raises(cg.InputError, match=message):
         cg.agreement(*arguments)
+
+
+def test_measures_may_be_an_array():
+    names = np.array(["silhouette", "dunn"])
+    result = cg.agreement([[0, 0, 1, 1], [0, 1, 1, 1]], [0, 1, 5, 6], measures=names)
+    assert list(result.scores) == names.tolist()

@@ -209,3 +209,10 @@ def test_a_file_of_rounded_memberships_passed_as_labels(cli, tmp_path):
     rounded.to_csv(shares, index=False)
     for flag in ("--labels", "--memberships"):
         assert "membership.csv, line 5 sums to 0.6" in cli("score", data, flag, shares).err
+
+
+def test_x_may_be_left_out():
+    shares = [[0.9, 0.1], [0.2, 0.8], [0.5, 0.5], [0, 1]]
+    assert cg.evaluate(memberships=shares)["partition_coefficient"] == pytest.approx(0.75)
+    notes = cg.evaluate(memberships=shares, noise_label=0).notes
+    assert "2 rows are noise (label 0), so coverage is 50.0%." in notes

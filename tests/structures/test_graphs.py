@@ -279,3 +279,16 @@ def test_a_graph_in_the_wrong_call_is_sent_to_the_right_one():
         cg.evaluate(KARATE)
     with pytest.raises(cg.InputError, match=r"evaluate\(graph, communities\)"):
         cg.compare(KARATE, {"a": LABELS, "b": LABELS[::-1]})
+
+
+def test_the_advice_on_comparing_communities_works():
+    labelings = {"a": LABELS, "b": LABELS[::-1]}
+    for X, graph in ((KARATE, None), (None, KARATE)):
+        with pytest.raises(cg.InputError, match=r"graph=networkx.to_scipy_sparse_array\(G\)"):
+            cg.compare(X, labelings, graph=graph)
+    result = cg.compare(None, labelings, graph=nx.to_scipy_sparse_array(KARATE))
+    assert result["a"][result.measure] == pytest.approx(cg.evaluate(KARATE, LABELS)["modularity"])
+    sets = sets_of(KARATE, LABELS)
+    with pytest.raises(cg.InputError) as refusal:
+        cg.agreement([sets, sets])
+    assert eval(str(refusal.value).partition("labels as ")[2][:-1], {"sets": sets}) == LABELS

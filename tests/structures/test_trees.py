@@ -164,6 +164,9 @@ def broken(row, column, value):
         (broken(9, 2, np.nan), "Row 9 .* height nan"),
         (broken(9, 2, -1), "Row 9 .* height -1"),
         (broken(0, 3, 7), "Row 0 .* size 7, but its clusters hold 2 rows"),
+        (Z[:40], "lacks merges: its 40 would join 41 rows"),
+        (Z[3:], "lacks merges: .* a cluster of 90"),
+        (hierarchy.linkage([[0], [1], [3], [9]])[:-1], "if it is whole, and so of 3 rows"),
         (Z[:, :3], "four columns"),
         (hierarchy.linkage(X[:50]), "joins 50 rows, but the data has 90"),
         ("avarage", "Did you mean 'average'"),
@@ -186,6 +189,8 @@ def test_what_cannot_be_built_or_cut_is_refused():
         cg.evaluate_tree(X, Z, k=[90])
     with pytest.raises(cg.InputError, match="Use evaluate_tree"):
         cg.evaluate(X, TRUTH, measures="cophenetic_correlation")
+    with pytest.raises(cg.InputError, match="Use evaluate_tree"):
+        cg.evaluate(X, TRUTH, measures="cophenetic-correlation")
 
 
 def test_the_dendrogram_folds_branches_and_marks_the_cut():

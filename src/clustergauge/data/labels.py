@@ -123,7 +123,8 @@ def _encode_objects(items: list[Any], role: str) -> tuple[Ints, AnyArray]:
         row = next((i for i, item in enumerate(items) if not isinstance(item, Hashable)), 0)
         raise InputError(
             f"{role} has {_described(items[row])} at row {row}. Give one label a row: a number, "
-            "a string or a tuple. Sets of rows that may overlap go to evaluate_cover."
+            "a string or a tuple. Sets of rows that may overlap go to evaluate_cover. Others give "
+            "labels as [c for _, c in sorted((r, c) for c, rows in enumerate(sets) for r in rows)]."
         ) from None
     names = [name for name in code_of if not is_absent(name)]
     try:

@@ -92,9 +92,16 @@ def tree_of_matrix(linkage: Any) -> Tree:
     made = np.arange(n, 2 * n - 1)
     exists = (joined >= 0) & (joined < made[:, None]) & (joined == np.rint(joined))
     if not exists.all():
+        if matrix[-1, 3] >= 2 and matrix[-1, 3] != n:
+            raise InputError(
+                f"The linkage lacks merges: its {n - 1:,} would join {n:,} rows into one cluster, "
+                f"but the last gives a cluster of {matrix[-1, 3]:.15g}. Pass all of it. To cut the "
+                "tree, give k."
+            )
         row, side = np.argwhere(~exists)[0]
         known = f"only the clusters 0 to {made[row] - 1} exist by then"
-        _refuse(row, f"joins cluster {joined[row, side]:.15g}, but {known}")
+        premise = f"if it is whole, and so of {n:,} rows"
+        _refuse(row, f"joins cluster {joined[row, side]:.15g}, but {known}, {premise}")
     children = joined.astype(np.int64)
     flat = children.ravel()
     if len(again := np.delete(np.arange(len(flat)), np.unique(flat, return_index=True)[1])):

@@ -251,7 +251,7 @@ def _scoring(
 ) -> _Scoring:
     """A pass of its own, so that a row with an empty feature still has a consensus."""
     asked = keywords["measures"]
-    if measure_names(asked or "silhouette") == ["none"] or (X is None and asked is None):
+    if (X is None) if asked is None else (measure_names(asked) == ["none"]):
         return _Scoring()
     if X is None:
         raise InputError("measures score the labellings on the data. Pass X, or leave them out.")

@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from clustergauge.data.dataset import Dataset
+from clustergauge.data.graphs.objects import is_graph_object
 from clustergauge.data.labels import labelings_by_name
 from clustergauge.data.metrics import MetricLike
 from clustergauge.data.options import (
@@ -23,11 +24,12 @@ from clustergauge.data.partition import NoisePolicy
 from clustergauge.data.rows import Rows
 from clustergauge.data.runs import Header, with_runs_apart
 from clustergauge.data.subject import Subject
-from clustergauge.errors import Notes
+from clustergauge.errors import InputError, Notes
 from clustergauge.measures.catalog import MeasureNames
 from clustergauge.measures.declaration import Measure
 from clustergauge.scoring.comparison import Comparison
 from clustergauge.scoring.evaluate import score_input, settings_of
+from clustergauge.scoring.graphs import AS_MATRIX
 from clustergauge.scoring.options import Device, default_panel
 
 # Unless the user lists measures, the verdict follows the first of these that was computed.
@@ -178,6 +180,11 @@ def compare(
     0.94
     """
     keywords, notes = dict(locals()), Notes()
+    if is_graph_object(X):
+        raise InputError(
+            f"X is a graph. {AS_MATRIX} That ranks by modularity, where edges have no directions. "
+            "Or score each set of communities with evaluate(graph, communities)."
+        )
     panel = partial(_default_panel, estimating=tolerance is not None)
     runs = with_runs_apart(labelings_by_name(labelings), Header(X, DataOptions.of(keywords)))
     scored = score_input(X, runs, keywords, notes, panel)

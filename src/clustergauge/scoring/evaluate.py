@@ -1,7 +1,6 @@
 """Score one clustering, and the way from a user's arguments to scores that `compare` shares."""
 
 import math
-import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -25,6 +24,7 @@ from clustergauge.data.options import (
 from clustergauge.data.partition import NoisePolicy
 from clustergauge.data.prepare import prepare, with_document_points
 from clustergauge.data.row_sample import RowSample
+from clustergauge.data.runs import is_standard_input
 from clustergauge.data.subject import Subject
 from clustergauge.errors import NO_FEATURES, InputError, Notes, UndefinedMeasureWarning, warn
 from clustergauge.measures.catalog import MeasureNames, find_measure, measure_names
@@ -32,7 +32,7 @@ from clustergauge.measures.declaration import Measure
 from clustergauge.measures.requirements import past_limit
 from clustergauge.scoring import record_linkage, soft
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
-from clustergauge.scoring.graphs import evaluate_as_graph
+from clustergauge.scoring.graphs import AS_MATRIX, evaluate_as_graph
 from clustergauge.scoring.options import (
     Device,
     ScoringOptions,
@@ -46,7 +46,7 @@ from clustergauge.scoring.panel import Scored, score_labelings
 
 
 def evaluate(
-    X: Any,
+    X: Any = None,
     labels: Any = None,
     *,
     memberships: Any = None,
@@ -100,7 +100,7 @@ def evaluate(
     memberships : array, data frame, str, list of str or model, optional
         In place of `labels`, each row's share in each cluster, summing to 1: a matrix, columns
         of `X`, FILE or FILE:A,B,C, or a fitted model with `predict_proba`. They get measures of
-        their own, and the usual ones on each row's largest. X may then be None.
+        their own, and the usual ones on each row's largest. X may then be left out.
     truth : array-like or str, optional
         The true classes, in any form that `labels` takes. Rows with no true class are left out
         of the external measures.
@@ -255,6 +255,8 @@ def score_input(
     options = _scoring_options(X, labelings, keywords)
     data_options = DataOptions.of(keywords)
     check_count("top_features", keywords["top_features"], 0)
+    if is_graph_object(keywords["graph"]):
+        raise InputError(f"graph is a matrix of similarities, not a graph object. {AS_MATRIX}")
     is_soft = keywords.get("memberships") is not None
     if X is None and keywords["truth"] is None and keywords["graph"] is None and not is_soft:
         raise InputError("There is nothing to score the labels against. Pass X, truth, or both.")
@@ -280,7 +282,7 @@ def score_input(
         is_open = names in ([], ["all"]) and (keywords["truth"] is not None or is_soft)
         if not is_open or not str(error).startswith(NO_FEATURES):
             raise
-        if isinstance(X, str | os.PathLike) and os.fspath(X) == "-":  # it cannot be read twice
+        if is_standard_input(X):  # it cannot be read twice
             advice = "To score against the truth alone, give --measures adjusted_rand,purity."
             raise InputError(f"{error} {advice}") from None
         basis = "without features" if is_soft else "against the true classes alone"

@@ -168,7 +168,8 @@ def check_gpu(points: Rows | None) -> None:
         )
 
 
-def _named(name: str) -> Measure:
+def _named(spelled: str) -> Measure:
+    name = spelled.replace("-", "_")
     if name in ("normalized_cut", "modularity"):
         raise InputError(
             f"{name} changes direction with its weights, so say which you mean: "

@@ -129,10 +129,8 @@ def _noise_remark(scored: Scored) -> str:
         rows = f"Rows of weight {size:,.6g} are"
     else:
         rows = counted(round(size), "row is", "rows are")
-    return (
-        f"{rows} noise (label {given.names[given.noise]}), so coverage is {given.coverage:.1%}: "
-        f"{', and '.join(treatments)}."
-    )
+    fact = f"{rows} noise (label {given.names[given.noise]}), so coverage is {given.coverage:.1%}"
+    return f"{fact}: {', and '.join(treatments)}." if treatments else f"{fact}."
 
 
 def _density_remarks(scored: Scored) -> Iterator[str]:

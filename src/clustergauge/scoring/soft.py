@@ -13,7 +13,7 @@ from clustergauge.data.partition import LEFT_OUT
 from clustergauge.errors import InputError, Notes, listed
 from clustergauge.inference.estimates import EstimatedTallies
 from clustergauge.measures.catalog import catalog
-from clustergauge.measures.declaration import Measure, Score, Undefined
+from clustergauge.measures.declaration import Measure, Score, score_of
 from clustergauge.measures.fuzzy import COUNTERPARTS, FAMILY
 from clustergauge.measures.interval import Interval
 from clustergauge.scoring.options import missing_input
@@ -105,19 +105,16 @@ def _score(measure: Measure, tallies: SoftTallies, hard: Scored, notes: Notes) -
     counterpart = hard.scores.get(COUNTERPARTS.get(measure.name, ""))
     if counterpart is not None and not counterpart.defined:
         return counterpart
-    try:
-        value = float(measure.formula(tallies))
-    except Undefined as undefined:
-        return Score(math.nan, str(undefined))
-    if counterpart is None or counterpart.low is None:
-        return Score(value)
+    score = score_of(measure, tallies)
+    if not score.defined or counterpart is None or counterpart.low is None:
+        return score
     if counterpart.low == counterpart.high and not hard.estimates.n_sampled:
-        return Score(value, None, value, value)
+        return replace(score, low=score.value, high=score.value)
     notes.add(
         f"{measure.name} is an estimate from the silhouette's sample, and its interval may be "
         "wider than the tolerance."
     )
-    return _estimate(value, counterpart, tallies)
+    return _estimate(score.value, counterpart, tallies)
 
 
 def _estimate(in_sample: float, silhouette: Score, tallies: SoftTallies) -> Score:

@@ -25,8 +25,8 @@ from clustergauge.scoring.panel import score_labelings
 from clustergauge.tallies.communities import CommunityTallies, community_tallies
 
 AS_MATRIX = (
-    "Pass its matrix as graph=networkx.to_scipy_sparse_array(G), or igraph's "
-    'G.get_adjacency_sparse("weight"), with X=None and a label for each node in the graph\'s order.'
+    "Pass its matrix as graph=networkx.to_scipy_sparse_array(G), or from igraph's "
+    "get_adjacency_sparse, with X=None and a label for each node in the graph's order."
 )
 _KINDS: tuple[Kind, ...] = ("graph", "external")
 _NOISE_TREATMENTS = {

@@ -13,7 +13,7 @@ import clustergauge as cg
 from benchmarks.harness import Row, memory_of, speed_row
 from benchmarks.suites.intervals import TARGET, nearest
 
-TRIALS = int(os.environ.get("CLUSTERGAUGE_TRIALS", 200))
+TRIALS = int(os.environ.get("CLUSTERGAUGE_TRIALS", 500))
 ROWS = 300
 CENTRES = np.array([[0.0, 0], [3.5, 0], [1, 4], [5, 4]])
 MEASURES = ["adjusted_rand", "silhouette"]

@@ -7,6 +7,7 @@ from scipy import stats
 from sklearn.metrics import adjusted_rand_score, silhouette_score
 
 import clustergauge as cg
+from clustergauge.measures.interval import Interval
 
 RAND = "adjusted_rand"
 
@@ -125,6 +126,19 @@ def test_intervals_cover_where_runs_differ_in_random_rows():
         result = cg.compare(None, runs, truth=truth, measures=RAND, n_jobs=1)
         covered.append(result.difference("a", "b").too_close_to_call)
     assert 0.9 <= np.mean(covered) <= 0.99
+
+
+def test_an_interval_is_never_narrower_than_the_runs_own():
+    """These runs differ by little more than the rows' luck, which must not cancel their spread."""
+    rng = np.random.default_rng(0)
+    x, truth = rows(150, rng)
+    for _ in range(10):
+        runs = {"a": cuts(x, 3, 0.1, rng), "b": cuts(x, 3, 0.5, rng)}
+        result = cg.compare(None, runs, truth=truth, measures=RAND, n_jobs=1)
+        scores = [[adjusted_rand_score(truth, run) for run in own] for own in runs.values()]
+        welch = Interval.welch(0, np.array(scores))
+        found = result.difference("a", "b")
+        assert found.high - found.low >= 2 * welch.high - 1e-12
 
 
 def test_a_failed_run_is_not_averaged_away(table):

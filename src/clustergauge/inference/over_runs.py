@@ -2,7 +2,8 @@
 
 Runs and rows are crossed random effects. The variance of a mean score is that of the rows, for
 the runs' mean influence, plus that of the runs over their number. Both hold the part by which
-runs differ only through the luck of these rows, so that part is taken off once.
+runs differ only through the luck of these rows, so that part is taken off the rows'. Taken off
+the runs', it would often leave nothing of a spread that a few runs understate.
 """
 
 import math
@@ -43,13 +44,14 @@ class MeanOfRuns:
 
 def error_over_runs(first: MeanOfRuns, second: MeanOfRuns) -> Interval:
     """The interval for first minus second, with their observed difference as the origin."""
-    margin = 0.0
-    if varying := [one for one in (first, second) if one.variance > one.counted_twice]:
-        variance = sum(one.variance for one in varying)
-        freedom = 1 / sum((one.variance / variance) ** 2 / (one.n_runs - 1) for one in varying)
-        own = variance - sum(one.counted_twice for one in varying)
-        margin = float(t_quantile(freedom)) * math.sqrt(max(own, 0.0))
+    rows = error_interval(first.influence, second.influence)
+    if not (varying := [one for one in (first, second) if one.variance]):
+        return rows
+    variance = sum(one.variance for one in varying)
+    freedom = 1 / sum((one.variance / variance) ** 2 / (one.n_runs - 1) for one in varying)
     # Each part keeps its own multiplier. Pooled, a few runs that happen to agree would borrow the
     # rows' degrees of freedom.
-    rows = error_interval(first.influence, second.influence)
-    return Interval(-math.hypot(rows.low, margin), math.hypot(rows.high, margin))
+    of_runs = float(t_quantile(freedom)) ** 2 * variance
+    shared = float(t_quantile(math.inf)) ** 2 * sum(one.counted_twice for one in varying)
+    below, above = (math.sqrt(of_runs + max(end * end - shared, 0.0)) for end in rows)
+    return Interval(-below, above)

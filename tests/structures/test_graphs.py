@@ -100,16 +100,10 @@ def test_igraph():
 
 
 @pytest.mark.parametrize("kind", [nx.MultiGraph, nx.MultiDiGraph])
-def test_igraphs_own_vectors_are_its_list_of_edges(kind, monkeypatch):
+def test_an_igraph_graph_of_any_kind(kind):
     igraph = pytest.importorskip("igraph", reason="igraph is under the GPL, and never required")
     source, labels = random_graph(kind)
     graph = igraph.Graph.from_networkx(source)
-    graph.add_edges([(0, 1)] * 3)
-    graph.delete_edges(range(150, 153))  # which may leave room to spare
-    assert list(map(tuple, objects._stored_ends(graph).tolist())) == graph.get_edgelist()
-    assert_as_networkx(cg.evaluate(graph, labels), source, labels)
-    monkeypatch.setattr(igraph, "__igraph_version__", "2.0.0")
-    assert objects._stored_ends(graph) is None
     assert_as_networkx(cg.evaluate(graph, labels), source, labels)
     graph.es[9]["weight"] = float("nan")
     with pytest.raises(cg.InputError, match="from {} to {} is nan".format(*graph.es[9].tuple)):

@@ -1,6 +1,6 @@
 """A checked list of sets, which may overlap and need not hold every row."""
 
-from collections.abc import Iterable, Iterator, Mapping, Set, ValuesView
+from collections.abc import Iterator, Mapping, Set, ValuesView
 from dataclasses import dataclass
 from itertools import chain
 from typing import Any
@@ -11,7 +11,7 @@ from clustergauge.data import matrices
 from clustergauge.data.labels import number_labels
 from clustergauge.data.partition import LEFT_OUT
 from clustergauge.errors import InputError
-from clustergauge.runtime.arrays import AnyArray, Ints, Sparse
+from clustergauge.runtime.arrays import AnyArray, Ints, Sparse, object_array
 
 _ADVICE = "Give a list of sets of rows, such as [{0, 1, 2}, {2, 3}], or a dictionary of them."
 
@@ -69,9 +69,9 @@ def as_cover(sets: Any, role: str) -> Cover:
         raise InputError(f"{role} has no sets. {_ADVICE}")
     groups = [_members(group, f"{role}[{name!r}]") for name, group in named.items()]
     codes = np.repeat(np.arange(len(groups)), [len(group) for group in groups])
-    names = _objects(named)
+    names = object_array(named)
     try:
-        rows, members = _numbered(_objects(chain.from_iterable(groups)))
+        rows, members = _numbered(object_array(chain.from_iterable(groups)))
     except InputError:
         name = next(n for n, group in zip(named, groups, strict=True) if not _hashable(group))
         raise InputError(
@@ -91,7 +91,7 @@ def as_cover(sets: Any, role: str) -> Cover:
 
 def on_same_members(one: Cover, other: Cover) -> tuple[Cover, Cover]:
     """Both, with a row for each member of either."""
-    places, members = _numbered(_objects([*one.members.tolist(), *other.members.tolist()]))
+    places, members = _numbered(object_array([*one.members.tolist(), *other.members.tolist()]))
     own, others = np.split(places, [len(one.members)])
     return one.placed(own, members), other.placed(others, members)
 
@@ -128,7 +128,3 @@ def _hashable(members: list[Any]) -> bool:
 
 def _numbered(members: AnyArray) -> tuple[Ints, AnyArray]:
     return number_labels(members, "a set")
-
-
-def _objects(items: Iterable[Any]) -> AnyArray:
-    return np.fromiter(items, dtype=object)

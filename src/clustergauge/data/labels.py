@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numbers
 from collections import Counter
-from collections.abc import Hashable, Iterator, Mapping, Sequence, Set, ValuesView
+from collections.abc import Hashable, Iterator, Mapping, Set, ValuesView
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -17,7 +17,7 @@ from clustergauge.data.spellings import as_whole_numbers, cell_counts, standard_
 from clustergauge.data.tables import ChunkedTable, column_of, is_frame, origin_of
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.tables.numbers import spelled_twice
-from clustergauge.runtime.arrays import AnyArray, Floats, Ints, is_absent
+from clustergauge.runtime.arrays import AnyArray, Floats, Ints, is_absent, object_array
 from clustergauge.runtime.lazy import Later
 from clustergauge.runtime.threads import Runner
 
@@ -40,9 +40,9 @@ def as_label_column(labels: Any, role: str) -> AnyArray:
     if hasattr(labels, "__array__"):
         column = np.asarray(labels)
         if column.dtype.kind == "f" and _holds_large_integers(labels, column):
-            column = _objects(labels.to_list())
+            column = object_array(labels.to_list())
     elif _is_listable(labels):
-        column = _objects(list(labels))
+        column = object_array(list(labels))
     else:
         raise InputError(f"{role} is {_described(labels)}. Give one {item} a row.")
     if column.ndim == 2 and column.shape[1] == 1:
@@ -83,11 +83,6 @@ def number_labels(column: AnyArray, role: str) -> tuple[Ints, AnyArray]:
 def _described(value: object) -> str:
     plain = value is None or isinstance(value, str | numbers.Number)
     return repr(value) if plain else f"a {type(value).__name__}"
-
-
-def _objects(items: Sequence[Any]) -> AnyArray:
-    """Unlike `np.array`, this keeps tuples whole and 1 apart from "1"."""
-    return np.fromiter(items, dtype=object, count=len(items))
 
 
 def _holds_large_integers(series: Any, column: AnyArray) -> bool:
@@ -135,7 +130,7 @@ def _encode_objects(items: list[Any], role: str) -> tuple[Ints, AnyArray]:
     codes = np.fromiter(map(code_of.__getitem__, items), dtype=np.int32, count=len(items))
     names = [name.item() if isinstance(name, np.generic) else name for name in names]
     small_integers = all(type(name) is int and abs(name) < 2**63 for name in names)
-    return codes, np.array(names, dtype=np.int64) if small_integers else _objects(names)
+    return codes, np.array(names, dtype=np.int64) if small_integers else object_array(names)
 
 
 def warn_of_doubtful_labels(partition: Partition, role: str, notes: Notes) -> None:
@@ -191,7 +186,7 @@ def partition_of_chunks(
             counts[label] += size
         meant = as_whole_numbers(standard_spellings(column_name, counts, notes))
         labels = [meant[label] for label in labels]
-    agreed, agreed_names = number_labels(_objects(labels), role)
+    agreed, agreed_names = number_labels(object_array(labels), role)
     totals = np.zeros(len(agreed_names) + 1, dtype=np.int64)
     np.add.at(totals, agreed, sizes)
     recoders = list(map(recoder, np.split(agreed, np.cumsum(list(map(len, names)))[:-1])))
@@ -260,7 +255,7 @@ def label_column(table: Any, name: object, notes: Notes) -> AnyArray:
             new = pl.Series(list(meant.values()))
             labels = labels.replace_strict(list(meant), new, default=None, return_dtype=new.dtype)
     if labels.has_nulls() and not labels.dtype.is_float():
-        return _objects(labels.to_list())
+        return object_array(labels.to_list())
     return labels.to_numpy()
 
 

@@ -1,6 +1,6 @@
 """Names for the array types that the package passes around."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -12,6 +12,11 @@ Bools: TypeAlias = NDArray[np.bool_]
 AnyArray: TypeAlias = NDArray[Any]
 Sparse: TypeAlias = Any  # a scipy.sparse.csr_array; SciPy ships no types
 Column: TypeAlias = Sequence[Any] | AnyArray
+
+
+def object_array(items: Iterable[Any]) -> AnyArray:
+    """Unlike `np.array`, this keeps tuples whole and 1 apart from "1"."""
+    return np.fromiter(items, dtype=object)
 
 
 def is_absent(value: object) -> bool:

@@ -43,7 +43,10 @@ class _Options:
             metavar="drop|impute|error", help="What to do with empty cells.", show_default="drop"
         ),
     ] = None
-    text: Annotated[str | None, typer.Option(help="The column of raw text to score on.")] = None
+    text: Annotated[
+        str | None,
+        typer.Option("--text", "--text-column", help="The column of raw text to score on."),
+    ] = None
     metric: Metric = None
     scale: Scale = "none"
     noise: Annotated[

@@ -1,6 +1,5 @@
 """Reads the graphs of networkx and igraph, without importing either."""
 
-import ctypes
 import sys
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -17,7 +16,6 @@ from clustergauge.runtime.arrays import AnyArray, Ints
 
 # So few entries of an adjacency stay in the processor's cache from one step to the next.
 _ENTRIES_PER_BLOCK = 2048
-_IGRAPHS_OF_KNOWN_LAYOUT = ("0.10.", "1.")
 
 
 def is_graph_object(value: object) -> bool:
@@ -104,9 +102,8 @@ def _of_igraph(given: Any, weight: str | None) -> Graph:
     names = attribute("name")
     has_names = names is not None and len(set(names)) == len(names)
     nodes = node_array(names) if names and has_names else np.arange(given.vcount())
-    if (ends := _stored_ends(given)) is None:
-        listed = chain.from_iterable(given.get_edgelist())
-        ends = np.fromiter(listed, np.int32, 2 * given.ecount()).reshape(-1, 2)
+    listed = chain.from_iterable(given.get_edgelist())
+    ends = np.fromiter(listed, np.int32, 2 * given.ecount()).reshape(-1, 2)
     graph = Graph(nodes, ends, None, given.is_directed(), attribute=attribute)
     if weight not in given.es.attributes():
         return graph
@@ -115,32 +112,3 @@ def _of_igraph(given: Any, weight: str | None) -> Graph:
     if weights.dtype == object or np.isnan(weights).any():  # an edge without one has None
         weights = _as_array([1.0 if value is None else value for value in values])
     return replace(graph, weights=checked_weights(weights, graph.edge_name))
-
-
-class _IgraphHead(ctypes.Structure):
-    """How igraph's C struct begins. A vector is its start, the end of its room, and its end."""
-
-    _fields_ = (
-        ("n", ctypes.c_int64),
-        ("directed", ctypes.c_bool),
-        ("sources", ctypes.c_size_t * 3),
-        ("targets", ctypes.c_size_t * 3),
-    )
-
-
-def _stored_ends(given: Any) -> Ints | None:
-    """A copy of igraph's own two vectors, as its Python interface makes a tuple for each edge.
-    None unless all that can be checked of their layout is as expected."""
-    version, n_edges = getattr(sys.modules["igraph"], "__igraph_version__", ""), given.ecount()
-    if not (n_edges and version.startswith(_IGRAPHS_OF_KNOWN_LAYOUT)):
-        return None
-    head = _IgraphHead.from_address(given._raw_pointer())
-    # Without directions, it stores the higher end first and reports it last.
-    vectors = (head.sources, head.targets) if head.directed else (head.targets, head.sources)
-    if head.n != given.vcount() or any(end - start != 8 * n_edges for start, _, end in vectors):
-        return None
-    ends = np.empty((n_edges, 2), np.int32)
-    for side, (start, _, _) in enumerate(vectors):
-        ends[:, side] = np.ctypeslib.as_array((ctypes.c_int64 * n_edges).from_address(start))
-    checked = (0, n_edges // 2, n_edges - 1)
-    return ends if all(tuple(ends[at]) == given.es[at].tuple for at in checked) else None

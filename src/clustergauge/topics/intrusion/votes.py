@@ -18,7 +18,7 @@ from clustergauge.inference.intrusion import (
 from clustergauge.measures.declaration import Score
 from clustergauge.measures.interval import Interval
 from clustergauge.measures.intrusion import krippendorff_alpha, log_odds, pair_agreement
-from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
+from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints, object_array
 
 IntrusionMeasure = Literal["model_precision", "topic_precision", "topic_log_odds"]
 
@@ -172,9 +172,11 @@ class Votes:
                 self.ratings("topic_log_odds", documents & (homes == row))
             )
         return {
-            "model": _objects([topic.model for topic in topics]),
-            "topic": _objects([topic.id for topic in topics]),
-            "words": _objects([" ".join(topic.words[: N_OPTIONS["word"] - 1]) for topic in topics]),
+            "model": object_array([topic.model for topic in topics]),
+            "topic": object_array([topic.id for topic in topics]),
+            "words": object_array(
+                [" ".join(topic.words[: N_OPTIONS["word"] - 1]) for topic in topics]
+            ),
             **self._per_item([word_items.get(row) for row in range(k)], "word"),
             "documents": n_documents,
             "topic_precision": mean_of_documents(_mean(self.n_hits, self.n_answers)),
@@ -188,10 +190,10 @@ class Votes:
         numbers.sort(key=lambda n: (self.models[n], self.key.items[n].document))
         items = [self.key.items[n] for n in numbers]
         return {
-            "model": _objects([item.model for item in items]),
-            "document": _objects([item.document for item in items]),
-            "topic": _objects([item.topic for item in items]),
-            "text": _objects([item.prompt for item in items]),
+            "model": object_array([item.model for item in items]),
+            "document": object_array([item.document for item in items]),
+            "topic": object_array([item.topic for item in items]),
+            "text": object_array([item.prompt for item in items]),
             **self._per_item(numbers, "topic"),
             "topic_log_odds": self._mean_log_odds()[numbers],
         }
@@ -233,12 +235,12 @@ class Votes:
 
     def per_rater(self) -> dict[str, AnyArray]:
         raters, names = self.answers.raters, self.answers.names
-        columns = {"rater": _objects(names), "answers": np.bincount(raters)}
+        columns = {"rater": object_array(names), "answers": np.bincount(raters)}
         for kind, measure in PRECISION_OF.items():
             rows = self.kinds[self.answers.items] == kind
             hits = np.bincount(raters[rows], self.hits[rows], len(names))
             columns[measure] = _mean(hits, np.bincount(raters[rows], minlength=len(names)))
-        return columns | {"flag": _objects(self._rater_flags(columns["answers"]))}
+        return columns | {"flag": object_array(self._rater_flags(columns["answers"]))}
 
     def _rater_flags(self, n_answers: Ints) -> list[str]:
         """Who keeps to one position, or scores far below the others and no better than a guess."""
@@ -265,7 +267,3 @@ def _mean(sums: AnyArray, counts: Ints) -> Floats:
     """NaN where nothing was counted."""
     means: Floats = sums / np.where(counts, counts, np.nan)
     return means
-
-
-def _objects(values: Sequence[Any]) -> AnyArray:
-    return np.array(values, object)

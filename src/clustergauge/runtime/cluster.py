@@ -2,6 +2,7 @@
 
 A scheduler handles few tasks a second, so each worker gets its whole share of the chunks as one
 task, which it runs on its own threads. Shares are consecutive, so their results merge in order.
+The client only slices a `Mapped` of items, so its time too follows the workers, not the chunks.
 Every value on a worker comes from a task, so the scheduler can make it again if that worker dies.
 """
 
@@ -12,21 +13,20 @@ import math
 import operator
 import sys
 import time
-import uuid
-import warnings
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, ClassVar, NamedTuple
 
 from clustergauge.errors import InputError, warn
 from clustergauge.runtime.extras import from_extra
-from clustergauge.runtime.lazy import Later, leaves, perform, unchanged
+from clustergauge.runtime.lazy import Later, Mapped, leaves, perform, unchanged
 from clustergauge.runtime.merging import merged
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.shipping import (
+    Graph,
     Parcel,
-    clustergauge_task,
     every_result,
     first_results,
     merged_results,
@@ -35,8 +35,8 @@ from clustergauge.runtime.threads import Item, Part, Runner, runner_for
 
 _TASKS_AHEAD_PER_THREAD = 4
 _MERGED_AT_ONCE = 16
-# Anything larger that many tasks need goes to one worker, and the others fetch it from there.
-_MOST_REPEATED_BYTES = 1 << 14
+# Of what the client may send anew with each batch of a stream.
+_MOST_RESENT_BYTES = 1 << 14
 # Items that carry their own data are sent a few at a time.
 _MOST_BYTES_IN_TASK, _MOST_BYTES_IN_PASS = 1 << 24, 1 << 28
 # A task's inputs cannot spill to disk, so they get only this share of a worker's memory.
@@ -54,12 +54,17 @@ class Worker(NamedTuple):
     memory: float
 
 
-class _Kept(Later):
-    """One of the results that a task left on the worker `home`."""
+class _Held(NamedTuple):
+    """The list of results that a task left on the worker `home`."""
 
-    def __init__(self, future: Any, place: int, home: str | None) -> None:
-        super().__init__(operator.getitem, future, place)
-        self.home = home
+    future: Any
+    home: str | None
+
+
+class _Kept(Later):
+    def __init__(self, held: _Held, place: int) -> None:
+        super().__init__(operator.getitem, held.future, place)
+        self.held, self.place = held, place
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Later, (self.function, *self.arguments)
@@ -76,9 +81,14 @@ class ClusterRunner(Runner):
 
     client: Any = None
     members: tuple[Worker, ...] = ()
+    threads: Runner = field(default_factory=Runner)
 
     remote: ClassVar[bool] = True
     grain: ClassVar[int] = 4
+
+    @property
+    def local(self) -> Runner:
+        return self.threads
 
     def map(
         self, task: Callable[[Item], Part], items: Iterable[Item], label: str
@@ -87,7 +97,7 @@ class ClusterRunner(Runner):
         with Progress(label, total) as progress:
             if shares := self._shares_of_chunks(items):
                 task = self._for_many(task, len(shares))
-                futures = self._start(first_results, task, shares, False)
+                futures = self._start(partial(first_results, task, False), shares)
                 started = deque(zip(futures, (share.items for share in shares), strict=True))
                 del futures  # each result is dropped once it has been read
                 parts = self._collected(task, started, iter(()))
@@ -107,28 +117,30 @@ class ClusterRunner(Runner):
     ) -> Part:
         if not (shares := self._shares_of_chunks(items)):
             return super().fold(task, items, merge, label)
-        task = self._for_many(task, len(shares))
-        levels = [self._start(merged_results, task, shares, merge)]
-        with _releasing(lambda: itertools.chain(*levels)):
-            while len(last := levels[-1]) > 1:
-                starts = range(0, len(last), _MERGED_AT_ONCE)
-                calls = [(merged, merge, last[at : at + _MERGED_AT_ONCE]) for at in starts]
-                levels.append(self._submit(calls))
-            self._finish(levels[0], label)
-            result: Part = _awaited(self.client, levels[-1][0])
+        graph = Graph()
+        levels = [_added(graph, partial(merged_results, task, merge), shares)]
+        while len(last := levels[-1]) > 1:
+            starts = range(0, len(last), _MERGED_AT_ONCE)
+            groups = [last[at : at + _MERGED_AT_ONCE] for at in starts]
+            levels.append(graph.add(partial(merged, merge), groups))
+        steps = next(level for level in levels if len(level) <= _MERGED_AT_ONCE)
+        futures = graph.submit(self.client, steps + last)
+        with _releasing(lambda: futures):
+            self._finish(futures[:-1], label)
+            result: Part = _awaited(self.client, futures[-1])
         return result
 
-    def keep(self, task: Callable[[Item], Any], items: Iterable[Item], label: str) -> list[Any]:
-        items = list(items)
+    def keep(self, task: Callable[[Item], Any], items: Sequence[Item], label: str) -> Sequence[Any]:
         if len(items) == 1:  # it has no home, as tasks on every worker may want it
-            return self._submit([(perform, task, items[0])])
+            return self._submit(partial(perform, task), items)
         shares = self._shares(items, _UNREAD_CHUNK_BYTES)
-        futures = self._start(every_result, self._for_many(task, len(shares)), shares)
-        return [
-            _Kept(future, place, share.home)
-            for future, share in zip(futures, shares, strict=True)
-            for place in range(len(share.items))
-        ]
+        futures = self._start(partial(every_result, task), shares)
+        holders: list[_Held] = []
+        places: list[int] = []
+        for future, (home, own) in zip(futures, shares, strict=True):
+            holders += [_Held(future, home)] * len(own)
+            places += range(len(own))
+        return Mapped(_Kept, holders, places)
 
     def adopt(self, delayed: Sequence[Any]) -> list[Any]:
         return list(self.client.compute(list(delayed)))
@@ -144,8 +156,7 @@ class ClusterRunner(Runner):
             load, worker = loads[0]
             heapq.heapreplace(loads, (load + costs[place] / worker.threads, worker))
             homes[place] = worker.address
-        task = self._for_many(task, len(items))
-        futures = self._submit([(perform, task, item) for item in items], homes)
+        futures = self._submit(partial(perform, task), items, homes)
         with _releasing(lambda: futures):
             self._finish(futures, label)
         return futures
@@ -159,18 +170,15 @@ class ClusterRunner(Runner):
         first = items[0]
         if not (isinstance(first, Future) or any(isinstance(one, Later) for one in leaves(first))):
             return []
-        is_light = len(Parcel.of(first).content) * len(items) <= _MOST_BYTES_IN_PASS
+        one, two = (len(Parcel.of(items[:count]).content) for count in (1, 2))
+        is_light = one + (two - one) * (len(items) - 1) <= _MOST_BYTES_IN_PASS
         return self._shares(items) if is_light else []
 
     def _shares(self, items: Sequence[Any], result_bytes: int = 0) -> list[_Share]:
         """Items that each use a kept result of their own go where it lies."""
-        kept = [next((one for one in leaves(i) if isinstance(one, _Kept)), None) for i in items]
-        if all(kept) and len(set(map(id, kept))) == len(items):
-            runs = itertools.groupby(
-                zip(kept, items, strict=True),
-                lambda pair: pair[0] and (pair[0].arguments[0].key, pair[0].home),
-            )
-            return [_Share(key and key[1], [item for _, item in run]) for key, run in runs]
+        if holders := _holders(items):
+            edges = [0, *itertools.accumulate(len([*run]) for _, run in itertools.groupby(holders))]
+            return [_Share(holders[a].home, items[a:b]) for a, b in itertools.pairwise(edges)]
         if not self.members:
             return [_Share(None, [item]) for item in items]
         item_bytes = self._input_bytes(items) or result_bytes
@@ -191,9 +199,9 @@ class ClusterRunner(Runner):
         """For each item on average, of the chunks of Dask collections that it needs."""
         from distributed import Future
 
-        found = {one.key: one for i in items for one in leaves(i) if isinstance(one, Future)}
-        if not found:
+        if not any(isinstance(one, Future) for item in items[:1] for one in leaves(item)):
             return 0
+        found = {one.key: one for i in items for one in leaves(i) if isinstance(one, Future)}
         self._finish(list(found.values()), "Reading")
         sizes = self.client.nbytes(list(found), summary=False)
         return float(sum(sizes.values()) / len(items))
@@ -205,7 +213,7 @@ class ClusterRunner(Runner):
             for first in items:
                 room = _MOST_BYTES_IN_TASK // len(Parcel.of(first).content) if length > 1 else 1
                 batch = [first, *itertools.islice(items, max(min(length, room) - 1, 0))]
-                yield self._submit([(first_results, task, batch, True)])[0], batch
+                yield self._submit(partial(first_results, task, True), [batch])[0], batch
 
         waiting = batches()
         started = deque(itertools.islice(waiting, self.workers * _TASKS_AHEAD_PER_THREAD))
@@ -226,44 +234,23 @@ class ClusterRunner(Runner):
                 yield from self._streamed(task, iter(items[len(parts) :]), len(parts))
 
     def _for_many(self, value: Any, n_tasks: int | None) -> Any:
-        """The value, or a future of it."""
-        if n_tasks == 1 or len(Parcel.of(value).content) <= _MOST_REPEATED_BYTES:
+        """The value, or a future of it, for tasks that are submitted one by one."""
+        if n_tasks == 1 or len(Parcel.of(value).content) <= _MOST_RESENT_BYTES:
             return value
-        return self._submit([(unchanged, value)])[0]
+        return self._submit(unchanged, [value])[0]
 
-    def _start(
-        self, function: Callable[..., Any], task: Any, shares: Sequence[_Share], *more: Any
-    ) -> list[Any]:
-        calls = [(function, task, share.items, *more) for share in shares]
-        return self._submit(calls, [share.home for share in shares], in_turn=True)
+    def _start(self, function: Callable[[Any], Any], shares: Sequence[_Share]) -> list[Any]:
+        graph = Graph()
+        return graph.submit(self.client, _added(graph, function, shares))
 
     def _submit(
         self,
-        calls: Sequence[tuple[Any, ...]],
+        function: Callable[[Any], Any],
+        arguments: Sequence[Any],
         homes: Sequence[str | None] = (),
-        *,
-        in_turn: bool = False,
     ) -> list[Any]:
-        """A future for each function with its arguments, from one message to the scheduler.
-        `in_turn`, a call waits for the one before it with the same home."""
-        from dask.highlevelgraph import HighLevelGraph, MaterializedLayer
-        from dask.task_spec import Task, TaskRef
-
-        name = f"clustergauge-{uuid.uuid4().hex}"
-        graph, places = {}, {}
-        for number, (call, home) in enumerate(itertools.zip_longest(calls, homes)):
-            key, (content, futures) = (name, number), Parcel.of(call)
-            needs = [future.key for future in futures]
-            if in_turn and home and number and home == homes[number - 1]:
-                needs.append((name, number - 1))
-            graph[key] = Task(key, clustergauge_task, content, *map(TaskRef, needs))
-            places[key] = [home] if home else None
-        wishes = {"workers": places.get, "allow_other_workers": True} if any(homes) else None
-        layers = HighLevelGraph({name: MaterializedLayer(graph, wishes)}, {name: set()})
-        with warnings.catch_warnings():
-            # Dask suggests scattering large items, but what is scattered dies with its worker.
-            warnings.filterwarnings("ignore", "Sending large graph")
-            return list(self.client.get(layers, list(graph), sync=False))
+        graph = Graph()
+        return graph.submit(self.client, graph.add(function, arguments, homes))
 
     def _finish(self, futures: Sequence[Any], label: str) -> None:
         with Progress(label, len(futures)) as progress:
@@ -272,6 +259,26 @@ class ClusterRunner(Runner):
                 if future.status == "error":
                     future.result()
                 progress.advance()
+
+
+def _added(graph: Graph, function: Callable[[Any], Any], shares: Sequence[_Share]) -> list[Any]:
+    homes = [share.home for share in shares]
+    return graph.add(function, [share.items for share in shares], homes, in_turn=True)
+
+
+def _holders(items: Any) -> Sequence[_Held]:
+    """For each item, what holds the kept result that it alone uses. Empty unless all have one."""
+    if isinstance(items, Mapped):
+        if items.make is _Kept:
+            return list(items.columns[0])
+        return next(filter(None, map(_holders, items.columns)), [])
+    kept: dict[tuple[Any, int], _Held] = {}
+    for item in items:
+        own = next((one for one in leaves(item) if isinstance(one, _Kept)), None)
+        if own is None or (own.held.future.key, own.place) in kept:
+            return []
+        kept[own.held.future.key, own.place] = own.held
+    return list(kept.values())
 
 
 @contextlib.contextmanager
@@ -305,7 +312,8 @@ def choose_runner(n_jobs: int | None, scheduler: Any, data: Iterable[object] = (
         # A cluster that adapts starts workers only once it has a task.
         _wait(client, client.submit(int, pure=False), _FIRST_WORKER_SECONDS)
         members = _members(client)
-    return ClusterRunner(max(sum(worker.threads for worker in members), 1), client, members)
+    cores = max(sum(worker.threads for worker in members), 1)
+    return ClusterRunner(cores, client, members, threads)
 
 
 def _members(client: Any) -> tuple[Worker, ...]:

@@ -1,7 +1,8 @@
 """Values that are read or made only where their task runs, and dropped after it."""
 
-from collections.abc import Callable, Iterator
-from typing import Any, Generic, TypeVar
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from typing import Any, Generic, TypeVar, overload
 
 Value = TypeVar("Value")
 
@@ -12,6 +13,44 @@ class Later:
     def __init__(self, function: Callable[..., Any], *arguments: Any) -> None:
         self.function = function
         self.arguments = arguments
+
+
+class Mapped(Sequence[Value]):
+    """As `map(make, *columns)`, but it has a length and slices, and pickles as its columns.
+
+    So a client can send a worker its share of a pass without making an item for any chunk.
+    """
+
+    def __init__(self, make: Callable[..., Value], *columns: Any) -> None:
+        self.make = make
+        self.columns = columns
+
+    def __len__(self) -> int:
+        return len(self.columns[0])
+
+    def __iter__(self) -> Iterator[Value]:
+        return map(self.make, *self.columns)
+
+    @overload
+    def __getitem__(self, index: int) -> Value: ...
+    @overload
+    def __getitem__(self, index: slice) -> "Mapped[Value]": ...
+    def __getitem__(self, index: int | slice) -> "Value | Mapped[Value]":
+        cells = (column[index] for column in self.columns)
+        return Mapped(self.make, *cells) if isinstance(index, slice) else self.make(*cells)
+
+
+def each_later(function: Callable[..., Any], *columns: Any) -> Sequence[Any]:
+    """A `Later` of the function for each row of the columns."""
+    return Mapped(partial(Later, function), *columns)
+
+
+def zipped(*columns: Any) -> Sequence[Any]:
+    return Mapped(_as_tuple, *columns)
+
+
+def _as_tuple(*cells: Any) -> tuple[Any, ...]:
+    return cells
 
 
 def resolve(value: Any) -> Any:

@@ -58,6 +58,11 @@ class Runner:
         """A cluster and a GPU each have a pass over pairs of their own, and no shortcut for it."""
         return not self.remote and self.device == "cpu"
 
+    @property
+    def local(self) -> "Runner":
+        """For work on what this process holds."""
+        return self
+
     def map(
         self, task: Callable[[Item], Part], items: Iterable[Item], label: str
     ) -> Iterator[Part]:
@@ -91,7 +96,7 @@ class Runner:
         """As `map`, for tasks that write into their own part of a shared array."""
         deque(self.map(task, items, label), maxlen=0)
 
-    def keep(self, task: Callable[[Item], Any], items: Iterable[Item], label: str) -> list[Any]:
+    def keep(self, task: Callable[[Item], Any], items: Sequence[Item], label: str) -> Sequence[Any]:
         """As `map`, but the results stay where they were made, for use in later items."""
         return list(self.map(task, items, label))
 

@@ -114,7 +114,7 @@ class TextsToEmbed:
         return cls.of(source, column, options.encoding, notes)
 
     def vectors(self, model: SentenceModel, runner: Runner, notes: Notes) -> Floats:
-        runner = Runner() if runner.remote else runner
+        runner = runner.local
         if model.name == DEFAULT_MODEL and (foreign := languages_of(self.corpus, runner).foreign):
             notes.warn(
                 f"The sentence model knows only English, and there are texts in "

@@ -19,7 +19,6 @@ from clustergauge.inference.sampling import N_GROUPS
 from clustergauge.measures.declaration import Measure, Score, Undefined
 from clustergauge.runtime.arrays import Floats
 from clustergauge.runtime.lazy import lazy
-from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.concordance import BinnedDistances, PairMeans
 from clustergauge.tallies.contingency import all_pairs, pairs_within
 from clustergauge.tallies.internal import InternalTallies
@@ -89,8 +88,7 @@ class _Counted:
         size = len(batches.rows) // N_GROUPS
         spans = [slice(at, at + size) for at in range(0, len(batches.rows), size)]
         edges = np.unique(np.concatenate([_edges(kind) for kind in batches.pairs(spans[0])]))
-        threads = Runner() if t.runner.remote else t.runner
-        parts = threads.map(partial(_count, batches, edges), spans, "Sampled pairs")
+        parts = t.runner.local.map(partial(_count, batches, edges), spans, "Sampled pairs")
         groups, numbers = zip(*parts, strict=True)
         return cls(t, np.array(groups), batches.rows.size, sum(numbers))
 

@@ -74,13 +74,12 @@ def bounded_extremes(
     fits = whole or points.n <= min(MOST_WHOLE_ROWS, _MOST_WHOLE_VALUES // d)
     count = min(MOST_KEPT_ROWS, max(2, _MOST_KEPT_VALUES // d))
     kept = None if fits and not (points.is_chunked or runner.remote) else count
-    threads = Runner() if runner.remote else runner
     with one_blas_thread():
         gauge = Gauge(norm, moments.centroids + moments.centring.origin)
         gauge = gauge.with_planes_if_they_pay(points, partition, (kept or n) / n, budget)
         borders, rims = find_outposts(points, partition, gauge, kept, runner)
-        closest = closest_pair(borders.held, budget / 2, threads, whole=whole)
-        farthest = farthest_pair(rims.held, budget / 2, threads)
+        closest = closest_pair(borders.held, budget / 2, runner.local, whole=whole)
+        farthest = farthest_pair(rims.held, budget / 2, runner.local)
     # Lengths are negated for the farthest pair, so that both searches are for a least value.
     most = int(np.clip(budget / 2 / (n * norm.cost(d)), _FEWEST_STRAYS, _MOST_STRAYS))
     near = _Unsettled.of(borders, closest.high, most)
@@ -106,9 +105,8 @@ def sampled_extremes(points: Rows, partition: Partition, count: int, runner: Run
     codes = partition.codes_at(rows)
     if not (codes != LEFT_OUT).any():
         return Extremes(Span(0.0, math.inf), Span(0.0, math.inf))
-    distance, threads = Distance.of(points), Runner() if runner.remote else runner
-    some = Partition.from_codes(codes, partition.names)
-    (found,) = pass_over_pairs(points.take(rows), [some], distance, threads, extremes=True)
+    distance, some = Distance.of(points), Partition.from_codes(codes, partition.names)
+    (found,) = pass_over_pairs(points.take(rows), [some], distance, runner.local, extremes=True)
     found.zero_below(distance.resolution, 1)
     seen = Extremes.of(found)
     if len(rows) == points.n:

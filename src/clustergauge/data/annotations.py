@@ -13,7 +13,7 @@ from clustergauge.data.labels import (
     as_label_column,
     number_labels,
     partition_of_chunks,
-    partition_of_column,
+    partitions_of_columns,
     warn_of_doubtful_labels,
 )
 from clustergauge.data.options import DataOptions
@@ -105,14 +105,16 @@ def read_annotations(
     columns = {role: name for role, name in given.items() if table and isinstance(name, str)}
     strays = np.empty(0, dtype=np.intp) if survey is None else survey.strays
     data = table if survey is None else survey.table
+    labelled = {role: name for role, name in columns.items() if role != WEIGHTS}
+    of_columns = partitions_of_columns(data, labelled, notes) if data else {}
     read: dict[str, Any] = {}
     lengths = {}
     for role, value in given.items():
         if role == WEIGHTS:
             cells = number_column(data, value) if role in columns else _fetched(value, runner)
             read[role] = _checked_weights(as_label_column(cells, role))
-        elif data and role in columns:
-            read[role] = partition_of_column(data, value, role, notes)
+        elif role in of_columns:
+            read[role] = of_columns[role]
         elif isinstance(value, Partitions):
             read[role] = partition_of_chunks(value.parts, role, notes, runner)
         else:

@@ -8,13 +8,14 @@ import weakref
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from clustergauge.errors import InputError
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
-from clustergauge.runtime.lazy import Later, resolve, unchanged
+from clustergauge.runtime.lazy import Later, each_later, resolve, unchanged
+from clustergauge.runtime.merging import stacked
 from clustergauge.runtime.threads import Runner
 
 MOST_LOADED_VALUES = 1 << 24
@@ -31,10 +32,34 @@ def rows_per_chunk(values_per_row: int) -> int:
     return VALUES_PER_CHUNK // max(values_per_row, 1) + 1
 
 
+def even_rows_per_chunk(n_rows: int, values_per_row: int, runner: Runner) -> int:
+    """A cluster's threads each get as many chunks, or some would idle while the last are done."""
+    most = rows_per_chunk(values_per_row)
+    if not runner.remote or n_rows <= most * runner.workers:
+        return most
+    n_chunks = -(-n_rows // (most * runner.workers)) * runner.workers
+    return -(-n_rows // n_chunks)
+
+
+def edges_every(length: int, n_rows: int) -> Ints:
+    return np.append(np.arange(0, n_rows, length), n_rows)
+
+
+def spans_between(edges: Ints) -> list[slice]:
+    return list(itertools.starmap(slice, itertools.pairwise(edges.tolist())))
+
+
 def sample_of_chunk(length: int, n_chunks: int) -> Ints:
     """A chunk's share of the evenly spaced rows that are held in memory."""
     size = -(-_SAMPLE_ROWS // n_chunks)
     return np.unique(np.linspace(0, length, size, endpoint=False).astype(np.intp))[:length]
+
+
+def sample_of_chunks(lengths: Sequence[int]) -> Ints:
+    """Every chunk's `sample_of_chunk`, as rows of the whole."""
+    own = {length: sample_of_chunk(length, len(lengths)) for length in set(lengths)}
+    samples, starts = [own[length] for length in lengths], np.cumsum(lengths) - lengths
+    return np.asarray(np.concatenate(samples) + np.repeat(starts, list(map(len, samples))))
 
 
 def split_by_chunk(rows: Ints, edges: Ints) -> list[Ints]:
@@ -72,52 +97,54 @@ class Spill:
 
 @dataclass(frozen=True, eq=False)
 class Chunks:
-    """Inside a task's item, each of `parts` becomes the rows between two of the `edges`."""
+    """Inside a task's item, each of `parts` becomes the rows between two of the `edges`.
+    `sample` holds the evenly spaced rows `sample_rows`, in memory."""
 
-    parts: list[Any]
+    parts: Sequence[Any]
     edges: Ints
     runner: Runner
+    sample: AnyArray
+    sample_rows: Ints
 
     def __len__(self) -> int:
         return int(self.edges[-1])
 
-    @property
-    def spans(self) -> list[slice]:
-        return [slice(*pair) for pair in itertools.pairwise(self.edges.tolist())]
-
-    def span_later(self, span: slice) -> Later:
-        first = int(np.searchsorted(self.edges, span.start, side="right")) - 1
-        stop = int(np.searchsorted(self.edges, min(span.stop, len(self))))
-        offset = int(self.edges[first])
-        return Later(_cut, span.start - offset, span.stop - offset, *self.parts[first:stop])
+    def between(self, edges: Ints) -> Sequence[Any]:
+        """As `parts`, but cut at other edges."""
+        if np.array_equal(edges, self.edges):
+            return self.parts
+        return list(map(self._span_later, spans_between(edges)))
 
     def rows_later(self, rows: Ints) -> Later:
-        order, takes = self._takes(rows)
+        order, takes = _takes(self.parts, self.edges, rows)
         return Later(_in_order, order, *takes)
 
     def __getitem__(self, rows: Ints) -> AnyArray:
-        """Fetch a few rows. It reads every chunk that holds one."""
-        order, takes = self._takes(np.asarray(rows))
-        return _in_order(order, *self.runner.map(unchanged, takes, "Reading"))
+        """A few rows. Unless all are in the sample, it reads every chunk that holds one."""
+        places = np.searchsorted(self.sample_rows, rows)
+        if np.array_equal(np.append(self.sample_rows, -1)[places], rows):
+            return self.sample[places]
+        return fetched_rows(self.parts, self.edges, np.asarray(rows), self.runner)
 
     def copy_into(self, whole: AnyArray) -> AnyArray:
         fetched = self.runner.map(unchanged, self.parts, "Reading")
-        for span, part in zip(self.spans, fetched, strict=True):
+        for span, part in zip(spans_between(self.edges), fetched, strict=True):
             whole[span] = part
         return whole
 
-    def _takes(self, rows: Ints) -> tuple[Ints, list[Later]]:
-        order = np.argsort(rows, kind="stable")
-        by_chunk = zip(self.parts, split_by_chunk(rows[order], self.edges), strict=True)
-        return order, [Later(take_rows, part, wanted) for part, wanted in by_chunk if len(wanted)]
+    def mapped(self, function: Callable[[Any], AnyArray]) -> Self:
+        """With a function of rows applied to each chunk as it is read."""
+        return replace(self, parts=each_later(function, self.parts), sample=function(self.sample))
+
+    def _span_later(self, span: slice) -> Later:
+        first = int(np.searchsorted(self.edges, span.start, side="right")) - 1
+        stop = int(np.searchsorted(self.edges, span.stop))
+        offset = int(self.edges[first])
+        return Later(_cut, span.start - offset, span.stop - offset, *self.parts[first:stop])
 
 
-@dataclass(frozen=True, eq=False)
 class ChunkedRows(Chunks):
-    """Coordinates. `sample` holds the evenly spaced rows `sample_rows`, in memory."""
-
-    sample: Floats
-    sample_rows: Ints
+    """Coordinates."""
 
     ndim = 2
 
@@ -136,17 +163,11 @@ class ChunkedRows(Chunks):
             file.flush()
             return np.asarray(np.memmap(file, self.sample.dtype, "r", shape=self.shape))
 
-    def mapped(self, function: Callable[[Floats], Floats]) -> "ChunkedRows":
-        """With a function of rows applied to each chunk as it is read."""
-        parts = [Later(function, part) for part in self.parts]
-        return replace(self, parts=parts, sample=function(self.sample))
-
     def in_chunks_of(self, most_rows: int) -> "ChunkedRows":
         """With longer chunks split, each of which is then read once for every piece."""
-        starts = [at for span in self.spans for at in range(span.start, span.stop, most_rows)]
-        edges = np.array([*starts, len(self)])
-        parts = [self.span_later(slice(*pair)) for pair in itertools.pairwise(edges.tolist())]
-        return replace(self, parts=parts, edges=edges)
+        bounds = itertools.pairwise(self.edges.tolist())
+        edges = np.array([*(at for a, b in bounds for at in range(a, b, most_rows)), len(self)])
+        return replace(self, parts=self.between(edges), edges=edges)
 
     def without(self, rows: Ints) -> "ChunkedRows":
         """All but these sorted rows."""
@@ -184,6 +205,17 @@ def chunks_without(
         if length
     ]
     return left, np.unique(new_edges)
+
+
+def fetched_rows(parts: Sequence[Any], edges: Ints, rows: Ints, runner: Runner) -> AnyArray:
+    order, takes = _takes(parts, edges, rows)
+    return _in_order(order, runner.fold(unchanged, takes, stacked, "Reading"))
+
+
+def _takes(parts: Sequence[Any], edges: Ints, rows: Ints) -> tuple[Ints, list[Later]]:
+    order = np.argsort(rows, kind="stable")
+    by_chunk = enumerate(split_by_chunk(rows[order], edges))
+    return order, [Later(take_rows, parts[at], wanted) for at, wanted in by_chunk if len(wanted)]
 
 
 def take_rows(values: AnyArray, rows: Ints) -> AnyArray:

@@ -19,7 +19,7 @@ from clustergauge.data.transform import Encoding, filled
 from clustergauge.errors import InputError, Notes, counted
 from clustergauge.formats.tables.table import Origin
 from clustergauge.runtime.arrays import Floats, Ints
-from clustergauge.runtime.lazy import Later, unchanged
+from clustergauge.runtime.lazy import each_later, unchanged
 from clustergauge.runtime.threads import Runner
 
 _SAFE_MAGNITUDES = (1e-30, 1e30)
@@ -93,8 +93,8 @@ def extremes_of(values: Floats) -> Floats:
 
 
 def features_of_array(values: Floats, runner: Runner) -> Features:
-    rows, threads = Rows(values), Runner() if runner.remote else runner
-    return Features(rows, _examined(rows, threads), threads)
+    rows = Rows(values)
+    return Features(rows, _examined(rows, runner.local), runner.local)
 
 
 def features_of_table(survey: Survey, encoding: Encoding, runner: Runner) -> Features:
@@ -102,7 +102,7 @@ def features_of_table(survey: Survey, encoding: Encoding, runner: Runner) -> Fea
     if table.in_memory:
         features = features_of_array(encoding.apply(table.whole(names).frame), runner)
         return replace(features, encoding=encoding, origin=table.origin)
-    parts: list[Any] = table.mapped(encoding.apply, names)
+    parts = table.mapped(encoding.apply, names)
     parts = runner.keep(unchanged, parts, "Reading") if runner.remote else parts
     sample = encoding.apply(survey.sample[names])
     rows = Rows(ChunkedRows(parts, table.edges, runner, sample, survey.sample_rows))
@@ -128,7 +128,7 @@ def _known_findings(survey: Survey, encoding: Encoding) -> Findings | None:
 
 def features_of_partitions(X: Partitions, runner: Runner) -> Features:
     """Of a Dask array, or a bag of rows."""
-    parts: list[Any] = [Later(_as_rows, X.kind, part) for part in X.parts]
+    parts = each_later(partial(_as_rows, X.kind), X.parts)
     parts = runner.keep(unchanged, parts, "Reading") if runner.remote else parts
     outlines = runner.map(partial(_outline, len(parts)), parts, "Checking")
     usable = [(part, *outline) for part, outline in zip(parts, outlines, strict=True) if outline[0]]

@@ -2,15 +2,18 @@
 
 from __future__ import annotations
 
+import itertools
 import numbers
+import operator
 from collections import Counter
 from collections.abc import Hashable, Iterator, Mapping, Sequence, Set, ValuesView
+from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from clustergauge.data import matrices
-from clustergauge.data.chunks import Chunks, is_loaded_whole
+from clustergauge.data.chunks import Chunks, is_loaded_whole, sample_of_chunk, sample_of_chunks
 from clustergauge.data.dask_inputs import kind_of
 from clustergauge.data.partition import LEFT_OUT, Partition, RemotePartition, recoder
 from clustergauge.data.spellings import as_whole_numbers, cell_counts, standard_spellings
@@ -18,7 +21,8 @@ from clustergauge.data.tables import ChunkedTable, column_of, is_frame, origin_o
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.tables.numbers import spelled_twice
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints, is_absent
-from clustergauge.runtime.lazy import Later
+from clustergauge.runtime.lazy import each_later, zipped
+from clustergauge.runtime.merging import stacked
 from clustergauge.runtime.threads import Runner
 
 if TYPE_CHECKING:
@@ -166,43 +170,40 @@ def warn_of_doubtful_labels(partition: Partition, role: str, notes: Notes) -> No
             break
 
 
-def partition_of_column(table: ChunkedTable, name: str, role: str, notes: Notes) -> Partition:
-    if table.in_memory:
-        column = as_label_column(label_column(table, name, notes), role)
-        return Partition.from_codes(*number_labels(column, role))
-    parts = table.mapped(_plain_column, [name])
-    return partition_of_chunks(parts, role, notes, table.runner, column_name=name)
+def partitions_of_columns(
+    table: ChunkedTable, columns: Mapping[str, str], notes: Notes
+) -> dict[str, Partition]:
+    """For each role, from the column so named. Chunks are read once for all of them."""
+    if table.in_memory or not columns:
+        cells = {role: label_column(table, name, notes) for role, name in columns.items()}
+        return {
+            role: Partition.from_codes(*number_labels(as_label_column(own, role), role))
+            for role, own in cells.items()
+        }
+    names = list(columns.values())
+    parts = table.mapped(partial(_plain_columns, names), list(dict.fromkeys(names)))
+    return _of_chunks(parts, columns, notes, table.runner)
 
 
-def partition_of_chunks(
-    parts: list[Any], role: str, notes: Notes, runner: Runner, *, column_name: str | None = None
-) -> Partition:
-    """Each chunk numbers its own labels, and the numbers are then made to agree. On a cluster,
-    only names and counts reach the client. A table's column has its spellings merged."""
-    numbered = runner.keep(_numbered, [(part, role) for part in parts], "Reading labels")
-    lengths, kinds, counted = runner.fold(_groups, numbered, _Groups.merged, "Reading labels")
-    if not sum(lengths):
-        raise InputError(f"{role} has no rows.")
-    names, sizes = list(counted), np.concatenate(list(counted.values()))
-    labels = [name for kind in names for name in kind]
-    if column_name is not None and all(isinstance(label, str) for label in labels):
-        counts: Counter[str] = Counter()
-        for label, size in zip(labels, sizes.tolist(), strict=True):
-            counts[label] += size
-        meant = as_whole_numbers(standard_spellings(column_name, counts, notes))
-        labels = [meant[label] for label in labels]
-    agreed, agreed_names = number_labels(_objects(labels), role)
-    totals = np.zeros(len(agreed_names) + 1, dtype=np.int64)
-    np.add.at(totals, agreed, sizes)
-    recoders = list(map(recoder, np.split(agreed, np.cumsum(list(map(len, names)))[:-1])))
-    code_parts = [
-        Later(recoders[kind], Later(getattr, part, "codes"))
-        for part, kind, length in zip(numbered, kinds, lengths, strict=True)
-        if length
-    ]
-    chunks = Chunks(code_parts, np.unique(np.cumsum([0, *lengths])), runner)
-    chunked = RemotePartition(chunks, agreed_names, totals[:-1])
-    return chunked.in_memory() if is_loaded_whole(len(chunks), runner) else chunked
+def partition_of_chunks(parts: Sequence[Any], role: str, notes: Notes, runner: Runner) -> Partition:
+    return _of_chunks(zipped(parts), {role: None}, notes, runner)[role]
+
+
+def _of_chunks(
+    parts: Sequence[Any], columns: Mapping[str, str | None], notes: Notes, runner: Runner
+) -> dict[str, Partition]:
+    """Each of the `parts` has a chunk for each role. It numbers its own labels, and the numbers
+    are then made to agree. On a cluster, only names, counts and a sample reach the client."""
+    numbered = runner.keep(partial(_numbered, list(columns)), parts, "Reading labels")
+    found = runner.fold(partial(_groups, len(parts)), numbered, _each_merged, "Reading labels")
+    partitions = {}
+    for place, (role, name) in enumerate(columns.items()):
+        if not sum(found[place].lengths):
+            raise InputError(f"{role} has no rows.")
+        agreed, names = number_labels(found[place].labels(name, notes), role)
+        codes = each_later(partial(_codes_of, place), numbered)
+        partitions[role] = found[place].partition(codes, agreed, names, runner)
+    return partitions
 
 
 class _Numbered(NamedTuple):
@@ -215,32 +216,82 @@ class _Numbered(NamedTuple):
 
 class _Groups(NamedTuple):
     """Of consecutive chunks. Those with the same labels are of one kind, which is their place in
-    `sizes`."""
+    `sizes`. `sample` has each chunk's own codes for its `sample_of_chunk`."""
 
     lengths: list[int]
     kinds: list[int]
     sizes: dict[tuple[Any, ...], Ints]
+    sample: Ints
 
     def merged(self, later: _Groups) -> _Groups:
         sizes = self.sizes | {
             names: own + self.sizes.get(names, 0) for names, own in later.sizes.items()
         }
         places = {names: place for place, names in enumerate(sizes)}
-        kinds = [places[names] for names in later.sizes]
+        new_kinds = [places[names] for names in later.sizes]
+        kinds = self.kinds + [new_kinds[one] for one in later.kinds]
         return _Groups(
-            self.lengths + later.lengths, self.kinds + [kinds[one] for one in later.kinds], sizes
+            self.lengths + later.lengths, kinds, sizes, stacked(self.sample, later.sample)
         )
 
+    def labels(self, column_name: str | None, notes: Notes) -> AnyArray:
+        """Those of each kind in turn. A table's column has its spellings merged."""
+        labels = [name for kind in self.sizes for name in kind]
+        if column_name is not None and all(isinstance(label, str) for label in labels):
+            counts: Counter[str] = Counter()
+            for label, size in zip(labels, self._label_sizes.tolist(), strict=True):
+                counts[label] += size
+            meant = as_whole_numbers(standard_spellings(column_name, counts, notes))
+            labels = [meant[label] for label in labels]
+        return _objects(labels)
 
-def _numbered(item: tuple[Any, str]) -> _Numbered:
-    chunk, role = item
-    column = as_label_column(chunk, role) if len(chunk) else np.empty(0)
-    found = Partition.from_codes(*number_labels(column, role))
-    return _Numbered(found.codes.astype(np.min_scalar_type(-1 - found.k)), found.names, found.sizes)
+    def partition(
+        self, codes: Sequence[Any], agreed: Ints, names: AnyArray, runner: Runner
+    ) -> Partition:
+        """From each chunk's own `codes`, and the `agreed` code for each of the `labels`."""
+        totals = np.zeros(len(names) + 1, dtype=np.int64)
+        np.add.at(totals, agreed, self._label_sizes)
+        starts = np.cumsum([0, *map(len, self.sizes)])
+        recoders = list(map(recoder, np.split(agreed, starts[1:-1])))
+        parts = each_later(operator.call, [recoders[kind] for kind in self.kinds], codes)
+        if not all(self.lengths):
+            parts = list(itertools.compress(parts, self.lengths))
+        edges, rows = np.cumsum([0, *self.lengths]), sample_of_chunks(self.lengths)
+        kinds = np.take(self.kinds, np.searchsorted(edges, rows, side="right") - 1)
+        places = np.where(self.sample == LEFT_OUT, LEFT_OUT, starts[kinds] + self.sample)
+        chunks = Chunks(parts, np.unique(edges), runner, recoder(agreed)(places), rows)
+        chunked = RemotePartition(chunks, names, totals[:-1])
+        return chunked.in_memory() if is_loaded_whole(len(chunks), runner) else chunked
+
+    @property
+    def _label_sizes(self) -> Ints:
+        return np.concatenate(list(self.sizes.values()))
 
 
-def _groups(chunk: _Numbered) -> _Groups:
-    return _Groups([len(chunk.codes)], [0], {tuple(chunk.names.tolist()): chunk.sizes})
+def _numbered(roles: list[str], chunks: Sequence[Any]) -> list[_Numbered]:
+    numbered = []
+    for role, chunk in zip(roles, chunks, strict=True):
+        column = as_label_column(chunk, role) if len(chunk) else np.empty(0)
+        found = Partition.from_codes(*number_labels(column, role))
+        codes = found.codes.astype(np.min_scalar_type(-1 - found.k))
+        numbered.append(_Numbered(codes, found.names, found.sizes))
+    return numbered
+
+
+def _codes_of(place: int, chunks: list[_Numbered]) -> Ints:
+    return chunks[place].codes
+
+
+def _groups(n_chunks: int, chunks: list[_Numbered]) -> list[_Groups]:
+    rows = sample_of_chunk(len(chunks[0].codes), n_chunks)
+    return [
+        _Groups([len(codes)], [0], {tuple(names.tolist()): sizes}, codes[rows])
+        for codes, names, sizes in chunks
+    ]
+
+
+def _each_merged(earlier: list[_Groups], later: list[_Groups]) -> list[_Groups]:
+    return list(map(_Groups.merged, earlier, later))
 
 
 def label_column(table: Any, name: object, notes: Notes) -> AnyArray:
@@ -264,8 +315,8 @@ def label_column(table: Any, name: object, notes: Notes) -> AnyArray:
     return labels.to_numpy()
 
 
-def _plain_column(chunk: pl.DataFrame) -> pl.Series:
-    return _plain_labels(chunk.to_series())
+def _plain_columns(names: list[str], chunk: pl.DataFrame) -> list[pl.Series]:
+    return [_plain_labels(chunk[name]) for name in names]
 
 
 def _plain_labels(column: pl.Series) -> pl.Series:

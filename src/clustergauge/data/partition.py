@@ -1,17 +1,17 @@
 """A checked labelling: every row's group as a small integer."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal, get_args
 
 import numpy as np
 
-from clustergauge.data.chunks import Chunks, take_rows
+from clustergauge.data.chunks import Chunks, edges_every, spans_between, take_rows
 from clustergauge.data.options import check_name
 from clustergauge.errors import InputError, Notes, listed
 from clustergauge.runtime.arrays import AnyArray, Bools, Floats, Ints
-from clustergauge.runtime.lazy import Later, lazy
+from clustergauge.runtime.lazy import lazy
 
 NoisePolicy = Literal["drop", "cluster", "singletons"]
 LEFT_OUT = -1
@@ -115,13 +115,13 @@ class Partition:
         counts = self.sizes if self.weights is None else group_totals(self.codes, self.k)
         return np.concatenate([[0], np.cumsum(counts)])
 
-    def spans(self, length: int) -> list[slice]:
-        """All rows, in spans of about `length` that suit one task each."""
-        return [slice(at, at + length) for at in range(0, self.n_rows, length)]
+    def edges(self, length: int) -> Ints:
+        """Of pieces of about `length` rows, which suit one task each."""
+        return edges_every(length, self.n_rows)
 
-    def codes_in(self, span: slice) -> Any:
-        """Those rows' codes, for a task's item."""
-        return self.codes[span]
+    def codes_between(self, edges: Ints) -> Sequence[Any]:
+        """Each piece's codes, for a task's item."""
+        return [self.codes[span] for span in spans_between(edges)]
 
     def codes_at(self, rows: Ints) -> Ints:
         return self.codes[rows]
@@ -129,9 +129,20 @@ class Partition:
     def in_memory(self) -> "Partition":
         return self
 
+    def weights_between(self, edges: Ints) -> list[Floats]:
+        """Each piece's weights, or an empty array where rows have none."""
+        if self.weights is None:
+            return [np.empty(0)] * (len(edges) - 1)
+        return [self.weights[span] for span in spans_between(edges)]
+
+    def codes_in(self, span: slice) -> Any:
+        return self.codes_between(np.array([span.start, span.stop]))[0]
+
     def weights_in(self, span: slice) -> Floats:
-        """Those rows' weights, or an empty array where rows have none."""
-        return np.empty(0) if self.weights is None else self.weights[span]
+        return self.weights_between(np.array([span.start, span.stop]))[0]
+
+    def spans(self, length: int) -> list[slice]:
+        return spans_between(self.edges(length))
 
     def members(self, code: int) -> Ints:
         return self.rows_by_group[self.group_starts[code] : self.group_starts[code + 1]]
@@ -239,13 +250,13 @@ class RemotePartition(Partition):
     def n_rows(self) -> int:
         return len(self.chunks)
 
-    def spans(self, length: int) -> list[slice]:
-        return self.chunks.spans
+    def edges(self, length: int) -> Ints:
+        return self.chunks.edges
 
-    def codes_in(self, span: slice) -> Any:
+    def codes_between(self, edges: Ints) -> Sequence[Any]:
         if "codes" in self.__dict__ and not self.chunks.runner.remote:
-            return self.codes[span]
-        return self.chunks.span_later(span)
+            return super().codes_between(edges)
+        return self.chunks.between(edges)
 
     def codes_at(self, rows: Ints) -> Ints:
         return self.chunks[rows]
@@ -268,8 +279,7 @@ class RemotePartition(Partition):
         return RemotePartition(self.chunks, self.names, self.sizes, code)
 
     def _regrouped(self, new_codes: Ints, names: AnyArray, sizes: AnyArray) -> Partition:
-        parts = list(map(partial(Later, recoder(new_codes)), self.chunks.parts))
-        return RemotePartition(Chunks(parts, self.chunks.edges, self.chunks.runner), names, sizes)
+        return RemotePartition(self.chunks.mapped(recoder(new_codes)), names, sizes)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Partition, (self.codes, self.names, self.sizes, None, self.noise)

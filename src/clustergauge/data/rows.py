@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from clustergauge.data import matrices
-from clustergauge.data.chunks import ChunkedRows
+from clustergauge.data.chunks import ChunkedRows, edges_every, spans_between
 from clustergauge.data.metrics import EUCLIDEAN, Metric
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.threads import Runner
@@ -74,13 +74,17 @@ class Rows:
             return self.values.rows_later(rows)
         return self.rows(rows)
 
-    def pieces(self, at_least: int = 1) -> list[tuple[slice, Floats | Sparse]]:
-        """All rows in order, in pieces that suit one task each."""
+    def cut(self, at_least: int = 1) -> tuple[Ints, Sequence[Any]]:
+        """All rows in order, in pieces that suit one task each, and the edges between those."""
         if isinstance(self.values, ChunkedRows):
-            return list(zip(self.values.spans, self.values.parts, strict=True))
-        step = max(at_least, _VALUES_PER_PIECE // max(self.values_per_row, 8))
-        spans = [slice(start, min(start + step, self.n)) for start in range(0, self.n, step)]
-        return [(span, self.values[span]) for span in spans]
+            return self.values.edges, self.values.parts
+        edges = edges_every(max(at_least, _VALUES_PER_PIECE // max(self.values_per_row, 8)), self.n)
+        return edges, [self.values[span] for span in spans_between(edges)]
+
+    def pieces(self, at_least: int = 1) -> list[tuple[slice, Floats | Sparse]]:
+        """As `cut`, each with its span of the rows."""
+        edges, pieces = self.cut(at_least)
+        return list(zip(spans_between(edges), pieces, strict=True))
 
     def in_memory(self) -> "Rows":
         if isinstance(self.values, ChunkedRows):

@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from clustergauge.data.chunks import sample_of_chunk
+from clustergauge.data.chunks import sample_of_chunk, sample_of_chunks
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.spellings import cell_counts
 from clustergauge.data.summaries import NumberSummary, Summary, TextSummary, summarise
@@ -40,7 +40,7 @@ from clustergauge.formats.tables.numbers import (
 from clustergauge.formats.tables.stray_rows import find_strays
 from clustergauge.formats.tables.table import Origin
 from clustergauge.runtime.arrays import AnyArray, Ints
-from clustergauge.runtime.lazy import Later, lazy
+from clustergauge.runtime.lazy import Later, lazy, zipped
 
 if TYPE_CHECKING:
     import polars as pl
@@ -132,8 +132,7 @@ class Survey:
         sampled = read(self.sample[[name]]), groups.codes_at(self.sample_rows)
         if not _is_one_to_one(pairs_of(sampled)):
             return None
-        spans = itertools.starmap(slice, itertools.pairwise(self.table.edges.tolist()))
-        items = list(zip(self.table.mapped(read, [name]), map(groups.codes_in, spans), strict=True))
+        items = zipped(self.table.mapped(read, [name]), groups.codes_between(self.table.edges))
         pairs = self.table.runner.fold(pairs_of, items, operator.or_, "Reading")
         labels = groups.names.tolist()
         return {cell: labels[code] for cell, code in pairs} if _is_one_to_one(pairs) else None
@@ -172,9 +171,8 @@ def survey_of(table: ChunkedTable, notes: Notes) -> Survey:
         summaries, sample, *_ = _summarised(table, names, styles)
     elif styles:
         summaries |= _summarised(table, list(styles), styles).summaries
-    n_chunks = len(table.edges) - 1
-    rows = [a + sample_of_chunk(b - a, n_chunks) for a, b in itertools.pairwise(table.edges)]
-    return Survey(table, strays, styles, summaries, sample, np.concatenate(rows))
+    rows = sample_of_chunks(np.diff(table.edges).tolist())
+    return Survey(table, strays, styles, summaries, sample, rows)
 
 
 class _Seen(NamedTuple):
@@ -189,7 +187,7 @@ class _Seen(NamedTuple):
         summaries: dict[str, Any] = self.summaries
         return _Seen(
             {name: one.merged(later.summaries[name]) for name, one in summaries.items()},
-            concatenated(self.sample, later.sample),
+            concatenated(self.sample, later.sample).rechunk(),
             self.evidence + later.evidence,
             self.digest and later.digest and condensed([self.digest, later.digest]),
         )
@@ -204,7 +202,7 @@ def _summarised(
     """One pass. Given the `origin`, it also gathers evidence, and a digest unless of a file."""
     chunks = table.read(names)
     row_names = table.row_names or [None] * len(chunks)
-    items = list(zip(chunks, table.edges.tolist(), row_names, strict=False))
+    items = zipped(chunks, table.edges[:-1].tolist(), row_names)
     dtypes = {name: table.dtypes[name] for name in names}
     task = partial(_summarise_chunk, dtypes, styles, len(chunks), origin)
     return table.runner.fold(task, items, _Seen.merged, "Checking")

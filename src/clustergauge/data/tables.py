@@ -8,7 +8,6 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,7 +25,7 @@ from clustergauge.formats.tables.numbers import (
 from clustergauge.formats.tables.table import Origin, Table, is_pattern, without_rows
 from clustergauge.formats.tables.vectors import SPARK_FIELDS, as_vectors, may_hold_vectors
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
-from clustergauge.runtime.lazy import Later, unchanged
+from clustergauge.runtime.lazy import each_later, unchanged
 from clustergauge.runtime.threads import Runner
 
 if TYPE_CHECKING:
@@ -60,7 +59,7 @@ class ChunkedTable:
     """
 
     dtypes: dict[str, pl.DataType]
-    read: Callable[[list[str]], list[Any]]
+    read: Callable[[list[str]], Sequence[Any]]
     edges: Ints
     runner: Runner = field(default_factory=Runner)
     origin: Origin = field(default_factory=Origin)
@@ -109,9 +108,9 @@ class ChunkedTable:
             row_names=None,
         )
 
-    def mapped(self, function: Callable[[pl.DataFrame], Any], names: list[str]) -> list[Any]:
+    def mapped(self, function: Callable[[pl.DataFrame], Any], names: list[str]) -> Sequence[Any]:
         """An item for each chunk, which a task receives as `function` of these columns."""
-        return list(map(partial(Later, function), self.read(names)))
+        return each_later(function, self.read(names))
 
 
 def _dtypes_of(frame: pl.DataFrame) -> dict[str, pl.DataType]:

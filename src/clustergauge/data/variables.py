@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from clustergauge.data import roles
-from clustergauge.data.chunks import Chunks
+from clustergauge.data.chunks import fetched_rows
 from clustergauge.data.dataset import Dataset
 from clustergauge.data.dates import spelled_date
 from clustergauge.data.schema import Schema, choose_columns
@@ -85,10 +85,9 @@ def read_variables(dataset: Dataset, rows: Ints | None, text: str | None) -> Var
     if (survey := dataset.survey) is not None:
         table = survey.table
         for encoding in _other_columns(dataset, survey, text):
-            chunks = Chunks(
-                table.mapped(encoding.apply, encoding.columns), table.edges, table.runner
-            )
-            add(encoding, chunks[places], is_clustered=False)
+            parts = table.mapped(encoding.apply, encoding.columns)
+            values = fetched_rows(parts, table.edges, places, table.runner)
+            add(encoding, values, is_clustered=False)
     blocks = [block for block in blocks if block.shape[1]] or [np.empty((len(places), 0))]
     return _with_flags(Variables(columns, blocks[0] if len(blocks) == 1 else np.hstack(blocks)))
 

@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from clustergauge.data.chunks import spans_between
 from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.measures.pair_counting import adjusted_rand, beyond_chance
 from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
@@ -122,8 +123,8 @@ class _Fit:
             slopes = votes.offsets, votes.weights, votes.thresholds
             return _best_clusters(given, partition.codes[span].copy(), sizes, *table, *slopes)
 
-        spans = partition.spans(max(_VOTES_PER_TASK // len(self.labellings), partition.k))
-        return np.concatenate(list(self.runner.map(move, spans, "Consensus")))
+        edges = partition.edges(max(_VOTES_PER_TASK // len(self.labellings), partition.k))
+        return np.concatenate(list(self.runner.map(move, spans_between(edges), "Consensus")))
 
     def _merged(self) -> Ints:
         """Clusters that gain most by each other are joined."""

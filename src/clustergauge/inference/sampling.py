@@ -1,15 +1,16 @@
 """Random samples of rows, which are the same however the data is cut into pieces."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from clustergauge.data.partition import LEFT_OUT, Partition, group_totals
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Bools, Floats, Ints, Sparse
+from clustergauge.runtime.lazy import zipped
 from clustergauge.runtime.merging import added, stacked
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.moments import Piece
@@ -19,6 +20,7 @@ N_GROUPS = 32
 # Pieces are sorted by cluster, so each cluster should have many rows in one.
 _ROWS_PER_CLUSTER_IN_PIECE = 2048
 _MOST_VALUES_IN_PIECE = 1 << 23
+_MOST_SIZES_AT_ONCE = 1 << 20
 
 SideTask = Callable[[int, Piece], list[Floats]]
 # The rows, codes, weights and values that were drawn, and the sums from the side task.
@@ -39,15 +41,29 @@ class StratifiedSample:
     whole: Bools
 
 
-def long_pieces(points: Rows, partition: Partition) -> list[tuple[int, Piece]]:
+class _Draws(NamedTuple):
+    """In the order of their pieces, each of which is known by its first row. A position lies
+    within the weight that its cluster has in its piece."""
+
+    firsts: Ints
+    codes: Ints
+    positions: Floats
+
+
+def long_pieces(points: Rows, partition: Partition) -> Sequence[tuple[int, Piece]]:
     """Each piece with the number of its first row."""
+    return _numbered(*_long_cut(points, partition), partition)
+
+
+def _long_cut(points: Rows, partition: Partition) -> tuple[Ints, Sequence[Any]]:
     wanted = _ROWS_PER_CLUSTER_IN_PIECE * partition.k
-    return [
-        (span.start, Piece.of(values, partition, span))
-        for span, values in points.pieces(
-            min(wanted, _MOST_VALUES_IN_PIECE // points.values_per_row)
-        )
-    ]
+    return points.cut(min(wanted, _MOST_VALUES_IN_PIECE // points.values_per_row))
+
+
+def _numbered(
+    edges: Ints, values: Sequence[Any], partition: Partition
+) -> Sequence[tuple[int, Piece]]:
+    return zipped(edges[:-1].tolist(), Piece.each(edges, values, partition))
 
 
 def partition_of_piece(piece: Piece, k: int) -> Partition:
@@ -74,20 +90,13 @@ def draw_sample(
     k, whole = partition.k, quotas >= np.diff(partition.group_starts)
     drawn_codes = np.repeat(np.arange(k), np.where(whole, 0, quotas))
     positions = rng.random(len(drawn_codes)) * partition.sizes[drawn_codes]
-    pieces = long_pieces(points, partition)
-
-    def items() -> Iterator[tuple[int, Piece, Ints, Floats]]:
-        labels_only = [piece._replace(values=None) for _, piece in pieces]
-        passed = np.zeros(k)
-        sizes_by_piece = runner.map(partial(_sizes, k), labels_only, "Counting")
-        for (first, piece), sizes in zip(pieces, sizes_by_piece, strict=True):
-            within = positions - passed[drawn_codes]
-            here = (within >= 0) & (within < sizes[drawn_codes])
-            yield first, piece, drawn_codes[here], within[here]
-            passed += sizes
-
-    task = partial(_draw_from_piece, whole, side_task)
-    (rows, codes, weights, values), totals = runner.fold(task, list(items()), _joined, "Sampling")
+    edges, parts = _long_cut(points, partition)
+    draws = _placed(drawn_codes, positions, edges, partition, runner)
+    task, pieces = (
+        partial(_draw_from_piece, draws, whole, side_task),
+        _numbered(edges, parts, partition),
+    )
+    (rows, codes, weights, values), totals = runner.fold(task, pieces, _joined, "Sampling")
     order = np.lexsort((rows, codes))
     codes, weights = codes[order], weights[order]
     counts = np.where(whole[codes], weights, 1.0)
@@ -98,14 +107,41 @@ def draw_sample(
     return StratifiedSample(rows[order], codes, values, weights, shares, groups, whole), totals
 
 
-def _sizes(k: int, piece: Piece) -> Floats:
-    return partition_of_piece(piece, k).sizes
+def _placed(
+    codes: Ints, positions: Floats, edges: Ints, partition: Partition, runner: Runner
+) -> _Draws:
+    """Finds the piece of each position within a cluster, by a pass over the labels."""
+    k, labels = (
+        partition.k,
+        zipped(partition.codes_between(edges), partition.weights_between(edges)),
+    )
+    firsts, within = np.full(len(codes), -1), np.zeros(len(codes))
+    passed, step = np.zeros(k), max(1, _MOST_SIZES_AT_ONCE // k)
+    for start in range(0, len(labels), step):
+        sizes = runner.fold(partial(_sizes, k), labels[start : start + step], stacked, "Counting")
+        reached = np.cumsum(np.vstack([passed, sizes]), axis=0)
+        here = np.flatnonzero((passed[codes] <= positions) & (positions < reached[-1, codes]))
+        # Complex numbers sort by cluster and then by weight, so one search serves all clusters.
+        ends = (np.arange(k) + 1j * reached[1:]).T.ravel()
+        pieces = np.searchsorted(ends, codes[here] + 1j * positions[here], "right") % len(sizes)
+        firsts[here] = edges[start + pieces]
+        within[here] = positions[here] - reached[pieces, codes[here]]
+        passed = reached[-1]
+    order = np.argsort(firsts, kind="stable")
+    return _Draws(firsts[order], codes[order], within[order])
+
+
+def _sizes(k: int, labels: tuple[Ints, Floats]) -> Floats:
+    codes, weights = labels
+    return group_totals(codes, k, weights if len(weights) else None)[None]
 
 
 def _draw_from_piece(
-    whole: Bools, side_task: SideTask | None, item: tuple[int, Piece, Ints, Floats]
+    draws: _Draws, whole: Bools, side_task: SideTask | None, item: tuple[int, Piece]
 ) -> _Drawn:
-    first, piece, drawn_codes, positions = item
+    first, piece = item
+    own = slice(*np.searchsorted(draws.firsts, [first, first + 1]))
+    drawn_codes, positions = draws.codes[own], draws.positions[own]
     values, codes, _ = piece
     local = partition_of_piece(piece, len(whole))
     order, starts = local.rows_by_group, local.group_starts

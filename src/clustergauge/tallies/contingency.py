@@ -9,7 +9,7 @@ import numpy as np
 from clustergauge.data.partition import LEFT_OUT, Partition, own_share
 from clustergauge.runtime.arrays import AnyArray, Floats, Ints
 from clustergauge.runtime.jit import kernel
-from clustergauge.runtime.lazy import lazy
+from clustergauge.runtime.lazy import lazy, zipped
 from clustergauge.runtime.merging import stacked
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.matching import Pairing, best_matching, pair_clusters
@@ -138,10 +138,9 @@ def contingency_of(
     clusters: Partition, classes: Partition, runner: Runner, base: float = math.e
 ) -> Contingency:
     """Rows that either side leaves out are not counted."""
-    pieces = [
-        (clusters.codes_in(span), classes.codes_in(span), clusters.weights_in(span))
-        for span in clusters.spans(_ROWS_PER_TASK)
-    ]
+    edges = clusters.edges(_ROWS_PER_TASK)
+    codes = clusters.codes_between(edges), classes.codes_between(edges)
+    pieces = zipped(*codes, clusters.weights_between(edges))
     task = partial(_count_cells, clusters.k, classes.k)
     cells, counts = runner.fold(task, pieces, _joined_cells, "Counting")
     rows, cluster_codes = _renumbered(cells // max(classes.k, 1))

@@ -4,10 +4,10 @@ Everything is held relative to a central origin, and each mean is summed as offs
 its cluster's rows. So a large common shift costs no digits, and equal rows have no spread at all.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,6 +15,7 @@ from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints, Sparse
 from clustergauge.runtime.jit import kernel, vector_kernel
+from clustergauge.runtime.lazy import Mapped
 from clustergauge.runtime.merging import added
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances import ROOT, SQUARED, Strip, sparse
@@ -42,8 +43,9 @@ class Piece(NamedTuple):
     weights: Floats
 
     @classmethod
-    def of(cls, values: Floats | Sparse, partition: Partition, span: slice) -> "Piece":
-        return cls(values, partition.codes_in(span), partition.weights_in(span))
+    def each(cls, edges: Ints, values: Sequence[Any], partition: Partition) -> Sequence["Piece"]:
+        """From what `Rows.cut` gave."""
+        return Mapped(cls, values, partition.codes_between(edges), partition.weights_between(edges))
 
     def take(self, rows: Ints) -> "Piece":
         weights = self.weights[rows] if len(self.weights) else self.weights
@@ -121,12 +123,9 @@ def radii_of_piece(moments: Moments, piece: Piece) -> Floats:
     return np.ascontiguousarray(powers.T)
 
 
-def pieces_of(points: Rows, partition: Partition) -> list[Piece]:
+def pieces_of(points: Rows, partition: Partition) -> Sequence[Piece]:
     """Pieces are long enough that a result with a line per cluster is small beside them."""
-    return [
-        Piece.of(values, partition, span)
-        for span, values in points.pieces(at_least=2 * partition.k)
-    ]
+    return Piece.each(*points.cut(at_least=2 * partition.k), partition)
 
 
 def _centring(points: Rows, partition: Partition, distance: Distance) -> Centring:

@@ -8,6 +8,7 @@ lie at least their summed margins apart.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
@@ -18,6 +19,7 @@ from clustergauge.data.partition import LEFT_OUT, Partition
 from clustergauge.data.rows import Rows
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import vector_kernel
+from clustergauge.runtime.lazy import Mapped
 from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.distances import SQUARED
 from clustergauge.tallies.distances.metric import coordinate_matrix
@@ -152,11 +154,9 @@ def find_outposts(
     return borders, rims
 
 
-def unweighted_pieces(points: Rows, partition: Partition, at_least: int = 1) -> list[Piece]:
-    return [
-        Piece(values, partition.codes_in(span), np.empty(0))
-        for span, values in points.pieces(at_least)
-    ]
+def unweighted_pieces(points: Rows, partition: Partition, at_least: int = 1) -> Sequence[Piece]:
+    edges, values = points.cut(at_least)
+    return Mapped(Piece, values, partition.codes_between(edges), [np.empty(0)] * len(values))
 
 
 def _meeting_point(centres: Floats, sizes: Floats) -> Floats:

@@ -135,15 +135,6 @@ class Partition:
             return [np.empty(0)] * (len(edges) - 1)
         return [self.weights[span] for span in spans_between(edges)]
 
-    def codes_in(self, span: slice) -> Any:
-        return self.codes_between(np.array([span.start, span.stop]))[0]
-
-    def weights_in(self, span: slice) -> Floats:
-        return self.weights_between(np.array([span.start, span.stop]))[0]
-
-    def spans(self, length: int) -> list[slice]:
-        return spans_between(self.edges(length))
-
     def members(self, code: int) -> Ints:
         return self.rows_by_group[self.group_starts[code] : self.group_starts[code + 1]]
 

@@ -1,5 +1,6 @@
 """Tasks follow the workers and not the data, and their results merge on the workers."""
 
+import threading
 import time
 
 import dask.array as da
@@ -18,10 +19,11 @@ from benchmarks.traffic import LOOPBACK, watched
 from clustergauge.data import chunks
 from clustergauge.data.partition import Partition
 from clustergauge.data.rows import Rows
+from clustergauge.formats.tables import parquet
 from clustergauge.runtime import cluster as cluster_module
 from clustergauge.runtime import shipping
-from clustergauge.runtime.cluster import choose_runner
-from clustergauge.runtime.lazy import Later, unchanged
+from clustergauge.runtime.cluster import ClusterRunner, choose_runner
+from clustergauge.runtime.lazy import Later, each_later, unchanged
 from clustergauge.runtime.merging import merged
 from clustergauge.tallies import blocks
 from clustergauge.tallies.distances.metric import Distance
@@ -74,6 +76,45 @@ def test_ten_times_the_chunks_cost_no_more_tasks_and_few_more_bytes(
     assert WORKERS < many.tasks <= few.tasks <= 25 * WORKERS
     assert many.received < 1.2 * few.received
     assert many.sent < 2 * few.sent
+
+
+def test_the_client_makes_no_item_for_each_chunk(threaded, tmp_path, monkeypatch):
+    made, make = [], Later.__init__
+
+    def counting(*arguments):
+        made.append(threading.current_thread() is threading.main_thread())
+        make(*arguments)
+
+    monkeypatch.setattr(Later, "__init__", counting)
+    monkeypatch.setattr(chunks, "VALUES_PER_CHUNK", 6 * 50)
+    traffic_of(threaded, tmp_path / "rows.parquet", 6_000, tolerance=0.05)
+    assert sum(made) < 6_000 / 50 < made.count(False)
+
+
+@pytest.mark.parametrize("n_rows", [10**9, 444_100_000, 3 * 10**9 + 7])
+def test_every_thread_gets_as_many_chunks(n_rows):
+    rows = chunks.even_rows_per_chunk(n_rows, 34, ClusterRunner(1600))
+    assert chunks.rows_per_chunk(34) / 2 <= rows <= chunks.rows_per_chunk(34)
+    assert -(-n_rows // rows) % 1600 == 0
+
+
+def test_the_workers_open_a_folder_of_many_files(threaded, tmp_path, monkeypatch):
+    monkeypatch.setattr(parquet, "_MOST_FILES_OPENED_HERE", 5)
+    monkeypatch.setattr(chunks, "VALUES_PER_CHUNK", 6 * 70)
+    X, labels, truth = blobs(900)
+    frame = pl.DataFrame(X).with_columns(cluster=labels, truth=truth)
+    for number, part in enumerate(frame.iter_slices(100)):
+        part.cast({"truth": float if number == 4 else int}).write_parquet(tmp_path / f"{number}.pq")
+    options = {"truth": "truth", "measures": MEASURES[2:], "scheduler": threaded}
+    found, expected = (
+        cg.evaluate(tmp_path, "cluster", **options),
+        cg.evaluate(X, labels, truth=truth),
+    )
+    for name in MEASURES[2:]:
+        assert found[name] == pytest.approx(expected[name], rel=1e-10)
+    (tmp_path / "7.pq").write_bytes(b"PAR1")
+    with pytest.raises(cg.InputError, match=r"7\.pq is a damaged Parquet file"):
+        cg.evaluate(tmp_path, "cluster", **options)
 
 
 def test_a_hundred_times_the_pairs_cost_no_more_tasks(threaded, tmp_path, monkeypatch):
@@ -130,7 +171,13 @@ def test_results_merge_in_order(runner, monkeypatch, count):
     words = [f"{number} " for number in range(count)]
     kept = runner.keep(unchanged, words, "")
     assert merged(str.__add__, words) == "".join(words)
-    for items in (words, kept, [Later(str, word) for word in words]):
+    for items in (
+        words,
+        kept,
+        list(kept),
+        [Later(str, word) for word in words],
+        each_later(str, words),
+    ):
         assert runner.fold(unchanged, items, str.__add__, "") == "".join(words)
         assert list(runner.map(unchanged, items, "")) == words
 

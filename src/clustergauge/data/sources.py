@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -32,12 +32,12 @@ from clustergauge.formats.annotated import AnnotatedData
 from clustergauge.formats.distances import holds_phylip
 from clustergauge.formats.files import read_bytes
 from clustergauge.formats.readers import read_data, read_table
-from clustergauge.formats.tables.parquet import Parts
+from clustergauge.formats.tables.parquet import Parts, Slices
 from clustergauge.formats.tables.parts import open_parts
 from clustergauge.formats.tables.table import Origin, Table
 from clustergauge.formats.tables.workbooks import refuse_sheet
 from clustergauge.runtime.arrays import Floats
-from clustergauge.runtime.lazy import Later, unchanged
+from clustergauge.runtime.lazy import Later, each_later, unchanged
 from clustergauge.runtime.threads import Runner
 
 if TYPE_CHECKING:
@@ -128,7 +128,7 @@ def _triangle_in(table: ChunkedTable, unused: Collection[object]) -> Floats | No
 
 
 def _from_path(path: Path, options: DataOptions, notes: Notes, runner: Runner) -> Any:
-    if parts := open_parts(path, notes):
+    if parts := open_parts(path, notes, runner):
         refuse_sheet(path, options.sheet)
         return _from_parts(parts, path, notes, runner)
     is_documents = options.text is None and is_documents_path(path, options.encoding)
@@ -151,12 +151,11 @@ def _from_parts(parts: Parts, path: Path, notes: Notes, runner: Runner) -> Table
             return read_table(path, notes=notes)
         return Table(head if len(head) == n_rows else parts.read(), origin)
     text_bytes = head.select(pl.col(pl.String)).estimated_size() / len(head)
-    step = chunks.rows_per_chunk(width + int(text_bytes / _BYTES_PER_VALUE))
-    edges = np.append(np.arange(0, n_rows, step), n_rows)
-    slices = [parts.sliced(at, step) for at in range(0, n_rows, step)]
+    step = chunks.even_rows_per_chunk(n_rows, width + int(text_bytes / _BYTES_PER_VALUE), runner)
+    edges, slices = chunks.edges_every(step, n_rows), Slices(parts, step)
 
-    def read(names: list[str]) -> list[Later]:
-        return [Later(Parts.read, chunk, names) for chunk in slices]
+    def read(names: list[str]) -> Sequence[Any]:
+        return each_later(partial(Parts.read, names=names), slices)
 
     return ChunkedTable(dict(as_polars(head).schema), read, edges, runner, origin)
 

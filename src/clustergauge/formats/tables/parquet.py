@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import bisect
 import contextlib
+import functools
 import io
 import itertools
 import json
@@ -11,19 +12,22 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, NamedTuple, overload
 
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats.files import Source
 from clustergauge.formats.tables.layout import Cells
 from clustergauge.formats.tables.table import STORED_INDEX, column_names
 from clustergauge.formats.tables.vectors import as_vectors, is_spark_vector
-from clustergauge.runtime.lazy import lazy
+from clustergauge.runtime.lazy import each_later, lazy, unchanged
+from clustergauge.runtime.threads import Runner
 
 if TYPE_CHECKING:
     import polars as pl
 
 PARQUET_SUFFIXES = (".parquet", ".pq", ".parq")
+# Opening more takes the client longer than a round of tasks.
+_MOST_FILES_OPENED_HERE = 200
 
 
 def holds_parquet(content: bytes) -> bool:
@@ -61,7 +65,7 @@ class Part:
         dtypes = {n: pl.List(pl.Float64) if is_spark_vector(t) else t for n, t in dtypes.items()}
         keys = {key: cell for key, cell in keys.items() if key not in dtypes}
         dtypes |= {key: pl.Series([cell]).dtype for key, cell in keys.items()}
-        return cls(name, scan, dtypes, range(n_rows), keys)
+        return cls(name, scan, _shared(tuple(dtypes.items())), range(n_rows), keys)
 
     def read(self, dtypes: Mapping[str, pl.DataType]) -> pl.DataFrame:
         import polars as pl
@@ -90,9 +94,14 @@ class Parts:
     aside: dict[str, str]
 
     @classmethod
-    def of_files(cls, files: Mapping[Path, Mapping[str, Any]], notes: Notes) -> Parts:
+    def of_files(
+        cls, files: Mapping[Path, Mapping[str, Any]], notes: Notes, runner: Runner
+    ) -> Parts:
         """`files` are in the order of their rows, each with its `keys`."""
-        parts = [Part.of(str(f), partial(_scan, f.absolute()), keys) for f, keys in files.items()]
+        paths = [str(file.absolute()) for file in files]
+        opened = each_later(_Opened.of, list(map(str, files)), paths, list(files.values()))
+        runner = runner if runner.remote and len(files) > _MOST_FILES_OPENED_HERE else Runner()
+        parts = runner.fold(unchanged, opened, _Opened.merged, "Opening").parts
         parts = [part for part in parts if part.rows] or parts[:1]
         with _reading(parts[0].name), Path(parts[0].name).open("rb") as first:
             aside = _stored_index(first)
@@ -110,7 +119,7 @@ class Parts:
         first = bisect.bisect_right(self.edges, start) - 1
         stop = bisect.bisect_left(self.edges, start + length)
         kept = [
-            replace(part, rows=rows)
+            part if rows == part.rows else replace(part, rows=rows)
             for part, edge in zip(self.parts[first:stop], self.edges[first:stop], strict=False)
             if (rows := part.rows[max(start - edge, 0) : start + length - edge])
         ]
@@ -123,7 +132,47 @@ class Parts:
         return pl.concat([part.read(dtypes) for part in self.parts])
 
 
-def _scan(file: Path) -> pl.LazyFrame:
+@dataclass(frozen=True, eq=False)
+class Slices(Sequence[Parts]):
+    """The rows of `whole`, `step` at a time. A run of them mentions only its own files."""
+
+    whole: Parts
+    step: int
+
+    def __len__(self) -> int:
+        return -(-self.whole.n_rows // self.step)
+
+    @overload
+    def __getitem__(self, index: int) -> Parts: ...
+    @overload
+    def __getitem__(self, index: slice) -> Slices: ...
+    def __getitem__(self, index: int | slice) -> Parts | Slices:
+        starts = range(0, self.whole.n_rows, self.step)[index]
+        if isinstance(starts, int):
+            return self.whole.sliced(starts, self.step)
+        return Slices(self.whole.sliced(starts.start, len(starts) * self.step), self.step)
+
+
+class _Opened(NamedTuple):
+    """Dask would pickle the entries of a bare list one by one."""
+
+    parts: list[Part]
+
+    @classmethod
+    def of(cls, name: str, path: str, keys: Mapping[str, Any]) -> _Opened:
+        return cls([Part.of(name, partial(_scan, path), keys)])
+
+    def merged(self, later: _Opened) -> _Opened:
+        return _Opened(self.parts + later.parts)
+
+
+@functools.lru_cache(8)
+def _shared(dtypes: tuple[tuple[str, pl.DataType], ...]) -> dict[str, pl.DataType]:
+    """Parts with one object for equal types pickle it once."""
+    return dict(dtypes)
+
+
+def _scan(file: str) -> pl.LazyFrame:
     import polars as pl
 
     return pl.scan_parquet(file, glob=False, hive_partitioning=False)
@@ -134,8 +183,8 @@ def _common_dtypes(parts: list[Part], notes: Notes) -> dict[str, pl.DataType]:
     import polars as pl
 
     common, seen = pl.DataFrame(schema=parts[0].dtypes), [parts[0].dtypes]
-    for part in parts:
-        if part.dtypes in seen:
+    for earlier, part in itertools.pairwise(parts):
+        if part.dtypes is earlier.dtypes or part.dtypes in seen:
             continue
         seen.append(part.dtypes)
         try:
@@ -152,7 +201,7 @@ def _common_dtypes(parts: list[Part], notes: Notes) -> dict[str, pl.DataType]:
             f"{lacking[0].name} lacks {listed(absent)}. Those cells count as empty. Check that "
             "all the files belong to one table."
         )
-    return dict(common.schema)
+    return _shared(tuple(common.schema.items()))
 
 
 def _with_vectors(frame: pl.DataFrame) -> pl.DataFrame:

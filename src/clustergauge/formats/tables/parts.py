@@ -13,6 +13,7 @@ from clustergauge.errors import InputError, Notes, listed
 from clustergauge.formats.files import exists
 from clustergauge.formats.tables.parquet import PARQUET_SUFFIXES, Part, Parts, holds_parquet
 from clustergauge.runtime.extras import from_extra
+from clustergauge.runtime.threads import Runner
 
 _DELTA_LOG = "_delta_log"
 # These keep replaced and deleted rows in their files too, and only their logs say which.
@@ -22,29 +23,44 @@ _BY_DASK = re.compile(r"part\.[0-9]+\.parquet")
 _NUMBER = re.compile("([0-9]+)")
 
 
-def open_parts(path: Path, notes: Notes) -> Parts | None:
+def open_parts(path: Path, notes: Notes, runner: Runner) -> Parts | None:
     """None if this is neither Parquet nor a folder of it."""
     if exists(path / _DELTA_LOG):
         return _open_delta(path)
-    if not (files := parquet_files(path)):
+    found = _files_at(path)
+    if not (files := _parquet_among(found)):
         return None
     if not path.is_dir():
-        return Parts.of_files({path: {}}, notes)
+        return Parts.of_files({path: {}}, notes, runner)
     for pattern, kind in _UNREAD_TABLES.items():
         if any(path.glob(pattern)):
             raise InputError(f"{path} is {kind}. That format is not read. Export it as Parquet.")
-    if others := sorted(set(_visible_below(path)) - set(files)):
+    if len(files) < len(found):
+        others = sorted(set(found) - set(files))
         notes.add(f"Passed over what is not Parquet in {path}: {listed(others, 3)}.")
     files = _in_order(files, notes)
-    return Parts.of_files(dict(zip(files, _keys(files, path), strict=True)), notes)
+    return Parts.of_files(dict(zip(files, _keys(files, path), strict=True)), notes, runner)
 
 
 def parquet_files(path: Path) -> list[Path]:
     """The file itself, or a folder's Parquet files; else none."""
+    return _parquet_among(_files_at(path))
+
+
+def _files_at(path: Path) -> list[Path]:
+    """The file itself, or those in and below a folder. Spark keeps drafts in such as _temporary."""
     if not exists(path):
         return []
-    found = _visible_below(path) if path.is_dir() else [path]
-    files = [file for file in found if file.is_file() and _is_parquet(file)]
+    found = [path]
+    for folder, below, names in os.walk(path):
+        below[:] = [name for name in below if name[0] not in "._" or "=" in name]
+        found += map(Path(folder).joinpath, (name for name in names if name[0] not in "._"))
+    return [file for file in found if file.is_file()]
+
+
+def _parquet_among(found: list[Path]) -> list[Path]:
+    if len(files := list(filter(_is_parquet, found))) == len(found):
+        return files
     # A part that has lost its opening is still known by the company it keeps, and is reported.
     patterns = {_NUMBER.sub("0", file.name) for file in files}
     damaged = (file for file in set(found) - set(files) if _NUMBER.sub("0", file.name) in patterns)
@@ -58,16 +74,6 @@ def _is_parquet(file: Path) -> bool:
     with contextlib.suppress(OSError), file.open("rb") as stream:
         return holds_parquet(stream.read(200))
     return False
-
-
-def _visible_below(root: Path) -> list[Path]:
-    """Spark keeps drafts in folders such as _temporary."""
-    return [
-        file
-        for file in root.rglob("[!._]*")
-        if not any(part[0] in "._" and "=" not in part for part in file.relative_to(root).parts)
-        and file.is_file()
-    ]
 
 
 def _in_order(files: list[Path], notes: Notes) -> list[Path]:
@@ -97,7 +103,7 @@ def _keys(files: list[Path], root: Path) -> list[dict[str, Any]]:
     import polars as pl
 
     def named_by(file: Path) -> dict[str, str]:
-        folders = (folder.partition("=") for folder in file.relative_to(root).parent.parts)
+        folders = (folder.partition("=") for folder in file.parts[len(root.parts) : -1])
         return {unquote(key): unquote(cell) for key, sign, cell in folders if sign}
 
     found = list(map(named_by, files))

@@ -11,6 +11,9 @@ import pytest
 
 import clustergauge as cg
 from clustergauge.data import chunks
+from clustergauge.data.labels import partition_of_chunks
+from clustergauge.errors import Notes
+from clustergauge.runtime.threads import Runner
 
 N = 3000
 
@@ -171,6 +174,18 @@ def test_bags_series_and_emptied_first_partitions(frame):
     assert_same(cg.evaluate(late, "cluster"), cg.evaluate(X[200:], labels[200:]))
     with pytest.raises(cg.InputError, match="shape"):
         cg.evaluate(X, da.from_array(labels.reshape(-1, 2), (150, 1)))
+
+
+def test_the_labels_at_hand_are_those_of_their_rows():
+    parts = [["oak", None, "elm"], [], ["fir", "ash"] * 700, [None], ["elm", "oak", "ash"]]
+    partition = partition_of_chunks(parts, "labels", Notes(), Runner()).with_noise_label("elm")
+    code_of = {"ash": 0, "fir": 1, "oak": 2}
+    expected = np.array([code_of.get(label, -1) for part in parts for label in part])
+    held = partition.with_noise("drop").chunks
+    assert 0 < len(held.sample_rows) < len(expected)
+    np.testing.assert_array_equal(held.sample, expected[held.sample_rows])
+    for rows in (held.sample_rows[::-3], np.arange(len(expected))[::-1]):
+        np.testing.assert_array_equal(held[rows], expected[rows])
 
 
 def test_drafts_and_copies_of_the_labels_are_left_out(frame, tmp_path):

@@ -110,11 +110,13 @@ def test_heavy_rows_are_drawn_as_their_copies_would_be():
     )
 
 
-def test_the_sample_does_not_depend_on_pieces_or_threads(monkeypatch):
+@pytest.mark.parametrize("sizes_at_once", [15, 1 << 20])
+def test_the_sample_does_not_depend_on_pieces_or_threads(monkeypatch, sizes_at_once):
     X, labels = skewed()
     whole = cg.evaluate(X, labels, measures=ON_SUMS, tolerance=0.02).to_pandas()
     monkeypatch.setattr(points, "_VALUES_PER_PIECE", 5000)
     monkeypatch.setattr(sampling, "_ROWS_PER_CLUSTER_IN_PIECE", 1)
+    monkeypatch.setattr(sampling, "_MOST_SIZES_AT_ONCE", sizes_at_once)
     pieces = cg.evaluate(X, labels, measures=ON_SUMS, tolerance=0.02, n_jobs=3).to_pandas()
     assert pieces["value"].tolist() == pytest.approx(whole["value"].tolist(), rel=1e-11)
 

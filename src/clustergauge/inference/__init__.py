@@ -1,1 +1,1 @@
-"""Estimates with intervals, for data too large to visit every pair of rows."""
+"""Estimates from samples, and intervals for scores and for their differences."""

@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from clustergauge.data.partition import LEFT_OUT
+from clustergauge.data.rows import Rows
 from clustergauge.inference.sampling import (
     N_GROUPS,
     PoissonSampler,
@@ -21,13 +22,13 @@ from clustergauge.inference.sampling import (
 from clustergauge.inference.strata import Strata
 from clustergauge.measures.interval import t_quantile
 from clustergauge.runtime.arrays import Floats
+from clustergauge.runtime.threads import one_blas_thread
 from clustergauge.tallies.distances import ROOT, SQUARED
 from clustergauge.tallies.distances.metric import Distance
 from clustergauge.tallies.moments import (
     Moments,
     Piece,
     Radii,
-    cluster_moments,
     radii_of_piece,
     squared_distances_of_piece,
 )
@@ -64,6 +65,15 @@ class Totals(NamedTuple):
     skews: Floats | None = None
 
 
+def has_exact_proxies(distance: Distance) -> bool:
+    return distance.form == SQUARED and distance.sigma is None
+
+
+def can_prune(points: Rows, distance: Distance) -> bool:
+    """Whether moments bound a row's mean distance to a cluster from below too."""
+    return distance.form == ROOT and distance.sigma is None and not points.is_sparse
+
+
 def quantities(found: PointDistances, sizes: Floats) -> Floats:
     """For each row: its silhouette, and its mean distances inside and outside its cluster."""
     assert found.outside_sum is not None
@@ -89,22 +99,21 @@ class ControlVariates:
         cls, strata: Strata, distance: Distance, tolerance: float, rng: np.random.Generator
     ) -> "ControlVariates":
         t, reach = strata.near, strata.reach
-        if distance.form == SQUARED and distance.sigma is None:
-            moments = cluster_moments(t.points, t.partition, distance, t.runner)
+        if has_exact_proxies(distance):
             everyone = PoissonSampler.of_about(_EVERY_ROW, t.partition, rng)
-            return cls(moments, distance, everyone, prunes=False, reach=reach)
+            return cls(t.moments_under_distance, distance, everyone, prunes=False, reach=reach)
         # Silhouettes spread by 1 at most, so this many rows leave room within any tolerance.
         enough = PoissonSampler.of_about(
             max(_FEWEST_PROXIES, (2.5 / max(tolerance, 1e-9)) ** 2), t.partition, rng
         )
-        prunes = distance.form == ROOT and distance.sigma is None and not t.points.is_sparse
         sampler = enough if t.k <= _MOST_CLUSTERS else None
         # Moments without the far rows would give false bounds.
-        return cls(t.moments, distance, sampler, prunes and not reach.any(), reach)
+        prunes = can_prune(t.points, distance) and not reach.any()
+        return cls(t.moments, distance, sampler, prunes, reach)
 
     @property
     def exact(self) -> bool:
-        return self.distance.form == SQUARED and self.distance.sigma is None
+        return has_exact_proxies(self.distance)
 
     def proxies(self, piece: Piece) -> PointDistances:
         found = squared_distances_of_piece(self.moments, self._near(piece))
@@ -142,7 +151,8 @@ class ControlVariates:
         if totals.covariances is None or totals.skews is None:
             return self.moments, Shapes.unknown(radii, self.moments.centroids.shape[1])
         covariances, skews = totals.covariances / sizes[:, None], totals.skews / sizes
-        return self.moments, Shapes.of_covariances(radii, covariances, skews)
+        with one_blas_thread():  # on such small matrices, more only wait for each other
+            return self.moments, Shapes.of_covariances(radii, covariances, skews)
 
     def _near(self, piece: Piece) -> Piece:
         """The strata of far rows are numbered after the clusters."""

@@ -15,8 +15,10 @@ from clustergauge.inference.control_variates import (
     ControlVariates,
     Means,
     Totals,
+    can_prune,
     estimate_means,
     half_width,
+    has_exact_proxies,
     quantities,
 )
 from clustergauge.inference.sampled_distances import sampled_distances
@@ -26,7 +28,6 @@ from clustergauge.measures.declaration import Measure, Score, Undefined
 from clustergauge.measures.interval import Interval
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.lazy import lazy
-from clustergauge.tallies.distances import ROOT, SQUARED
 from clustergauge.tallies.distances.metric import Distance
 from clustergauge.tallies.internal import InternalTallies
 from clustergauge.tallies.moments import Moments, Piece, Radii
@@ -50,8 +51,7 @@ class EstimatedTallies(InternalTallies):
 
     `distance_means` and `affinity_means` have a column per cluster and a row for each of the
     `quantities`. `sampled_rows` has the sample's own distances, by the need that they serve.
-    `known_radii` are exact, and come from the pass that drew the sample; likewise
-    `known_moments`, which are under the user's distance.
+    `known_radii` are exact, and come from the pass that drew the sample.
     """
 
     exact: InternalTallies
@@ -59,7 +59,6 @@ class EstimatedTallies(InternalTallies):
     affinity_means: Floats | None = None
     sampled_rows: Mapping[str, PointDistances] = field(default_factory=dict)
     known_radii: Radii | None = None
-    known_moments: Moments | None = None
 
     @classmethod
     def over(cls, exact: InternalTallies) -> "EstimatedTallies":
@@ -97,7 +96,7 @@ class EstimatedTallies(InternalTallies):
 
     @lazy
     def moments_under_distance(self) -> Moments:
-        return self.known_moments or self.exact.moments_under_distance
+        return self.exact.moments_under_distance
 
     @lazy
     def gaussian_width(self) -> float:
@@ -197,8 +196,6 @@ def estimate(
             return Estimates(t)
         sampled_rows = dict.fromkeys(needs, last.rows)
         tallies = replace(tallies, distance_means=last.means.values, sampled_rows=sampled_rows)
-        if last.exact:
-            tallies = replace(tallies, known_moments=last.design.controls.moments)
         rounds, margins = [last], last.silhouette_margins
     if on_affinities and t.gaussian_width > 0:
         gaussian = replace(t.distance, sigma=t.gaussian_width)
@@ -262,11 +259,10 @@ def _is_cheaper(
     """Whether a round of so many rows costs less than the exact pass, which many clusters undo."""
     if drawn >= t.partition.group_starts[-1] / 2:
         return False
-    is_plain = distance.sigma is None
-    if distance.form == SQUARED and is_plain:
-        return True  # the proxies are exact, and no drawn row is measured
-    may_prune = distance.form == ROOT and is_plain and not t.points.is_sparse
-    prunes = "neighbours" not in needs or (design.pruning is not None if design else may_prune)
+    if has_exact_proxies(distance):
+        return True  # no drawn row is measured
+    may_prune = design.pruning is not None if design else can_prune(t.points, distance)
+    prunes = "neighbours" not in needs or may_prune
     cost = costs.of_round(t.points, t.partition, drawn, prunes=prunes)
     return cost < max(_SLIGHT_WORK, costs.of_exact_pass(t.points, [t.partition]))
 

@@ -1,1 +1,1 @@
-"""What every expensive pass needs: compiled kernels, threads and progress."""
+"""What every expensive pass needs: compiled kernels, threads or Dask workers, and progress."""

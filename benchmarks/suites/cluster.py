@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from dataclasses import dataclass, field
 from pathlib import Path
 from unittest import mock
 
@@ -17,12 +18,16 @@ from benchmarks.harness import Row
 from benchmarks.suites.scale import write_blobs
 from benchmarks.traffic import LOOPBACK, watched
 from clustergauge.data import chunks
+from clustergauge.runtime.cluster import _MERGED_AT_ONCE, ClusterRunner
+from clustergauge.runtime.shipping import bytes_in
+from clustergauge.runtime.threads import Runner
 from clustergauge.tallies.bands import n_bands
 
 COLUMNS = 32
 MACHINES, CORES_EACH = 100, 16
 CORES = MACHINES * CORES_EACH
 BYTES_A_SECOND = 1e9
+ROWS_IN_FILE = 500_000
 
 _WORKERS_SCRIPT = """
 import asyncio, sys, dask
@@ -31,8 +36,9 @@ from distributed import Worker
 async def main():
     settings = dict(nthreads=1, memory_limit=0, host="127.0.0.1", dashboard_address="127.0.0.1:0")
     workers = [await Worker(sys.argv[1], **settings) for _ in range(int(sys.argv[2]))]
-    for worker in workers:  # or the scheduler's time would follow how slowly they share the cores
-        worker.periodic_callbacks["heartbeat"].stop()
+    for worker in workers:
+        for timer in worker.periodic_callbacks.values():
+            timer.stop()
     await asyncio.gather(*(worker.finished() for worker in workers))
 
 dask.config.set({
@@ -44,12 +50,19 @@ asyncio.run(main())
 """
 
 
+async def _stop(timers):
+    for timer in timers.values():
+        timer.stop()
+
+
 @contextlib.contextmanager
 def cluster_of(n_workers):
-    """Real workers that share one process, so that a hundred fit on a small machine."""
+    """Real workers that share one process, so that a hundred fit on a small machine. Timers are
+    stopped, or the scheduler's time would follow how slowly those workers share the cores."""
     from distributed import Client, LocalCluster
 
-    with LocalCluster(n_workers=0, scheduler_kwargs={"worker_ttl": "1h"}, **LOOPBACK) as cluster:
+    with LocalCluster(n_workers=0, scheduler_sync_interval="1h", **LOOPBACK) as cluster:
+        cluster.sync(_stop, cluster.scheduler.periodic_callbacks)
         command = [sys.executable, "-c", _WORKERS_SCRIPT, cluster.scheduler_address, str(n_workers)]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as workers:
             try:
@@ -58,6 +71,21 @@ def cluster_of(n_workers):
                 yield cluster
             finally:
                 workers.kill()
+
+
+@dataclass(frozen=True)
+class ClientThreads(Runner):
+    """One thread, which notes the seconds that a machine's cores would save on each pass."""
+
+    saved: list = field(default_factory=list)
+
+    def map(self, task, items, label):
+        start = time.thread_time()
+        parts = list(super().map(task, items, label))
+        self.saved.append(
+            (time.thread_time() - start) * (1 - 1 / np.clip(len(parts), 1, CORES_EACH))
+        )
+        return iter(parts)
 
 
 def panel(path, **options):
@@ -75,8 +103,12 @@ def traffic_of(cluster, path, chunk_rows, **options):
     """Of the default panel, whose values are checked against those from this machine."""
     expected, _ = on_one_thread(path, **options)
     small = mock.patch.object(chunks, "VALUES_PER_CHUNK", (COLUMNS + 2) * (chunk_rows - 1))
-    with small, watched(cluster) as (client, traffic):
+    threads = ClientThreads()
+    on_client = mock.patch.object(ClusterRunner, "local", threads)
+    with small, on_client, watched(cluster) as (client, traffic):
+        client.sync(_stop, client._periodic_callbacks)
         found = panel(path, scheduler=client, **options)
+    traffic.client_seconds -= sum(threads.saved)
     for name, score in expected.measures.items():
         other = found.measures[name]
         if score.certain or other.certain:  # a sure range is narrower for rows in memory
@@ -119,10 +151,13 @@ def tasks_exact():
 
 def busy_row(job, work, waits, detail):
     """Nothing overlaps: the cores stand idle through all the `waits`."""
-    share = work / CORES / (work / CORES + sum(waits.values()))
-    listed = ", ".join(f"{name} {seconds:.2f} s" for name, seconds in waits.items())
-    detail = f"{work:,.0f} core-seconds, or {work / CORES:.1f} s; {listed}; {detail}"
-    return Row(f"{job} on {CORES:,} cores", f"{share:.0%} busy", "70%", share >= 0.7, detail)
+    seconds = work / CORES + sum(waits.values())
+    share = work / CORES / seconds
+    listed = ", ".join(f"{name} {wait:.2f} s" for name, wait in waits.items())
+    times = f"{work:,.0f} core-seconds, or {work / CORES:.1f} s; {listed}; in all {seconds:.1f} s"
+    return Row(
+        f"{job} on {CORES:,} cores", f"{share:.0%} busy", "70%", share >= 0.7, f"{times}; {detail}"
+    )
 
 
 def client_seconds(traffic):
@@ -141,23 +176,55 @@ def client_alone(path, chunk_rows, **options):
         return [client_seconds(traffic_of(cluster, path, rows, **options)) for rows in chunk_rows]
 
 
+def worker_seconds(paths):
+    """The CPU time of one worker on each of these, once everything is loaded."""
+    from distributed import Client
+
+    with cluster_of(1) as cluster, Client(cluster.scheduler_address) as client:
+        clock = []
+        for path in [paths[0], *paths]:
+            panel(path, scheduler=client)
+            clock += client.run(time.process_time).values()
+    return np.diff(clock)
+
+
+def merging_seconds(path):
+    """Each pass ends with merges that nothing overlaps: of a worker's last chunks, and then of
+    the workers' results, which must first travel."""
+    between = _MERGED_AT_ONCE - 1 + math.ceil(MACHINES / _MERGED_AT_ONCE) - 1
+    fold, seconds = Runner.fold, []
+
+    def timed_fold(runner, task, items, merge, label):
+        result, start = fold(runner, task, items, merge, label), time.thread_time()
+        merge(result, result)
+        each, travel = time.thread_time() - start, bytes_in(result) / BYTES_A_SECOND
+        seconds.append((CORES_EACH + between) * each + between * travel)
+        return result
+
+    with mock.patch.object(Runner, "fold", timed_fold):
+        panel(path, n_jobs=1)
+    return sum(seconds)
+
+
 def hundred_machines_estimated():
-    """The client and scheduler are timed with a hundred real workers and little data. What the
-    client spends on each further chunk, and the workers' time, are scaled up from smaller runs."""
-    n, rows, options = 10**9, 100_000, {"tolerance": 0.002}
-    n_chunks = math.ceil(n / chunks.rows_per_chunk(COLUMNS + 2))
-    with parquet_of(rows, part_rows=rows // MACHINES) as path:
-        few, many = client_alone(path, [rows // 40, rows // 400], **options)
-        each_chunk = max(many - few, 0) / 360
-        traffic = rehearsal(path, rows // 200, **options)
-    with parquet_of(5_000_000) as path:
-        work = on_one_thread(path)[1] * n / 5_000_000
+    """The client and scheduler are timed with as many workers, files and chunks as the job has,
+    but few rows in each. The workers' time for a further row is scaled up from smaller runs."""
+    n, (few, many) = 10**9, (2_000_000, 6_000_000)
+    n_files, cores = n // ROWS_IN_FILE, ClusterRunner(CORES)
+    n_chunks = math.ceil(n / chunks.even_rows_per_chunk(n, COLUMNS + 2, cores))
+    with parquet_of(few) as less, parquet_of(many) as more:
+        work = np.diff(worker_seconds([less, more]))[0] / (many - few) * n
+        merging = merging_seconds(less)
+    rows = 1000 * n_chunks  # enough for each to hold every label
+    with parquet_of(rows, part_rows=rows // n_files) as path:
+        traffic = rehearsal(path, rows // n_chunks)
     waits = {
-        "uneven shares": work / n_chunks * math.ceil(n_chunks / CORES) - work / CORES,
-        "client": client_seconds(traffic) + each_chunk * (n_chunks - 200),
+        "client": client_seconds(traffic),
         "scheduler": traffic.scheduler_seconds,
+        "uneven shares": work / n_chunks * math.ceil(n_chunks / CORES) - work / CORES,
+        "merging": merging,
     }
-    detail = f"{n_chunks:,} chunks at {1000 * each_chunk:.2f} ms; rehearsal: {described(traffic)}"
+    detail = f"{n_files:,} files, {n_chunks:,} chunks; rehearsal: {described(traffic)}"
     yield busy_row(f"estimated panel, 1 billion x {COLUMNS}", work, waits, detail)
 
 

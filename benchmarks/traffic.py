@@ -13,9 +13,11 @@ LOOPBACK = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
 
 @dataclass
 class Traffic:
-    """`tasks` leaves out those that make the user's own Dask collections."""
+    """`tasks` leaves out those that make the user's own Dask collections. A round is some
+    tasks that are submitted together."""
 
     tasks: int = 0
+    rounds: int = 0
     sent: int = 0
     received: int = 0
     client_seconds: float = 0.0
@@ -42,7 +44,9 @@ def watched(cluster):
         def update_graph(self, scheduler, *, tasks, **_):
             new = set(tasks) - seen
             seen.update(new)
-            traffic.tasks += sum("clustergauge" in str(key) for key in new)
+            own = sum("clustergauge" in str(key) for key in new)
+            traffic.tasks += own
+            traffic.rounds += own > 1
 
     def counting(method, field):
         def call(*arguments):

@@ -21,6 +21,7 @@ from clustergauge.data import chunks
 from clustergauge.runtime.cluster import _MERGED_AT_ONCE, ClusterRunner
 from clustergauge.runtime.shipping import bytes_in
 from clustergauge.runtime.threads import Runner
+from clustergauge.tallies import blocks
 from clustergauge.tallies.bands import n_bands
 
 COLUMNS = 32
@@ -169,11 +170,15 @@ def rehearsal(path, chunk_rows, **options):
         return traffic_of(cluster, path, chunk_rows, **options)
 
 
+def rehearsed(traffic):
+    return f"rehearsal: {traffic.rounds} rounds, {described(traffic)}"
+
+
 def client_alone(path, chunk_rows, **options):
     """Its seconds with one worker, once everything is loaded."""
     with cluster_of(1) as cluster:
         traffic_of(cluster, path, 10**6, **options)
-        return [client_seconds(traffic_of(cluster, path, rows, **options)) for rows in chunk_rows]
+        return client_seconds(traffic_of(cluster, path, chunk_rows, **options))
 
 
 def worker_seconds(paths):
@@ -224,20 +229,20 @@ def hundred_machines_estimated():
         "uneven shares": work / n_chunks * math.ceil(n_chunks / CORES) - work / CORES,
         "merging": merging,
     }
-    detail = f"{n_files:,} files, {n_chunks:,} chunks; rehearsal: {described(traffic)}"
+    detail = f"{n_files:,} files, {n_chunks:,} chunks; {rehearsed(traffic)}"
     yield busy_row(f"estimated panel, 1 billion x {COLUMNS}", work, waits, detail)
 
 
 def hundred_machines_exact():
-    """As above, with the workers' time scaled by the pairs. All of the client's time with one
-    worker is scaled by the rows, which overstates it."""
+    """Rehearsed as above, with one thread's time scaled by the pairs. All of the client's time with
+    one worker is scaled by the rows, which overstates it."""
     n, rows, bands = 10**7, 60_000, n_bands(MACHINES)
     with parquet_of(rows) as many:
-        each_row = client_alone(many, [2000], exact=True)[0] / rows
-        traffic = rehearsal(
-            many, rows // math.ceil(n / chunks.rows_per_chunk(COLUMNS + 2)), exact=True
-        )
         work = on_one_thread(many, exact=True)[1] * (n / rows) ** 2
+        each_row = client_alone(many, 2000, exact=True) / rows
+        n_chunks = math.ceil(n / chunks.rows_per_chunk(COLUMNS + 2))
+        with mock.patch.object(blocks, "_WANTED_BLOCKS", 2 * bands):  # enough to fill every band
+            traffic = rehearsal(many, rows // n_chunks, exact=True)
     each_worker = bands * bands / 2 / MACHINES
     # A worker fetches all rows to sort one band. For each task it moves two bands and their sums.
     moved = n * COLUMNS * 4 + math.ceil(each_worker) * 2 * n / bands * (COLUMNS * 4 + 16 + 44)
@@ -247,7 +252,7 @@ def hundred_machines_exact():
         "client": client_seconds(traffic) + each_row * n,
         "scheduler": traffic.scheduler_seconds,
     }
-    detail = f"{1e6 * each_row:.2f} µs a row; rehearsal: {described(traffic)}"
+    detail = f"{1e6 * each_row:.2f} µs a row; {rehearsed(traffic)}"
     yield busy_row(f"exact panel, 10 million x {COLUMNS}", work, waits, detail)
 
 

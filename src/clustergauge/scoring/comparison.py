@@ -22,7 +22,6 @@ from clustergauge.measures.interval import CONFIDENCE
 from clustergauge.results import Result, Tables, as_columns, as_records
 from clustergauge.runtime.arrays import Column
 from clustergauge.runtime.lazy import lazy
-from clustergauge.runtime.threads import runner_for
 from clustergauge.scoring.evaluation import Evaluation, evaluation_of
 from clustergauge.scoring.panel import Scored, ranking_scores, score_labelings
 from clustergauge.scoring.runs import RunsEvaluation, over_runs
@@ -332,7 +331,7 @@ def _whose(name: Any, one: Evaluation) -> str:
 def _paired_intervals(scored: Scored, measures: Sequence[Measure]) -> PairedIntervals:
     """Their passes are small, so they are exact, and stay on this machine."""
     given = scored.options
-    runner = runner_for(None) if given.runner.remote else given.runner
+    runner = given.runner.local
     statistic = partial(
         ranking_scores, options=replace(given, runner=runner, exact=True, tolerance=None)
     )

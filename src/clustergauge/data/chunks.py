@@ -69,10 +69,11 @@ def split_by_chunk(rows: Ints, edges: Ints) -> list[Ints]:
 
 
 class Spill:
-    """Keeps values in a nameless temporary file, for as long as something refers to one."""
+    """Keeps values for as long as something refers to one: in a nameless temporary file, once they
+    take more than `in_memory` bytes."""
 
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+    def __init__(self, in_memory: int = 1) -> None:
+        self._file = tempfile.SpooledTemporaryFile(in_memory)  # noqa: SIM115
         self._lock = threading.Lock()
         weakref.finalize(self, self._file.close)
 

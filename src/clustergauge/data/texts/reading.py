@@ -2,15 +2,13 @@
 
 import itertools
 import os
-import pickle
-import tempfile
-import weakref
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from clustergauge.data.chunks import Spill
 from clustergauge.data.dask_inputs import Partitions, kind_of
 from clustergauge.data.options import StopWords
 from clustergauge.data.specs import path_or_sheet
@@ -31,7 +29,7 @@ from clustergauge.formats.files import display_name, exists
 from clustergauge.formats.readers import is_table_file, read_texts
 from clustergauge.formats.tables.table import Table
 from clustergauge.runtime.arrays import is_absent
-from clustergauge.runtime.lazy import Later, unchanged
+from clustergauge.runtime.lazy import Later, resolve, unchanged
 from clustergauge.runtime.progress import Progress
 from clustergauge.runtime.threads import Runner
 
@@ -188,7 +186,7 @@ def corpus_of(
     chunks = _chunks_of(documents, name, tokenizer, notes)
     if isinstance(documents, Sequence) or hasattr(documents, "dtype"):
         return replace(_held(list(chunks), name), tokenizer=tokenizer)
-    return replace(_Spool(chunks, name).corpus, tokenizer=tokenizer)
+    return replace(_spooled(chunks, name), tokenizer=tokenizer)
 
 
 def corpus_of_tokens(tokens: Tokens, name: str) -> Corpus:
@@ -210,7 +208,7 @@ def read_corpus(path: Path, encoding: str | None, notes: Notes, as_rows: bool = 
 
     if path.is_file():
         return Corpus(name, of_lines, path.stat().st_size)
-    return _Spool(of_lines(), name).corpus
+    return _spooled(of_lines(), name)
 
 
 def _corpus_at(path: Path, encoding: str | None, notes: Notes) -> Corpus:
@@ -316,29 +314,16 @@ class _KnownWords(set[str]):
         return frozenset(self) if 0 < len(self) <= _MAX_KNOWN_WORDS else None
 
 
-class _Spool:
+def _spooled(chunks: Iterable[Chunk], name: str) -> Corpus:
     """Keeps what a generator or a pipe gave, on disk once it is large, to be read again."""
-
-    def __init__(self, chunks: Iterable[Chunk], name: str) -> None:
-        self._file = tempfile.SpooledTemporaryFile(_SPOOL_IN_MEMORY_BYTES)  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
-        self._name, self._offsets, self._work, self._words = name, [], 0, _KnownWords()
-        with Progress(f"Reading {name}", None) as progress:
-            for chunk in chunks:
-                self._offsets.append(self._file.tell())
-                pickle.dump(chunk, self._file)
-                progress.advance(chunk.work)
-                self._work += chunk.work
-                self._words.learn(chunk.numbered.vocabulary if chunk.numbered else ())
-
-    @property
-    def corpus(self) -> Corpus:
-        return Corpus(self._name, self, self._work, known_words=self._words.if_complete())
-
-    def __call__(self) -> Iterator[Chunk]:
-        for offset in self._offsets:
-            self._file.seek(offset)
-            yield pickle.load(self._file)
+    spill, kept, work, words = Spill(_SPOOL_IN_MEMORY_BYTES), [], 0, _KnownWords()
+    with Progress(f"Reading {name}", None) as progress:
+        for chunk in chunks:
+            kept.append(spill.put(chunk))
+            progress.advance(chunk.work)
+            work += chunk.work
+            words.learn(chunk.numbered.vocabulary if chunk.numbered else ())
+    return Corpus(name, partial(map, resolve, kept), work, known_words=words.if_complete())
 
 
 def _remote_corpus(

@@ -117,7 +117,11 @@ def test_a_graph_that_is_read_in_several_blocks(kind, monkeypatch):
     assert_as_networkx(cg.evaluate(graph, labels), graph, labels)
 
 
-@pytest.mark.parametrize("graph", [KARATE, list(KARATE.edges(data=True))], ids=["graph", "list"])
+@pytest.mark.parametrize(
+    "graph",
+    [KARATE, list(KARATE.edges(data=True)), list(KARATE.edges), np.array(KARATE.edges)],
+    ids=["graph", "list", "pairs", "array of pairs"],
+)
 def test_a_misspelled_weight_is_refused(graph):
     with pytest.raises(cg.InputError, match="No edge has the attribute 'wieght'"):
         cg.evaluate_graph(graph, LABELS, weight="wieght")

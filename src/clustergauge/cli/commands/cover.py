@@ -37,7 +37,9 @@ def command(
     inputs = input_files(cover, truth)
     output.check_with_table(inputs, save_points)
     result = evaluate_cover(truth, cover, measures=measures, encoding=encoding, n_jobs=n_jobs)
+    remarks = []
     if save_points:
         columns = dict(result.points)
         save_rows(save_points, {"id": columns.pop("row")}, columns, inputs)
-    output.emit(result)
+        remarks.append(f"Wrote each row's scores to {save_points}.")
+    output.emit(result, remarks=remarks)

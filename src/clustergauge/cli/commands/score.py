@@ -56,7 +56,9 @@ def command(
     keywords = vars(scoring) | vars(reading) | measuring.keywords
     keywords |= {"memberships": memberships, "deduplication": deduplication, "fuzzifier": fuzzifier}
     result = evaluate(data, labels, top_features=top_features, **keywords)
+    remarks = []
     if save_points:
         columns = {name: column for name, column in result.points.items() if name != "row"}
         save_rows(save_points, result.row_ids, columns, inputs)
-    output.emit(result)
+        remarks.append(f"Wrote each row's scores to {save_points}.")
+    output.emit(result, remarks=remarks)

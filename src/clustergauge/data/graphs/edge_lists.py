@@ -49,6 +49,8 @@ def graph_of_table(table: Table, weight: str | None, directed: bool, notes: Note
 def graph_of_rows(edges: Any, weight: str | None, directed: bool) -> Graph:
     """Each row is (source, target), and may go on with a weight or a dictionary that holds one."""
     if isinstance(edges, np.ndarray):
+        if edges.shape[1] == 2:
+            check_weight_name(weight, [])
         weights = edges[:, 2] if weight is not None and edges.shape[1] == 3 else None
         return _graph_of_pairs(edges[:, :2], weights, directed, Origin())
     for row, edge in enumerate(edges):
@@ -59,7 +61,8 @@ def graph_of_rows(edges: Any, weight: str | None, directed: bool) -> Graph:
             )
     pairs = node_array([end for edge in edges for end in edge[:2]]).reshape(-1, 2)
     thirds = [edge[2] if len(edge) == 3 else 1 for edge in edges]
-    if attributes := [third for third in thirds if isinstance(third, Mapping)]:
+    attributes = [third for third in thirds if isinstance(third, Mapping)]
+    if attributes or all(len(edge) == 2 for edge in edges):
         check_weight_name(weight, attributes)
     values = [third.get(weight, 1) if isinstance(third, Mapping) else third for third in thirds]
     return _graph_of_pairs(pairs, None if weight is None else values, directed, Origin())

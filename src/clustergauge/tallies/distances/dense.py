@@ -243,20 +243,18 @@ def _finish_products(
     """Turn x·y into distances, in place. A square under `share` of the two norms, and `least`
     more, has cancelled."""
     for row in range(tile.shape[0]):
-        cancelled, own = 0, source_norms[row]
-        for query in range(tile.shape[1]):
+        line, own, has_cancelled = tile[row], source_norms[row], False
+        for query in range(len(line)):
             norms = own + query_norms[query]
-            tile[row, query] = norms - (tile[row, query] + tile[row, query])
-            cancelled += tile[row, query] < share * norms + least
-        for query in range(tile.shape[1] if cancelled else 0):
-            if tile[row, query] < share * (own + query_norms[query]) + least:
-                square = squared_distance(sources[row], queries[query])
-                # In float32, a square too small to hold is marked by the negative of its root.
-                tile[row, query] = square if square >= least else -np.sqrt(square)
-        if form == ROOT:
-            for query in range(tile.shape[1]):
-                value = tile[row, query]
-                tile[row, query] = np.sqrt(value) if value > 0 else abs(value)
+            square = norms - (line[query] + line[query])
+            is_cancelled = square < share * norms + least
+            has_cancelled |= is_cancelled
+            value = np.sqrt(square) if form == ROOT else square
+            line[query] = -share if is_cancelled else value  # no distance is negative
+        for query in range(len(line) if has_cancelled else 0):
+            if line[query] < 0:
+                exact = squared_distance(sources[row], queries[query])
+                line[query] = np.sqrt(exact) if form == ROOT else exact
 
 
 @vector_kernel

@@ -105,7 +105,6 @@ def add_tile(tile: Floats, start: int, into: Sums) -> None:
     source_starts, source_weights, query_starts, query_weights = into[:4]
     sums, least, greatest, mirrored = into[4:]
     count, width = tile.shape
-    extremes = len(least) > 0
     weights = np.empty(SOURCES_AT_ONCE)
     run = row = 0
     while row < count:
@@ -117,10 +116,13 @@ def add_tile(tile: Floats, start: int, into: Sums) -> None:
         taken = taken if taken < SOURCES_AT_ONCE else SOURCES_AT_ONCE
         for place in range(SOURCES_AT_ONCE):
             weights[place] = source_weights[start + row + place] if place < taken else 0.0
-        at0 = row * width
-        at1 = at0 + width * (taken > 1)
-        at2 = at1 + width * (taken > 2)
-        at3 = at2 + width * (taken > 3)
+        r0 = row
+        r1 = r0 + (taken > 1)
+        r2 = r1 + (taken > 2)
+        r3 = r2 + (taken > 3)
+        at0, at1, at2, at3 = r0 * width, r1 * width, r2 * width, r3 * width
+        line0, line1, line2, line3 = tile[r0], tile[r1], tile[r2], tile[r3]
+        w0, w1, w2, w3 = weights[0], weights[1], weights[2], weights[3]
         for query_run in range(len(query_starts) - 1):
             first, stop = query_starts[query_run], query_starts[query_run + 1]
             rest = stop - (stop - first) % _WIDTH
@@ -133,25 +135,24 @@ def add_tile(tile: Floats, start: int, into: Sums) -> None:
                 s = lanes.add_product(s, d1, lanes.repeat(weights, 1))
                 s = lanes.add_product(s, d2, lanes.repeat(weights, 2))
                 lanes.store(sums, at, lanes.add_product(s, d3, lanes.repeat(weights, 3)))
-                if extremes:
-                    low = lanes.smaller(lanes.smaller(d0, d1), lanes.smaller(d2, d3))
-                    high = lanes.larger(lanes.larger(d0, d1), lanes.larger(d2, d3))
-                    lanes.store(least, at, lanes.smaller(low, lanes.load(least, at)))
-                    lanes.store(greatest, at, lanes.larger(high, lanes.load(greatest, at)))
                 w = lanes.load(query_weights, query)
                 m0, m1 = lanes.add_product(m0, d0, w), lanes.add_product(m1, d1, w)
                 m2, m3 = lanes.add_product(m2, d2, w), lanes.add_product(m3, d3, w)
-            totals = lanes.total(m0), lanes.total(m1), lanes.total(m2), lanes.total(m3)
-            for place in range(taken):
-                total = totals[place]
-                for query in range(rest, stop):
-                    value = tile[row + place, query]
-                    total += query_weights[query] * value
-                    sums[run, query] += weights[place] * value
-                    if extremes and value < least[run, query]:
-                        least[run, query] = value
-                    if extremes and value > greatest[run, query]:
-                        greatest[run, query] = value
-                if len(mirrored):
-                    mirrored[start + row + place, query_run] = total
+            t0, t1, t2, t3 = lanes.total(m0), lanes.total(m1), lanes.total(m2), lanes.total(m3)
+            for last in range(np.uint64(rest), np.uint64(stop)):  # the same, one query at a time
+                v0, v1, v2, v3 = line0[last], line1[last], line2[last], line3[last]
+                sums[run, last] += w0 * v0 + w1 * v1 + w2 * v2 + w3 * v3
+                own = query_weights[last]
+                t0, t1, t2, t3 = t0 + own * v0, t1 + own * v1, t2 + own * v2, t3 + own * v3
+            if len(mirrored):
+                mirrored[start + r0, query_run], mirrored[start + r1, query_run] = t0, t1
+                mirrored[start + r2, query_run], mirrored[start + r3, query_run] = t2, t3
+        for column in range(least.shape[1]):
+            v0, v1, v2, v3 = line0[column], line1[column], line2[column], line3[column]
+            low, high = v0 if v0 < v1 else v1, v0 if v0 > v1 else v1
+            low, high = low if low < v2 else v2, high if high > v2 else v2
+            low, high = low if low < v3 else v3, high if high > v3 else v3
+            lowest, highest = least[run, column], greatest[run, column]
+            least[run, column] = low if low < lowest else lowest
+            greatest[run, column] = high if high > highest else highest
         row += taken

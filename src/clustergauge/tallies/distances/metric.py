@@ -99,6 +99,8 @@ class Distance:
     def coordinates(self, values: Floats | Sparse) -> Floats | Sparse:
         """Rows as the kernels take them: float64, scaled, and of length one for cosine."""
         if isinstance(values, np.ndarray):
+            if self.on_unit_rows:
+                return normalised_in_place(np.array(values, np.float64, order="C"))
             values = np.require(values, np.float64, ["C", "W", "E"])
         if self.on_unit_rows:
             return unit_rows(values)
@@ -230,8 +232,13 @@ def unit_rows(values: Floats | Sparse) -> Floats | Sparse:
         unit.data /= np.maximum.reduceat(np.abs(values.data), values.indptr[:-1])[rows]
         unit.data /= np.sqrt(sparse.row_norms(unit, SQUARED))[rows]
         return unit
-    squares = np.einsum("ij,ij->i", values, values)
+    return normalised_in_place(values.copy())
+
+
+def normalised_in_place(rows: Floats) -> Floats:
+    squares = np.einsum("ij,ij->i", rows, rows)
     if not 1e-280 < squares.min() <= squares.max() < 1e280:
-        values = values / np.abs(values).max(axis=1, keepdims=True)
-        squares = np.einsum("ij,ij->i", values, values)
-    return values / np.sqrt(squares)[:, None]
+        rows /= np.abs(rows).max(axis=1, keepdims=True)
+        squares = np.einsum("ij,ij->i", rows, rows)
+    rows /= np.sqrt(squares)[:, None]
+    return rows

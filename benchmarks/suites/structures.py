@@ -63,23 +63,23 @@ def graph():
     half = sparse.csr_array((weights, tuple(edges.T)), (NODES, NODES))
     frame = pl.DataFrame({"source": edges[:, 0], "target": edges[:, 1], "weight": weights})
     forms = {
-        "a sparse matrix": (half + half.T, labels, 30),
-        "an array of edges": (np.column_stack([edges, weights]), labels, 30),
-        "a frame of edges": (frame, labels, 30),
-        "a networkx graph and sets": (network, sets, None),
+        "a sparse matrix": (half + half.T, labels),
+        "an array of edges": (np.column_stack([edges, weights]), labels),
+        "a frame of edges": (frame, labels),
+        "a networkx graph and sets": (network, sets),
     }
     try:
         import igraph
 
         listed = igraph.Graph(NODES, edges, edge_attrs={"weight": weights.tolist()})
-        forms["an igraph graph"] = listed, labels, 30
+        forms["an igraph graph"] = listed, labels
     except ImportError:
         pass
-    for form, (given, communities, target) in forms.items():
+    for form, (given, communities) in forms.items():
         ours, found = cpu_time(partial(cg.evaluate_graph, given, communities))
         np.testing.assert_allclose(found["modularity"], expected, rtol=1e-9)
         work = f"evaluate_graph, {EDGES:,} weighted edges in {form}, against networkx's modularity"
-        yield speed_row(work, ours, peer, target)
+        yield speed_row(work, ours, peer, 30)
 
 
 CASES = [tree, graph]

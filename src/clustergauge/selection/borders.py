@@ -85,7 +85,7 @@ def _along_lines(
             first, stop = starts[pairs[pair, side]], starts[pairs[pair, side] + 1]
             size, total, squares = stop - first, 0.0, 0.0
             # A row pulls its own mean, and so the line, towards itself. This takes that back.
-            shift = (1 - 2 * side) * width / max(size - 1, 1)
+            shift = (1 - 2 * side) * width / (size - 1 if size > 1 else 1)
             for member in range(first, stop):
                 at, row = shift - origin, members[member]
                 for column in range(width):
@@ -95,11 +95,13 @@ def _along_lines(
                 if (at > 0.8 and side == 0) or (at < 0.2 and side == 1):
                     at = 0.5  # it must not add to the other's flank
                 if -1 <= at < 2:
-                    counts[pair, min(int((at + 1) * _BINS_BETWEEN) + 1, _BINS)] += 1
-            variance = max(squares / size - (total / size) ** 2, 0.0)
-            deviations += math.sqrt(variance + 0.3 / length / size)
+                    place = int((at + 1) * _BINS_BETWEEN) + 1
+                    counts[pair, place if place < _BINS else _BINS] += 1
+            variance = squares / size - (total / size) * (total / size)
+            deviations += math.sqrt((variance if variance > 0 else 0.0) + 0.3 / length / size)
             between += (2 * side - 1) * total / size
-        distance[pair] = max(distance[pair], between / deviations)
+        if between / deviations > distance[pair]:
+            distance[pair] = between / deviations
 
 
 def _depths(below: Floats) -> Floats:

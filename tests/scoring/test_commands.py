@@ -56,6 +56,12 @@ def test_flags_mirror_the_keywords(cli, examples, iris):
     assert found["measures"] == cg.evaluate(iris, "cluster", **options).to_dict()["measures"]
 
 
+def test_a_note_says_where_the_points_were_saved(cli, examples, tmp_path):
+    flags = "--labels", "cluster", "--save-points", tmp_path / "points.csv", "--json"
+    notes = cli("score", examples / "iris.csv", *flags).json["notes"]
+    assert notes[-1] == f"Wrote each row's scores to {tmp_path / 'points.csv'}."
+
+
 def test_saved_points_never_replace_the_input(cli, iris, tmp_path):
     data, saved = tmp_path / "iris.csv", tmp_path / "points.csv"
     iris.to_csv(data, index=False)

@@ -186,6 +186,8 @@ def test_other_bad_calls():
         "Both labels and memberships": lambda: cg.evaluate(X, TRUTH, memberships=U),
         "fuzzy_silhouette needs memberships": lambda: cg.evaluate(X, TRUTH, measures=SOFT),
         "fuzzy_silhouette needs the data": lambda: cg.fuzzy_silhouette(None, U),
+        "pass it to evaluate as memberships=": lambda: cg.evaluate(X, GaussianMixture()),
+        "such as its fit_predict": lambda: cg.evaluate(X, KMeans()),
         "fuzzifier is 0": lambda: cg.fuzzy_xie_beni(X, U, fuzzifier=0),
         "same keys in another order": lambda: cg.evaluate(FRAME, memberships=SHARES[::-1]),
     }.items():

@@ -127,6 +127,7 @@ def test_a_far_row_is_not_the_best_cut():
     assert result.cuts["silhouette"].argmax() == 0
     assert adjusted_rand_score(result.labels, [*truth, 3]) == 1
     assert "only sets outliers apart" in " ".join(result.notes)
+    assert "The cuts that score higher only set outliers apart" in result.to_html()
     alone = cg.evaluate_tree([0, 1, 2.1, 3.3, 50], "single", k=2)
     assert "only sets 1 row of 5 apart" in " ".join(str(alone).split())
 

@@ -48,7 +48,8 @@ def as_label_column(labels: Any, role: str) -> AnyArray:
     elif _is_listable(labels):
         column = object_array(list(labels))
     else:
-        raise InputError(f"{role} is {_described(labels)}. Give one {item} a row.")
+        advice = _advice_on_model(labels)
+        raise InputError(f"{role} is {_described(labels)}. Give one {item} a row{advice}.")
     if column.ndim == 2 and column.shape[1] == 1:
         column = column[:, 0]
     if column.ndim != 1:
@@ -87,6 +88,12 @@ def number_labels(column: AnyArray, role: str) -> tuple[Ints, AnyArray]:
 def _described(value: object) -> str:
     plain = value is None or isinstance(value, str | numbers.Number)
     return repr(value) if plain else f"a {type(value).__name__}"
+
+
+def _advice_on_model(value: object) -> str:
+    if hasattr(value, "predict_proba"):
+        return ", such as its predict(X), or pass it to evaluate as memberships="
+    return ", such as its fit_predict(X)" if hasattr(value, "fit_predict") else ""
 
 
 def _holds_large_integers(series: Any, column: AnyArray) -> bool:

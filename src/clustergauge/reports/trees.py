@@ -140,9 +140,12 @@ def _cuts(result: TreeEvaluation, most: int | None) -> list[Table]:
 def _curves(result: TreeEvaluation) -> Curves:
     cuts, ks = result.cuts, result.cuts["k"].tolist()
     names = [name for name in ("silhouette", "adjusted_rand") if name in cuts]
+    caption = "The silhouette chooses the cut. Higher is better."
+    if (cuts["silhouette"] > cuts["silhouette"][ks.index(result.k)]).any():
+        caption += " The cuts that score higher only set outliers apart, and are passed over."
     return Curves(
         title="Scores of each cut",
-        caption="The silhouette chooses the cut. Higher is better.",
+        caption=caption,
         x_label="clusters",
         y_label="score" if names[1:] else "silhouette",
         lines=[Line(name, dict(zip(ks, cuts[name].tolist(), strict=True))) for name in names],

@@ -56,6 +56,22 @@ def test_flags_mirror_the_keywords(cli, examples, iris):
     assert found["measures"] == cg.evaluate(iris, "cluster", **options).to_dict()["measures"]
 
 
+@pytest.mark.parametrize(
+    "as_text",
+    [
+        lambda labels: labels.set_axis(labels.index + 2).to_csv(index_label="row_in_file"),
+        lambda labels: labels.to_json(),
+    ],
+    ids=["CSV, as an earlier release saved it", "a pandas series"],
+)
+def test_labels_in_a_file_named_json(cli, examples, iris, tmp_path, as_text):
+    (saved := tmp_path / "labels.json").write_text(as_text(iris["cluster"]))
+    flags = "--labels", saved, "--ignore", "cluster", "--json"
+    found = cli("score", examples / "iris.csv", *flags).json
+    assert found["measures"]["silhouette"]["value"] == pytest.approx(SILHOUETTE)
+    assert not any("paired in order" in note for note in found["notes"])
+
+
 def test_a_note_says_where_the_points_were_saved(cli, examples, tmp_path):
     flags = "--labels", "cluster", "--save-points", tmp_path / "points.csv", "--json"
     notes = cli("score", examples / "iris.csv", *flags).json["notes"]

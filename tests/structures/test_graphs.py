@@ -92,6 +92,8 @@ def test_igraph():
     igraph = pytest.importorskip("igraph", reason="igraph is under the GPL, and never required")
     graph = igraph.Graph.from_networkx(KARATE)
     assert_as_networkx(cg.evaluate(graph, igraph.VertexClustering(graph, LABELS)), KARATE, LABELS)
+    tree = graph.community_fastgreedy("weight")
+    assert_as_networkx(cg.evaluate(graph, tree), KARATE, tree.as_clustering().membership)
     graph.vs["name"] = [f"n{node}" for node in KARATE]
     named = dict(zip(graph.vs["name"], LABELS, strict=True))
     assert cg.evaluate(graph, named)["modularity"] == pytest.approx(
@@ -238,6 +240,36 @@ def test_the_command_reads_each_file(cli, tmp_path, form, prefix):
     expected = nx.community.modularity(KARATE, sets_of(KARATE, LABELS))
     assert found["measures"]["modularity"]["value"] == pytest.approx(expected)
     assert (found["n"], found["n_edges"]) == (34, 78)
+
+
+SETS = [sorted(group) for group in sets_of(KARATE, LABELS)]
+FILES_OF_COMMUNITIES = {
+    "spaces.txt": "# found\n" + "\n".join(" ".join(map(str, group)) for group in SETS),
+    "tabs.cmty": "\r\n".join("\t".join(map(str, group)) for group in SETS),
+    "lists.json": json.dumps(SETS),
+    "named.json": json.dumps(dict(zip("abc", SETS, strict=True))),
+    "mapping.json": json.dumps(dict(reversed(list(enumerate(LABELS))))),
+    "pairs.json": json.dumps(list(enumerate(LABELS))),
+    "columns.json": json.dumps({"member": list(KARATE), "group": LABELS}),
+    "labels.json": json.dumps(LABELS),
+    "wide.txt": "node community age\n" + "".join(f"{n} {c} 7\n" for n, c in enumerate(LABELS)),
+}
+
+
+@pytest.mark.parametrize("name", FILES_OF_COMMUNITIES)
+def test_a_file_may_hold_sets_or_labels(tmp_path, name):
+    (tmp_path / name).write_text(FILES_OF_COMMUNITIES[name])
+    assert_as_networkx(cg.evaluate_graph(KARATE, tmp_path / name), KARATE, LABELS)
+
+
+@pytest.mark.parametrize(
+    ("sets", "message"),
+    [("0 1 2\n2 3 4\n", "the node 2 has two labels"), ("0 1 2\n3\n", "community for the node 4")],
+)
+def test_a_file_of_sets_must_place_each_node_once(tmp_path, sets, message):
+    (tmp_path / "sets.txt").write_text(sets)
+    with pytest.raises(cg.InputError, match=message):
+        cg.evaluate_graph(nx.path_graph(5), tmp_path / "sets.txt")
 
 
 def test_a_bad_weight_in_a_file_is_named_by_its_line(cli, tmp_path):

@@ -13,9 +13,9 @@ from clustergauge.data.specs import file_and_part, listed_columns
 from clustergauge.data.spellings import as_whole_numbers
 from clustergauge.data.tables import ChunkedTable, find_columns, is_frame
 from clustergauge.errors import InputError, Notes, counted, listed
-from clustergauge.formats.files import display_name, plain_suffix
-from clustergauge.formats.readers import is_table_file, read_table
-from clustergauge.formats.sets import read_sets
+from clustergauge.formats.files import display_name
+from clustergauge.formats.readers import read_table
+from clustergauge.formats.sets import may_hold_sets, read_sets
 from clustergauge.formats.tables.table import Table
 
 
@@ -51,7 +51,7 @@ def read_cover(sets: Any, role: str, encoding: str | None, notes: Notes) -> Cove
     file, columns = file_and_part(os.fspath(sets))
     file, columns = (file, columns) if file else (columns, "")
     name = display_name(file)
-    if columns or (is_table_file(file) and plain_suffix(file) not in (".txt", ".json", ".dat", "")):
+    if columns or not may_hold_sets(file):
         return _of_table(read_table(file, encoding=encoding, notes=notes), columns, name, notes)
     return as_cover(read_sets(file, encoding=encoding, notes=notes), name)
 

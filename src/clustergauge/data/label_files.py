@@ -183,6 +183,8 @@ def _label_name(table: Table, ids: list[str], notes: Notes) -> str:
 
 def _check_order(table: Table, id_name: str, notes: Notes) -> None:
     ids, file = table.frame[id_name], table.origin.file
+    if ids.dtype.to_python() is str and not (whole := ids.cast(int, strict=False)).has_nulls():
+        ids = whole  # the keys of JSON are always text
     numbered = ids.dtype.is_numeric()
     if numbered and not ids.is_sorted() and (ids.min() in (0, 1) or id_name == FILE_ROW):
         raise InputError(

@@ -26,22 +26,26 @@ class Format:
     """`read` gives `Cells`, which are then tidied, or something finished: a `Table` or data.
 
     A format is known by the content that it `holds`, and only without that test by its `suffixes`.
+    One that `needs_name` is known by both.
     """
 
     read: Callable[[Source, Notes], Any]
     suffixes: tuple[str, ...] = ()
     holds: Callable[[bytes], bool] | None = None
     has_sheets: bool = False
+    needs_name: bool = False
 
     def fits(self, source: Source) -> bool:
+        is_named = plain_suffix(source.path) in self.suffixes
         if self.holds is None:
-            return plain_suffix(source.path) in self.suffixes
-        return self.holds(source.content)
+            return is_named
+        return (is_named or not self.needs_name) and self.holds(source.content)
 
 
 _ARRAY = Format(lambda source, _: arrays.read_array(source.path), arrays.ARRAY_SUFFIXES)
 _JSON = Format(records.read_json, (".json", ".jsonl", ".ndjson"))
-_JSON_TABLE = Format(records.read_json_table, _JSON.suffixes)
+# Users have labels that were saved as CSV under the name of a JSON file.
+_JSON_TABLE = Format(records.read_json_table, _JSON.suffixes, records.holds_json, needs_name=True)
 _ANNDATA = Format(annotated.read_h5ad, (".h5ad",))
 _CSV = Format(delimited.read_delimited, (".csv", ".tsv"), holds=lambda _: True)
 # These are tried in order, before CSV, which takes whatever is left.

@@ -6,7 +6,13 @@ from typing import Any
 
 from clustergauge.errors import InputError, Notes
 from clustergauge.formats.files import StrPath, display_name, plain_suffix
+from clustergauge.formats.readers import is_data_file
 from clustergauge.formats.text import read_text
+
+
+def may_hold_sets(path: StrPath) -> bool:
+    """Going by its name."""
+    return plain_suffix(path) == ".json" or not is_data_file(path)
 
 
 def read_sets(path: StrPath, *, encoding: str | None, notes: Notes) -> Any:

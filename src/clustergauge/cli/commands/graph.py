@@ -21,7 +21,10 @@ def command(
     labels: Annotated[
         str,
         typer.Option(
-            "--labels", "--communities", metavar="FILE[:COLUMN]", help="Each node's community."
+            "--labels",
+            "--communities",
+            metavar="FILE[:COLUMN]",
+            help="Each node's community, or a text or JSON file of sets of nodes.",
         ),
     ],
     truth: Annotated[

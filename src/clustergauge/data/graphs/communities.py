@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Mapping, Set, ValuesView
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from clustergauge.data.specs import file_and_part
 from clustergauge.data.tables import as_polars, find_column, is_frame, match_name
 from clustergauge.errors import InputError, Notes, counted, listed
 from clustergauge.formats.edges import NODE_NAMES, read_graph_file, with_header_as_row
+from clustergauge.formats.files import display_name
+from clustergauge.formats.sets import may_hold_sets, read_sets
 from clustergauge.formats.tables.table import Table
 from clustergauge.runtime.arrays import AnyArray, Ints
 
@@ -80,6 +83,8 @@ def _read(graph: Graph, given: Any, role: str, encoding: str | None, notes: Note
 
 
 def _of_values(graph: Graph, given: Any, role: str) -> _Labelled:
+    if hasattr(given, "as_clustering"):  # igraph's dendrogram, cut where modularity is highest
+        given = given.as_clustering()
     if hasattr(given, "membership") and hasattr(given, "graph"):  # igraph's clustering
         given = given.membership
     if hasattr(given, "reindex_like"):
@@ -115,8 +120,11 @@ def _named(graph: Graph, spec: str, role: str, encoding: str | None, notes: Note
     if not file:
         raise InputError(
             f"There is no file or attribute of the nodes called {spec!r}. For {role}, give a "
-            "file with a column of nodes and a column of labels, as FILE or FILE:COLUMN."
+            "file with a column of nodes and a column of labels, as FILE or FILE:COLUMN, or a "
+            "file with a set of nodes a line."
         )
+    if not column and (in_sets := _of_sets_file(graph, file, role, encoding, notes)):
+        return in_sets
     read = read_graph_file(file, encoding, notes)
     if not isinstance(read, Table):
         return _Labelled(as_label_column(read, role))
@@ -125,6 +133,30 @@ def _named(graph: Graph, spec: str, role: str, encoding: str | None, notes: Note
         read = with_header_as_row(read) if graph.places_of(first)[0] >= 0 else read
     labels, nodes = _of_table(read, column, notes)
     return _Labelled(labels, None if nodes is None else _as_nodes_of(graph, nodes))
+
+
+def _of_sets_file(
+    graph: Graph, file: str, role: str, encoding: str | None, notes: Notes
+) -> _Labelled | None:
+    """None for a table, which has a line for each node, or in JSON perhaps one list of them all."""
+    if not (may_hold_sets(file) and Path(file).is_file()):  # a pipe cannot be read twice
+        return None
+    try:
+        read = read_sets(file, encoding=encoding, notes=(reading := Notes()))
+    except InputError:
+        return None
+    sets = read if isinstance(read, dict) else dict(enumerate(read if type(read) is list else ()))
+    groups = list(sets.values())
+    if {*map(type, groups)} != {list} or max(map(len, groups)) <= 2:
+        return None
+    known = set(map(str, graph.nodes.tolist()))
+    named = [known.intersection(map(str, group)) for group in groups]
+    if not named[0] or len(set().union(*named)) <= max(len(groups), *map(len, named)):
+        return None
+    notes.add(*reading, f"Took {display_name(file)} as {counted(len(groups), 'set')} of nodes.")
+    labels, nodes = _of_groups(node_array(list(sets)), [list(map(str, g)) for g in groups], role)
+    assert nodes is not None
+    return _Labelled(labels, _as_nodes_of(graph, nodes))
 
 
 def _of_table(table: Table, column: str, notes: Notes) -> _Labelled:

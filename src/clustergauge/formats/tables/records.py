@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
@@ -19,22 +20,35 @@ if TYPE_CHECKING:
     import polars as pl
 
 
+def holds_json(content: bytes) -> bool:
+    """Whether it opens a list or an object, in any encoding of Unicode."""
+    return re.match(rb"[\s\0\xbb\xbf\xef\xfe\xff]*[\[{]", content) is not None
+
+
 def read_json(source: Source, notes: Notes) -> Any:
     """A table if the file has records or columns, and otherwise a list of its documents."""
-    content = _parsed(source_text(source, notes).strip(), source)
-    if isinstance(content, dict):
-        return _of_object(content, source.name, notes)
-    return _of_records(content) if _are(dict, content) else content
+    return _of_content(_parsed(source, notes), source.name, notes)
 
 
 def read_json_table(source: Source, notes: Notes) -> Table:
-    """Here a bare list is a column, or a list of rows. Messages count the rows from 1."""
-    read = read_json(source, notes)
+    """Here a bare list is a column, or a list of rows, and an object of plain values is a column
+    by id. Messages count the rows from 1."""
+    content = _parsed(source, notes)
+    if isinstance(content, dict) and _are(str | int | float | None, content.values()):
+        read = _table({"value": list(content.values())}, list(content))
+    else:
+        read = _of_content(content, source.name, notes)
     table = read if isinstance(read, Table) else _of_list(read, source.name)
     if table.frame.is_empty():
         raise InputError(f"{source.name} has no rows of data.")
     rows = np.arange(1, table.frame.height + 1)
     return replace(table, origin=replace(table.origin, file=source.name, rows=rows))
+
+
+def _of_content(content: Any, name: str, notes: Notes) -> Any:
+    if isinstance(content, dict):
+        return _of_object(content, name, notes)
+    return _of_records(content) if _are(dict, content) else content
 
 
 def _of_list(items: list[Any], name: str) -> Table:
@@ -46,7 +60,8 @@ def _of_list(items: list[Any], name: str) -> Table:
     return Table(table.frame, Origin(has_header=False))
 
 
-def _parsed(text: str, source: Source) -> Any:
+def _parsed(source: Source, notes: Notes) -> Any:
+    text = source_text(source, notes).strip()
     if plain_suffix(source.path) == ".json":
         with contextlib.suppress(ValueError, RecursionError):
             if isinstance(whole := json.loads(text), list | dict):

@@ -112,7 +112,7 @@ def traffic_of(cluster, path, chunk_rows, **options):
     traffic.client_seconds -= sum(threads.saved)
     for name, score in expected.measures.items():
         other = found.measures[name]
-        if score.certain or other.certain:  # a sure range is narrower for rows in memory
+        if score.certain or other.certain:  # a sure range depends on how rows are held
             ends = [(s.value,) * 2 if s.low is None else (s.low, s.high) for s in (score, other)]
             lows, highs = zip(*ends, strict=True)
             np.testing.assert_array_less(max(lows), min(highs) * (1 + 1e-9), err_msg=name)

@@ -129,7 +129,7 @@ class Layout:
         changes = np.flatnonzero((codes[:, 1:] != codes[:, :-1]).any(axis=0)) + 1
         is_quick = distance.form is not None and points.values_per_row <= _MOST_QUICK_COLUMNS
         size = min(
-            grain * distance.block_rows(points) * (2 if is_quick else 1),
+            max(grain, 2 if is_quick else 1) * distance.block_rows(points),
             max(grain * _FEWEST_BLOCK_ROWS, len(rows) // _WANTED_BLOCKS),
         )
         edges = _block_edges(len(rows), changes if bounds_runs else changes[:0], size)

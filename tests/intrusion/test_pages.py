@@ -140,7 +140,10 @@ def test_a_double_tap_on_going_on_answers_nothing(open_page, folder):
     # Time stands still, so that a slow machine cannot part the two taps.
     page.evaluate("() => { window.setTimeout = (then) => { window.later = then } }")
     page.click("#continue")
-    box = page.locator(".option").first.bounding_box()
+    # Items are shuffled, and below a long text the first option would lie under the footer.
+    option = page.locator(".option").first
+    option.evaluate("option => option.scrollIntoView({block: 'center'})")
+    box = option.bounding_box()
     page.mouse.click(box["x"] + 20, box["y"] + 20)
     assert kept(page)["answers"] == {}
     page.evaluate("later()")

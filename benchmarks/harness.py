@@ -28,26 +28,21 @@ def choose(X, **options):
         return cg.choose_k(X, **options)
 
 
-def best_time(function, repeats=3, warm_up=True):
-    """The least of several wall-clock times, and the function's result."""
+def best_time(function, repeats=3, warm_up=True, clock=time.perf_counter):
+    """The least of several times, and the function's result."""
     if warm_up:
         function()
     best = math.inf
     for _ in range(repeats):
-        start = time.perf_counter()
+        start = clock()
         result = function()
-        best = min(best, time.perf_counter() - start)
+        best = min(best, clock() - start)
     return best, result
 
 
 def cpu_time(function, repeats=3):
-    """The least of several CPU times, over all threads, and the function's result."""
-    best = math.inf
-    for _ in range(repeats):
-        start = time.process_time()
-        result = function()
-        best = min(best, time.process_time() - start)
-    return best, result
+    """As `best_time`, in CPU time over all threads."""
+    return best_time(function, repeats, warm_up=False, clock=time.process_time)
 
 
 def speed_row(work, ours, peer, target=None, detail=""):

@@ -85,7 +85,8 @@ class Features:
 
 
 def over_pieces(task: Callable[[Any], Any], rows: Rows, runner: Runner) -> list[Any]:
-    return list(runner.map(task, [values for _, values in rows.pieces()], "Checking"))
+    _, pieces = rows.cut()
+    return list(runner.map(task, pieces, "Checking"))
 
 
 def extremes_of(values: Floats) -> Floats:

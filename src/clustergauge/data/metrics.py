@@ -26,7 +26,6 @@ _Alias: TypeAlias = Literal["cityblock", "cos", "corr", "l1", "l2", "matching", 
 MetricName: TypeAlias = Literal[_Tuned, "precomputed", "gower", "haversine", _FromScipy, _Alias]
 MetricLike: TypeAlias = MetricName | Callable[..., float]
 
-TUNED: tuple[str, ...] = get_args(_Tuned)
 FROM_SCIPY: tuple[str, ...] = get_args(_FromScipy)
 METRIC_ALIASES = {
     "cityblock": "manhattan",

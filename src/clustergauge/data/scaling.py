@@ -60,7 +60,8 @@ def _sizes(lows: Floats, highs: Floats) -> Floats:
 
 def spread_of(features: Features) -> Spread:
     rows = features.rows
-    shares = np.array([span.stop - span.start for span, _ in rows.pieces()]) / rows.n
+    edges, _ = rows.cut()
+    shares = np.diff(edges) / rows.n
     lows, highs, means, variances = np.swapaxes(over_pieces(_moments, rows, features.runner), 0, 1)
     low, high = lows.min(axis=0), highs.max(axis=0)
     sizes = _sizes(low, high)

@@ -92,10 +92,8 @@ def draw_sample(
     positions = rng.random(len(drawn_codes)) * partition.sizes[drawn_codes]
     edges, parts = _long_cut(points, partition)
     draws = _placed(drawn_codes, positions, edges, partition, runner)
-    task, pieces = (
-        partial(_draw_from_piece, draws, whole, side_task),
-        _numbered(edges, parts, partition),
-    )
+    task = partial(_draw_from_piece, draws, whole, side_task)
+    pieces = _numbered(edges, parts, partition)
     (rows, codes, weights, values), totals = runner.fold(task, pieces, _joined, "Sampling")
     order = np.lexsort((rows, codes))
     codes, weights = codes[order], weights[order]
@@ -111,10 +109,8 @@ def _placed(
     codes: Ints, positions: Floats, edges: Ints, partition: Partition, runner: Runner
 ) -> _Draws:
     """Finds the piece of each position within a cluster, by a pass over the labels."""
-    k, labels = (
-        partition.k,
-        zipped(partition.codes_between(edges), partition.weights_between(edges)),
-    )
+    k = partition.k
+    labels = zipped(partition.codes_between(edges), partition.weights_between(edges))
     firsts, within = np.full(len(codes), -1), np.zeros(len(codes))
     passed, step = np.zeros(k), max(1, _MOST_SIZES_AT_ONCE // k)
     for start in range(0, len(labels), step):

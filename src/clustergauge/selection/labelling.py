@@ -74,7 +74,7 @@ def predict_rows(
     """For each model, of so many groups: the rows' codes if they are to be `kept`, and the
     groups' sizes. Chunks are labelled where they lie."""
     if points.runner is not None:
-        runner, pieces = points.runner, [values for _, values in points.pieces()]
+        runner, pieces = points.runner, points.cut()[1]
     else:
         runner, pieces = threads, blocks_of(points.values)
     task = partial(_predict_piece, models, ks, kept)

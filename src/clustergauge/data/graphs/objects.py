@@ -12,7 +12,7 @@ import numpy as np
 
 from clustergauge.data.graphs.graph import Graph, check_weight_name, checked_weights, node_array
 from clustergauge.errors import InputError
-from clustergauge.runtime.arrays import AnyArray, Ints
+from clustergauge.runtime.arrays import AnyArray, Ints, object_array
 
 # So few entries of an adjacency stay in the processor's cache from one step to the next.
 _ENTRIES_PER_BLOCK = 2048
@@ -80,7 +80,7 @@ def _as_array(weights: list[Any]) -> AnyArray:
     try:
         return np.fromiter(weights, np.float64, len(weights))
     except (TypeError, ValueError, OverflowError):
-        return np.fromiter(weights, object, len(weights))
+        return object_array(weights)
 
 
 def _placer(nodes: AnyArray) -> Callable[[list[Any]], Ints]:

@@ -5,7 +5,8 @@ rows are first moved near zero, and whatever still cancels is computed again fro
 Wide rows that come in float32 stay so, and so do their tiles.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import TypeVar
 
 import numpy as np
 
@@ -30,7 +31,7 @@ _FEWEST_SOURCES_FOR_PRODUCTS = 32
 _FARTHEST_UNMOVED = 16
 
 _TILE_VALUES = 1 << 17
-FUSED_TILE_VALUES = 1 << 14  # for a tile that is used up in the call that fills it
+_FUSED_TILE_VALUES = 1 << 14
 _BLAS_TILE_VALUES = 1 << 20
 SOURCES_AT_ONCE = 4
 _LEAST_SINGLE, _MOST_SINGLE = SINGLE_SQUARES
@@ -38,6 +39,7 @@ _WIDTH = lanes.WIDTH
 
 # The queries in panels; and where products pay, the sources and those panels moved near zero.
 Packed = tuple[Floats, Floats, Floats]
+Into = TypeVar("Into")
 
 
 def strips(sources: Floats, queries: Floats, form: int) -> Iterator[Strip]:
@@ -46,11 +48,33 @@ def strips(sources: Floats, queries: Floats, form: int) -> Iterator[Strip]:
         return
     panels, moved, moved_panels = packed(sources, queries, form)
     width = len(queries)
-    height, buffer = tile_buffer(len(sources), width, _TILE_VALUES)
+    height, buffer = _tile_buffer(len(sources), width, _TILE_VALUES)
     for start in range(0, len(sources), height):
         block = sources[start : start + height]
         fill(block, panels, moved[start : start + height], moved_panels, width, form, buffer)
         yield start, buffer[: len(block) * width].reshape(len(block), width)
+
+
+def fold_distances(
+    fold_tile: Callable[[Floats, int, Into], None],
+    fill_and_fold: Callable[[Floats, Packed, int, int, int, Floats, Into], None],
+    sources: Floats,
+    queries: Floats,
+    form: int,
+    into: Into,
+) -> None:
+    """As `fold_tile` over `strips`, in one call where it can be: threads then seldom wait for the
+    GIL, and tiles can be small enough to stay in the cache.
+
+    Each fold brings its own loop over `fill`, as Numba's cache misses a kernel that is passed one.
+    """
+    if needs_blas(sources, form):
+        for start, tile in blas_strips(sources, queries, form):
+            fold_tile(tile, start, into)
+    else:
+        height, buffer = _tile_buffer(len(sources), len(queries), _FUSED_TILE_VALUES)
+        operands = packed(sources, queries, form)
+        fill_and_fold(sources, operands, len(queries), form, height, buffer, into)
 
 
 def needs_blas(sources: Floats, form: int) -> bool:
@@ -67,7 +91,7 @@ def packed(sources: Floats, queries: Floats, form: int) -> Packed:
     return panels, _moved(sources, centre, -2.0), _panels(_moved(queries, centre, 1.0))
 
 
-def tile_buffer(count: int, width: int, values: int) -> tuple[int, Floats]:
+def _tile_buffer(count: int, width: int, values: int) -> tuple[int, Floats]:
     """A tile's height, and a buffer with room for what `fill` spills past its end."""
     height = SOURCES_AT_ONCE * max(1, values // (SOURCES_AT_ONCE * width))
     return height, aligned((min(height, count) + SOURCES_AT_ONCE) * width + _WIDTH)

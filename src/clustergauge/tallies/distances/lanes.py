@@ -123,14 +123,6 @@ def smaller(typing: Any, x: Any, y: Any) -> Any:
 
 
 @intrinsic
-def larger(typing: Any, x: Any, y: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.select(builder.fcmp_ordered(">", *arguments), *arguments)
-
-    return _LANES(x, y), generate
-
-
-@intrinsic
 def total(typing: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         values, width = arguments[0], WIDTH

@@ -98,12 +98,10 @@ class Distance:
 
     def coordinates(self, values: Floats | Sparse) -> Floats | Sparse:
         """Rows as the kernels take them: float64, scaled, and of length one for cosine."""
-        if isinstance(values, np.ndarray):
-            if self.on_unit_rows:
-                return normalised_in_place(np.array(values, np.float64, order="C"))
-            values = np.require(values, np.float64, ["C", "W", "E"])
         if self.on_unit_rows:
-            return unit_rows(values)
+            return unit_rows(values, np.float64)
+        if isinstance(values, np.ndarray):
+            values = np.require(values, np.float64, ["C", "W", "E"])
         return values if self.scale == 1 or self.form is None else values * self.scale
 
     def stored_coordinates(self, values: Floats) -> Floats:
@@ -226,19 +224,17 @@ def _stacked(strips: Iterator[Strip], height: int, width: int) -> Floats:
     return distances
 
 
-def unit_rows(values: Floats | Sparse) -> Floats | Sparse:
+def unit_rows(values: Floats | Sparse, dtype: type | None = None) -> Floats | Sparse:
+    """Dense rows are copied once, to `dtype` if that is given."""
     if not isinstance(values, np.ndarray):
         rows, unit = rows_of_entries(values), values.copy()
         unit.data /= np.maximum.reduceat(np.abs(values.data), values.indptr[:-1])[rows]
         unit.data /= np.sqrt(sparse.row_norms(unit, SQUARED))[rows]
         return unit
-    return normalised_in_place(values.copy())
-
-
-def normalised_in_place(rows: Floats) -> Floats:
-    squares = np.einsum("ij,ij->i", rows, rows)
+    copy = np.array(values, dtype, order="C")
+    squares = np.einsum("ij,ij->i", copy, copy)
     if not 1e-280 < squares.min() <= squares.max() < 1e280:
-        rows /= np.abs(rows).max(axis=1, keepdims=True)
-        squares = np.einsum("ij,ij->i", rows, rows)
-    rows /= np.sqrt(squares)[:, None]
-    return rows
+        copy /= np.abs(copy).max(axis=1, keepdims=True)
+        squares = np.einsum("ij,ij->i", copy, copy)
+    copy /= np.sqrt(squares)[:, None]
+    return copy

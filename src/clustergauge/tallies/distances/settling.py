@@ -7,7 +7,7 @@ import numpy as np
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.tallies.distances import dense
-from clustergauge.tallies.distances.dense import FUSED_TILE_VALUES, Packed
+from clustergauge.tallies.distances.dense import Packed
 
 # The lines of a block's totals, which have a column for each row: its sums to the other block's
 # first and last run; and over the runs between, its sum to its own, its sum to the others, and the
@@ -43,14 +43,7 @@ def blank_totals(n_rows: int) -> Floats:
 
 
 def settle_distances(sources: Floats, queries: Floats, form: int, into: Settling) -> None:
-    """As `settle_tile` over `dense.strips`, in one call where it can be."""
-    if dense.needs_blas(sources, form):
-        for start, tile in dense.blas_strips(sources, queries, form):
-            settle_tile(tile, start, into)
-    else:
-        height, buffer = dense.tile_buffer(len(sources), len(queries), FUSED_TILE_VALUES)
-        operands = dense.packed(sources, queries, form)
-        _fill_and_settle(sources, operands, len(queries), form, height, buffer, into)
+    dense.fold_distances(settle_tile, _fill_and_settle, sources, queries, form, into)
 
 
 @kernel

@@ -5,7 +5,7 @@ import numpy as np
 from clustergauge.runtime.arrays import Floats, Ints
 from clustergauge.runtime.jit import kernel
 from clustergauge.tallies.distances import dense, lanes
-from clustergauge.tallies.distances.dense import FUSED_TILE_VALUES, SOURCES_AT_ONCE, Packed
+from clustergauge.tallies.distances.dense import SOURCES_AT_ONCE, Packed
 
 _WIDTH = lanes.WIDTH
 
@@ -14,15 +14,7 @@ Sums = tuple[Ints, Floats, Ints, Floats, Floats, Floats, Floats, Floats]
 
 
 def add_distances(sources: Floats, queries: Floats, form: int, into: Sums) -> None:
-    """As `add_tile` over `dense.strips`, in one call where it can be: threads then seldom wait
-    for the GIL, and tiles can be small enough to stay in the cache."""
-    if dense.needs_blas(sources, form):
-        for start, tile in dense.blas_strips(sources, queries, form):
-            add_tile(tile, start, into)
-    else:
-        height, buffer = dense.tile_buffer(len(sources), len(queries), FUSED_TILE_VALUES)
-        operands = dense.packed(sources, queries, form)
-        _fill_and_add(sources, operands, len(queries), form, height, buffer, into)
+    dense.fold_distances(add_tile, _fill_and_add, sources, queries, form, into)
 
 
 def sums_within(rows: Floats, weights: Floats, form: int) -> Floats:
